@@ -1,0 +1,69 @@
+//! The stable code of every diagnostic. `docs/diagnostics.md` explains each.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Error,
+    /// Forbidden by the specification, but plain in meaning: a warning, and an error when strict.
+    Tolerated,
+    /// Legal, but likely a mistake or a portability risk: always a warning.
+    Warning,
+}
+
+macro_rules! codes {
+    ($($class:ident $variant:ident $name:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum Code { $($variant,)* }
+
+        impl Code {
+            pub const ALL: &[Code] = &[$(Code::$variant,)*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Code::$variant => $name,)* }
+            }
+
+            pub fn class(self) -> Class {
+                match self { $(Code::$variant => Class::$class,)* }
+            }
+        }
+    };
+}
+
+codes! {
+    // Files and YAML
+    Error Encoding "encoding",
+    Error YamlSyntax "yaml-syntax",
+    Error LimitExceeded "limit-exceeded",
+    Error ConflictingKey "conflicting-key",
+    Tolerated RepeatedKey "repeated-key",
+
+    // Grammar
+    Error UnknownDialect "unknown-dialect",
+    Error UnknownKey "unknown-key",
+    Error MissingKey "missing-key",
+    Error WrongShape "wrong-shape",
+    Tolerated LegacyForm "legacy-form",
+    Tolerated DraftForm "draft-form",
+
+    // Imports and names
+    Error ImportNotFound "import-not-found",
+    Error InvalidImport "invalid-import",
+    Warning TwoVersions "two-versions",
+    Error UnknownType "unknown-type",
+    Error UnknownNamespace "unknown-namespace",
+    Error UnknownRepository "unknown-repository",
+    Error NameClash "name-clash",
+    Tolerated ShadowedImport "shadowed-import",
+    Warning UndeclaredFunction "undeclared-function",
+    Error DerivationCycle "derivation-cycle",
+
+    // Implementations and bundles
+    Warning MissingArtifact "missing-artifact",
+    Error InvalidLocation "invalid-location",
+    Error InvalidWasm "invalid-wasm",
+    Error InvalidBundle "invalid-bundle",
+    Error UnknownBinding "unknown-binding",
+    Error DuplicateBinding "duplicate-binding",
+    Error CannotSplit "cannot-split",
+    Error UnboundOperation "unbound-operation",
+    Warning UnboundFunction "unbound-function",
+}

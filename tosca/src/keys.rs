@@ -1,0 +1,10 @@
+//! The metadata keys that toscapkg reads and writes.
+
+/// The processor that a bundle, or a mixed profile's implementations, are for.
+pub const PROCESSOR: &str = "toscapkg.processor";
+/// Profiles and artifact types that the processor has built in.
+pub const PROVIDED: &str = "toscapkg.provided";
+/// The operations of a contract that must have an implementation.
+pub const UNBOUND: &str = "toscapkg.unbound";
+/// What else a split took from the profile, so that a link can put it back.
+pub const RESTORE: &str = "toscapkg.restore";

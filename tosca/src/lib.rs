@@ -1,0 +1,25 @@
+//! The TOSCA language, free of I/O: callers hand in files through [`Files`] and [`Resolver`].
+//!
+//! Text becomes a [`yaml`] tree, the tree a [`Document`], and a document with all that it imports a
+//! [`Program`]. No stage fails: each returns what it could read, with its diagnostics.
+
+pub mod bind;
+pub mod builtin;
+pub mod check;
+pub mod diagnostic;
+pub mod keys;
+mod limits;
+pub mod model;
+pub mod path;
+pub mod program;
+mod read;
+mod suggest;
+mod unit;
+pub mod yaml;
+
+pub use diagnostic::{Code, Diagnostic, Fault, Report, Severity};
+pub use limits::Limits;
+pub use model::{Dialect, Document, Kind};
+pub use program::{DefId, FileId, LoadOptions, Program, Resolver, Unavailable, UnitId};
+pub use suggest::closest;
+pub use unit::{FileError, Files, MemoryFiles, Origin, Unit};

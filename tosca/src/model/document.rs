@@ -1,0 +1,117 @@
+use std::sync::OnceLock;
+
+use super::{Artifact, Binding, Definition, Dialect, Implementation, Kind, Name};
+use crate::Fault;
+use crate::diagnostic::{Lines, Position};
+use crate::yaml::{Node, Yaml};
+
+/// One TOSCA file.
+#[derive(Debug, Default)]
+pub struct Document {
+    pub yaml: Yaml,
+    /// False if the file is not YAML, or not TOSCA in a dialect that we know. It then defines nothing.
+    pub is_readable: bool,
+    pub dialect: Dialect,
+    pub profile: Option<Name>,
+    pub imports: Vec<Import>,
+    pub definitions: Vec<Definition>,
+    /// The `service_template`, or in 1.x the `topology_template`.
+    pub template: Option<Node>,
+    /// A bundle's `implementations`.
+    pub bindings: Option<Vec<Binding>>,
+    /// Every use of a type's or repository's name, wherever it stands.
+    pub references: Vec<Reference>,
+    /// Every function call, wherever it stands.
+    pub calls: Vec<Call>,
+    /// Every artifact definition, named or inline, wherever it stands.
+    pub artifacts: Vec<Artifact>,
+    /// Every implementation, wherever it stands.
+    pub implementations: Vec<Implementation>,
+    /// What is wrong with the file by itself.
+    pub faults: Vec<Fault>,
+    pub(crate) lines: OnceLock<Lines>,
+}
+
+impl Document {
+    pub fn description(&self) -> Option<&str> {
+        self.yaml.root.get("description")?.text()
+    }
+
+    pub fn metadata(&self, key: &str) -> Option<&Node> {
+        self.yaml.root.get("metadata")?.get(key)
+    }
+
+    /// The texts in a metadata entry that is a list, or its one text.
+    pub fn metadata_list(&self, key: &str) -> impl Iterator<Item = &Node> {
+        let value = self.metadata(key);
+        value
+            .into_iter()
+            .chain(value.into_iter().flat_map(Node::items))
+            .filter(|node| node.text().is_some())
+    }
+
+    pub fn lines(&self) -> &Lines {
+        self.lines.get_or_init(|| Lines::new(&self.yaml.text))
+    }
+
+    pub fn position(&self, offset: u32) -> Position {
+        self.lines().position(&self.yaml.text, offset)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Import {
+    /// The list item.
+    pub node: Node,
+    pub target: ImportTarget,
+    pub namespace: Option<Name>,
+}
+
+#[derive(Clone, Debug)]
+pub enum ImportTarget {
+    Profile(Name),
+    File { location: Name, repository: Option<Name> },
+}
+
+impl Import {
+    pub fn location(&self) -> &Name {
+        match &self.target {
+            ImportTarget::Profile(name) | ImportTarget::File { location: name, .. } => name,
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Reference {
+    pub name: Name,
+    pub kind: Kind,
+    /// A second kind that would do, as for a policy's targets.
+    pub or_kind: Option<Kind>,
+    /// The name may instead be a template's or a member's, so it need not resolve.
+    pub is_optional: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    /// Without `$` or a `$` suffix. The span is the whole scalar's.
+    pub name: Name,
+    /// `None` for the bare form, `$name`.
+    pub arguments: Option<Node>,
+}
+
+impl Call {
+    /// The call that `node` is, in TOSCA 2.0.
+    pub fn of(node: &Node) -> Option<Self> {
+        let (scalar, arguments) = match node.entries() {
+            [only] => (&only.key, Some(only.value.clone())),
+            _ => (node, None),
+        };
+        let name = scalar
+            .as_str()?
+            .strip_prefix('$')?
+            .split('$')
+            .next()
+            .filter(|name| !name.is_empty())?;
+        Some(Self { name: Name { text: name.into(), span: scalar.span }, arguments })
+    }
+}

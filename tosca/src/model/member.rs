@@ -1,0 +1,129 @@
+//! The parts of a type. A field is `None` where this definition leaves it to the one that it refines.
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use super::Name;
+use crate::yaml::{Node, Text};
+
+/// By name, in the order written.
+pub type Members<T> = IndexMap<Text, T, FxBuildHasher>;
+
+#[derive(Clone, Debug, Default)]
+pub struct Schema {
+    pub type_name: Option<Name>,
+    pub validation: Option<Node>,
+    /// The 1.x form of `validation`.
+    pub constraints: Option<Node>,
+    pub key_schema: Option<Box<Schema>>,
+    pub entry_schema: Option<Box<Schema>>,
+    pub description: Option<Node>,
+}
+
+impl Schema {
+    /// Such as `list<string>`, `map<Port>` or `map<Id, Port>`.
+    pub fn notation(&self) -> String {
+        let name = self.type_name.as_deref().unwrap_or("any");
+        let key = self.key_schema.iter().map(|key| key.notation()).filter(|key| key != "string");
+        let inner: Vec<String> =
+            key.chain(self.entry_schema.iter().map(|entry| entry.notation())).collect();
+        if inner.is_empty() { name.to_owned() } else { format!("{name}<{}>", inner.join(", ")) }
+    }
+}
+
+/// A property, attribute or parameter.
+#[derive(Clone, Debug, Default)]
+pub struct Property {
+    pub name: Name,
+    pub node: Node,
+    /// Written as a bare value or mapping, with no keynames.
+    pub is_short: bool,
+    pub schema: Schema,
+    pub required: Option<bool>,
+    pub default: Option<Node>,
+    pub value: Option<Node>,
+    pub mapping: Option<Node>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Capability {
+    pub name: Name,
+    pub node: Node,
+    pub type_name: Option<Name>,
+    pub properties: Members<Property>,
+    pub attributes: Members<Property>,
+    pub valid_source_node_types: Option<Vec<Name>>,
+    pub valid_relationship_types: Option<Vec<Name>>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Requirement {
+    pub name: Name,
+    pub node: Node,
+    /// A capability type, or the name of a capability of the target node type.
+    pub capability: Option<Name>,
+    pub node_type: Option<Name>,
+    pub relationship: Option<Relationship>,
+    pub node_filter: Option<Node>,
+    /// The least and the most; no most is `UNBOUNDED`.
+    pub count_range: Option<(u64, Option<u64>)>,
+}
+
+/// The relationship that a requirement makes.
+#[derive(Clone, Debug, Default)]
+pub struct Relationship {
+    pub type_name: Option<Name>,
+    pub properties: Members<Property>,
+    pub attributes: Members<Property>,
+    pub interfaces: Members<Interface>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Interface {
+    pub name: Name,
+    pub node: Node,
+    pub type_name: Option<Name>,
+    pub inputs: Members<Property>,
+    pub operations: Members<Operation>,
+    pub notifications: Members<Operation>,
+}
+
+/// An operation or notification.
+#[derive(Clone, Debug, Default)]
+pub struct Operation {
+    pub name: Name,
+    pub node: Node,
+    pub inputs: Members<Property>,
+    pub outputs: Members<Property>,
+    pub implementation: Option<Implementation>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Implementation {
+    pub node: Node,
+    pub primary: Option<ArtifactUse>,
+    pub dependencies: Vec<ArtifactUse>,
+}
+
+impl Implementation {
+    pub fn uses(&self) -> impl Iterator<Item = &ArtifactUse> {
+        self.primary.iter().chain(&self.dependencies)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub enum ArtifactUse {
+    /// The name of an artifact if there is one so named, or else a location.
+    Bare(Name),
+    Inline(Box<Artifact>),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Artifact {
+    /// Empty for one that is written inline in an implementation.
+    pub name: Name,
+    pub node: Node,
+    pub type_name: Option<Name>,
+    pub file: Option<Name>,
+    pub repository: Option<Name>,
+}

@@ -1,0 +1,45 @@
+//! What one TOSCA file says, with the span of everything. Names are not resolved here.
+
+mod binding;
+mod definition;
+mod document;
+mod kind;
+mod member;
+
+pub use binding::{Binding, Bound, Place};
+pub use definition::{Definition, Signature};
+pub use document::{Call, Document, Import, ImportTarget, Reference};
+pub use kind::{Dialect, Kind};
+pub use member::{
+    Artifact, ArtifactUse, Capability, Implementation, Interface, Members, Operation, Property,
+    Relationship, Requirement, Schema,
+};
+
+use crate::yaml::{Node, Span, Text};
+
+/// A name or other short text, with where it stands.
+#[derive(Clone, Debug, Default)]
+pub struct Name {
+    pub text: Text,
+    pub span: Span,
+}
+
+impl Name {
+    pub fn of(node: &Node) -> Option<Self> {
+        node.text().map(|text| Self { text: text.into(), span: node.span })
+    }
+}
+
+impl std::ops::Deref for Name {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.text
+    }
+}
+
+impl std::fmt::Display for Name {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.text.fmt(out)
+    }
+}

@@ -1,0 +1,219 @@
+//! Who derives from whom. Nothing here recurses or copies per ancestor, so chains may be any length.
+
+use rpds::HashTrieMapSync;
+
+use super::{DefId, Lookup, Program, RelationshipKind, effective};
+use crate::builtin::BuiltinType;
+use crate::yaml::Text;
+use crate::{Code, Fault, Kind, Origin};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Parent {
+    #[default]
+    None,
+    Type(DefId),
+    Builtin(BuiltinType),
+    /// Named, but not resolved.
+    Unknown,
+}
+
+/// For each member's group and name, the nearest type that declares it.
+type Declarers = HashTrieMapSync<(&'static str, Text), DefId>;
+
+#[derive(Clone, Default)]
+struct Family {
+    parent: Parent,
+    children: Vec<DefId>,
+    /// The parent of the topmost ancestor.
+    base: Parent,
+    is_open: bool,
+    relationship_kind: Option<RelationshipKind>,
+    /// Its own place in `Hierarchy::order`, and the place after its last descendant.
+    subtree: (usize, usize),
+    /// Own and inherited members. Only types with children need it.
+    declarers: Option<Declarers>,
+}
+
+#[derive(Default)]
+pub(super) struct Hierarchy {
+    families: Vec<Family>,
+    /// Each type is followed by all of its descendants.
+    order: Vec<DefId>,
+}
+
+impl Program {
+    pub(super) fn relate_types(&mut self) {
+        let mut families: Vec<Family> = self
+            .definitions()
+            .map(|id| Family { parent: self.declared_parent(id), ..Family::default() })
+            .collect();
+        self.break_cycles(&mut families);
+        let mut pending = Vec::new();
+        for id in self.definitions() {
+            match families[id.0].parent {
+                Parent::Type(parent) => families[parent.0].children.push(id),
+                _ => pending.push(id),
+            }
+        }
+        pending.reverse();
+        let mut order = Vec::with_capacity(families.len());
+        while let Some(id) = pending.pop() {
+            let has_children = !families[id.0].children.is_empty();
+            let (base, is_open, inherited) = match families[id.0].parent {
+                Parent::Type(parent) => {
+                    let parent = &families[parent.0];
+                    (parent.base, parent.is_open, parent.declarers.clone().filter(|_| has_children))
+                }
+                top => (
+                    top,
+                    top == Parent::Unknown || self.unit(self.home(id)).origin == Origin::Normative,
+                    None,
+                ),
+            };
+            let declarers = has_children.then(|| {
+                let mut declarers = inherited.unwrap_or_default();
+                for (group, name) in effective::member_names(self.definition(id)) {
+                    declarers.insert_mut((group, name.clone()), id);
+                }
+                declarers
+            });
+            if self.kind(id) == Kind::Relationship {
+                let own = RelationshipKind::declarations(self.definition(id))
+                    .find_map(RelationshipKind::of);
+                families[id.0].relationship_kind = match families[id.0].parent {
+                    Parent::Type(parent) => own.or(families[parent.0].relationship_kind),
+                    _ => own,
+                };
+            }
+            let family = &mut families[id.0];
+            (family.base, family.is_open, family.declarers) = (base, is_open, declarers);
+            family.subtree = (order.len(), order.len() + 1);
+            order.push(id);
+            pending.extend(family.children.iter().rev());
+        }
+        for id in order.iter().rev() {
+            if let Parent::Type(parent) = families[id.0].parent {
+                families[parent.0].subtree.1 =
+                    families[parent.0].subtree.1.max(families[id.0].subtree.1);
+            }
+        }
+        self.hierarchy = Hierarchy { families, order };
+    }
+
+    fn declared_parent(&self, id: DefId) -> Parent {
+        let definition = self.definition(id);
+        let Some(name) = &definition.parent else { return Parent::None };
+        match self.lookup(self.file_of(id), definition.kind, name) {
+            Lookup::Found(parent) => Parent::Type(parent),
+            Lookup::Builtin(builtin) => Parent::Builtin(builtin),
+            _ => Parent::Unknown,
+        }
+    }
+
+    fn break_cycles(&mut self, families: &mut [Family]) {
+        let mut reached_from: Vec<Option<DefId>> = vec![None; families.len()];
+        for start in self.definitions() {
+            let mut current = start;
+            while reached_from[current.0].is_none() {
+                reached_from[current.0] = Some(start);
+                let Parent::Type(parent) = families[current.0].parent else { break };
+                if reached_from[parent.0] == Some(start) {
+                    families[current.0].parent = Parent::Unknown;
+                    self.report_cycle(current, parent);
+                }
+                current = parent;
+            }
+        }
+    }
+
+    fn report_cycle(&mut self, id: DefId, parent: DefId) {
+        let definition = self.definition(id);
+        let span = definition.parent.as_ref().unwrap_or(&definition.name).span;
+        let mut fault = Fault::new(
+            Code::DerivationCycle,
+            span,
+            format!("`{}` derives from itself", definition.name),
+        );
+        if parent != id {
+            fault = fault.label(format!(
+                "`{}` derives from `{}`",
+                self.definition(parent).name,
+                definition.name
+            ));
+        }
+        self.faults.push((self.file_of(id), fault.help("give one of the types another parent")));
+    }
+
+    fn family(&self, id: DefId) -> &Family {
+        &self.hierarchy.families[id.0]
+    }
+
+    pub fn parent(&self, id: DefId) -> Parent {
+        self.family(id).parent
+    }
+
+    pub fn parent_type(&self, id: DefId) -> Option<DefId> {
+        match self.parent(id) {
+            Parent::Type(parent) => Some(parent),
+            _ => None,
+        }
+    }
+
+    /// The type itself, then its parent, and so on.
+    pub fn lineage(&self, id: DefId) -> impl Iterator<Item = DefId> {
+        std::iter::successors(Some(id), |id| self.parent_type(*id))
+    }
+
+    pub fn children(&self, id: DefId) -> &[DefId] {
+        &self.family(id).children
+    }
+
+    /// The type itself, then all that derive from it.
+    pub fn subtree(&self, id: DefId) -> &[DefId] {
+        let (start, end) = self.family(id).subtree;
+        &self.hierarchy.order[start..end]
+    }
+
+    /// Every definition, each after its parent.
+    pub fn parents_first(&self) -> &[DefId] {
+        &self.hierarchy.order
+    }
+
+    /// Whether `id` is `ancestor` or derives from it.
+    pub fn derives_from(&self, id: DefId, ancestor: DefId) -> bool {
+        let (start, end) = self.family(ancestor).subtree;
+        (start..end).contains(&self.family(id).subtree.0)
+    }
+
+    /// The built-in type that a data type derives from in the end.
+    pub fn builtin_base(&self, id: DefId) -> Option<BuiltinType> {
+        match self.family(id).base {
+            Parent::Builtin(builtin) => Some(builtin),
+            _ => None,
+        }
+    }
+
+    /// Whether the type may have members that we cannot see: it has an unresolved or a normative ancestor.
+    pub fn is_open(&self, id: DefId) -> bool {
+        self.family(id).is_open
+    }
+
+    /// The effective kind of a relationship type: its own, or else its nearest ancestor's.
+    pub fn relationship_kind(&self, id: DefId) -> Option<RelationshipKind> {
+        self.family(id).relationship_kind
+    }
+
+    /// The nearest strict ancestor that declares the member.
+    pub(super) fn inherited_from(
+        &self,
+        id: DefId,
+        group: &'static str,
+        name: &str,
+    ) -> Option<DefId> {
+        self.family(self.parent_type(id)?)
+            .declarers
+            .as_ref()?
+            .get(&(group, Text::from(name)))
+            .copied()
+    }
+}

@@ -1,0 +1,382 @@
+//! Follows imports breadth first, so that files parse in parallel and profiles are asked for together.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use url::Url;
+
+use super::{File, FileId, Imported, Program, UnitId, normative};
+use crate::model::{Import, ImportTarget, Name};
+use crate::yaml::Span;
+use crate::{
+    Code, Document, Fault, FileError, Kind, Limits, Origin, Unit, builtin, closest, keys, path,
+};
+
+/// Why an import cannot be had.
+#[derive(Clone, Debug)]
+pub struct Unavailable {
+    pub reason: String,
+    pub help: Option<String>,
+}
+
+impl Unavailable {
+    pub fn new(reason: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { reason: reason.into(), help: Some(help.into()) }
+    }
+}
+
+/// Finds what lies outside a unit. It must give the same `Arc` each time it means the same unit.
+pub trait Resolver {
+    /// One answer for each of `names`, which are `NAME:VERSION` or `NAME`.
+    fn profiles(&self, names: &[&str]) -> Vec<Result<Arc<Unit>, Unavailable>>;
+
+    /// The unit and path at which `url` is found. `root` is the unit that is being loaded.
+    fn remote(&self, url: &Url, _root: &Arc<Unit>) -> Result<(Arc<Unit>, String), Unavailable> {
+        Err(Unavailable::new(
+            format!("`{url}` is outside the package"),
+            "`toscapkg build` embeds files imported by URL",
+        ))
+    }
+}
+
+/// Finds nothing.
+pub struct NoImports;
+
+impl Resolver for NoImports {
+    fn profiles(&self, names: &[&str]) -> Vec<Result<Arc<Unit>, Unavailable>> {
+        names
+            .iter()
+            .map(|name| Err(Unavailable { reason: format!("no profile `{name}`"), help: None }))
+            .collect()
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct LoadOptions {
+    pub limits: Limits,
+    /// A versionless import of this name is the processor's own profile.
+    pub processor: Option<String>,
+}
+
+impl Program {
+    /// Loads `root`, the `further` roots and all that they import.
+    pub fn load(
+        root: &Arc<Unit>,
+        further: &[Arc<Unit>],
+        resolver: &dyn Resolver,
+        options: &LoadOptions,
+    ) -> Self {
+        let program = Program {
+            units: Vec::new(),
+            entries: Vec::new(),
+            roots: Vec::new(),
+            files: Vec::new(),
+            definition_files: Vec::new(),
+            names: Default::default(),
+            hierarchy: Default::default(),
+            faults: Vec::new(),
+        };
+        let mut loader = Loader {
+            program,
+            resolver,
+            options,
+            unit_ids: FxHashMap::default(),
+            file_ids: FxHashMap::default(),
+            followed: 0,
+        };
+        for unit in std::iter::once(root).chain(further) {
+            loader.add_root(unit);
+        }
+        loader.follow_imports();
+        if loader.program.files.iter().any(|file| !file.document.dialect.is_v2()) {
+            loader.add_file(normative::unit(), &normative::unit().entry, None).ok();
+        }
+        let mut program = loader.program;
+        program.names = super::names::Names::new(&program);
+        program.relate_types();
+        program
+    }
+}
+
+/// One import of one file.
+#[derive(Clone, Copy)]
+struct Edge {
+    file: FileId,
+    position: usize,
+}
+
+type Target = Result<(Arc<Unit>, String), Unavailable>;
+
+struct Loader<'a> {
+    program: Program,
+    resolver: &'a dyn Resolver,
+    options: &'a LoadOptions,
+    unit_ids: FxHashMap<*const Unit, UnitId>,
+    file_ids: FxHashMap<(UnitId, String), FileId>,
+    /// How many files have had their imports looked at.
+    followed: usize,
+}
+
+impl Loader<'_> {
+    fn add_root(&mut self, unit: &Arc<Unit>) {
+        let file = self.add_file(unit, &unit.entry, None).unwrap_or_else(|error| {
+            let fault = Fault::new(
+                Code::ImportNotFound,
+                Span::default(),
+                format!("cannot read this file: {error}"),
+            );
+            self.push_file(
+                unit,
+                &unit.entry,
+                None,
+                Arc::new(Document { faults: vec![fault], ..Document::default() }),
+            )
+        });
+        self.program.roots.push(file);
+    }
+
+    fn follow_imports(&mut self) {
+        let mut by_name: Vec<(Edge, String)> = Vec::new();
+        while self.followed < self.program.files.len() || !by_name.is_empty() {
+            let mut found: Vec<(Edge, Target)> = Vec::new();
+            for file in (std::mem::replace(&mut self.followed, self.program.files.len())
+                ..self.followed)
+                .map(FileId)
+            {
+                let document = self.program.file(file).document.clone();
+                for (position, import) in document.imports.iter().enumerate() {
+                    let edge = Edge { file, position };
+                    match &import.target {
+                        ImportTarget::Profile(name) if self.is_provided(file, name) => {
+                            self.program.files[file.0].imports[position] = Imported::Provided;
+                        }
+                        ImportTarget::Profile(name) => {
+                            by_name.push((edge, self.pinned(file, name)))
+                        }
+                        ImportTarget::File { location, repository } => {
+                            found.push((edge, self.locate(file, location, repository.as_ref())));
+                        }
+                    }
+                }
+            }
+            // Profiles wait until no file is left, so that one request finds them all.
+            if found.is_empty() {
+                found = self.find_profiles(std::mem::take(&mut by_name));
+            }
+            self.add_imports(found);
+        }
+    }
+
+    fn is_provided(&self, file: FileId, name: &str) -> bool {
+        let entry = self.program.entry(self.program.file(file).unit).unwrap_or(file);
+        let unversioned = name.split(':').next();
+        let mut declared = [entry, file]
+            .into_iter()
+            .flat_map(|file| self.program.document(file).metadata_list(keys::PROVIDED));
+        builtin::PROVIDED_PROFILES.contains(&name)
+            || self.options.processor.as_deref() == Some(name)
+            || declared
+                .any(|provided| provided.text() == Some(name) || provided.text() == unversioned)
+    }
+
+    fn pinned(&self, file: FileId, name: &str) -> String {
+        self.program
+            .unit_of(file)
+            .pins
+            .get(name)
+            .map_or_else(|| name.to_owned(), |version| format!("{name}:{version}"))
+    }
+
+    fn find_profiles(&self, wanted: Vec<(Edge, String)>) -> Vec<(Edge, Target)> {
+        let mut names: Vec<&str> = wanted.iter().map(|(_, name)| name.as_str()).collect();
+        names.sort_unstable();
+        names.dedup();
+        if names.is_empty() {
+            return Vec::new();
+        }
+        let units: FxHashMap<&str, _> =
+            names.iter().copied().zip(self.resolver.profiles(&names)).collect();
+        let entry = |unit: Arc<Unit>| (unit.clone(), unit.entry.clone());
+        wanted
+            .iter()
+            .filter_map(|(edge, name)| Some((*edge, units.get(name.as_str())?.clone().map(entry))))
+            .collect()
+    }
+
+    fn locate(&self, file: FileId, location: &str, repository: Option<&Name>) -> Target {
+        let (unit, from) = (self.program.unit_of(file), &self.program.file(file).path);
+        let location = location
+            .strip_prefix("file:")
+            .filter(|rest| !rest.starts_with("//"))
+            .unwrap_or(location);
+        let url = match (repository, &unit.origin) {
+            (Some(_), _)
+                if path::scheme(location).is_some()
+                    && self.program.document(file).dialect.is_v2() =>
+            {
+                return Err(Unavailable::new(
+                    "an import from a repository cannot be a full URL",
+                    "remove `repository`",
+                ));
+            }
+            _ if path::scheme(location).is_some() => Url::parse(location),
+            (Some(repository), _) => {
+                let base = self.repository_url(file, repository)?;
+                let joined =
+                    format!("{}/{}", base.trim_end_matches('/'), location.trim_start_matches('/'));
+                if path::scheme(base).is_none() {
+                    return locate_within(unit, from, &joined);
+                }
+                Url::parse(&joined)
+            }
+            (None, Origin::Remote(host)) => {
+                host.join(&path::url_encode(from)).and_then(|own| own.join(location))
+            }
+            (None, _) => return locate_within(unit, from, location),
+        };
+        let url = url.map_err(|error| Unavailable {
+            reason: format!("`{location}` is not a URL: {error}"),
+            help: None,
+        })?;
+        self.resolver.remote(&url, self.program.unit(UnitId(0)))
+    }
+
+    /// Names are not resolved yet, so this looks in the file and in those loaded before it.
+    fn repository_url(&self, file: FileId, name: &str) -> Result<&str, Unavailable> {
+        let local_name = name.rsplit(':').next().unwrap_or(name);
+        let files = std::iter::once(file).chain(self.program.files());
+        let mut definitions = files.flat_map(|file| &self.program.document(file).definitions);
+        let repository =
+            definitions.find(|each| each.kind == Kind::Repository && *each.name == *local_name);
+        repository
+            .and_then(|repository| repository.node.get("url").unwrap_or(&repository.node).text())
+            .ok_or_else(|| {
+                Unavailable::new(
+                    format!("no repository `{name}` with a URL"),
+                    "define it under `repositories`",
+                )
+            })
+    }
+
+    fn add_imports(&mut self, found: Vec<(Edge, Target)>) {
+        let mut unparsed: Vec<&(Arc<Unit>, String)> = found
+            .iter()
+            .filter_map(|(_, target)| target.as_ref().ok())
+            .filter(|(unit, path)| self.known(unit, path).is_none())
+            .collect();
+        unparsed.sort_by_key(|(unit, path)| (Arc::as_ptr(unit), path));
+        unparsed.dedup_by_key(|(unit, path)| (Arc::as_ptr(unit), path));
+        if unparsed.len() > 1 {
+            let limits = &self.options.limits;
+            // The unit keeps each result, and `add_file` reports the failures.
+            unparsed
+                .par_iter()
+                .with_max_len(1)
+                .for_each(|(unit, path)| drop(unit.document(path, limits)));
+        }
+        for (edge, target) in found {
+            match target.and_then(|(unit, path)| self.add_import(edge, &unit, &path)) {
+                Ok(file) => {
+                    self.program.files[edge.file.0].imports[edge.position] = Imported::File(file)
+                }
+                Err(unavailable) => {
+                    let import: &Import = &self.program.document(edge.file).imports[edge.position];
+                    let fault = Fault::new(
+                        Code::ImportNotFound,
+                        import.location().span,
+                        unavailable.reason,
+                    );
+                    self.program
+                        .faults
+                        .push((edge.file, Fault { help: unavailable.help, ..fault }));
+                }
+            }
+        }
+    }
+
+    fn add_import(
+        &mut self,
+        edge: Edge,
+        unit: &Arc<Unit>,
+        path: &str,
+    ) -> Result<FileId, Unavailable> {
+        let limit = self.options.limits.closure_packages;
+        if self.program.units.len() >= limit && !self.unit_ids.contains_key(&Arc::as_ptr(unit)) {
+            return Err(Unavailable {
+                reason: format!("the imports reach more than the limit of {limit} packages"),
+                help: None,
+            });
+        }
+        self.add_file(unit, path, Some(edge.file)).map_err(|error| Unavailable {
+            reason: format!("cannot read `{}{path}`: {error}", unit.label),
+            help: None,
+        })
+    }
+
+    fn known(&self, unit: &Arc<Unit>, path: &str) -> Option<FileId> {
+        self.file_ids.get(&(*self.unit_ids.get(&Arc::as_ptr(unit))?, path.to_owned())).copied()
+    }
+
+    fn add_file(
+        &mut self,
+        unit: &Arc<Unit>,
+        path: &str,
+        importer: Option<FileId>,
+    ) -> Result<FileId, FileError> {
+        match self.known(unit, path) {
+            Some(file) => Ok(file),
+            None => {
+                Ok(self.push_file(unit, path, importer, unit.document(path, &self.options.limits)?))
+            }
+        }
+    }
+
+    fn push_file(
+        &mut self,
+        unit: &Arc<Unit>,
+        path: &str,
+        importer: Option<FileId>,
+        document: Arc<Document>,
+    ) -> FileId {
+        let program = &mut self.program;
+        let unit_id = *self.unit_ids.entry(Arc::as_ptr(unit)).or_insert_with(|| {
+            program.units.push(unit.clone());
+            program.entries.push(None);
+            UnitId(program.units.len() - 1)
+        });
+        let id = FileId(program.files.len());
+        if path == unit.entry {
+            program.entries[unit_id.0] = Some(id);
+        }
+        let first_definition = program.definition_files.len();
+        program.definition_files.extend(document.definitions.iter().map(|_| id));
+        let imports = vec![Imported::Failed; document.imports.len()];
+        program.files.push(File {
+            unit: unit_id,
+            path: path.to_owned(),
+            document,
+            imports,
+            importer,
+            first_definition,
+        });
+        self.file_ids.insert((unit_id, path.to_owned()), id);
+        id
+    }
+}
+
+fn locate_within(unit: &Arc<Unit>, from: &str, location: &str) -> Target {
+    if let Some(path) = unit.find(from, location) {
+        return Ok((unit.clone(), path));
+    }
+    let wanted = path::join(from, location);
+    let neighbours = unit.files.neighbours(path::folder(&wanted));
+    let help = match closest(&wanted, neighbours.iter().map(String::as_str)) {
+        Some(near) if near.to_lowercase() == wanted.to_lowercase() => {
+            format!("the file is `{}`: letter case matters", path::relative(from, near))
+        }
+        Some(near) => format!("did you mean `{}`?", path::relative(from, near)),
+        None => format!("it was looked for at `{}{wanted}`", unit.label),
+    };
+    Err(Unavailable::new(format!("no file `{location}` to import"), help))
+}

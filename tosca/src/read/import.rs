@@ -1,0 +1,62 @@
+use super::Reader;
+use crate::model::{Import, ImportTarget, Name};
+use crate::yaml::Node;
+use crate::{Code, Fault, Kind};
+
+const KEYS: [&str; 4] = ["url", "profile", "repository", "namespace"];
+const LEGACY_KEYS: [&str; 4] = ["file", "repository", "namespace_prefix", "namespace_uri"];
+
+impl Reader {
+    pub(super) fn imports(&mut self, node: &Node) {
+        for item in self.list(node) {
+            // 1.x may give an import a name, which means nothing.
+            let body = match item.entries() {
+                [named]
+                    if !self.is_v2()
+                        && (named.value.is_map() || !LEGACY_KEYS.contains(&named.name())) =>
+                {
+                    &named.value
+                }
+                _ => item,
+            };
+            if let Some((target, namespace)) = self.import(body) {
+                self.document.imports.push(Import { node: item.clone(), target, namespace });
+            }
+        }
+    }
+
+    fn import(&mut self, node: &Node) -> Option<(ImportTarget, Option<Name>)> {
+        if !node.is_map() {
+            return Some((
+                ImportTarget::File { location: self.name(node)?, repository: None },
+                None,
+            ));
+        }
+        let (mut location, mut profile, mut repository, mut namespace) = (None, None, None, None);
+        for entry in node.entries() {
+            match (entry.name(), self.is_v2()) {
+                ("url", _) | ("file", false) => location = Some(self.name(&entry.value)?),
+                ("profile", _) => profile = Some(self.name(&entry.value)?),
+                ("repository", _) => repository = self.reference(&entry.value, Kind::Repository),
+                ("namespace", _) | ("namespace_prefix", false) => {
+                    namespace = self.name(&entry.value)
+                }
+                _ => self.other_key(entry, "an import", &KEYS),
+            }
+        }
+        let problem = match (location, profile) {
+            (Some(location), None) => {
+                return Some((ImportTarget::File { location, repository }, namespace));
+            }
+            (None, Some(profile)) if repository.is_none() => {
+                return Some((ImportTarget::Profile(profile), namespace));
+            }
+            (None, Some(_)) => "a `profile` import cannot have a `repository`",
+            (Some(_), Some(_)) => "an import has either `url` or `profile`, not both",
+            (None, None) if self.is_v2() => "an import needs `url` or `profile`",
+            (None, None) => "an import needs `file`",
+        };
+        self.report(Fault::new(Code::InvalidImport, node.span, problem));
+        None
+    }
+}

@@ -1,0 +1,81 @@
+use super::Reader;
+use super::property::Role;
+use crate::Kind;
+use crate::model::{Members, Name, Relationship, Requirement};
+use crate::yaml::Node;
+
+impl Reader {
+    pub(super) fn requirements(&mut self, node: &Node) -> Members<Requirement> {
+        self.list(node).iter().flat_map(|item| self.members(item, Self::requirement)).collect()
+    }
+
+    fn requirement(&mut self, name: Name, node: &Node) -> Requirement {
+        const KEYS: [&str; 5] =
+            ["capability", "node", "relationship", "node_filter", "count_range"];
+        let mut requirement = Requirement { name, node: node.clone(), ..Requirement::default() };
+        if node.text().is_some() {
+            requirement.capability = self.reference(node, Kind::Capability);
+            return requirement;
+        }
+        for entry in self.map(node) {
+            let value = &entry.value;
+            match if entry.name() == "occurrences" {
+                self.renamed(entry, "count_range")
+            } else {
+                entry.name()
+            } {
+                "capability" => {
+                    requirement.capability = self.refer(value, Kind::Capability, None, true)
+                }
+                "node" => requirement.node_type = self.reference(value, Kind::Node),
+                "relationship" => requirement.relationship = Some(self.relationship(value)),
+                "node_filter" => requirement.node_filter = Some(self.value(value)),
+                "count_range" => requirement.count_range = self.count_range(value),
+                _ => self.other_key(entry, "a requirement", &KEYS),
+            }
+        }
+        requirement
+    }
+
+    fn count_range(&mut self, node: &Node) -> Option<(u64, Option<u64>)> {
+        let count = |node: &Node| node.as_integer().and_then(|count| u64::try_from(count).ok());
+        let range = match node.items() {
+            [least, most] if most.text() == Some("UNBOUNDED") => {
+                count(least).map(|least| (least, None))
+            }
+            [least, most] => count(least).zip(count(most)).map(|(least, most)| (least, Some(most))),
+            _ => None,
+        };
+        if range.is_none() {
+            self.wrong_shape(node, "two counts, such as `[1, UNBOUNDED]`");
+        }
+        range
+    }
+
+    fn relationship(&mut self, node: &Node) -> Relationship {
+        let mut relationship = Relationship::default();
+        if !node.is_map() {
+            relationship.type_name = self.reference(node, Kind::Relationship);
+        }
+        for entry in node.entries() {
+            match entry.name() {
+                "type" => relationship.type_name = self.reference(&entry.value, Kind::Relationship),
+                "properties" => {
+                    relationship.properties = self.properties(&entry.value, Role::Property)
+                }
+                "attributes" => {
+                    relationship.attributes = self.properties(&entry.value, Role::Attribute)
+                }
+                "interfaces" => {
+                    relationship.interfaces = self.members(&entry.value, Self::interface)
+                }
+                _ => self.other_key(
+                    entry,
+                    "a relationship",
+                    &["type", "properties", "attributes", "interfaces"],
+                ),
+            }
+        }
+        relationship
+    }
+}

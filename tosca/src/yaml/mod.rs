@@ -1,0 +1,13 @@
+//! YAML as a tree with byte spans, and the way back to text.
+
+mod emit;
+mod node;
+mod parse;
+mod rewrite;
+mod scalar;
+
+pub use emit::{emit, emit_flow};
+pub use node::{Entry, Node, Span, Style, Text, Value};
+pub use parse::{Alias, Yaml, decode, parse};
+pub use rewrite::rewrite;
+pub use scalar::ScalarKind;

@@ -1,0 +1,335 @@
+//! Builds the tree from parser events. Typing, aliases, `<<` and repeated keys are handled here.
+
+use granit_parser::{Event, Options, Parser, ScalarStyle, ScanError, StructureStyle, Tag};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Entry, Node, ScalarKind, Span, Style, Text, Value};
+use crate::{Code, Fault, Limits};
+
+/// One use of an anchor.
+#[derive(Clone, Copy, Debug)]
+pub struct Alias {
+    pub at: Span,
+    pub anchored: Span,
+}
+
+#[derive(Debug, Default)]
+pub struct Yaml {
+    pub text: String,
+    /// Null if the text is not YAML.
+    pub root: Node,
+    pub aliases: Vec<Alias>,
+    /// The nodes that carry an anchor.
+    pub anchors: Vec<Span>,
+}
+
+/// UTF-8, or UTF-16 with a byte order mark. The mark is dropped.
+pub fn decode(bytes: &[u8]) -> (String, Option<Fault>) {
+    let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
+    let fault =
+        text.find(if malformed { char::REPLACEMENT_CHARACTER } else { '\0' }).map(|offset| {
+            let span = Span::new(
+                offset,
+                offset + if malformed { char::REPLACEMENT_CHARACTER.len_utf8() } else { 1 },
+            );
+            Fault::new(
+                Code::Encoding,
+                span,
+                format!("this file is not valid {} text", encoding.name()),
+            )
+            .label("the first byte that cannot be read")
+            .help("save the file as UTF-8")
+        });
+    (text.into_owned(), fault)
+}
+
+pub fn parse(text: String, limits: &Limits, faults: &mut Vec<Fault>) -> Yaml {
+    let mut builder = Builder {
+        limits,
+        faults,
+        open: Vec::new(),
+        finished: Vec::new(),
+        anchors: FxHashMap::default(),
+        aliases: Vec::new(),
+        alias_nodes: 0,
+        last_end: 0,
+    };
+    let root = builder.build(&text).unwrap_or_else(|fault| {
+        builder.faults.push(*fault);
+        Node::default()
+    });
+    let anchors = builder.anchors.values().map(|(node, _)| node.span).collect();
+    Yaml { text, root, aliases: builder.aliases, anchors }
+}
+
+/// A node's size with its aliases written out.
+#[derive(Clone, Copy)]
+struct Extent {
+    nodes: usize,
+    depth: usize,
+}
+
+struct OpenCollection {
+    is_map: bool,
+    style: Style,
+    start: u32,
+    anchor: usize,
+    first_child: usize,
+    extent: Extent,
+}
+
+struct Builder<'a> {
+    limits: &'a Limits,
+    faults: &'a mut Vec<Fault>,
+    open: Vec<OpenCollection>,
+    /// The children of all open collections, so that each collection is allocated once.
+    finished: Vec<Node>,
+    anchors: FxHashMap<usize, (Node, Extent)>,
+    aliases: Vec<Alias>,
+    alias_nodes: usize,
+    last_end: u32,
+}
+
+impl Builder<'_> {
+    fn build(&mut self, text: &str) -> Result<Node, Box<Fault>> {
+        let mut options = Options::default();
+        options.block_scalar_eof_without_line_feed = true;
+        options.flow_nesting_limit = self.limits.yaml_depth + 1;
+        options.block_nesting_limit = self.limits.yaml_depth + 1;
+        for event in Parser::new_from_str_with_options(text, options) {
+            let (event, span) = event.map_err(|error| syntax_fault(text, &error))?;
+            let span = span
+                .byte_range()
+                .map_or_else(Span::default, |range| Span::new(range.start, range.end));
+            match event {
+                Event::Scalar { value, style, anchor_id, tag, .. } => {
+                    // Long text counts for more, or a few aliases of it could fill the memory.
+                    let extent = Extent { nodes: 1 + value.len() / 64, depth: 0 };
+                    let node = self.scalar(value.into(), style, tag.as_deref(), span);
+                    self.finish(node, extent, anchor_id);
+                }
+                Event::Alias { anchor_id, .. } => self.alias(anchor_id, span)?,
+                Event::SequenceStart { style, anchor_id, .. } => {
+                    self.start(false, style, anchor_id, span)?
+                }
+                Event::MappingStart { style, anchor_id, .. } => {
+                    self.start(true, style, anchor_id, span)?
+                }
+                Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.end(text, span),
+                _ => {}
+            }
+        }
+        let mut documents = self.finished.drain(..).filter(|document| !document.is_null());
+        let root = documents.next().unwrap_or_default();
+        match documents.next() {
+            Some(second) => Err(Fault::new(Code::YamlSyntax, second.span, "this file holds a second YAML document")
+                .help("a TOSCA file is one document: remove the `---` above, or move the rest to its own file")
+                .into()),
+            None => Ok(root),
+        }
+    }
+
+    fn scalar(&self, text: Text, style: ScalarStyle, tag: Option<&Tag>, span: Span) -> Node {
+        let tagged = tag.map(|tag| tag.core_suffix().and_then(ScalarKind::of_tag));
+        let (kind, style) = match style {
+            _ if tagged == Some(None) => (ScalarKind::String, Style::Tagged),
+            ScalarStyle::Plain { .. } => (ScalarKind::of_plain(&text), Style::Plain),
+            ScalarStyle::Literal { .. } | ScalarStyle::Folded { .. } => {
+                (ScalarKind::String, Style::Literal)
+            }
+            _ => (ScalarKind::String, Style::Flow),
+        };
+        // The parser places an omitted value at the next token, which may be lines away.
+        let omitted = style == Style::Plain
+            && kind == ScalarKind::Null
+            && (text.is_empty() || span.start == span.end);
+        let span = if omitted { Span { start: self.last_end, end: self.last_end } } else { span };
+        let text = if omitted { Text::default() } else { text };
+        Node { span, style, value: Value::Scalar(tagged.flatten().unwrap_or(kind), text) }
+    }
+
+    fn alias(&mut self, anchor: usize, span: Span) -> Result<(), Box<Fault>> {
+        let Some((node, extent)) = self.anchors.get(&anchor).cloned() else {
+            return Err(Fault::new(
+                Code::YamlSyntax,
+                span,
+                "this alias is inside the node that it names",
+            )
+            .into());
+        };
+        self.alias_nodes += extent.nodes;
+        if self.alias_nodes > self.limits.alias_nodes {
+            let message = format!(
+                "aliases expand to more than the limit of {} nodes",
+                self.limits.alias_nodes
+            );
+            return Err(Fault::new(Code::LimitExceeded, span, message).into());
+        }
+        self.check_depth(extent.depth, span)?;
+        self.aliases.push(Alias { at: span, anchored: node.span });
+        self.finish(Node { span, style: Style::Alias, value: node.value }, extent, 0);
+        Ok(())
+    }
+
+    fn check_depth(&self, below: usize, span: Span) -> Result<(), Box<Fault>> {
+        if self.open.len() + below <= self.limits.yaml_depth {
+            return Ok(());
+        }
+        let message =
+            format!("YAML nests deeper than the limit of {} levels", self.limits.yaml_depth);
+        Err(Fault::new(Code::LimitExceeded, span, message).into())
+    }
+
+    fn start(
+        &mut self,
+        is_map: bool,
+        style: StructureStyle,
+        anchor: usize,
+        span: Span,
+    ) -> Result<(), Box<Fault>> {
+        self.check_depth(1, span)?;
+        let style = if style == StructureStyle::Flow { Style::Flow } else { Style::Plain };
+        let extent = Extent { nodes: 1, depth: 1 };
+        self.last_end = self.last_end.max(span.start);
+        self.open.push(OpenCollection {
+            is_map,
+            style,
+            start: span.start,
+            anchor,
+            first_child: self.finished.len(),
+            extent,
+        });
+        Ok(())
+    }
+
+    fn end(&mut self, text: &str, span: Span) {
+        let Some(open) = self.open.pop() else { return };
+        // A block collection's end event sits at the next token, and `[a: b]` has a map with no bracket.
+        let bracketed =
+            open.style == Style::Flow && matches!(text.get(span.range()), Some("]" | "}"));
+        let span = Span {
+            start: open.start,
+            end: if bracketed { span.end } else { self.last_end }.max(open.start),
+        };
+        let mut children = self.finished.drain(open.first_child..);
+        let mut node = Node { span, style: open.style, ..Node::default() };
+        if open.is_map {
+            let pairs = 0..children.len() / 2;
+            let mut next = || children.next().unwrap_or_default();
+            node.value = Value::Map(pairs.map(|_| Entry { key: next(), value: next() }).collect());
+            drop(children);
+            if needs_merging(node.entries()) {
+                node.style = Style::Merged;
+                node.value = Value::Map(self.merge(node.entries()).into());
+            }
+        } else {
+            node.value = Value::List(children.collect());
+        }
+        self.finish(node, open.extent, open.anchor);
+    }
+
+    fn finish(&mut self, node: Node, extent: Extent, anchor: usize) {
+        if anchor != 0 {
+            self.anchors.insert(anchor, (node.clone(), extent));
+        }
+        if let Some(parent) = self.open.last_mut() {
+            parent.extent.nodes += extent.nodes;
+            parent.extent.depth = parent.extent.depth.max(extent.depth + 1);
+        }
+        self.last_end = self.last_end.max(node.span.end);
+        self.finished.push(node);
+    }
+
+    /// Drops repeated keys, reporting them, and replaces `<<` by the entries that it brings in.
+    fn merge(&mut self, entries: &[Entry]) -> Vec<Entry> {
+        let mut written: FxHashMap<&str, &Entry> = FxHashMap::default();
+        for entry in entries.iter().filter(|entry| !is_merge(entry) && entry.key.text().is_some()) {
+            let first = *written.entry(entry.name()).or_insert(entry);
+            if !std::ptr::eq(first, entry) {
+                self.faults.push(repeated_key_fault(first, entry));
+            }
+        }
+        let mut merged = Vec::new();
+        for entry in entries {
+            if !is_merge(entry) {
+                if written.get(entry.name()).is_none_or(|first| std::ptr::eq(*first, entry)) {
+                    merged.push(entry.clone());
+                }
+                continue;
+            }
+            let sources = if entry.value.is_list() {
+                entry.value.items()
+            } else {
+                std::slice::from_ref(&entry.value)
+            };
+            for source in sources {
+                if !source.is_map() {
+                    let message = format!("`<<` merges maps, and this is {}", source.describe());
+                    self.faults.push(Fault::new(Code::YamlSyntax, source.span, message));
+                }
+                for inherited in source.entries() {
+                    if !written.contains_key(inherited.name()) {
+                        written.insert(inherited.name(), inherited);
+                        merged.push(inherited.clone());
+                    }
+                }
+            }
+        }
+        merged
+    }
+}
+
+fn is_merge(entry: &Entry) -> bool {
+    entry.key.style == Style::Plain && entry.name() == "<<"
+}
+
+fn needs_merging(entries: &[Entry]) -> bool {
+    const SEARCHED_BY_PAIRS: usize = 12;
+    let names = || entries.iter().filter_map(|entry| entry.key.text());
+    let mut seen = FxHashSet::default();
+    entries.iter().any(is_merge)
+        || match entries.len() {
+            0 | 1 => false,
+            2..=SEARCHED_BY_PAIRS => {
+                names().enumerate().any(|(at, name)| names().take(at).any(|other| other == name))
+            }
+            _ => names().any(|name| !seen.insert(name)),
+        }
+}
+
+fn repeated_key_fault(first: &Entry, again: &Entry) -> Fault {
+    let name = again.name();
+    if first.value == again.value {
+        Fault::new(
+            Code::RepeatedKey,
+            again.key.span,
+            format!("`{name}` is given twice, with the same value"),
+        )
+    } else {
+        Fault::new(
+            Code::ConflictingKey,
+            again.key.span,
+            format!("`{name}` is given twice, with different values"),
+        )
+    }
+    .also(first.key.span, "first given here")
+    .help("remove one of them")
+}
+
+fn syntax_fault(text: &str, error: &ScanError) -> Fault {
+    let offset = text.floor_char_boundary(error.marker().byte_offset().unwrap_or(0));
+    let fault = Fault::new(
+        Code::YamlSyntax,
+        Span::new(offset, offset),
+        format!("invalid YAML: {}", error.info()),
+    );
+    let line = text[text[..offset].rfind('\n').map_or(0, |end| end + 1)..]
+        .lines()
+        .next()
+        .unwrap_or_default();
+    if line.trim_start_matches(' ').starts_with('\t') {
+        fault.help("indent with spaces: YAML allows no tab there")
+    } else {
+        fault.help("check the indentation, quotes and brackets on this line and the one before")
+    }
+}

@@ -1,0 +1,241 @@
+//! Turns a change of a tree into the smallest change of its text, so comments and layout survive.
+
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Entry, Node, Span, Style, Yaml, emit, parse};
+use crate::Limits;
+
+/// The text of `old`, changed to say `new`, and parsed again.
+///
+/// The result always equals `new`: if edits cannot achieve that, the file is written afresh.
+pub fn rewrite(old: &Yaml, new: &Node) -> Yaml {
+    // The input has passed its limits, and writing out aliases may take it past them.
+    let limits = Limits { alias_nodes: usize::MAX, yaml_depth: 1024, ..Limits::default() };
+    let reparse = |text: String| {
+        let text = if old.text.contains("\r\n") {
+            text.replace("\r\n", "\n").replace('\n', "\r\n")
+        } else {
+            text
+        };
+        parse(text, &limits, &mut Vec::new())
+    };
+    edited(old, new)
+        .map(reparse)
+        .filter(|result| result.root == *new)
+        .unwrap_or_else(|| reparse(emit(new)))
+}
+
+fn edited(old: &Yaml, new: &Node) -> Option<String> {
+    const ROUNDS: usize = 8;
+    let mut editor = Editor { old, edits: Vec::new(), stale_aliases: Vec::new() };
+    // An edit under an anchor leaves its aliases stale. Writing those out may touch further anchors.
+    for _ in 0..ROUNDS {
+        editor.edits.clear();
+        editor.in_place(&old.root, new)?;
+        editor.edits.sort_by_key(|(range, _)| (range.start, range.end));
+        let stale: Vec<Span> = old
+            .aliases
+            .iter()
+            .filter(|alias| editor.touches(alias.anchored))
+            .map(|alias| alias.at)
+            .collect();
+        if stale.len() == editor.stale_aliases.len() {
+            return editor.apply();
+        }
+        editor.stale_aliases = stale;
+    }
+    None
+}
+
+struct Editor<'a> {
+    old: &'a Yaml,
+    edits: Vec<(Range<usize>, String)>,
+    /// In the order of the text.
+    stale_aliases: Vec<Span>,
+}
+
+impl Editor<'_> {
+    fn apply(&self) -> Option<String> {
+        let mut out = String::with_capacity(self.old.text.len());
+        let mut copied = 0;
+        for (range, replacement) in &self.edits {
+            out.push_str(self.old.text.get(copied..range.start)?);
+            out.push_str(replacement);
+            copied = range.end;
+        }
+        out.push_str(self.old.text.get(copied..)?);
+        Some(out)
+    }
+
+    fn touches(&self, span: Span) -> bool {
+        let first = self.edits.partition_point(|(range, _)| range.end <= span.start as usize);
+        // An addition at the end of a collection sits just past its span, at the end of that line.
+        self.edits
+            .get(first)
+            .is_some_and(|(range, _)| range.start <= self.line_end(span.end as usize))
+    }
+
+    fn is_current(&self, old: &Node, new: &Node) -> bool {
+        let first = self.stale_aliases.partition_point(|alias| alias.start < old.span.start);
+        self.stale_aliases.get(first).is_none_or(|alias| !old.span.contains(*alias)) && old == new
+    }
+
+    /// Edits within the node's own text. `None`: its parent has to write it afresh.
+    fn in_place(&mut self, old: &Node, new: &Node) -> Option<()> {
+        if self.is_current(old, new) {
+            return Some(());
+        }
+        let written = self.old.text.get(old.span.range())?;
+        let is_scalar =
+            old.scalar_kind().is_some() && !written.is_empty() && old.style != Style::Literal;
+        let is_short = new.entries().is_empty() && new.items().is_empty();
+        let is_bracketed = old.style == Style::Flow && written.starts_with(['[', '{']);
+        if is_bracketed || (is_short && (is_scalar || old.style == Style::Alias)) {
+            let mut text = String::new();
+            emit::inline(new, false, &mut text);
+            self.edits.push((old.span.range(), text));
+            return Some(());
+        }
+        if old.style != Style::Plain || is_short {
+            return None;
+        }
+        let before = self.edits.len();
+        let done = match (old.is_map() && new.is_map(), old.is_list() && new.is_list()) {
+            (true, _) => self.block_map(old.entries(), new.entries()),
+            (_, true) => self.block_list(old.items(), new.items()),
+            _ => None,
+        };
+        if done.is_none() {
+            self.edits.truncate(before);
+        }
+        done
+    }
+
+    fn block_map(&mut self, old: &[Entry], new: &[Entry]) -> Option<()> {
+        let first = old.first()?.key.span.start as usize;
+        let indent = self.column(first);
+        let wanted: FxHashMap<&str, &Entry> =
+            new.iter().map(|entry| (entry.name(), entry)).collect();
+        if wanted.len() != new.len() {
+            return None;
+        }
+        let mut kept: FxHashMap<&str, usize> = FxHashMap::default();
+        for entry in old {
+            let start = entry.key.span.start as usize;
+            let end = self.block_end(entry.span(), indent);
+            let Some(new) = wanted.get(entry.name()) else {
+                self.remove_lines(start, end)?;
+                continue;
+            };
+            kept.insert(entry.name(), end);
+            if self.in_place(&entry.value, &new.value).is_none() {
+                let mut text = String::new();
+                emit::entry(new, indent, &mut text);
+                self.edits.push((start..end, text));
+            }
+        }
+        let mut previous_end = None;
+        for entry in new {
+            match kept.get(entry.name()) {
+                Some(end) => previous_end = Some(*end),
+                None => self
+                    .insert(previous_end, first, indent, |text| emit::entry(entry, indent, text)),
+            }
+        }
+        (!kept.is_empty()).then_some(())
+    }
+
+    fn block_list(&mut self, old: &[Node], new: &[Node]) -> Option<()> {
+        let dashes =
+            old.iter().map(|item| self.dash_before(item)).collect::<Option<Vec<usize>>>()?;
+        let first = *dashes.first()?;
+        let indent = self.column(first);
+        let by_span: FxHashSet<Span> = new.iter().map(|item| item.span).collect();
+        let mut upcoming = new.iter().peekable();
+        let mut previous_end = None;
+        // An item that came from `old` still has its span, whatever was changed inside it.
+        for (item, dash) in old.iter().zip(dashes) {
+            let end = self.block_end(item.span, indent);
+            if !by_span.contains(&item.span) {
+                self.remove_lines(dash, end)?;
+                continue;
+            }
+            while let Some(added) = upcoming.next_if(|next| next.span != item.span) {
+                self.insert(previous_end, first, indent, |text| emit::item(added, indent, text));
+            }
+            let new = upcoming.next()?;
+            if self.in_place(item, new).is_none() {
+                let mut text = String::new();
+                emit::item(new, indent, &mut text);
+                self.edits.push((dash..end, text));
+            }
+            previous_end = Some(end);
+        }
+        for added in upcoming {
+            self.insert(Some(previous_end?), first, indent, |text| emit::item(added, indent, text));
+        }
+        Some(())
+    }
+
+    /// Adds an entry or item after the one that ends at `after`, or else before the one at `first`.
+    fn insert(
+        &mut self,
+        after: Option<usize>,
+        first: usize,
+        indent: usize,
+        write: impl Fn(&mut String),
+    ) {
+        let mut text = String::new();
+        if after.is_some() {
+            emit::new_line(indent, &mut text);
+        }
+        write(&mut text);
+        if after.is_none() {
+            emit::new_line(indent, &mut text);
+        }
+        let at = after.unwrap_or(first);
+        self.edits.push((at..at, text));
+    }
+
+    fn remove_lines(&mut self, start: usize, end: usize) -> Option<()> {
+        let line_start = start - self.column(start);
+        let alone = self.old.text[line_start..start].trim().is_empty();
+        let next_line =
+            self.old.text[end..].find('\n').map_or(self.old.text.len(), |at| end + at + 1);
+        alone.then(|| self.edits.push((line_start..next_line, String::new())))
+    }
+
+    fn dash_before(&self, item: &Node) -> Option<usize> {
+        let before = self.old.text.get(..item.span.start as usize)?.trim_end();
+        before.ends_with('-').then(|| before.len() - 1)
+    }
+
+    fn column(&self, offset: usize) -> usize {
+        offset - self.old.text[..offset].rfind('\n').map_or(0, |end| end + 1)
+    }
+
+    fn line_end(&self, offset: usize) -> usize {
+        self.old.text[offset..]
+            .find(['\r', '\n'])
+            .map_or(self.old.text.len(), |length| offset + length)
+    }
+
+    /// The end of the last line of `span`, and of the comments after it that are indented deeper.
+    fn block_end(&self, span: Span, indent: usize) -> usize {
+        let content = span.start as usize + self.old.text[span.range()].trim_end().len();
+        let mut end = self.line_end(content);
+        let mut offset = end;
+        for line in self.old.text[end..].split_inclusive('\n') {
+            let trimmed = line.trim_start_matches(' ');
+            if trimmed.starts_with('#') && line.len() - trimmed.len() > indent {
+                end = self.line_end(offset);
+            } else if !trimmed.trim().is_empty() {
+                break;
+            }
+            offset += line.len();
+        }
+        end
+    }
+}
