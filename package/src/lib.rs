@@ -1,1 +1,119 @@
+//! Releases: their names, manifests, signatures and archives, and how a registry describes them.
 
+pub mod archive;
+mod csar;
+mod digest;
+mod info;
+pub mod keys;
+mod manifest;
+pub mod meta;
+mod name;
+mod release;
+mod summary;
+mod version;
+
+pub use csar::Csar;
+pub use digest::Digest;
+pub use info::{ReleaseInfo, Standing, latest};
+pub use manifest::{Dependency, FileRecord, Manifest, PackageKind, Role};
+pub use name::{InvalidName, PackageName, Prefix, Processor, Query, ReleaseId};
+pub use release::Release;
+pub use summary::{BindingInfo, SignatureInfo, Summary};
+pub use version::{Version, VersionQuery};
+
+/// Why bytes are not an acceptable package, in words for whoever made it.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum PackageError {
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{0}")]
+    TooLarge(String),
+}
+
+/// Bounds on one package.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub archive_bytes: u64,
+    pub unpacked_bytes: u64,
+    pub files: usize,
+    pub language: tosca::Limits,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            archive_bytes: 100 << 20,
+            unpacked_bytes: 512 << 20,
+            files: 20_000,
+            language: tosca::Limits::default(),
+        }
+    }
+}
+
+impl Limits {
+    pub fn check_archive(&self, bytes: u64) -> Result<(), PackageError> {
+        if bytes <= self.archive_bytes {
+            return Ok(());
+        }
+        Err(PackageError::TooLarge(format!(
+            "the archive is larger than the upload limit of {}",
+            size(self.archive_bytes)
+        )))
+    }
+
+    pub fn check_contents(&self, files: usize, bytes: u64) -> Result<(), PackageError> {
+        Err(PackageError::TooLarge(if files > self.files {
+            format!("the package has more than the limit of {} files", self.files)
+        } else if bytes > self.unpacked_bytes {
+            format!("the package unpacks to more than the limit of {}", size(self.unpacked_bytes))
+        } else {
+            return Ok(());
+        }))
+    }
+}
+
+fn size(bytes: u64) -> String {
+    if bytes.is_multiple_of(1 << 20) {
+        format!("{} MiB", bytes >> 20)
+    } else {
+        format!("{bytes} bytes")
+    }
+}
+
+/// Refuses a stored format that a later toscapkg wrote.
+pub fn check_format(what: &str, found: u64, known: u64) -> Result<(), PackageError> {
+    if (1..=known).contains(&found) {
+        return Ok(());
+    }
+    let message = format!(
+        "{what} has format version {found}, and this toscapkg reads up to version {known}: upgrade toscapkg"
+    );
+    Err(PackageError::Invalid(message))
+}
+
+/// Gives a type that has `FromStr` and `Display` the form of a string in JSON, TOML and OpenAPI.
+macro_rules! as_string {
+    ($($name:ty),*) => {$(
+        impl serde::Serialize for $name {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_str(self)
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
+            }
+        }
+
+        impl utoipa::PartialSchema for $name {
+            fn schema() -> utoipa::openapi::RefOr<utoipa::openapi::Schema> {
+                <String as utoipa::PartialSchema>::schema()
+            }
+        }
+
+        impl utoipa::ToSchema for $name {}
+    )*};
+}
+
+as_string!(PackageName, Prefix, Processor, Query, ReleaseId, Version, Digest, keys::PublicKey);

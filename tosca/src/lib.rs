@@ -7,6 +7,7 @@ pub mod bind;
 pub mod builtin;
 pub mod check;
 pub mod diagnostic;
+mod files;
 pub mod keys;
 mod limits;
 pub mod model;
@@ -18,8 +19,9 @@ mod unit;
 pub mod yaml;
 
 pub use diagnostic::{Code, Diagnostic, Fault, Report, Severity};
+pub use files::{Blob, FileError, Files, Listed, MemoryFiles};
 pub use limits::Limits;
 pub use model::{Dialect, Document, Kind};
 pub use program::{DefId, FileId, LoadOptions, Program, Resolver, Unavailable, UnitId};
 pub use suggest::closest;
-pub use unit::{FileError, Files, MemoryFiles, Origin, Unit};
+pub use unit::{Origin, Unit};

@@ -71,19 +71,21 @@ pub fn locate_in<T>(files: &BTreeMap<String, T>, path: &str) -> Option<String> {
 
 /// [`Files::neighbours`](crate::Files::neighbours) for files that a map lists.
 pub fn neighbours_in<T>(files: &BTreeMap<String, T>, within: &str) -> Vec<String> {
-    below(files, within).filter(|path| folder(path) == within).take(1000).cloned().collect()
+    below(files, within)
+        .map(|(path, _)| path)
+        .filter(|path| folder(path) == within)
+        .take(1000)
+        .cloned()
+        .collect()
 }
 
-/// The listed paths at any depth under `folder`.
+/// The listed files at any depth under `folder`.
 pub fn below<'a, T>(
     files: &'a BTreeMap<String, T>,
     folder: &str,
-) -> impl Iterator<Item = &'a String> + use<'a, T> {
+) -> impl Iterator<Item = (&'a String, &'a T)> + use<'a, T> {
     let prefix = if folder.is_empty() { String::new() } else { format!("{folder}/") };
-    files
-        .range(prefix.clone()..)
-        .map(|(path, _)| path)
-        .take_while(move |path| path.starts_with(&prefix))
+    files.range(prefix.clone()..).take_while(move |(path, _)| path.starts_with(&prefix))
 }
 
 pub fn url_encode(path: &str) -> String {

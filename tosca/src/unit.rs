@@ -3,54 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use bytes::Bytes;
 use rustc_hash::FxHashMap;
 
-use crate::{Document, Limits, path};
-
-#[derive(Clone, Debug, thiserror::Error)]
-pub enum FileError {
-    #[error("no such file")]
-    Missing,
-    #[error("{0}")]
-    Unreadable(String),
-}
-
-/// Files by their [package path](crate::path).
-pub trait Files: Send + Sync {
-    fn read(&self, path: &str) -> Result<Bytes, FileError>;
-
-    /// The one name of the file or folder at `path`, or `None` if there is none.
-    fn locate(&self, path: &str) -> Option<String>;
-
-    /// The paths of the files in `folder`, for suggestions.
-    fn neighbours(&self, _folder: &str) -> Vec<String> {
-        Vec::new()
-    }
-}
-
-#[derive(Clone, Default)]
-pub struct MemoryFiles(pub BTreeMap<String, Bytes>);
-
-impl<P: Into<String>, B: Into<Bytes>> FromIterator<(P, B)> for MemoryFiles {
-    fn from_iter<I: IntoIterator<Item = (P, B)>>(files: I) -> Self {
-        Self(files.into_iter().map(|(path, bytes)| (path.into(), bytes.into())).collect())
-    }
-}
-
-impl Files for MemoryFiles {
-    fn read(&self, path: &str) -> Result<Bytes, FileError> {
-        self.0.get(path).cloned().ok_or(FileError::Missing)
-    }
-
-    fn locate(&self, path: &str) -> Option<String> {
-        path::locate_in(&self.0, path)
-    }
-
-    fn neighbours(&self, folder: &str) -> Vec<String> {
-        path::neighbours_in(&self.0, folder)
-    }
-}
+use crate::{Document, FileError, Files, Limits, path};
 
 /// Where a unit's files come from.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -98,6 +53,9 @@ impl Unit {
         if let Some(document) = self.parsed().get(path) {
             return Ok(document.clone());
         }
+        if self.files.size(path).is_some_and(|size| size > limits.yaml_bytes as u64) {
+            return Ok(Arc::new(Document::too_large(limits)));
+        }
         let document = Arc::new(Document::parse(&self.files.read(path)?, limits));
         Ok(self.parsed().entry(path.to_owned()).or_insert(document).clone())
     }
@@ -113,6 +71,12 @@ impl Unit {
     /// Spares a second parse of a file that the caller has parsed already.
     pub fn remember(&self, path: &str, document: Arc<Document>) {
         self.parsed().insert(path.to_owned(), document);
+    }
+
+    /// Shares the parse of each file that `files` holds unchanged from `other`.
+    pub fn reuse(&self, other: &Unit, is_unchanged: impl Fn(&str) -> bool) {
+        let parsed = other.parsed().clone();
+        self.parsed().extend(parsed.into_iter().filter(|(path, _)| is_unchanged(path)));
     }
 
     fn parsed(&self) -> std::sync::MutexGuard<'_, FxHashMap<String, Arc<Document>>> {

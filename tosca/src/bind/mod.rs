@@ -1,8 +1,26 @@
 //! Implementations: where they attach, where their files are, and what a bundle binds.
 
+mod bundle;
+mod locations;
+mod runtime;
+mod selector;
+mod site;
+
+pub use bundle::{Bindings, Resolved};
+pub use locations::{Location, Locations};
+pub use runtime::Runtime;
+pub use selector::{select_signatures, signature_key};
+pub use site::{Site, SiteNames, Spot, implementations_in, operation_at, operations_of};
+
+use crate::check::is_checked;
 use crate::{Fault, FileId, Program};
 
 /// The faults of the checked files' artifact locations and, in a bundle, of its bindings.
-pub(crate) fn check(_program: &Program) -> Vec<(FileId, Fault)> {
-    Vec::new()
+pub(crate) fn check(program: &Program) -> Vec<(FileId, Fault)> {
+    let bindings = Bindings::of(program);
+    let locations = Locations::new(program, &bindings);
+    let mut faults = bindings.faults.clone();
+    faults.retain(|(file, _)| is_checked(program, *file));
+    faults.extend(locations.faults(program.files().filter(|file| is_checked(program, *file))));
+    faults
 }

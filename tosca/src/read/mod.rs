@@ -18,14 +18,7 @@ use crate::{Code, Document, Fault, Kind, Limits, closest};
 impl Document {
     pub fn parse(bytes: &[u8], limits: &Limits) -> Self {
         if bytes.len() > limits.yaml_bytes {
-            let message = format!(
-                "this file is larger than the limit of {} bytes for YAML",
-                limits.yaml_bytes
-            );
-            return Self {
-                faults: vec![Fault::new(Code::LimitExceeded, Span::default(), message)],
-                ..Self::default()
-            };
+            return Self::too_large(limits);
         }
         let (text, fault) = yaml::decode(bytes);
         let mut faults = Vec::from_iter(fault);
@@ -35,6 +28,15 @@ impl Document {
             return Self { yaml, faults, ..Self::default() };
         }
         Self::read(yaml, faults)
+    }
+
+    pub(crate) fn too_large(limits: &Limits) -> Self {
+        let message =
+            format!("this file is larger than the limit of {} bytes for YAML", limits.yaml_bytes);
+        Self {
+            faults: vec![Fault::new(Code::LimitExceeded, Span::default(), message)],
+            ..Self::default()
+        }
     }
 
     pub fn from_yaml(yaml: Yaml) -> Self {

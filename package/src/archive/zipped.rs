@@ -1,0 +1,112 @@
+//! A zip that every reader would read alike, whose files are inflated only when asked for.
+
+use std::collections::BTreeMap;
+use std::io::{Cursor, Read};
+
+use bytes::Bytes;
+use tosca::{Blob, MemoryFiles};
+use zip::ZipArchive;
+
+use super::{Listing, damaged, not_a_file};
+use crate::{Digest, Limits, PackageError};
+
+pub struct Member {
+    index: usize,
+    pub size: u64,
+    pub executable: bool,
+    /// The zip spells its path in the standard way, with no `\` or `./`.
+    pub is_standard: bool,
+}
+
+pub struct Zipped {
+    archive: ZipArchive<Cursor<Bytes>>,
+    pub members: BTreeMap<String, Member>,
+}
+
+fn ambiguous(reason: &str) -> PackageError {
+    PackageError::Invalid(format!("two programs could read this zip differently: {reason}"))
+}
+
+impl Zipped {
+    pub fn open(bytes: Bytes, limits: &Limits) -> Result<Self, PackageError> {
+        let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
+        // Folder entries are not counted as files, but they too must have a bound.
+        limits.check_contents(archive.len() / 2, 0)?;
+        if archive.has_duplicate_names() {
+            return Err(ambiguous("a name is in it twice"));
+        }
+        let mut listing = Listing::new(limits);
+        let mut members = BTreeMap::new();
+        for index in 0..archive.len() {
+            let entry = archive.by_index_data(index).map_err(damaged)?;
+            // Most tools write UTF-8 names, and many do not set the flag that says so.
+            let name = match std::str::from_utf8(entry.name_raw()) {
+                Ok(name) => name.to_owned(),
+                Err(_) => entry.name().map_err(damaged)?.into_owned(),
+            };
+            let mode = entry.unix_mode().unwrap_or_default();
+            if name.ends_with(['/', '\\']) && entry.size() == 0 {
+                let is_safe = !name.starts_with(['/', '\\'])
+                    && name.split(['/', '\\']).all(|segment| segment != "..");
+                if is_safe {
+                    continue;
+                }
+            } else if !matches!(mode & 0o170_000, 0 | 0o100_000) {
+                return Err(not_a_file(&name));
+            }
+            let path = listing.add(&name, entry.size())?;
+            let member = Member {
+                index,
+                size: entry.size(),
+                executable: mode & 0o100 != 0,
+                is_standard: path == name,
+            };
+            members.insert(path, member);
+        }
+        listing.finish()?;
+        if archive.offset() != 0 {
+            return Err(ambiguous("other data stands before it"));
+        }
+        archive.validate_header_consistency().map_err(|error| ambiguous(&error.to_string()))?;
+        if archive.has_overlapping_entries().map_err(damaged)? {
+            return Err(ambiguous("its entries overlap"));
+        }
+        Ok(Self { archive, members })
+    }
+
+    /// Gives `consume` the member's bytes, and no more of them than the zip declares.
+    fn stream<T>(
+        &self,
+        member: &Member,
+        consume: impl FnOnce(&mut dyn Read) -> std::io::Result<T>,
+    ) -> Result<T, PackageError> {
+        let mut archive = self.archive.clone();
+        let mut capped = archive.by_index(member.index).map_err(damaged)?.take(member.size + 1);
+        let result = consume(&mut capped).map_err(damaged)?;
+        if capped.limit() == 1 {
+            Ok(result)
+        } else {
+            Err(damaged("a file's size is not the one that the zip declares"))
+        }
+    }
+
+    pub fn read(&self, member: &Member) -> Result<Bytes, PackageError> {
+        let mut bytes = Vec::with_capacity(usize::try_from(member.size).unwrap_or_default());
+        self.stream(member, |reader| reader.read_to_end(&mut bytes)).map(|_| bytes.into())
+    }
+
+    pub fn digest(&self, member: &Member) -> Result<Digest, PackageError> {
+        self.stream(member, |reader| Digest::of_reader(reader))
+    }
+
+    pub(super) fn unpack(&self) -> Result<MemoryFiles, PackageError> {
+        let blob = |member: &Member| {
+            self.read(member).map(|bytes| Blob { bytes, executable: member.executable })
+        };
+        self.members
+            .iter()
+            .map(|(path, member)| Ok((path.clone(), blob(member)?)))
+            .collect::<Result<_, _>>()
+            .map(MemoryFiles)
+    }
+}

@@ -1,0 +1,34 @@
+use std::sync::Arc;
+
+use bytes::Bytes;
+use tosca::{Files, Origin, Unit};
+
+use crate::{Digest, Manifest, ReleaseId};
+
+/// A manifest with its files: what a CSAR holds, less the signature.
+pub struct Release {
+    pub manifest: Manifest,
+    /// The hash of `manifest_bytes`.
+    pub digest: Digest,
+    pub manifest_bytes: Bytes,
+    pub unit: Arc<Unit>,
+}
+
+impl Release {
+    pub(crate) fn new(manifest: Manifest, manifest_bytes: Bytes, files: Arc<dyn Files>) -> Self {
+        let origin = Origin::Release {
+            name: manifest.name.to_string(),
+            version: manifest.version.to_string(),
+        };
+        let mut unit = Unit::new(origin, format!("{}/", manifest.id()), &manifest.entry, files);
+        let pinned = manifest.dependencies.iter().filter(|dependency| dependency.pinned);
+        unit.pins = pinned
+            .map(|dependency| (dependency.name.to_string(), dependency.version.to_string()))
+            .collect();
+        Self { digest: Digest::of(&manifest_bytes), manifest, manifest_bytes, unit: Arc::new(unit) }
+    }
+
+    pub fn id(&self) -> ReleaseId {
+        self.manifest.id()
+    }
+}

@@ -1,0 +1,257 @@
+//! Finds the files and addresses that artifacts and implementations name.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Bindings, Runtime, Spot, implementations_in};
+use crate::model::{Artifact, ArtifactUse, Bound, Implementation, Name};
+use crate::program::Member;
+use crate::yaml::{Node, Span};
+use crate::{Code, DefId, Fault, FileId, Kind, Origin, Program, closest, path};
+
+/// A path or address, written in some file.
+pub struct Location<'p> {
+    pub name: &'p Name,
+    /// It is in a named repository, and so not in the package.
+    pub in_repository: bool,
+    /// An implementation has it as a bare word, which may be meant as an artifact's name.
+    pub is_bare: bool,
+}
+
+impl Location<'_> {
+    pub fn is_local(&self) -> bool {
+        !self.in_repository && path::scheme(self.name).is_none() && !self.name.starts_with('$')
+    }
+}
+
+/// An artifact definition, and the file that writes it.
+pub type Defined<'p> = (FileId, &'p Artifact);
+
+pub struct Locations<'p> {
+    program: &'p Program,
+    /// The artifacts that bundles add to types, by name.
+    bound: FxHashMap<&'p str, Vec<(DefId, Defined<'p>)>>,
+    /// The type or function that each implementation, by its file and span, belongs to.
+    owners: FxHashMap<(FileId, Span), Vec<DefId>>,
+}
+
+impl<'p> Locations<'p> {
+    pub fn new(program: &'p Program, bindings: &Bindings<'p>) -> Self {
+        let mut locations =
+            Self { program, bound: FxHashMap::default(), owners: FxHashMap::default() };
+        for binding in &bindings.all {
+            match (binding.bound, &binding.spot) {
+                (Bound::Artifact(artifact), Spot::Artifact(_)) => {
+                    locations
+                        .bound
+                        .entry(&artifact.name)
+                        .or_default()
+                        .push((binding.definition, (binding.file, artifact)));
+                }
+                (bound, _) => locations
+                    .owners
+                    .entry((binding.file, bound.node().span))
+                    .or_default()
+                    .push(binding.definition),
+            }
+        }
+        for file in
+            program.files().filter(|file| !program.document(*file).implementations.is_empty())
+        {
+            for id in program.definitions_in(file) {
+                for (_, implementation) in implementations_in(program.definition(id)) {
+                    locations.owners.entry((file, implementation.node.span)).or_default().push(id);
+                }
+            }
+        }
+        locations
+    }
+
+    /// The artifact that `name` means on the type `owner`, whether a type or a bundle defines it.
+    pub fn artifact(&self, owner: DefId, name: &str) -> Option<Defined<'p>> {
+        let written = self.program.layers(owner, Member::ARTIFACTS, name).next();
+        let written = written.map(|layer| (layer.owner, (layer.file, layer.item)));
+        let bound = self
+            .bound
+            .get(name)
+            .into_iter()
+            .flatten()
+            .filter(|(id, _)| self.program.derives_from(owner, *id));
+        // Of two ancestors, the nearer has the smaller subtree.
+        let nearest = written
+            .into_iter()
+            .chain(bound.copied())
+            .min_by_key(|(id, _)| self.program.subtree(*id).len());
+        nearest.map(|(_, defined)| defined)
+    }
+
+    /// Where the primary artifact of an implementation of `owner` is, and the file that says so.
+    pub fn primary(
+        &self,
+        file: FileId,
+        owner: DefId,
+        implementation: &'p Implementation,
+    ) -> Option<(FileId, &'p Name)> {
+        let (file, artifact) = match implementation.primary.as_ref()? {
+            ArtifactUse::Inline(artifact) => (file, &**artifact),
+            ArtifactUse::Bare(name) => match self.artifact(owner, name) {
+                Some(defined) => defined,
+                None => return Some((file, name)),
+            },
+        };
+        Some((file, artifact.file.as_ref()?))
+    }
+
+    /// Every location that `file` writes.
+    pub fn in_file(&self, file: FileId) -> Vec<Location<'p>> {
+        let document = self.program.document(file);
+        let of_artifacts = document.artifacts.iter().filter_map(|artifact| {
+            Some(Location {
+                name: artifact.file.as_ref()?,
+                in_repository: artifact.repository.is_some(),
+                is_bare: false,
+            })
+        });
+        let mut locations: Vec<Location> = of_artifacts.collect();
+        let mut template_artifacts = None;
+        for implementation in &document.implementations {
+            for artifact_use in implementation.uses() {
+                let ArtifactUse::Bare(name) = artifact_use else { continue };
+                let names_artifact = match self.owners.get(&(file, implementation.node.span)) {
+                    Some(owners) => {
+                        owners.iter().any(|owner| self.artifact(*owner, name).is_some())
+                    }
+                    None => template_artifacts
+                        .get_or_insert_with(|| self.template_artifacts(file))
+                        .contains(&**name),
+                };
+                if !names_artifact {
+                    locations.push(Location { name, in_repository: false, is_bare: true });
+                }
+            }
+        }
+        locations
+    }
+
+    /// The names of the artifacts of a file's node templates and of their types.
+    fn template_artifacts(&self, file: FileId) -> FxHashSet<&'p str> {
+        let document = self.program.document(file);
+        let templates =
+            document.template.as_ref().and_then(|template| template.get("node_templates"));
+        let types: FxHashSet<DefId> = templates
+            .map_or(&[][..], Node::entries)
+            .iter()
+            .filter_map(|template| {
+                self.program.resolve(file, Kind::Node, template.value.get("type")?.text()?)
+            })
+            .collect();
+        let inherited = types
+            .into_iter()
+            .flat_map(|id| self.program.members(id, Member::ARTIFACTS))
+            .map(|stack| stack.name);
+        document
+            .artifacts
+            .iter()
+            .map(|artifact| &*artifact.name)
+            .chain(inherited)
+            .chain(self.bound.keys().copied())
+            .collect()
+    }
+
+    /// The package path of a local location that `file` writes, if it is there.
+    pub fn find(&self, file: FileId, location: &str) -> Option<String> {
+        self.program.unit_of(file).find(&self.program.file(file).path, location)
+    }
+
+    pub(super) fn faults(&self, files: impl Iterator<Item = FileId>) -> Vec<(FileId, Fault)> {
+        let mut faults = Vec::new();
+        let mut validated = FxHashSet::default();
+        for file in
+            files.filter(|file| !matches!(self.program.unit_of(*file).origin, Origin::Remote(_)))
+        {
+            let document = self.program.document(file);
+            if document.dialect.is_v2() {
+                faults.extend(self.runtime_faults(file));
+            }
+            let unbound = self.unresolved_bindings(file);
+            for location in self.in_file(file).iter().filter(|location| location.is_local()) {
+                let fault = match self.find(file, location.name) {
+                    None if location.is_bare && unbound.contains(&location.name.span) => None,
+                    None => Some(self.missing(file, location)),
+                    Some(path)
+                        if path::extension(&path) == "wasm" && validated.insert(path.clone()) =>
+                    {
+                        self.wasm_fault(file, &path, location.name)
+                    }
+                    Some(_) => None,
+                };
+                faults.extend(fault.map(|fault| (file, fault)));
+            }
+        }
+        faults
+    }
+
+    /// The bare names in bindings that bind nothing. They are reported as that, and only as that.
+    fn unresolved_bindings(&self, file: FileId) -> FxHashSet<Span> {
+        let bindings = self.program.document(file).bindings.iter().flatten();
+        let unresolved = bindings
+            .filter(|binding| !self.owners.contains_key(&(file, binding.bound.node().span)));
+        let mut spans = FxHashSet::default();
+        unresolved
+            .for_each(|binding| binding.bound.node().walk(&mut |node| spans.extend([node.span])));
+        spans
+    }
+
+    /// Only code has a runtime: another artifact, such as an image, may have any scheme.
+    fn runtime_faults(&self, file: FileId) -> Vec<(FileId, Fault)> {
+        let mut faults = Vec::new();
+        for implementation in &self.program.document(file).implementations {
+            let owner = self
+                .owners
+                .get(&(file, implementation.node.span))
+                .and_then(|owners| owners.first());
+            let Some((file, name)) =
+                owner.and_then(|owner| self.primary(file, *owner, implementation))
+            else {
+                continue;
+            };
+            if let Err((message, help)) = Runtime::of(name) {
+                faults
+                    .push((file, Fault::new(Code::InvalidLocation, name.span, message).help(help)));
+            }
+        }
+        faults
+    }
+
+    fn missing(&self, file: FileId, location: &Location) -> Fault {
+        let (name, from) = (location.name, &self.program.file(file).path);
+        let wanted = path::join(from, name);
+        let neighbours = self.program.unit_of(file).files.neighbours(path::folder(&wanted));
+        let near = closest(&wanted, neighbours.iter().map(String::as_str))
+            .map(|near| path::relative(from, near));
+        let message = if location.is_bare {
+            format!("no artifact or file `{name}`")
+        } else {
+            format!("no file `{name}`")
+        };
+        let help = format!("it was looked for at `{}{wanted}`", self.program.unit_of(file).label);
+        Fault::new(Code::MissingArtifact, name.span, message).help(help).suggest(near)
+    }
+
+    fn wasm_fault(&self, file: FileId, path: &str, name: &Name) -> Option<Fault> {
+        let bytes = self.program.unit_of(file).files.read(path).ok()?;
+        let error = wasmparser::Validator::new_with_features(wasmparser::WasmFeatures::all())
+            .validate_all(&bytes)
+            .err()?;
+        let fault = Fault::new(
+            Code::InvalidWasm,
+            name.span,
+            format!("`{name}` is not a valid Wasm module or component"),
+        );
+        let reason = error.message().lines().next().unwrap_or_default();
+        Some(
+            fault
+                .note(format!("{reason}, at byte {}", error.offset()))
+                .help("build the binary again"),
+        )
+    }
+}
