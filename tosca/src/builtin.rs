@@ -51,6 +51,11 @@ impl BuiltinType {
         Self::ALL[self as usize].0
     }
 
+    /// Whether its values are a number and a unit.
+    pub fn has_unit(self) -> bool {
+        matches!(self, Self::Scalar | Self::Size | Self::Time | Self::Frequency | Self::Bitrate)
+    }
+
     /// Whether TOSCA 2.0 dropped it.
     pub fn is_legacy(self) -> bool {
         matches!(self, Self::Range | Self::Size | Self::Time | Self::Frequency | Self::Bitrate)

@@ -62,6 +62,21 @@ impl Kind {
     }
 }
 
+/// As its section's name.
+impl serde::Serialize for Kind {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.section())
+    }
+}
+
+impl<'de> serde::Deserialize<'de> for Kind {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let section = String::deserialize(deserializer)?;
+        Self::of_section(&section)
+            .ok_or_else(|| serde::de::Error::custom(format!("no section `{section}`")))
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Dialect {
     V1_0,

@@ -43,6 +43,8 @@ pub struct Property {
     pub default: Option<Node>,
     pub value: Option<Node>,
     pub mapping: Option<Node>,
+    /// The draft form that refines the properties of its data type in place.
+    pub properties: Option<Box<Members<Property>>>,
 }
 
 #[derive(Clone, Debug, Default)]

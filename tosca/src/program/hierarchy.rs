@@ -179,6 +179,11 @@ impl Program {
         &self.hierarchy.order
     }
 
+    /// The place of `id` in [`parents_first`](Self::parents_first).
+    pub fn rank(&self, id: DefId) -> usize {
+        self.family(id).subtree.0
+    }
+
     /// Whether `id` is `ancestor` or derives from it.
     pub fn derives_from(&self, id: DefId, ancestor: DefId) -> bool {
         let (start, end) = self.family(ancestor).subtree;

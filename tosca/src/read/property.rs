@@ -60,7 +60,8 @@ impl Reader {
                         "a property cannot refine its type's `properties`",
                     );
                     self.report(fault.help("derive a data type that refines them, and use that"));
-                    self.properties(&entry.value, Role::Property);
+                    property.properties =
+                        Some(Box::new(self.properties(&entry.value, Role::Property)));
                 }
                 _ if self.schema_key(&mut property.schema, entry) => {}
                 _ => self.other_key(entry, "a property", &KEYS),

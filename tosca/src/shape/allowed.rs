@@ -1,0 +1,48 @@
+use std::rc::Rc;
+
+use super::Shapes;
+use crate::model::Name;
+use crate::{DefId, FileId, Kind, Program};
+
+/// A list of valid types, such as `valid_capability_types`.
+#[derive(Clone)]
+pub struct Allowed<'p> {
+    pub names: &'p [Name],
+    /// What each of the names means.
+    pub types: Rc<[Option<DefId>]>,
+    /// The types that derive from no other in the list, by rank. `None` if a name did not resolve.
+    roots: Option<Rc<[DefId]>>,
+}
+
+impl Allowed<'_> {
+    /// Whether `id` is in the list or derives from a type in it. What cannot be known is admitted.
+    pub fn admits(&self, program: &Program, id: DefId) -> bool {
+        self.roots.is_none() || program.is_open(id) || self.surely_admits(program, id)
+    }
+
+    pub fn surely_admits(&self, program: &Program, id: DefId) -> bool {
+        let roots = self.roots.as_deref().unwrap_or_default();
+        let after = roots.partition_point(|root| program.rank(*root) <= program.rank(id));
+        roots[..after].last().is_some_and(|root| program.derives_from(id, *root))
+    }
+}
+
+impl<'p> Shapes<'p> {
+    pub(super) fn allowed(
+        &self,
+        file: FileId,
+        names: &'p Option<Vec<Name>>,
+        kinds: &[Kind],
+    ) -> Option<Allowed<'p>> {
+        let (program, names) = (self.program, names.as_deref()?);
+        let resolve =
+            |name: &Name| kinds.iter().find_map(|kind| program.resolve(file, *kind, name));
+        let types: Rc<[Option<DefId>]> = names.iter().map(resolve).collect();
+        let roots = types.iter().copied().collect::<Option<Vec<DefId>>>().map(|mut roots| {
+            roots.sort_by_key(|id| program.rank(*id));
+            roots.dedup_by(|later, earlier| program.derives_from(*later, *earlier));
+            roots.into()
+        });
+        Some(Allowed { names, types, roots })
+    }
+}
