@@ -42,6 +42,15 @@ pub fn join(from: &str, reference: &str) -> String {
     segments.join("/")
 }
 
+/// The path that `location` means in the file `from`: beside that file, or else under the root.
+pub fn find(files: &dyn crate::Files, from: &str, location: &str) -> Option<String> {
+    let at = |from, location: &str| files.locate(&join(from, location));
+    at(from, location)
+        .or_else(|| location.contains('%').then(|| at(from, &url_decode(location)))?)
+        .or_else(|| from.contains('/').then(|| at("", location))?)
+        .filter(|found| !found.is_empty())
+}
+
 /// How the file `from` spells the path `to`.
 pub fn relative(from: &str, to: &str) -> String {
     let from: Vec<&str> = folder(from).split('/').filter(|segment| !segment.is_empty()).collect();

@@ -60,23 +60,13 @@ impl Unit {
         Ok(self.parsed().entry(path.to_owned()).or_insert(document).clone())
     }
 
-    /// The path that `location` means in the file `from`: beside that file, or else under the root.
     pub fn find(&self, from: &str, location: &str) -> Option<String> {
-        let at = |from, location: &str| self.files.locate(&path::join(from, location));
-        at(from, location)
-            .or_else(|| location.contains('%').then(|| at(from, &path::url_decode(location)))?)
-            .or_else(|| from.contains('/').then(|| at("", location))?)
+        path::find(&*self.files, from, location)
     }
 
     /// Spares a second parse of a file that the caller has parsed already.
     pub fn remember(&self, path: &str, document: Arc<Document>) {
         self.parsed().insert(path.to_owned(), document);
-    }
-
-    /// Shares the parse of each file that `files` holds unchanged from `other`.
-    pub fn reuse(&self, other: &Unit, is_unchanged: impl Fn(&str) -> bool) {
-        let parsed = other.parsed().clone();
-        self.parsed().extend(parsed.into_iter().filter(|(path, _)| is_unchanged(path)));
     }
 
     fn parsed(&self) -> std::sync::MutexGuard<'_, FxHashMap<String, Arc<Document>>> {

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::{Spot, implementations_in, select_signatures, signature_key};
-use crate::model::{Binding, Bound, Interface, Name, Place};
+use crate::model::{ArtifactUse, Binding, Bound, Implementation, Interface, Name, Place};
 use crate::program::{Lookup, Member, Stack};
 use crate::yaml::Span;
 use crate::{Code, DefId, Fault, FileId, Kind, Program, closest, keys};
@@ -17,6 +17,24 @@ pub struct Resolved<'p> {
     pub definition: DefId,
     pub spot: Spot,
     pub bound: &'p Bound,
+}
+
+impl<'p> Resolved<'p> {
+    /// The bare words of its implementation, each an artifact's name or a location.
+    pub fn bare_names(&self) -> impl Iterator<Item = &'p Name> + use<'p> {
+        let implementation = match self.bound {
+            Bound::Implementation(implementation) => Some(implementation),
+            Bound::Artifact(_) => None,
+        };
+        implementation.into_iter().flat_map(bare_names)
+    }
+}
+
+pub(crate) fn bare_names(implementation: &Implementation) -> impl Iterator<Item = &Name> {
+    implementation.uses().filter_map(|each| match each {
+        ArtifactUse::Bare(name) => Some(name),
+        ArtifactUse::Inline(_) => None,
+    })
 }
 
 /// The bindings of every bundle in a program.

@@ -6,6 +6,7 @@ mod runtime;
 mod selector;
 mod site;
 
+pub(crate) use bundle::bare_names;
 pub use bundle::{Bindings, Resolved};
 pub use locations::{Location, Locations};
 pub use runtime::Runtime;

@@ -63,6 +63,8 @@ codes! {
     Error InvalidBundle "invalid-bundle",
     Error UnknownBinding "unknown-binding",
     Error DuplicateBinding "duplicate-binding",
+    Error CannotPack "cannot-pack",
+    Error CannotLink "cannot-link",
     Error CannotSplit "cannot-split",
     Error UnboundOperation "unbound-operation",
     Warning UnboundFunction "unbound-function",

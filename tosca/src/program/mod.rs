@@ -56,6 +56,15 @@ pub enum Imported {
     Failed,
 }
 
+impl Imported {
+    pub fn file(&self) -> Option<FileId> {
+        match self {
+            Self::File(file) => Some(*file),
+            _ => None,
+        }
+    }
+}
+
 pub struct Program {
     units: Vec<Arc<Unit>>,
     /// The entry file of each unit that was entered through it.

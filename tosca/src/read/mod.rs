@@ -11,6 +11,8 @@ mod requirement;
 mod template;
 mod types;
 
+pub(crate) use property::is_definition;
+
 use crate::model::{Call, Members, Name, Reference};
 use crate::yaml::{self, Entry, Node, Span, Yaml};
 use crate::{Code, Document, Fault, Kind, Limits, closest};

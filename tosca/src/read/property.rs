@@ -19,7 +19,7 @@ const KEYS: [&str; 8] =
 const OTHER_KEYS: [&str; 5] = ["description", "metadata", "constraints", "status", "properties"];
 
 /// A map is a definition if it names a type or has keynames only. Anything else is a bare value.
-fn is_definition(node: &Node) -> bool {
+pub(crate) fn is_definition(node: &Node) -> bool {
     let is_keyname =
         |entry: &Entry| KEYS.contains(&entry.name()) || OTHER_KEYS.contains(&entry.name());
     node.is_map() && (node.get("type").is_some() || node.entries().iter().all(is_keyname))

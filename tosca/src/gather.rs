@@ -1,0 +1,183 @@
+//! Turns sources into a set of files that needs nothing but other profiles.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::bind::{Bindings, Locations};
+use crate::check::is_checked;
+use crate::model::ImportTarget;
+use crate::program::Imported;
+use crate::yaml::{self, Span};
+use crate::{Blob, Code, Document, Fault, FileError, FileId, Listed, MemoryFiles, Origin, Program, Report, Unit, edit, path};
+
+/// Which of the files in the sources' folder to take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scope {
+    /// All that may be packed.
+    Folder,
+    /// Those that the entry leads to, the folders of its artifacts, and the README and licence.
+    Named,
+    /// As `Named`, and artifacts outside the folder too. Not for anything that gets published.
+    NamedAnywhere,
+}
+
+/// Files in memory, with the parses of those that are TOSCA.
+#[derive(Default)]
+pub struct Snapshot {
+    pub files: MemoryFiles,
+    pub documents: FxHashMap<String, Arc<Document>>,
+}
+
+impl Snapshot {
+    /// Stores `file` at `path`, saying `root`. If that is what it says already, its bytes stay as they are.
+    pub(crate) fn store(&mut self, path: &str, document: &Arc<Document>, root: &yaml::Node) {
+        let mut document = document.clone();
+        if *root != document.yaml.root {
+            document = Arc::new(Document::from_yaml(yaml::rewrite(&document.yaml, root)));
+            self.files.write(path, document.yaml.text.clone());
+        }
+        self.documents.insert(path.to_owned(), document);
+    }
+
+    pub fn unit(&self, origin: Origin, label: &str, entry: &str) -> Unit {
+        let unit = Unit::new(origin, label, entry, Arc::new(self.files.clone()));
+        self.documents.iter().for_each(|(path, document)| unit.remember(path, document.clone()));
+        unit
+    }
+}
+
+/// Whether the file is a README, a licence or the like.
+pub fn is_notice(path: &str) -> bool {
+    const NOTICES: [&str; 8] = ["readme", "license", "licence", "copying", "notice", "changelog", "authors", "contributing"];
+    let name = path::file_name(path).to_ascii_lowercase();
+    let is_prose = matches!(path::extension(path).as_str(), "" | "md" | "txt" | "rst" | "adoc" | "html") || name.starts_with("license");
+    is_prose && NOTICES.iter().any(|notice| name.starts_with(notice))
+}
+
+/// Copies the root unit's files, and embeds those that it imports by URL or from outside its folder.
+pub fn gather(program: &Program, scope: Scope) -> Result<Snapshot, Report> {
+    let bindings = Bindings::of(program);
+    let locations = Locations::new(program, &bindings);
+    let mut gatherer = Gatherer { program, locations, scope, snapshot: Snapshot::default(), taken: FxHashSet::default(), faults: Vec::new() };
+    let root = program.unit(program.root_unit());
+    let wanted = if scope == Scope::Folder { vec![String::new()] } else { root.files.neighbours("") };
+    for path in wanted.iter().filter(|path| path.is_empty() || is_notice(path)) {
+        gatherer.take(program.root(), Span::default(), path);
+    }
+    let own: Vec<FileId> = program.files().filter(|file| is_checked(program, *file)).collect();
+    let readable: Vec<FileId> = own.into_iter().filter(|file| gatherer.take_import(*file)).collect();
+    for file in readable {
+        gatherer.settle(file);
+    }
+    if gatherer.faults.is_empty() {
+        return Ok(gatherer.snapshot);
+    }
+    Err(gatherer.faults.into_iter().map(|(file, fault)| program.diagnose(file, fault)).collect())
+}
+
+struct Gatherer<'p> {
+    program: &'p Program,
+    locations: Locations<'p>,
+    scope: Scope,
+    snapshot: Snapshot,
+    /// The files and folders that have been listed.
+    taken: FxHashSet<String>,
+    faults: Vec<(FileId, Fault)>,
+}
+
+impl Gatherer<'_> {
+    /// Where the snapshot has `path` of the unit that holds `file`.
+    fn placed(&self, file: FileId, path: &str) -> String {
+        match &self.program.unit_of(file).origin {
+            Origin::Remote(host) => format!("embedded/{}/{path}", host.authority().rsplit('@').next().unwrap_or_default().replace(':', "_")),
+            _ if path::leaves_package(path) => format!("embedded/{}", path.replace("../", "parent/")),
+            _ => path.to_owned(),
+        }
+    }
+
+    fn has(&self, file: FileId, path: &str) -> bool {
+        path::locate_in(&self.snapshot.files.0, &self.placed(file, path)).is_some()
+    }
+
+    /// Takes what may be packed at `path`, in the unit of `file`.
+    fn take(&mut self, file: FileId, span: Span, path: &str) {
+        if !self.taken.insert(self.placed(file, path)) {
+            return;
+        }
+        let files = &self.program.unit_of(file).files;
+        let copy = |Listed { path, executable }| {
+            let bytes = files.read(&path).map_err(|error| FileError::Unreadable(format!("`{path}`: {error}")))?;
+            Ok((self.placed(file, &path), Blob { bytes, executable }))
+        };
+        let listed = files.list(path).map(|listed| listed.into_iter().filter(|each| !self.has(file, &each.path)));
+        match listed.and_then(|listed| listed.map(copy).collect::<Result<Vec<_>, FileError>>()) {
+            Ok(blobs) => self.snapshot.files.0.extend(blobs),
+            Err(error) => self.faults.push((file, Fault::new(Code::CannotPack, span, format!("cannot pack the files: {error}")))),
+        }
+    }
+
+    fn take_import(&mut self, file: FileId) -> bool {
+        let path = &self.program.file(file).path;
+        if !self.has(file, path) {
+            self.take(file, Span::default(), path);
+        }
+        let is_taken = self.has(file, path);
+        if !is_taken {
+            self.faults.push((file, not_packed(Span::default(), path)));
+        }
+        is_taken
+    }
+
+    /// Takes the file's artifacts, and respells what has moved.
+    fn settle(&mut self, file: FileId) {
+        let (source, document) = (self.program.file(file), self.program.document(file));
+        let own = self.placed(file, &source.path);
+        let mut texts = FxHashMap::default();
+        for location in self.locations.in_file(file).into_iter().filter(|location| location.is_local()) {
+            let Some(target) = self.locations.find(file, location.name) else { continue };
+            if let Some(placed) = self.take_artifact(file, location.name.span, &target) {
+                texts.extend(self.respelling(&own, location.name, &placed).map(|text| (location.name.span, text)));
+            }
+        }
+        let mut root = document.yaml.root.with_strings(&texts);
+        for (import, imported) in document.imports.iter().zip(&source.imports) {
+            let (ImportTarget::File { location, repository }, Imported::File(target)) = (&import.target, imported) else { continue };
+            let placed = self.placed(*target, &self.program.file(*target).path);
+            let written = if repository.is_some() { "" } else { &**location };
+            if let Some(location) = self.respelling(&own, written, &placed) {
+                edit::retarget_import(&mut root, import, &location, document.dialect);
+            }
+        }
+        self.snapshot.store(&own, &source.document, &root);
+    }
+
+    fn take_artifact(&mut self, file: FileId, span: Span, target: &str) -> Option<String> {
+        let is_outside = path::leaves_package(target);
+        if is_outside && self.scope != Scope::NamedAnywhere {
+            let fault = Fault::new(Code::CannotPack, span, format!("`{target}` is outside the package"));
+            self.faults.push((file, fault.help("move it into the package's folder")));
+            return None;
+        }
+        // Scripts use helper files that no YAML names, and those lie in the same tree.
+        let is_local = self.program.file(file).unit == self.program.root_unit() && !is_outside;
+        if self.scope != Scope::Folder || !is_local {
+            self.take(file, span, if is_local { target.split('/').next().unwrap_or(target) } else { target });
+        }
+        if !self.has(file, target) {
+            self.faults.push((file, not_packed(span, target)));
+        }
+        Some(self.placed(file, target))
+    }
+
+    /// A new spelling of `target` for the file `from`, unless `written` leads there.
+    fn respelling(&self, from: &str, written: &str, target: &str) -> Option<String> {
+        let is_right = path::scheme(written).is_none() && path::find(&self.snapshot.files, from, written).as_deref() == Some(target);
+        (!is_right).then(|| path::relative(from, target))
+    }
+}
+
+fn not_packed(span: Span, path: &str) -> Fault {
+    Fault::new(Code::CannotPack, span, format!("`{path}` is needed, but is never packed"))
+        .help("packages leave out ignored files, `.env` files, private keys, and links that lead out of the folder")
+}

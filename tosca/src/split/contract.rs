@@ -1,0 +1,81 @@
+//! Writes the contract: the profile's own text, less what moves.
+
+use rayon::prelude::*;
+
+use super::plan::{Move, Plan};
+use crate::bind::Spot;
+use crate::gather::Snapshot;
+use crate::model::Definition;
+use crate::yaml::{Entry, Node};
+use crate::{Dialect, FileId, MemoryFiles, edit, keys};
+
+pub(super) fn write(plan: &Plan, files: MemoryFiles) -> Snapshot {
+    let own: Vec<FileId> = plan.files().collect();
+    let parts = own.par_iter().map(|&file| {
+        let (source, mut part) = (plan.program.file(file), Snapshot::default());
+        part.store(&source.path, &source.document, &stripped(plan, file));
+        part
+    });
+    let mut contract = Snapshot { files, ..Snapshot::default() };
+    for part in parts.collect::<Vec<_>>() {
+        part.files.0.into_iter().for_each(|(path, blob)| contract.files.write(&path, blob.bytes));
+        contract.documents.extend(part.documents);
+    }
+    contract
+}
+
+fn stripped(plan: &Plan, file: FileId) -> Node {
+    let document = plan.program.document(file);
+    let mut root = document.yaml.root.clone();
+    edit::definitions(plan.program, &mut root, &plan.moves, file, |definition, body, moves| {
+        moves.iter().for_each(|each| strip(definition, body, each, document.dialect));
+    });
+    let provided: Vec<_> = plan.provided_imports.iter().filter(|each| each.file == file).map(|each| each.import.node.span).collect();
+    if !plan.contract_needs_provided && !provided.is_empty() {
+        let imports = root.get_or_insert("imports");
+        imports.edit_items(|items| items.retain(|item| !provided.contains(&item.span)));
+        if imports.items().is_empty() {
+            root.remove("imports");
+        }
+    }
+    if file == plan.program.root() {
+        update_metadata(plan, &mut root);
+    }
+    root
+}
+
+fn strip(definition: &Definition, body: &mut Node, leaving: &Move, dialect: Dialect) {
+    match &leaving.site.spot {
+        Spot::Artifact(name) => {
+            let artifacts = body.get_or_insert("artifacts");
+            artifacts.remove(name);
+            if artifacts.entries().is_empty() {
+                body.remove("artifacts");
+            }
+        }
+        Spot::Signature(_) => {
+            let signatures = body.get_or_insert("signatures").items_mut().iter_mut().zip(&definition.signatures);
+            for (node, _) in signatures.filter(|(_, signature)| signature.implementation.as_ref().is_some_and(|own| own.node.span == leaving.node.span)) {
+                node.remove("implementation");
+            }
+        }
+        spot => {
+            if let Some(operation) = edit::operation(body, spot, dialect) {
+                operation.edit_entries(|entries: &mut Vec<Entry>| entries.retain(|entry| entry.name() != "implementation"));
+            }
+        }
+    }
+}
+
+fn update_metadata(plan: &Plan, root: &mut Node) {
+    let declared = plan.program.document(plan.program.root()).metadata_list(keys::UNBOUND).filter_map(Node::text).map(str::to_owned);
+    let moved = plan.definitions.iter().flat_map(|id| &plan.moves[id]).filter(|each| each.site.spot.is_operation());
+    let unbound: indexmap::IndexSet<String> = declared.chain(moved.map(|each| each.site.to_string())).collect();
+    if !unbound.is_empty() {
+        edit::heading(root, "metadata").set(keys::UNBOUND, Node::list(unbound.iter().map(|site| Node::string(site))));
+    }
+    edit::remove_metadata(root, keys::PROCESSOR);
+    if !plan.contract_needs_provided {
+        edit::remove_metadata(root, keys::PROVIDED);
+    }
+}

@@ -1,0 +1,38 @@
+//! Splits a mixed profile into a contract, which keeps its comments and layout, and a bundle.
+
+mod bundle;
+mod contract;
+mod files;
+mod plan;
+
+pub(crate) use files::describes_package;
+
+use crate::gather::Snapshot;
+use crate::{MemoryFiles, Program, Report, bind};
+
+/// What the two halves are called. Each is `NAME:VERSION`.
+pub struct Names<'a> {
+    pub contract: &'a str,
+    pub bundle: &'a str,
+    pub processor: &'a str,
+}
+
+pub struct Split {
+    pub contract: Snapshot,
+    pub bundle: Snapshot,
+    pub bundle_entry: String,
+}
+
+/// Whether the root unit's definitions hold any implementation.
+pub fn is_mixed(program: &Program) -> bool {
+    program.definitions_of(program.root_unit()).any(|id| bind::implementations_in(program.definition(id)).next().is_some())
+}
+
+/// `files` are those of the root unit, which has passed its checks.
+pub fn split(program: &Program, files: &MemoryFiles, names: &Names) -> Result<Split, Report> {
+    let plan = plan::Plan::new(program)?;
+    let (staying, moving) = files::divide(&plan, files);
+    let contract = contract::write(&plan, staying);
+    let (bundle, bundle_entry) = bundle::write(&plan, moving, names)?;
+    Ok(Split { contract, bundle, bundle_entry })
+}
