@@ -1,14 +1,11 @@
 //! The signed zip that carries a release.
 
 use std::collections::BTreeMap;
-use std::io::Cursor;
 use std::sync::Arc;
 
 use bytes::Bytes;
 use rayon::prelude::*;
 use tosca::{FileError, Files, Listed, MemoryFiles, path};
-use zip::write::{PreparedZipFile, SimpleFileOptions};
-use zip::{CompressionMethod, DateTime, System, ZipWriter};
 
 use crate::archive::{self, Zipped};
 use crate::keys::{self, PublicKey, SigningKey};
@@ -91,32 +88,7 @@ impl Csar {
             MemoryFiles::copy_of(&*release.unit.files).map_err(|error| failed(&error))?;
         files.write(Manifest::PATH, release.manifest_bytes.clone());
         files.write(Manifest::SIGNATURE_PATH, key.sign(keys::RELEASE, &release.manifest_bytes)?);
-        let files: Vec<_> = files.0.into_iter().collect();
-        let compressed = files.par_iter().with_max_len(4).map(|(path, blob)| {
-            const PACKED_ALREADY: [&str; 12] = [
-                "png", "jpg", "jpeg", "gif", "webp", "zip", "csar", "jar", "gz", "tgz", "xz", "zst",
-            ];
-            let options = SimpleFileOptions::DEFAULT
-                .last_modified_time(DateTime::DEFAULT)
-                .system(System::Unix)
-                .unix_permissions(if blob.executable { 0o755 } else { 0o644 });
-            let options = if blob.bytes.len() < 128
-                || PACKED_ALREADY.contains(&path::extension(path).as_str())
-            {
-                options.compression_method(CompressionMethod::Stored)
-            } else {
-                options.compression_method(CompressionMethod::Deflated).compression_level(Some(2))
-            };
-            PreparedZipFile::from_data(path, options, &blob.bytes)
-        });
-        let write = |compressed: Vec<_>| {
-            let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
-            writer.add_prepared_files(compressed)?;
-            writer.finish()
-        };
-        let archive =
-            compressed.collect::<Result<_, _>>().and_then(write).map_err(|error| failed(&error))?;
-        Ok(archive.into_inner().into())
+        archive::zip(&files)
     }
 }
 

@@ -1,17 +1,25 @@
 //! Releases: their names, manifests, signatures and archives, and how a registry describes them.
 
+pub mod api;
 pub mod archive;
+pub mod build;
+mod closure;
 mod csar;
+pub mod describe;
 mod digest;
 mod info;
 pub mod keys;
+pub mod lock;
 mod manifest;
 pub mod meta;
 mod name;
 mod release;
 mod summary;
+pub mod verdict;
 mod version;
+pub mod which;
 
+pub use closure::Closure;
 pub use csar::Csar;
 pub use digest::Digest;
 pub use info::{ReleaseInfo, Standing, latest};
@@ -28,6 +36,19 @@ pub enum PackageError {
     Invalid(String),
     #[error("{0}")]
     TooLarge(String),
+}
+
+/// Why some TOSCA cannot be a release, where no one line of it is at fault.
+#[derive(Clone, Debug)]
+pub struct Refusal {
+    pub message: String,
+    pub hint: String,
+}
+
+impl Refusal {
+    pub fn new(message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self { message: message.into(), hint: hint.into() }
+    }
 }
 
 /// Bounds on one package.

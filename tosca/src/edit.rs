@@ -23,7 +23,9 @@ pub(crate) fn definitions<T>(
         .collect();
     for kind in Kind::ALL.into_iter().filter(|kind| by_name.keys().any(|(own, _)| own == kind)) {
         for entry in root.get_mut(kind.section()).map_or(&mut [][..], Node::entries_mut) {
-            if let Some((definition, work)) = by_name.get(&(kind, entry.key.text().unwrap_or_default())) {
+            if let Some((definition, work)) =
+                by_name.get(&(kind, entry.key.text().unwrap_or_default()))
+            {
                 edit(definition, &mut entry.value, work);
             }
         }
@@ -31,23 +33,35 @@ pub(crate) fn definitions<T>(
 }
 
 /// The operation at `spot` in a type's body. What leads to it is added if the type only inherits it.
-pub(crate) fn operation<'n>(body: &'n mut Node, spot: &Spot, dialect: Dialect) -> Option<&'n mut Node> {
-    let Spot::Operation { requirement, interface, is_notification, name } = spot else { return None };
+pub(crate) fn operation<'n>(
+    body: &'n mut Node,
+    spot: &Spot,
+    dialect: Dialect,
+) -> Option<&'n mut Node> {
+    let Spot::Operation { requirement, interface, is_notification, name } = spot else {
+        return None;
+    };
     let mut node = body;
     if let Some(requirement) = requirement {
         let list = node.get_or_insert("requirements");
         if !list.items().iter().any(|item| item.get(requirement).is_some()) {
-            list.edit_items(|items| items.push(Node::map([Entry::new(requirement, Node::default())])));
+            list.edit_items(|items| {
+                items.push(Node::map([Entry::new(requirement, Node::default())]))
+            });
         }
         let requirement = list.items_mut().iter_mut().find_map(|item| item.get_mut(requirement))?;
-        node = in_long_form(in_long_form(requirement, "capability").get_or_insert("relationship"), "type");
+        node = in_long_form(
+            in_long_form(requirement, "capability").get_or_insert("relationship"),
+            "type",
+        );
     }
     if let Some(interface) = interface {
         node = node.get_or_insert("interfaces").get_or_insert(interface);
     }
     let group = if *is_notification { "notifications" } else { "operations" };
     let is_grouped = node.get(group).is_some_and(|operations| operations.get(name).is_some());
-    let is_bare = !is_grouped && !is_notification && (node.get(name).is_some() || dialect < Dialect::V1_3);
+    let is_bare =
+        !is_grouped && !is_notification && (node.get(name).is_some() || dialect < Dialect::V1_3);
     Some(if is_bare { node } else { node.get_or_insert(group) }.get_or_insert(name))
 }
 
@@ -63,8 +77,11 @@ fn in_long_form<'n>(node: &'n mut Node, key: &str) -> &'n mut Node {
 pub(crate) fn retarget_import(root: &mut Node, import: &Import, location: &str, dialect: Dialect) {
     let items = root.get_mut("imports").map_or(&mut [][..], Node::items_mut);
     let first = items.partition_point(|item| item.span < import.node.span);
-    let Some(item) = items.get_mut(first).filter(|item| item.span == import.node.span) else { return };
-    *item = item.with_strings(&FxHashMap::from_iter([(import.location().span, location.to_owned())]));
+    let Some(item) = items.get_mut(first).filter(|item| item.span == import.node.span) else {
+        return;
+    };
+    *item =
+        item.with_strings(&FxHashMap::from_iter([(import.location().span, location.to_owned())]));
     let is_named = matches!(item.entries(), [only] if only.value.is_map());
     let body = if is_named { &mut item.entries_mut()[0].value } else { item };
     body.remove("repository");
@@ -76,7 +93,12 @@ pub(crate) fn retarget_import(root: &mut Node, import: &Import, location: &str, 
 /// The value of a top-level key, added before the file's definitions if it is absent.
 pub(crate) fn heading<'n>(root: &'n mut Node, key: &str) -> &'n mut Node {
     if root.get(key).is_none() {
-        let is_heading = |entry: &&Entry| matches!(entry.name(), "tosca_definitions_version" | "profile" | "description" | "metadata");
+        let is_heading = |entry: &&Entry| {
+            matches!(
+                entry.name(),
+                "tosca_definitions_version" | "profile" | "description" | "metadata"
+            )
+        };
         let position = root.entries().iter().take_while(is_heading).count();
         root.edit_entries(|entries| entries.insert(position, Entry::new(key, Node::default())));
     }
@@ -134,7 +156,8 @@ pub(crate) fn name_uses(program: &Program, file: FileId) -> FxHashMap<Span, Name
 pub(crate) fn respelled(node: &Node, mut change: impl FnMut(Span, &str) -> Option<String>) -> Node {
     let mut texts = FxHashMap::default();
     node.walk(&mut |scalar| {
-        let changed = scalar.text().and_then(|text| change(scalar.span, text).filter(|new| new != text));
+        let changed =
+            scalar.text().and_then(|text| change(scalar.span, text).filter(|new| new != text));
         texts.extend(changed.map(|text| (scalar.span, text)));
     });
     node.with_strings(&texts)

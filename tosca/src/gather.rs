@@ -9,7 +9,10 @@ use crate::check::is_checked;
 use crate::model::ImportTarget;
 use crate::program::Imported;
 use crate::yaml::{self, Span};
-use crate::{Blob, Code, Document, Fault, FileError, FileId, Listed, MemoryFiles, Origin, Program, Report, Unit, edit, path};
+use crate::{
+    Blob, Code, Document, Fault, FileError, FileId, Listed, MemoryFiles, Origin, Program, Report,
+    Unit, edit, path,
+};
 
 /// Which of the files in the sources' folder to take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,9 +52,20 @@ impl Snapshot {
 
 /// Whether the file is a README, a licence or the like.
 pub fn is_notice(path: &str) -> bool {
-    const NOTICES: [&str; 8] = ["readme", "license", "licence", "copying", "notice", "changelog", "authors", "contributing"];
+    const NOTICES: [&str; 8] = [
+        "readme",
+        "license",
+        "licence",
+        "copying",
+        "notice",
+        "changelog",
+        "authors",
+        "contributing",
+    ];
     let name = path::file_name(path).to_ascii_lowercase();
-    let is_prose = matches!(path::extension(path).as_str(), "" | "md" | "txt" | "rst" | "adoc" | "html") || name.starts_with("license");
+    let is_prose =
+        matches!(path::extension(path).as_str(), "" | "md" | "txt" | "rst" | "adoc" | "html")
+            || name.starts_with("license");
     is_prose && NOTICES.iter().any(|notice| name.starts_with(notice))
 }
 
@@ -59,14 +73,23 @@ pub fn is_notice(path: &str) -> bool {
 pub fn gather(program: &Program, scope: Scope) -> Result<Snapshot, Report> {
     let bindings = Bindings::of(program);
     let locations = Locations::new(program, &bindings);
-    let mut gatherer = Gatherer { program, locations, scope, snapshot: Snapshot::default(), taken: FxHashSet::default(), faults: Vec::new() };
+    let mut gatherer = Gatherer {
+        program,
+        locations,
+        scope,
+        snapshot: Snapshot::default(),
+        taken: FxHashSet::default(),
+        faults: Vec::new(),
+    };
     let root = program.unit(program.root_unit());
-    let wanted = if scope == Scope::Folder { vec![String::new()] } else { root.files.neighbours("") };
+    let wanted =
+        if scope == Scope::Folder { vec![String::new()] } else { root.files.neighbours("") };
     for path in wanted.iter().filter(|path| path.is_empty() || is_notice(path)) {
         gatherer.take(program.root(), Span::default(), path);
     }
     let own: Vec<FileId> = program.files().filter(|file| is_checked(program, *file)).collect();
-    let readable: Vec<FileId> = own.into_iter().filter(|file| gatherer.take_import(*file)).collect();
+    let readable: Vec<FileId> =
+        own.into_iter().filter(|file| gatherer.take_import(*file)).collect();
     for file in readable {
         gatherer.settle(file);
     }
@@ -90,8 +113,13 @@ impl Gatherer<'_> {
     /// Where the snapshot has `path` of the unit that holds `file`.
     fn placed(&self, file: FileId, path: &str) -> String {
         match &self.program.unit_of(file).origin {
-            Origin::Remote(host) => format!("embedded/{}/{path}", host.authority().rsplit('@').next().unwrap_or_default().replace(':', "_")),
-            _ if path::leaves_package(path) => format!("embedded/{}", path.replace("../", "parent/")),
+            Origin::Remote(host) => format!(
+                "embedded/{}/{path}",
+                host.authority().rsplit('@').next().unwrap_or_default().replace(':', "_")
+            ),
+            _ if path::leaves_package(path) => {
+                format!("embedded/{}", path.replace("../", "parent/"))
+            }
             _ => path.to_owned(),
         }
     }
@@ -107,13 +135,20 @@ impl Gatherer<'_> {
         }
         let files = &self.program.unit_of(file).files;
         let copy = |Listed { path, executable }| {
-            let bytes = files.read(&path).map_err(|error| FileError::Unreadable(format!("`{path}`: {error}")))?;
+            let bytes = files
+                .read(&path)
+                .map_err(|error| FileError::Unreadable(format!("`{path}`: {error}")))?;
             Ok((self.placed(file, &path), Blob { bytes, executable }))
         };
-        let listed = files.list(path).map(|listed| listed.into_iter().filter(|each| !self.has(file, &each.path)));
+        let listed = files
+            .list(path)
+            .map(|listed| listed.into_iter().filter(|each| !self.has(file, &each.path)));
         match listed.and_then(|listed| listed.map(copy).collect::<Result<Vec<_>, FileError>>()) {
             Ok(blobs) => self.snapshot.files.0.extend(blobs),
-            Err(error) => self.faults.push((file, Fault::new(Code::CannotPack, span, format!("cannot pack the files: {error}")))),
+            Err(error) => self.faults.push((
+                file,
+                Fault::new(Code::CannotPack, span, format!("cannot pack the files: {error}")),
+            )),
         }
     }
 
@@ -134,15 +169,24 @@ impl Gatherer<'_> {
         let (source, document) = (self.program.file(file), self.program.document(file));
         let own = self.placed(file, &source.path);
         let mut texts = FxHashMap::default();
-        for location in self.locations.in_file(file).into_iter().filter(|location| location.is_local()) {
+        for location in
+            self.locations.in_file(file).into_iter().filter(|location| location.is_local())
+        {
             let Some(target) = self.locations.find(file, location.name) else { continue };
             if let Some(placed) = self.take_artifact(file, location.name.span, &target) {
-                texts.extend(self.respelling(&own, location.name, &placed).map(|text| (location.name.span, text)));
+                texts.extend(
+                    self.respelling(&own, location.name, &placed)
+                        .map(|text| (location.name.span, text)),
+                );
             }
         }
         let mut root = document.yaml.root.with_strings(&texts);
         for (import, imported) in document.imports.iter().zip(&source.imports) {
-            let (ImportTarget::File { location, repository }, Imported::File(target)) = (&import.target, imported) else { continue };
+            let (ImportTarget::File { location, repository }, Imported::File(target)) =
+                (&import.target, imported)
+            else {
+                continue;
+            };
             let placed = self.placed(*target, &self.program.file(*target).path);
             let written = if repository.is_some() { "" } else { &**location };
             if let Some(location) = self.respelling(&own, written, &placed) {
@@ -155,14 +199,19 @@ impl Gatherer<'_> {
     fn take_artifact(&mut self, file: FileId, span: Span, target: &str) -> Option<String> {
         let is_outside = path::leaves_package(target);
         if is_outside && self.scope != Scope::NamedAnywhere {
-            let fault = Fault::new(Code::CannotPack, span, format!("`{target}` is outside the package"));
+            let fault =
+                Fault::new(Code::CannotPack, span, format!("`{target}` is outside the package"));
             self.faults.push((file, fault.help("move it into the package's folder")));
             return None;
         }
         // Scripts use helper files that no YAML names, and those lie in the same tree.
         let is_local = self.program.file(file).unit == self.program.root_unit() && !is_outside;
         if self.scope != Scope::Folder || !is_local {
-            self.take(file, span, if is_local { target.split('/').next().unwrap_or(target) } else { target });
+            self.take(
+                file,
+                span,
+                if is_local { target.split('/').next().unwrap_or(target) } else { target },
+            );
         }
         if !self.has(file, target) {
             self.faults.push((file, not_packed(span, target)));
@@ -172,7 +221,8 @@ impl Gatherer<'_> {
 
     /// A new spelling of `target` for the file `from`, unless `written` leads there.
     fn respelling(&self, from: &str, written: &str, target: &str) -> Option<String> {
-        let is_right = path::scheme(written).is_none() && path::find(&self.snapshot.files, from, written).as_deref() == Some(target);
+        let is_right = path::scheme(written).is_none()
+            && path::find(&self.snapshot.files, from, written).as_deref() == Some(target);
         (!is_right).then(|| path::relative(from, target))
     }
 }

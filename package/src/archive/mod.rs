@@ -1,6 +1,7 @@
 //! Reads archives as people make them: zip, tar or tar.gz, told apart by content.
 
 mod listing;
+mod write;
 mod zipped;
 
 use std::io::Read;
@@ -8,6 +9,7 @@ use std::io::Read;
 use bytes::Bytes;
 pub use listing::Listing;
 use tosca::{Blob, MemoryFiles, path};
+pub use write::zip;
 pub(crate) use zipped::Zipped;
 
 use crate::{Limits, PackageError};

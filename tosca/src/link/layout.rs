@@ -7,7 +7,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Choice, Linker};
 use crate::program::Imported;
 use crate::split::describes_package;
-use crate::{Blob, Code, Dialect, Fault, FileError, FileId, MemoryFiles, Origin, Report, UnitId, path};
+use crate::{
+    Blob, Code, Dialect, Fault, FileError, FileId, MemoryFiles, Origin, Report, UnitId, path,
+};
 
 /// How a linked file spells its imports, and its artifacts' paths.
 #[derive(Clone, Copy)]
@@ -47,7 +49,8 @@ impl<'a> Layout<'a> {
 impl Linker<'_> {
     /// One file, with each import and artifact path as an absolute URL under `base`.
     pub fn served(&self, file: FileId, base: &str) -> String {
-        self.render(file, &Layout::unshelved(Placement::Urls { base })).text(self.program.document(file))
+        self.render(file, &Layout::unshelved(Placement::Urls { base }))
+            .text(self.program.document(file))
     }
 
     /// A folder that needs no registry, and the path of its entry.
@@ -58,7 +61,9 @@ impl Linker<'_> {
             // Only the tree as a whole is a package.
             for (path, blob) in files.0.into_iter().filter(|(path, _)| !is_packaging(path)) {
                 if tree.0.insert(format!("{folder}{path}"), blob).is_some() {
-                    return Err(self.cannot_link(format!("two files would be written to `{folder}{path}`")));
+                    return Err(
+                        self.cannot_link(format!("two files would be written to `{folder}{path}`"))
+                    );
                 }
             }
         }
@@ -69,13 +74,21 @@ impl Linker<'_> {
     pub fn packages(&self) -> Result<Vec<LinkedPackage>, Report> {
         let package = |(unit, files): (UnitId, MemoryFiles)| {
             let dialect = self.program.document(self.program.entry(unit)?).dialect;
-            Some(LinkedPackage { unit, entry: self.program.unit(unit).entry.clone(), dialect, files })
+            Some(LinkedPackage {
+                unit,
+                entry: self.program.unit(unit).entry.clone(),
+                dialect,
+                files,
+            })
         };
         Ok(self.linked_units(Placement::Packages)?.into_iter().rev().filter_map(package).collect())
     }
 
     pub(super) fn cannot_link(&self, message: String) -> Report {
-        Report::from_iter([self.program.diagnose(self.program.root(), Fault::new(Code::CannotLink, Default::default(), message))])
+        Report::from_iter([self.program.diagnose(
+            self.program.root(),
+            Fault::new(Code::CannotLink, Default::default(), message),
+        )])
     }
 
     /// The files that `start` leads to, as they are written.
@@ -84,7 +97,8 @@ impl Linker<'_> {
         let mut next = 0;
         while let Some(file) = reached.get(next) {
             let imported = self.program.file(*file).imports.iter();
-            let new: Vec<FileId> = imported.filter_map(Imported::file).filter(|target| seen.insert(*target)).collect();
+            let new: Vec<FileId> =
+                imported.filter_map(Imported::file).filter(|target| seen.insert(*target)).collect();
             reached.extend(new);
             next += 1;
         }
@@ -93,15 +107,20 @@ impl Linker<'_> {
 
     /// Each file that the linked root leads to, with its text and the unit whose package holds it.
     pub(super) fn rendered(&self, layout: &Layout) -> Vec<(UnitId, FileId, String)> {
-        let mut pending = std::collections::VecDeque::from([(self.program.root_unit(), self.program.root())]);
+        let mut pending =
+            std::collections::VecDeque::from([(self.program.root_unit(), self.program.root())]);
         let mut seen = FxHashSet::from_iter(pending.iter().copied());
         let mut texts = Vec::new();
         while let Some((holder, file)) = pending.pop_front() {
             let rendered = self.render(file, layout);
             for target in &rendered.imports {
                 let unit = self.program.file(*target).unit;
-                let is_guest = matches!(layout.placement, Placement::Packages) && self.is_bundle(unit);
-                pending.extend(Some((if is_guest { holder } else { unit }, *target)).filter(|next| seen.insert(*next)));
+                let is_guest =
+                    matches!(layout.placement, Placement::Packages) && self.is_bundle(unit);
+                pending.extend(
+                    Some((if is_guest { holder } else { unit }, *target))
+                        .filter(|next| seen.insert(*next)),
+                );
             }
             texts.push((holder, file, rendered.text(self.program.document(file))));
         }
@@ -109,18 +128,20 @@ impl Linker<'_> {
     }
 
     fn linked_units(&self, placement: Placement) -> Result<BTreeMap<UnitId, MemoryFiles>, Report> {
-        let unreadable = |error: FileError| self.cannot_link(format!("cannot read a package's file: {error}"));
+        let unreadable =
+            |error: FileError| self.cannot_link(format!("cannot read a package's file: {error}"));
         let (mut contents, shelves) = self.merged_contents().map_err(unreadable)?;
         let mut linked = BTreeMap::new();
         for (holder, file, text) in self.rendered(&Layout { placement, shelves }) {
             let source = self.program.file(file);
-            if !linked.contains_key(&holder) {
+            if let std::collections::btree_map::Entry::Vacant(slot) = linked.entry(holder) {
                 let files = match contents.remove(&holder) {
                     Some(files) => files,
                     None if self.is_bundle(holder) => MemoryFiles::default(),
-                    None => MemoryFiles::copy_of(&*self.program.unit(holder).files).map_err(unreadable)?,
+                    None => MemoryFiles::copy_of(&*self.program.unit(holder).files)
+                        .map_err(unreadable)?,
                 };
-                linked.insert(holder, files);
+                slot.insert(files);
             }
             let shelf = if source.unit == holder { String::new() } else { self.shelf(source.unit) };
             linked.entry(holder).or_default().write(&format!("{shelf}{}", source.path), text);
@@ -130,23 +151,36 @@ impl Linker<'_> {
 
     /// Each contract's files with its bundles' among them, so that scripts find what lay beside them.
     #[expect(clippy::type_complexity, reason = "the two tables are made together and used apart")]
-    fn merged_contents(&self) -> Result<(FxHashMap<UnitId, MemoryFiles>, FxHashMap<(UnitId, UnitId), String>), FileError> {
-        let (mut contents, mut shelves) = (FxHashMap::<UnitId, MemoryFiles>::default(), FxHashMap::default());
+    fn merged_contents(
+        &self,
+    ) -> Result<(FxHashMap<UnitId, MemoryFiles>, FxHashMap<(UnitId, UnitId), String>), FileError>
+    {
+        let (mut contents, mut shelves) =
+            (FxHashMap::<UnitId, MemoryFiles>::default(), FxHashMap::default());
         for &Choice { bundle, contract } in &self.request.choices {
             let mut files = match contents.remove(&contract) {
                 Some(files) => files,
                 None => MemoryFiles::copy_of(&*self.program.unit(contract).files)?,
             };
             let (payload, notices) = self.bundle_files(bundle)?;
-            let taken: BTreeMap<String, &Blob> = files.0.iter().map(|(path, blob)| (path.to_lowercase(), blob)).collect();
+            let taken: BTreeMap<String, &Blob> =
+                files.0.iter().map(|(path, blob)| (path.to_lowercase(), blob)).collect();
             let collides = payload.0.iter().any(|(path, blob)| {
                 let lower = path.to_lowercase();
                 let mut folders = lower.match_indices('/').map(|(end, _)| &lower[..end]);
-                (path::locate_in(&taken, &lower).is_some() && files.0.get(path) != Some(blob)) || folders.any(|folder| taken.contains_key(folder))
+                (path::locate_in(&taken, &lower).is_some() && files.0.get(path) != Some(blob))
+                    || folders.any(|folder| taken.contains_key(folder))
             });
             let shelf = if collides { self.shelf(bundle) } else { String::new() };
-            files.0.extend(payload.0.into_iter().map(|(path, blob)| (format!("{shelf}{path}"), blob)));
-            files.0.extend(notices.0.into_iter().map(|(path, blob)| (format!("{}{path}", self.shelf(bundle)), blob)));
+            files
+                .0
+                .extend(payload.0.into_iter().map(|(path, blob)| (format!("{shelf}{path}"), blob)));
+            files.0.extend(
+                notices
+                    .0
+                    .into_iter()
+                    .map(|(path, blob)| (format!("{}{path}", self.shelf(bundle)), blob)),
+            );
             shelves.insert((bundle, contract), shelf);
             contents.insert(contract, files);
         }
@@ -159,11 +193,20 @@ impl Linker<'_> {
         let mut named = FxHashSet::default();
         for file in self.program.files_of(bundle) {
             files.0.remove(&self.program.file(file).path);
-            named.extend(self.locations.in_file(file).iter().filter_map(|location| self.locations.find(file, location.name)));
+            named.extend(
+                self.locations
+                    .in_file(file)
+                    .iter()
+                    .filter_map(|location| self.locations.find(file, location.name)),
+            );
         }
         files.0.retain(|path, _| !is_packaging(path));
-        let is_named = |path: &str| named.contains(path) || path.match_indices('/').any(|(end, _)| named.contains(&path[..end]));
-        let notices = files.0.extract_if(.., |path, _| describes_package(path) && !is_named(path)).collect();
+        let is_named = |path: &str| {
+            named.contains(path)
+                || path.match_indices('/').any(|(end, _)| named.contains(&path[..end]))
+        };
+        let notices =
+            files.0.extract_if(.., |path, _| describes_package(path) && !is_named(path)).collect();
         Ok((files, MemoryFiles(notices)))
     }
 
@@ -193,34 +236,75 @@ impl Linker<'_> {
     }
 
     /// The path or URL by which `from` imports `to`. `None`: by its profile's name, or as it is written.
-    pub(super) fn import_location(&self, from: FileId, to: FileId, layout: &Layout) -> Option<String> {
+    pub(super) fn import_location(
+        &self,
+        from: FileId,
+        to: FileId,
+        layout: &Layout,
+    ) -> Option<String> {
         let (source, target) = (self.program.file(from), self.program.file(to));
         match layout.placement {
             Placement::Urls { base } => Some(self.url(base, target.unit, &target.path)),
             Placement::Packages => (source.unit != target.unit && self.is_bundle(target.unit))
-                .then(|| path::relative(&source.path, &format!("{}{}", self.shelf(target.unit), target.path))),
-            _ if self.folder(source.unit).is_empty() => Some(path::relative(&source.path, &self.tree_path(to))),
+                .then(|| {
+                    path::relative(
+                        &source.path,
+                        &format!("{}{}", self.shelf(target.unit), target.path),
+                    )
+                }),
+            _ if self.folder(source.unit).is_empty() => {
+                Some(path::relative(&source.path, &self.tree_path(to)))
+            }
             // Some compilers key files by the import as written, so even a sibling is spelled through its package's folder.
-            _ => Some(format!("{}{}{}", "../".repeat(2 + source.path.matches('/').count()), self.release_folder(target.unit), target.path)),
+            _ => Some(format!(
+                "{}{}{}",
+                "../".repeat(2 + source.path.matches('/').count()),
+                self.release_folder(target.unit),
+                target.path
+            )),
         }
     }
 
     /// How `from` spells the file `path` of `unit`, which is its own or a bundle's. It keeps `written` if that leads there.
-    pub(super) fn artifact_location(&self, from: FileId, (unit, path): (UnitId, &str), written: &str, layout: &Layout) -> String {
+    pub(super) fn artifact_location(
+        &self,
+        from: FileId,
+        (unit, path): (UnitId, &str),
+        written: &str,
+        layout: &Layout,
+    ) -> String {
         let source = self.program.file(from);
         if let Placement::Urls { base } | Placement::TreeWithUrls { base } = layout.placement {
             return self.url(base, unit, path);
         }
-        let target = format!("{}{path}", layout.shelves.get(&(unit, source.unit)).map_or("", String::as_str));
-        let unprefixed = written.strip_prefix(path::folder(&source.path)).and_then(|rest| rest.strip_prefix('/'));
+        let target = format!(
+            "{}{path}",
+            layout.shelves.get(&(unit, source.unit)).map_or("", String::as_str)
+        );
+        let unprefixed = written
+            .strip_prefix(path::folder(&source.path))
+            .and_then(|rest| rest.strip_prefix('/'));
         let leads_there = |text: &&str| match layout.placement {
-            Placement::Packages => [&source.path, ""].iter().take(1 + usize::from(unit == source.unit)).any(|from| path::join(from, text) == target),
-            _ => !text.starts_with('/') && !text.contains('\\') && path::join(&source.path, text) == target,
+            Placement::Packages => [&source.path, ""]
+                .iter()
+                .take(1 + usize::from(unit == source.unit))
+                .any(|from| path::join(from, text) == target),
+            _ => {
+                !text.starts_with('/')
+                    && !text.contains('\\')
+                    && path::join(&source.path, text) == target
+            }
         };
-        [Some(written), unprefixed].into_iter().flatten().find(leads_there).map_or_else(|| path::relative(&source.path, &target), str::to_owned)
+        [Some(written), unprefixed]
+            .into_iter()
+            .flatten()
+            .find(leads_there)
+            .map_or_else(|| path::relative(&source.path, &target), str::to_owned)
     }
 }
 
 fn is_packaging(path: &str) -> bool {
-    ["TOSCA.meta", "TOSCA-Metadata/TOSCA.meta", "toscapkg.toml"].iter().any(|name| path.eq_ignore_ascii_case(name))
+    ["TOSCA.meta", "TOSCA-Metadata/TOSCA.meta", "toscapkg.toml"]
+        .iter()
+        .any(|name| path.eq_ignore_ascii_case(name))
 }

@@ -51,7 +51,10 @@ impl<'p> Linker<'p> {
     pub fn new(program: &'p Program, request: &'p Request) -> Self {
         let mut bindings = Bindings::of(program);
         bindings.all.retain(|binding| {
-            request.choices.contains(&Choice { bundle: program.file(binding.file).unit, contract: program.home(binding.definition) })
+            request.choices.contains(&Choice {
+                bundle: program.file(binding.file).unit,
+                contract: program.home(binding.definition),
+            })
         });
         let locations = Locations::new(program, &bindings);
         let Bindings { all, mut faults } = bindings;
@@ -59,9 +62,13 @@ impl<'p> Linker<'p> {
         for binding in all {
             let others = bound.entry(binding.definition).or_default();
             if let Some(first) = others.iter().find(|other| other.spot == binding.spot) {
-                let fault = Fault::new(Code::DuplicateBinding, binding.span, "two bundles bind this")
-                    .note(format!("the other is {}", program.unit_name(program.file(first.file).unit)))
-                    .help("link with one of them: there is no precedence");
+                let fault =
+                    Fault::new(Code::DuplicateBinding, binding.span, "two bundles bind this")
+                        .note(format!(
+                            "the other is {}",
+                            program.unit_name(program.file(first.file).unit)
+                        ))
+                        .help("link with one of them: there is no precedence");
                 faults.push((binding.file, fault));
             }
             others.push(binding);
@@ -72,30 +79,45 @@ impl<'p> Linker<'p> {
     /// What stands against the link. With no errors, the layouts may be written.
     pub fn report(&self) -> Report {
         let found = self.program.load_faults().iter().chain(&self.faults).cloned();
-        found.chain(self.unbound_faults()).chain(self.missing_artifacts()).map(|(file, fault)| self.program.diagnose(file, fault)).collect()
+        found
+            .chain(self.unbound_faults())
+            .chain(self.missing_artifacts())
+            .map(|(file, fault)| self.program.diagnose(file, fault))
+            .collect()
     }
 
     /// A bundle may name an artifact of an ancestor's bundle, which may not be among those chosen.
     fn missing_artifacts(&self) -> Vec<(FileId, Fault)> {
         let bindings = self.bound.values().flatten();
-        let bare = bindings.flat_map(|binding| binding.bare_names().map(move |name| (binding, name)));
+        let bare =
+            bindings.flat_map(|binding| binding.bare_names().map(move |name| (binding, name)));
         let missing = bare.filter(|(binding, name)| {
             crate::path::scheme(name).is_none()
                 && self.locations.artifact(binding.definition, name).is_none()
                 && self.locations.find(binding.file, name).is_none()
         });
         let fault = |(binding, name): (&Resolved, &crate::model::Name)| {
-            let fault = Fault::new(Code::UnboundOperation, name.span, format!("no chosen bundle defines the artifact `{name}`"));
+            let fault = Fault::new(
+                Code::UnboundOperation,
+                name.span,
+                format!("no chosen bundle defines the artifact `{name}`"),
+            );
             (binding.file, fault.help("add the bundle that this one requires, with `--bundle`"))
         };
         missing.map(fault).collect()
     }
 
     fn bundles_of(&self, contract: UnitId) -> impl Iterator<Item = UnitId> {
-        self.request.choices.iter().filter(move |choice| choice.contract == contract).map(|choice| choice.bundle)
+        self.request
+            .choices
+            .iter()
+            .filter(move |choice| choice.contract == contract)
+            .map(|choice| choice.bundle)
     }
 
     fn is_bundle(&self, unit: UnitId) -> bool {
-        self.program.entry(unit).is_some_and(|entry| self.program.document(entry).bindings.is_some())
+        self.program
+            .entry(unit)
+            .is_some_and(|entry| self.program.document(entry).bindings.is_some())
     }
 }

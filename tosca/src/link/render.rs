@@ -20,7 +20,11 @@ pub(super) struct Rendered {
 
 impl Rendered {
     pub fn text(&self, original: &Document) -> String {
-        if self.root == original.yaml.root { original.yaml.text.clone() } else { yaml::rewrite(&original.yaml, &self.root).text }
+        if self.root == original.yaml.root {
+            original.yaml.text.clone()
+        } else {
+            yaml::rewrite(&original.yaml, &self.root).text
+        }
     }
 }
 
@@ -50,19 +54,37 @@ impl<'p> Linker<'p> {
         let mut root = if paths.is_empty() || document.bindings.is_some() {
             document.yaml.root.clone()
         } else {
-            edit::respelled(&document.yaml.root, |span, text| Some(self.artifact_location(file, (unit, paths.get(&span)?), text, layout)))
+            edit::respelled(&document.yaml.root, |span, text| {
+                Some(self.artifact_location(file, (unit, paths.get(&span)?), text, layout))
+            })
         };
-        let mut renderer =
-            Renderer { linker: self, layout, file, sources: FxHashMap::default(), added: IndexMap::new(), providers: IndexSet::new() };
-        edit::definitions(self.program, &mut root, &self.bound, file, |definition, body, bindings| {
-            bindings.iter().for_each(|binding| renderer.bind(definition, body, binding));
-        });
+        let mut renderer = Renderer {
+            linker: self,
+            layout,
+            file,
+            sources: FxHashMap::default(),
+            added: IndexMap::new(),
+            providers: IndexSet::new(),
+        };
+        edit::definitions(
+            self.program,
+            &mut root,
+            &self.bound,
+            file,
+            |definition, body, bindings| {
+                bindings.iter().for_each(|binding| renderer.bind(definition, body, binding));
+            },
+        );
         edit::remove_metadata(&mut root, keys::UNBOUND);
         let imports = renderer.imports(&mut root);
         renderer.provided(&mut root);
         if document.bindings.is_some() {
-            ["implementations", "profile", "dsl_definitions"].iter().for_each(|key| drop(root.remove(key)));
-            [keys::PROCESSOR, keys::RESTORE].iter().for_each(|key| drop(edit::remove_metadata(&mut root, key)));
+            ["implementations", "profile", "dsl_definitions"]
+                .iter()
+                .for_each(|key| drop(root.remove(key)));
+            [keys::PROCESSOR, keys::RESTORE]
+                .iter()
+                .for_each(|key| drop(edit::remove_metadata(&mut root, key)));
         }
         Rendered { root, imports }
     }
@@ -73,9 +95,11 @@ impl<'p> Linker<'p> {
         let paths = local.filter_map(|location| {
             // A missing file is still given its place. A bare word may be an artifact that another file defines.
             let could_be_path = !location.is_bare || location.name.contains(['/', '.']);
-            let missing = || could_be_path.then(|| path::join(&self.program.file(file).path, location.name));
+            let missing =
+                || could_be_path.then(|| path::join(&self.program.file(file).path, location.name));
             let target = self.locations.find(file, location.name).or_else(missing)?;
-            (!path::leaves_package(&target) && !location.name.contains(':')).then_some((location.name.span, target))
+            (!path::leaves_package(&target) && !location.name.contains(':'))
+                .then_some((location.name.span, target))
         });
         paths.collect()
     }
@@ -88,7 +112,11 @@ impl<'p> Linker<'p> {
 impl<'p> Renderer<'_, 'p> {
     fn bind(&mut self, definition: &Definition, body: &mut Node, binding: &Resolved<'p>) {
         let location = match binding.bound {
-            Bound::Implementation(implementation) => self.linker.locations.primary(binding.file, binding.definition, implementation).map(|(_, name)| name),
+            Bound::Implementation(implementation) => self
+                .linker
+                .locations
+                .primary(binding.file, binding.definition, implementation)
+                .map(|(_, name)| name),
             Bound::Artifact(artifact) => artifact.file.as_ref(),
         };
         if location.is_some_and(|location| Runtime::of(location) == Ok(Runtime::Builtin)) {
@@ -98,13 +126,21 @@ impl<'p> Renderer<'_, 'p> {
         match &binding.spot {
             Spot::Artifact(name) => body.get_or_insert("artifacts").set(name, node),
             Spot::Signature(key) => {
-                let signatures = body.get_or_insert("signatures").items_mut().iter_mut().zip(&definition.signatures);
-                for (written, _) in signatures.filter(|(_, signature)| signature_key(definition, signature) == *key) {
+                let signatures = body
+                    .get_or_insert("signatures")
+                    .items_mut()
+                    .iter_mut()
+                    .zip(&definition.signatures);
+                for (written, _) in
+                    signatures.filter(|(_, signature)| signature_key(definition, signature) == *key)
+                {
                     written.set("implementation", node.clone());
                 }
             }
             spot => {
-                if let Some(operation) = edit::operation(body, spot, self.linker.program.document(self.file).dialect) {
+                if let Some(operation) =
+                    edit::operation(body, spot, self.linker.program.document(self.file).dialect)
+                {
                     operation.set("implementation", node);
                 }
             }
@@ -128,7 +164,13 @@ impl<'p> Renderer<'_, 'p> {
                 self.providers.insert(binding.file);
             }
             let prefix = source.prefixes.get(&self.file).map_or("", String::as_str);
-            Some(each.renamed(written, &self.spelled(each.lookup.found()?, each.name.strip_prefix(prefix).unwrap_or(each.name))?))
+            Some(each.renamed(
+                written,
+                &self.spelled(
+                    each.lookup.found()?,
+                    each.name.strip_prefix(prefix).unwrap_or(each.name),
+                )?,
+            ))
         });
         self.sources.insert(binding.file, source);
         node
@@ -149,9 +191,24 @@ impl<'p> Renderer<'_, 'p> {
         let name = program.spell(target, &program.prefixes(target), id)?;
         if !self.added.contains_key(&target) {
             let unit_name = program.unit_name(home);
-            let label = unit_name.split(':').next().unwrap_or_default().rsplit('.').next().unwrap_or_default();
-            let mut candidates = (1..).map(|number| if number == 1 { format!("{label}_types") } else { format!("{label}_types{number}") });
-            let is_free = |name: &String| program.namespace(self.file, name).is_err() && !self.added.values().any(|taken| taken == name);
+            let label = unit_name
+                .split(':')
+                .next()
+                .unwrap_or_default()
+                .rsplit('.')
+                .next()
+                .unwrap_or_default();
+            let mut candidates = (1..).map(|number| {
+                if number == 1 {
+                    format!("{label}_types")
+                } else {
+                    format!("{label}_types{number}")
+                }
+            });
+            let is_free = |name: &String| {
+                program.namespace(self.file, name).is_err()
+                    && !self.added.values().any(|taken| taken == name)
+            };
             self.added.insert(target, candidates.find(is_free)?);
         }
         Some(format!("{}:{name}", self.added[&target]))
@@ -162,7 +219,12 @@ impl<'p> Renderer<'_, 'p> {
         let (source, document) = (program.file(self.file), program.document(self.file));
         let (mut targets, mut dropped) = (Vec::new(), Vec::new());
         let needs_profiles = document.bindings.is_none() || self.definitions_use_other_units();
-        for (import, target) in document.imports.iter().zip(&source.imports).filter_map(|(import, imported)| Some((import, imported.file()?))) {
+        for (import, target) in document
+            .imports
+            .iter()
+            .zip(&source.imports)
+            .filter_map(|(import, imported)| Some((import, imported.file()?)))
+        {
             if !needs_profiles && program.file(target).unit != source.unit {
                 dropped.push(import.node.span);
                 continue;
@@ -174,11 +236,16 @@ impl<'p> Renderer<'_, 'p> {
         }
         let added = self.added.iter().map(|(target, namespace)| {
             let same_unit = program.file(*target).unit == source.unit;
-            let sibling = || same_unit.then(|| path::relative(&source.path, &program.file(*target).path));
-            let location = match linker.import_location(self.file, *target, self.layout).or_else(sibling) {
-                Some(location) => Entry::new("url", Node::string(&location)),
-                None => Entry::new("profile", Node::string(&program.unit_name(program.file(*target).unit))),
-            };
+            let sibling =
+                || same_unit.then(|| path::relative(&source.path, &program.file(*target).path));
+            let location =
+                match linker.import_location(self.file, *target, self.layout).or_else(sibling) {
+                    Some(location) => Entry::new("url", Node::string(&location)),
+                    None => Entry::new(
+                        "profile",
+                        Node::string(&program.unit_name(program.file(*target).unit)),
+                    ),
+                };
             Node::map([location, Entry::new("namespace", Node::string(namespace))])
         });
         if !dropped.is_empty() || !self.added.is_empty() {
@@ -213,21 +280,38 @@ impl<'p> Renderer<'_, 'p> {
     fn provided(&self, root: &mut Node) {
         let program = self.linker.program;
         let source = program.file(self.file);
-        let restoring: Vec<UnitId> = self.linker.bundles_of(source.unit).filter(|bundle| self.linker.restore(*bundle).is_some()).collect();
+        let restoring: Vec<UnitId> = self
+            .linker
+            .bundles_of(source.unit)
+            .filter(|bundle| self.linker.restore(*bundle).is_some())
+            .collect();
         restoring.iter().for_each(|bundle| self.restore(*bundle, root));
         let mut names: IndexSet<&str> = IndexSet::new();
         let is_whole_package = matches!(self.layout.placement, Placement::Packages);
-        for bundle in self.providers.iter().filter(|bundle| !is_whole_package || !restoring.contains(&program.file(**bundle).unit)) {
+        for bundle in self
+            .providers
+            .iter()
+            .filter(|bundle| !is_whole_package || !restoring.contains(&program.file(**bundle).unit))
+        {
             for import in provided_imports(program, *bundle) {
                 if !root.get("imports").is_some_and(|imports| imports.items().contains(import)) {
-                    edit::heading(root, "imports").edit_items(|items| items.push(Node { span: Span::default(), ..import.clone() }));
+                    edit::heading(root, "imports").edit_items(|items| {
+                        items.push(Node { span: Span::default(), ..import.clone() })
+                    });
                 }
             }
-            names.extend(program.document(*bundle).metadata_list(keys::PROVIDED).filter_map(Node::text));
+            names.extend(
+                program.document(*bundle).metadata_list(keys::PROVIDED).filter_map(Node::text),
+            );
         }
         // Outside its package, a file can no longer lean on its entry's metadata.
         let declaring = [Some(self.file), program.entry(source.unit).filter(|_| !is_whole_package)];
-        let declared: Vec<&str> = declaring.into_iter().flatten().flat_map(|file| program.document(file).metadata_list(keys::PROVIDED)).filter_map(Node::text).collect();
+        let declared: Vec<&str> = declaring
+            .into_iter()
+            .flatten()
+            .flat_map(|file| program.document(file).metadata_list(keys::PROVIDED))
+            .filter_map(Node::text)
+            .collect();
         names.retain(|name| !builtin::PROVIDED_PROFILES.contains(name));
         if !names.is_empty() || (!declared.is_empty() && !is_whole_package) {
             names.extend(declared);
@@ -238,29 +322,49 @@ impl<'p> Renderer<'_, 'p> {
     /// Undoes a split. A bundle can put back only provided imports and our own metadata, whatever it lists.
     fn restore(&self, bundle: UnitId, root: &mut Node) {
         let program = self.linker.program;
-        let (Some(restore), Some(entry)) = (self.linker.restore(bundle), program.entry(bundle)) else { return };
+        let (Some(restore), Some(entry)) = (self.linker.restore(bundle), program.entry(bundle))
+        else {
+            return;
+        };
         let source = program.file(self.file);
         for record in restore.get("imports").map_or(&[][..], Node::items) {
-            let import = record.get("import").filter(|import| provided_imports(program, entry).any(|own| own == *import));
-            let position = record.get("position").and_then(Node::as_integer).and_then(|position| usize::try_from(position).ok());
+            let import = record
+                .get("import")
+                .filter(|import| provided_imports(program, entry).any(|own| own == *import));
+            let position = record
+                .get("position")
+                .and_then(Node::as_integer)
+                .and_then(|position| usize::try_from(position).ok());
             if let (Some(import), Some(position)) = (import, position)
                 && record.get("file").and_then(Node::text) == Some(&source.path)
             {
                 let import = Node { span: Span::default(), ..import.clone() };
-                edit::heading(root, "imports").edit_items(|items| items.insert(position.min(items.len()), import));
+                edit::heading(root, "imports")
+                    .edit_items(|items| items.insert(position.min(items.len()), import));
             }
         }
-        if let Some(metadata) = restore.get("metadata").filter(|_| program.entry(source.unit) == Some(self.file)) {
+        if let Some(metadata) =
+            restore.get("metadata").filter(|_| program.entry(source.unit) == Some(self.file))
+        {
             edit::heading(root, "metadata").edit_entries(|entries| {
-                let own = metadata.entries().iter().filter(|entry| [keys::PROCESSOR, keys::PROVIDED].contains(&entry.name()));
-                let absent: Vec<Entry> = own.filter(|entry| entries.iter().all(|other| other.key != entry.key)).cloned().collect();
+                let own = metadata
+                    .entries()
+                    .iter()
+                    .filter(|entry| [keys::PROCESSOR, keys::PROVIDED].contains(&entry.name()));
+                let absent: Vec<Entry> = own
+                    .filter(|entry| entries.iter().all(|other| other.key != entry.key))
+                    .cloned()
+                    .collect();
                 entries.extend(absent);
             });
         }
     }
 }
 
-pub(super) fn provided_imports(program: &crate::Program, file: FileId) -> impl Iterator<Item = &Node> {
+pub(super) fn provided_imports(
+    program: &crate::Program,
+    file: FileId,
+) -> impl Iterator<Item = &Node> {
     let imports = program.document(file).imports.iter().zip(&program.file(file).imports);
     imports.filter(|(_, imported)| **imported == Imported::Provided).map(|(import, _)| &import.node)
 }

@@ -7,7 +7,9 @@ pub(super) fn rewrite(root: &mut Node) {
     for kind in Kind::ALL {
         for body in values(root, kind.section()) {
             match kind {
-                Kind::Function => items(body, "signatures").for_each(|signature| drop(signature.remove("name"))),
+                Kind::Function => {
+                    items(body, "signatures").for_each(|signature| drop(signature.remove("name")))
+                }
                 Kind::Interface => interface(body),
                 Kind::Repository => {}
                 _ => type_body(kind, body),
@@ -51,7 +53,9 @@ fn type_body(kind: Kind, body: &mut Node) {
         capability.remove("occurrences");
         members(capability);
     }
-    for requirement in items(body, "requirements").flat_map(Node::entries_mut).map(|entry| &mut entry.value) {
+    for requirement in
+        items(body, "requirements").flat_map(Node::entries_mut).map(|entry| &mut entry.value)
+    {
         rename(requirement, "occurrences", "count_range");
         requirement.get_mut("relationship").into_iter().for_each(members);
     }
@@ -73,7 +77,9 @@ fn property(node: &mut Node) {
 }
 
 fn schema(node: &mut Node) {
-    let clauses = node.get("constraints").and_then(|constraints| constraints.items().iter().map(clause).collect::<Option<Vec<_>>>());
+    let clauses = node
+        .get("constraints")
+        .and_then(|constraints| constraints.items().iter().map(clause).collect::<Option<Vec<_>>>());
     if let Some(mut clauses) = clauses {
         node.remove("constraints");
         clauses.extend(node.remove("validation"));
@@ -83,7 +89,9 @@ fn schema(node: &mut Node) {
             _ => node.set("validation", call("and", clauses)),
         }
     }
-    ["key_schema", "entry_schema"].iter().for_each(|key| node.get_mut(key).into_iter().for_each(schema));
+    ["key_schema", "entry_schema"]
+        .iter()
+        .for_each(|key| node.get_mut(key).into_iter().for_each(schema));
 }
 
 fn call(function: &str, arguments: impl IntoIterator<Item = Node>) -> Node {
@@ -96,26 +104,47 @@ fn clause(constraint: &Node) -> Option<Node> {
     let value = || Node::string("$value");
     let length = || call("length", [value()]);
     Some(match (key.text()?, bound.items()) {
-        (same @ ("equal" | "greater_than" | "greater_or_equal" | "less_than" | "less_or_equal" | "valid_values"), _) => {
-            call(same, [value(), bound.clone()])
+        (
+            same @ ("equal" | "greater_than" | "greater_or_equal" | "less_than" | "less_or_equal"
+            | "valid_values"),
+            _,
+        ) => call(same, [value(), bound.clone()]),
+        ("in_range", [least, most]) if most.text() == Some("UNBOUNDED") => {
+            call("greater_or_equal", [value(), least.clone()])
         }
-        ("in_range", [least, most]) if most.text() == Some("UNBOUNDED") => call("greater_or_equal", [value(), least.clone()]),
-        ("in_range", [least, most]) => {
-            call("and", [call("greater_or_equal", [value(), least.clone()]), call("less_or_equal", [value(), most.clone()])])
-        }
+        ("in_range", [least, most]) => call(
+            "and",
+            [
+                call("greater_or_equal", [value(), least.clone()]),
+                call("less_or_equal", [value(), most.clone()]),
+            ],
+        ),
         ("length", _) => call("equal", [length(), bound.clone()]),
         ("min_length", _) => call("greater_or_equal", [length(), bound.clone()]),
         ("max_length", _) => call("less_or_equal", [length(), bound.clone()]),
         // `pattern` must match the whole value, and `$matches` any part of it.
-        ("pattern", _) => call("matches", [value(), Node::string(&format!("^(?:{})$", bound.text()?))]),
+        ("pattern", _) => {
+            call("matches", [value(), Node::string(&format!("^(?:{})$", bound.text()?))])
+        }
         _ => return None,
     })
 }
 
 fn interface(body: &mut Node) {
-    const KEYS: [&str; 8] = ["type", "derived_from", "version", "description", "metadata", "inputs", "operations", "notifications"];
+    const KEYS: [&str; 8] = [
+        "type",
+        "derived_from",
+        "version",
+        "description",
+        "metadata",
+        "inputs",
+        "operations",
+        "notifications",
+    ];
     if body.entries().iter().any(|entry| !KEYS.contains(&entry.name())) {
-        let bare: Vec<Entry> = body.edit_entries(|entries| entries.extract_if(.., |entry| !KEYS.contains(&entry.name())).collect());
+        let bare: Vec<Entry> = body.edit_entries(|entries| {
+            entries.extract_if(.., |entry| !KEYS.contains(&entry.name())).collect()
+        });
         body.get_or_insert("operations").edit_entries(|entries| entries.extend(bare));
     }
     values(body, "inputs").for_each(property);

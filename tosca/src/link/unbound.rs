@@ -32,36 +32,55 @@ impl<'p> Linker<'p> {
         let template = self.program.document(self.program.root()).template.as_ref();
         let used = template.map(|template| self.used_gaps(template, &gaps));
         let all = gaps.iter().flat_map(|(id, gaps)| gaps.values().map(move |gap| (*id, gap)));
-        let reported = all.filter(|(id, gap)| used.as_ref().is_none_or(|used| used.contains(&(*id, &gap.site.spot))));
-        let mut faults: Vec<_> = reported.map(|(id, gap)| (self.program.file_of(id), self.gap_fault(id, gap, processor))).collect();
+        let reported = all.filter(|(id, gap)| {
+            used.as_ref().is_none_or(|used| used.contains(&(*id, &gap.site.spot)))
+        });
+        let mut faults: Vec<_> = reported
+            .map(|(id, gap)| (self.program.file_of(id), self.gap_fault(id, gap, processor)))
+            .collect();
         faults.extend(self.unbound_functions(&units, processor, template.is_some()));
         faults
     }
 
     /// A bundle that binds several contracts imports them all, but only the root's imports count.
     fn imported_units(&self) -> FxHashSet<UnitId> {
-        self.reached_files(self.program.root()).into_iter().map(|file| self.program.file(file).unit).collect()
+        self.reached_files(self.program.root())
+            .into_iter()
+            .map(|file| self.program.file(file).unit)
+            .collect()
     }
 
     fn is_implemented(&self, id: DefId, spot: &Spot) -> bool {
-        self.bound.get(&id).is_some_and(|bindings| bindings.iter().any(|binding| binding.spot == *spot))
-            || operation_at(self.program.definition(id), spot).is_some_and(|operation| operation.implementation.is_some())
+        self.bound
+            .get(&id)
+            .is_some_and(|bindings| bindings.iter().any(|binding| binding.spot == *spot))
+            || operation_at(self.program.definition(id), spot)
+                .is_some_and(|operation| operation.implementation.is_some())
     }
 
     fn gaps(&self, units: &FxHashSet<UnitId>) -> FxHashMap<DefId, BTreeMap<Spot, Gap>> {
         let program = self.program;
-        let listed = units.iter().filter_map(|unit| Some((*unit, program.entry(*unit)?))).flat_map(|(unit, entry)| {
-            let sites = program.document(entry).metadata_list(keys::UNBOUND);
-            sites.filter_map(move |site| Some((unit, Site::try_from(site.text()?.to_owned()).ok()?)))
-        });
+        let listed = units.iter().filter_map(|unit| Some((*unit, program.entry(*unit)?))).flat_map(
+            |(unit, entry)| {
+                let sites = program.document(entry).metadata_list(keys::UNBOUND);
+                sites.filter_map(move |site| {
+                    Some((unit, Site::try_from(site.text()?.to_owned()).ok()?))
+                })
+            },
+        );
         let elsewhere = self.request.elsewhere.iter().filter(|each| units.contains(&each.contract));
-        let processors: FxHashMap<_, _> = elsewhere.clone().map(|each| ((each.contract, &each.site), &each.processors)).collect();
-        let required = elsewhere.filter(|each| each.required).map(|each| (each.contract, each.site.clone()));
+        let processors: FxHashMap<_, _> =
+            elsewhere.clone().map(|each| ((each.contract, &each.site), &each.processors)).collect();
+        let required =
+            elsewhere.filter(|each| each.required).map(|each| (each.contract, each.site.clone()));
         let names = SiteNames::new(program);
         let mut gaps: FxHashMap<DefId, BTreeMap<Spot, Gap>> = FxHashMap::default();
         for (unit, site) in listed.chain(required).filter(|(_, site)| site.spot.is_operation()) {
-            if let Some(id) = names.definition(unit, &site).filter(|id| !self.is_implemented(*id, &site.spot)) {
-                let processors = processors.get(&(unit, &site)).map_or_else(Vec::new, |all| (*all).clone());
+            if let Some(id) =
+                names.definition(unit, &site).filter(|id| !self.is_implemented(*id, &site.spot))
+            {
+                let processors =
+                    processors.get(&(unit, &site)).map_or_else(Vec::new, |all| (*all).clone());
                 gaps.entry(id).or_default().insert(site.spot.clone(), Gap { site, processors });
             }
         }
@@ -70,21 +89,38 @@ impl<'p> Linker<'p> {
 
     fn gap_fault(&self, id: DefId, gap: &Gap, processor: &str) -> Fault {
         let definition = self.program.definition(id);
-        let span = operation_at(definition, &gap.site.spot).map_or(definition.name.span, |operation| operation.name.span);
+        let span = operation_at(definition, &gap.site.spot)
+            .map_or(definition.name.span, |operation| operation.name.span);
         let contract = self.program.unit_name(self.program.home(id));
-        let others = if gap.processors.is_empty() { "no processor".to_owned() } else { gap.processors.join(", ") };
-        let message = format!("`{}` of {contract} is unbound for {processor} (bound for: {others})", gap.site.title());
-        let help = format!("use another processor, or write a bundle: `toscapkg init DIR --implements {contract} --processor {processor}`");
-        Fault::new(Code::UnboundOperation, span, message).label("a deployment would skip this operation").help(help)
+        let others = if gap.processors.is_empty() {
+            "no processor".to_owned()
+        } else {
+            gap.processors.join(", ")
+        };
+        let message = format!(
+            "`{}` of {contract} is unbound for {processor} (bound for: {others})",
+            gap.site.title()
+        );
+        let help = format!(
+            "use another processor, or write a bundle: `toscapkg init DIR --implements {contract} --processor {processor}`"
+        );
+        Fault::new(Code::UnboundOperation, span, message)
+            .label("a deployment would skip this operation")
+            .help(help)
     }
 
-    fn used_gaps<'g>(&self, template: &'p Node, gaps: &'g FxHashMap<DefId, BTreeMap<Spot, Gap>>) -> FxHashSet<(DefId, &'g Spot)> {
+    fn used_gaps<'g>(
+        &self,
+        template: &'p Node,
+        gaps: &'g FxHashMap<DefId, BTreeMap<Spot, Gap>>,
+    ) -> FxHashSet<(DefId, &'g Spot)> {
         let mut used = FxHashSet::default();
         for instance in if gaps.is_empty() { Vec::new() } else { self.instances(template) } {
             let lineage: Vec<DefId> = self.program.lineage(instance.id).collect();
             for (depth, owner) in lineage.iter().enumerate() {
                 for spot in gaps.get(owner).into_iter().flat_map(BTreeMap::keys) {
-                    let is_overridden = lineage[..depth].iter().any(|nearer| self.is_implemented(*nearer, spot));
+                    let is_overridden =
+                        lineage[..depth].iter().any(|nearer| self.is_implemented(*nearer, spot));
                     if !is_overridden && self.runs(&instance, spot) {
                         used.insert((*owner, spot));
                     }
@@ -96,11 +132,19 @@ impl<'p> Linker<'p> {
 
     /// Whether the instance has the operation at all, and does not implement it itself.
     fn runs(&self, instance: &Instance, spot: &Spot) -> bool {
-        let Spot::Operation { requirement, interface, is_notification, name } = spot else { return false };
+        let Spot::Operation { requirement, interface, is_notification, name } = spot else {
+            return false;
+        };
         let implements = |body: &Node| {
-            let assigned = interface.as_ref().and_then(|interface| body.get("interfaces")?.get(interface));
-            let group = assigned.map(|each| each.get(if *is_notification { "notifications" } else { "operations" }).unwrap_or(each));
-            group.and_then(|group| group.get(name)).is_some_and(|own| own.text().is_some() || own.get("implementation").is_some())
+            let assigned =
+                interface.as_ref().and_then(|interface| body.get("interfaces")?.get(interface));
+            let group = assigned.map(|each| {
+                each.get(if *is_notification { "notifications" } else { "operations" })
+                    .unwrap_or(each)
+            });
+            group
+                .and_then(|group| group.get(name))
+                .is_some_and(|own| own.text().is_some() || own.get("implementation").is_some())
         };
         let Some(requirement) = requirement else { return !instance.body.is_some_and(implements) };
         let assignments: Vec<&Node> = assignments(instance.body, requirement).collect();
@@ -114,31 +158,49 @@ impl<'p> Linker<'p> {
     fn instances(&self, template: &'p Node) -> Vec<Instance<'p>> {
         let (program, file) = (self.program, self.program.root());
         let section = |name| template.get(name).map_or(&[][..], Node::entries);
-        let typed = |kind, body: &'p Node| Some(Instance { id: program.resolve(file, kind, body.get("type")?.text()?)?, body: Some(body) });
-        let mut instances: Vec<Instance> =
-            section("relationship_templates").iter().filter_map(|entry| typed(Kind::Relationship, &entry.value)).collect();
-        instances.extend(section("groups").iter().filter_map(|entry| typed(Kind::Group, &entry.value)));
+        let typed = |kind, body: &'p Node| {
+            Some(Instance {
+                id: program.resolve(file, kind, body.get("type")?.text()?)?,
+                body: Some(body),
+            })
+        };
+        let mut instances: Vec<Instance> = section("relationship_templates")
+            .iter()
+            .filter_map(|entry| typed(Kind::Relationship, &entry.value))
+            .collect();
+        instances
+            .extend(section("groups").iter().filter_map(|entry| typed(Kind::Group, &entry.value)));
         for body in section("node_templates").iter().map(|entry| &entry.value) {
             // A node that is only selected or substituted runs none of its type's implementations.
             let directives = body.get("directives").map_or(&[][..], Node::items);
-            let is_delegated = |directive: &Node| matches!(directive.text(), Some("select" | "substitute"));
+            let is_delegated =
+                |directive: &Node| matches!(directive.text(), Some("select" | "substitute"));
             let is_created = directives.is_empty() || !directives.iter().all(is_delegated);
-            let copied = || typed(Kind::Node, template.get("node_templates")?.get(body.get("copy")?.text()?)?);
+            let copied = || {
+                typed(Kind::Node, template.get("node_templates")?.get(body.get("copy")?.text()?)?)
+            };
             if let Some(node) = typed(Kind::Node, body).or_else(copied).filter(|_| is_created) {
                 instances.extend(self.relationships(node.id, body));
                 instances.push(node);
             }
         }
-        let interface_types = instances.iter().flat_map(|instance| program.members(instance.id, Member::INTERFACES));
-        let interface_types: FxHashSet<DefId> = interface_types.filter_map(|interface| interface.interface_type(program)).collect();
-        instances.into_iter().chain(interface_types.into_iter().map(|id| Instance { id, body: None })).collect()
+        let interface_types =
+            instances.iter().flat_map(|instance| program.members(instance.id, Member::INTERFACES));
+        let interface_types: FxHashSet<DefId> =
+            interface_types.filter_map(|interface| interface.interface_type(program)).collect();
+        instances
+            .into_iter()
+            .chain(interface_types.into_iter().map(|id| Instance { id, body: None }))
+            .collect()
     }
 
     fn relationships(&self, node_type: DefId, body: &'p Node) -> Vec<Instance<'p>> {
         let program = self.program;
         let mut instances = Vec::new();
         for requirement in program.members(node_type, Member::REQUIREMENTS) {
-            let mut bodies: Vec<Option<&Node>> = assignments(Some(body), requirement.name).map(|each| each.get("relationship")).collect();
+            let mut bodies: Vec<Option<&Node>> = assignments(Some(body), requirement.name)
+                .map(|each| each.get("relationship"))
+                .collect();
             if bodies.is_empty() && requirement.count_range(program).0 > 0 {
                 bodies.push(None);
             }
@@ -154,29 +216,58 @@ impl<'p> Linker<'p> {
         instances
     }
 
-    fn unbound_functions(&self, units: &FxHashSet<UnitId>, processor: &str, only_called: bool) -> Vec<(FileId, Fault)> {
+    fn unbound_functions(
+        &self,
+        units: &FxHashSet<UnitId>,
+        processor: &str,
+        only_called: bool,
+    ) -> Vec<(FileId, Fault)> {
         let program = self.program;
         let lacks_implementation = |id: &DefId| {
             let function = program.definition(*id);
-            let mut bare = function.signatures.iter().filter(|signature| signature.implementation.is_none());
-            bare.any(|signature| !self.is_implemented(*id, &Spot::Signature(signature_key(function, signature))))
+            let mut bare =
+                function.signatures.iter().filter(|signature| signature.implementation.is_none());
+            bare.any(|signature| {
+                !self.is_implemented(*id, &Spot::Signature(signature_key(function, signature)))
+            })
         };
-        let functions = program.definitions().filter(|id| program.kind(*id) == Kind::Function && units.contains(&program.home(*id)));
+        let functions = program
+            .definitions()
+            .filter(|id| program.kind(*id) == Kind::Function && units.contains(&program.home(*id)));
         let mut unbound: Vec<DefId> = functions.filter(lacks_implementation).collect();
         if only_called && !unbound.is_empty() {
-            let calls = program.files().flat_map(|file| program.document(file).calls.iter().map(move |call| (file, call)));
-            let called: FxHashSet<DefId> = calls.filter_map(|(file, call)| program.resolve(file, Kind::Function, &call.name)).collect();
+            let calls = program
+                .files()
+                .flat_map(|file| program.document(file).calls.iter().map(move |call| (file, call)));
+            let called: FxHashSet<DefId> = calls
+                .filter_map(|(file, call)| program.resolve(file, Kind::Function, &call.name))
+                .collect();
             unbound.retain(|id| called.contains(id));
         }
         let fault = |id: DefId| {
             let name = &program.definition(id).name;
-            let fault = Fault::new(Code::UnboundFunction, name.span, format!("the function `{name}` is unbound for {processor}"));
-            (program.file_of(id), fault.help(format!("if {processor} has it built in, bind it to `builtin://{name}`")))
+            let fault = Fault::new(
+                Code::UnboundFunction,
+                name.span,
+                format!("the function `{name}` is unbound for {processor}"),
+            );
+            (
+                program.file_of(id),
+                fault
+                    .help(format!("if {processor} has it built in, bind it to `builtin://{name}`")),
+            )
         };
         unbound.into_iter().map(fault).collect()
     }
 }
 
-fn assignments<'n>(template: Option<&'n Node>, requirement: &str) -> impl Iterator<Item = &'n Node> {
-    template.and_then(|body| body.get("requirements")).into_iter().flat_map(Node::items).filter_map(move |item| item.get(requirement))
+fn assignments<'n>(
+    template: Option<&'n Node>,
+    requirement: &str,
+) -> impl Iterator<Item = &'n Node> {
+    template
+        .and_then(|body| body.get("requirements"))
+        .into_iter()
+        .flat_map(Node::items)
+        .filter_map(move |item| item.get(requirement))
 }

@@ -10,28 +10,48 @@ use super::plan::{Move, Plan};
 use crate::bind::Spot;
 use crate::gather::Snapshot;
 use crate::yaml::{self, Entry, Node, Span};
-use crate::{Code, Dialect, Document, Fault, FileId, Kind, Limits, MemoryFiles, Report, edit, keys, path};
+use crate::{
+    Code, Dialect, Document, Fault, FileId, Kind, Limits, MemoryFiles, Report, edit, keys, path,
+};
 
-pub(super) fn write(plan: &Plan, files: MemoryFiles, names: &Names) -> Result<(Snapshot, String), Report> {
-    let provided: Vec<&Node> = plan.provided_imports.iter().fold(Vec::new(), |mut distinct, each| {
-        distinct.extend(Some(&each.import.node).filter(|node| !distinct.contains(node)));
-        distinct
-    });
+pub(super) fn write(
+    plan: &Plan,
+    files: MemoryFiles,
+    names: &Names,
+) -> Result<(Snapshot, String), Report> {
+    let provided: Vec<&Node> =
+        plan.provided_imports.iter().fold(Vec::new(), |mut distinct, each| {
+            distinct.extend(Some(&each.import.node).filter(|node| !distinct.contains(node)));
+            distinct
+        });
     let contract = Node::map([Entry::new("profile", Node::string(names.contract))]);
     let root = Node::map([
         Entry::new("tosca_definitions_version", Node::string(Dialect::V2_0.name())),
         Entry::new("profile", Node::string(names.bundle)),
-        Entry::new("description", Node::string(&format!("The implementations of {} for {}.", names.contract, names.processor))),
+        Entry::new(
+            "description",
+            Node::string(&format!(
+                "The implementations of {} for {}.",
+                names.contract, names.processor
+            )),
+        ),
         Entry::new("metadata", metadata(plan, names)),
-        Entry::new("imports", Node::list(std::iter::once(contract).chain(provided.into_iter().cloned()))),
+        Entry::new(
+            "imports",
+            Node::list(std::iter::once(contract).chain(provided.into_iter().cloned())),
+        ),
         Entry::new("implementations", implementations(plan)?),
     ]);
     let numbered = (2..).map(|number| format!("profile-{number}.yaml"));
     let mut candidates = std::iter::once("profile.yaml".to_owned()).chain(numbered);
-    let entry = candidates.find(|name| !files.0.keys().any(|path| path.eq_ignore_ascii_case(name))).unwrap_or_default();
+    let entry = candidates
+        .find(|name| !files.0.keys().any(|path| path.eq_ignore_ascii_case(name)))
+        .unwrap_or_default();
     let mut bundle = Snapshot { files, ..Snapshot::default() };
     let text = yaml::emit(&root);
-    bundle.documents.insert(entry.clone(), Arc::new(Document::parse(text.as_bytes(), &Limits::default())));
+    bundle
+        .documents
+        .insert(entry.clone(), Arc::new(Document::parse(text.as_bytes(), &Limits::default())));
     bundle.files.write(&entry, text);
     Ok((bundle, entry))
 }
@@ -40,13 +60,18 @@ fn metadata(plan: &Plan, names: &Names) -> Node {
     let document = plan.program.document(plan.program.root());
     let mut metadata = Node::map([Entry::new(keys::PROCESSOR, Node::string(names.processor))]);
     let declared = document.metadata_list(keys::PROVIDED).filter_map(Node::text);
-    let provided: indexmap::IndexSet<&str> = declared.chain(plan.provided_imports.iter().map(|each| &**each.import.location())).collect();
+    let provided: indexmap::IndexSet<&str> = declared
+        .chain(plan.provided_imports.iter().map(|each| &**each.import.location()))
+        .collect();
     if !provided.is_empty() {
         metadata.set(keys::PROVIDED, Node::list(provided.into_iter().map(Node::string)));
     }
     let mut restore = Node::map([]);
     if let Some(written) = document.yaml.root.get("metadata") {
-        let moved = written.entries().iter().filter(|entry| [keys::PROCESSOR, keys::PROVIDED].contains(&entry.name()));
+        let moved = written
+            .entries()
+            .iter()
+            .filter(|entry| [keys::PROCESSOR, keys::PROVIDED].contains(&entry.name()));
         let moved = Node::map(moved.cloned());
         if written.entries().is_empty() || !moved.entries().is_empty() {
             restore.set("metadata", moved);
@@ -73,21 +98,33 @@ fn implementations(plan: &Plan) -> Result<Node, Report> {
     let prefixes = program.prefixes(program.root());
     let mut sections: IndexMap<Kind, Vec<Entry>> = IndexMap::new();
     let mut faults = Vec::new();
-    for ids in plan.definitions.chunk_by(|one, other| program.file_of(*one) == program.file_of(*other)) {
+    for ids in
+        plan.definitions.chunk_by(|one, other| program.file_of(*one) == program.file_of(*other))
+    {
         let file = program.file_of(ids[0]);
         let uses = edit::name_uses(program, file);
         let paths = rebased_paths(plan, file);
         let mut translate = |span: Span, written: &str| {
-            let Some((each, id)) = uses.get(&span).and_then(|each| Some((each, each.lookup.found()?))) else {
+            let Some((each, id)) =
+                uses.get(&span).and_then(|each| Some((each, each.lookup.found()?)))
+            else {
                 return paths.get(&span).cloned();
             };
             // The file's own spelling behind the file's prefix is what a link can undo exactly.
-            let prefixed = format!("{}{}", prefixes.get(&file).map_or("", String::as_str), each.name);
-            let name = Some(prefixed).filter(|name| program.resolve(program.root(), each.kind, name) == Some(id));
+            let prefixed =
+                format!("{}{}", prefixes.get(&file).map_or("", String::as_str), each.name);
+            let name = Some(prefixed)
+                .filter(|name| program.resolve(program.root(), each.kind, name) == Some(id));
             let name = name.or_else(|| program.spell(program.root(), &prefixes, id));
             if name.is_none() {
-                let message = format!("a bundle cannot name `{}`, which another definition shadows", each.name);
-                faults.push(program.diagnose(file, Fault::new(Code::CannotSplit, span, message).help("rename one of the two")));
+                let message = format!(
+                    "a bundle cannot name `{}`, which another definition shadows",
+                    each.name
+                );
+                faults.push(program.diagnose(
+                    file,
+                    Fault::new(Code::CannotSplit, span, message).help("rename one of the two"),
+                ));
             }
             name.map(|name| each.renamed(written, &name))
         };
@@ -95,29 +132,48 @@ fn implementations(plan: &Plan) -> Result<Node, Report> {
             let moves = &plan.moves[id];
             let mut body = Node::map([]);
             for Move { site, node } in moves {
-                let place = site.bundle_keys()[2..].iter().fold(&mut body, |node, key| node.get_or_insert(key));
-                let place = if matches!(site.spot, Spot::Artifact(_)) { place } else { place.get_or_insert("implementation") };
+                let place = site.bundle_keys()[2..]
+                    .iter()
+                    .fold(&mut body, |node, key| node.get_or_insert(key));
+                let place = if matches!(site.spot, Spot::Artifact(_)) {
+                    place
+                } else {
+                    place.get_or_insert("implementation")
+                };
                 *place = edit::respelled(node, &mut translate);
             }
-            sections.entry(program.kind(*id)).or_default().push(Entry::new(&moves[0].site.definition, body));
+            sections
+                .entry(program.kind(*id))
+                .or_default()
+                .push(Entry::new(&moves[0].site.definition, body));
         }
     }
     if !faults.is_empty() {
         return Err(faults.into_iter().collect());
     }
-    Ok(Node::map(sections.into_iter().map(|(kind, entries)| Entry::new(kind.section(), Node::map(entries)))))
+    Ok(Node::map(
+        sections.into_iter().map(|(kind, entries)| Entry::new(kind.section(), Node::map(entries))),
+    ))
 }
 
 /// The paths that `file` writes, as the bundle's entry, which is at the root, must write them.
 fn rebased_paths(plan: &Plan, file: FileId) -> FxHashMap<Span, String> {
     let from = &plan.program.file(file).path;
-    let locations = plan.locations.in_file(file).into_iter().filter(|location| location.is_local() && from.contains('/'));
+    let locations = plan
+        .locations
+        .in_file(file)
+        .into_iter()
+        .filter(|location| location.is_local() && from.contains('/'));
     let rebased = locations.filter_map(|location| {
         let (written, target) = (&**location.name, plan.locations.find(file, location.name)?);
         let is_usual = path::relative(from, &target) == written;
         let is_relative = !written.starts_with('/') && path::join(from, written) == target;
         // An unusual spelling, such as `./run.sh`, is kept behind the folder for a link to take off again.
-        let text = if is_usual { target } else { format!("{}/{}", path::folder(from), Some(written).filter(|_| is_relative)?) };
+        let text = if is_usual {
+            target
+        } else {
+            format!("{}/{}", path::folder(from), Some(written).filter(|_| is_relative)?)
+        };
         Some((location.name.span, text))
     });
     rebased.collect()

@@ -30,7 +30,12 @@ fn stripped(plan: &Plan, file: FileId) -> Node {
     edit::definitions(plan.program, &mut root, &plan.moves, file, |definition, body, moves| {
         moves.iter().for_each(|each| strip(definition, body, each, document.dialect));
     });
-    let provided: Vec<_> = plan.provided_imports.iter().filter(|each| each.file == file).map(|each| each.import.node.span).collect();
+    let provided: Vec<_> = plan
+        .provided_imports
+        .iter()
+        .filter(|each| each.file == file)
+        .map(|each| each.import.node.span)
+        .collect();
     if !plan.contract_needs_provided && !provided.is_empty() {
         let imports = root.get_or_insert("imports");
         imports.edit_items(|items| items.retain(|item| !provided.contains(&item.span)));
@@ -54,25 +59,44 @@ fn strip(definition: &Definition, body: &mut Node, leaving: &Move, dialect: Dial
             }
         }
         Spot::Signature(_) => {
-            let signatures = body.get_or_insert("signatures").items_mut().iter_mut().zip(&definition.signatures);
-            for (node, _) in signatures.filter(|(_, signature)| signature.implementation.as_ref().is_some_and(|own| own.node.span == leaving.node.span)) {
+            let signatures =
+                body.get_or_insert("signatures").items_mut().iter_mut().zip(&definition.signatures);
+            for (node, _) in signatures.filter(|(_, signature)| {
+                signature
+                    .implementation
+                    .as_ref()
+                    .is_some_and(|own| own.node.span == leaving.node.span)
+            }) {
                 node.remove("implementation");
             }
         }
         spot => {
             if let Some(operation) = edit::operation(body, spot, dialect) {
-                operation.edit_entries(|entries: &mut Vec<Entry>| entries.retain(|entry| entry.name() != "implementation"));
+                operation.edit_entries(|entries: &mut Vec<Entry>| {
+                    entries.retain(|entry| entry.name() != "implementation")
+                });
             }
         }
     }
 }
 
 fn update_metadata(plan: &Plan, root: &mut Node) {
-    let declared = plan.program.document(plan.program.root()).metadata_list(keys::UNBOUND).filter_map(Node::text).map(str::to_owned);
-    let moved = plan.definitions.iter().flat_map(|id| &plan.moves[id]).filter(|each| each.site.spot.is_operation());
-    let unbound: indexmap::IndexSet<String> = declared.chain(moved.map(|each| each.site.to_string())).collect();
+    let declared = plan
+        .program
+        .document(plan.program.root())
+        .metadata_list(keys::UNBOUND)
+        .filter_map(Node::text)
+        .map(str::to_owned);
+    let moved = plan
+        .definitions
+        .iter()
+        .flat_map(|id| &plan.moves[id])
+        .filter(|each| each.site.spot.is_operation());
+    let unbound: indexmap::IndexSet<String> =
+        declared.chain(moved.map(|each| each.site.to_string())).collect();
     if !unbound.is_empty() {
-        edit::heading(root, "metadata").set(keys::UNBOUND, Node::list(unbound.iter().map(|site| Node::string(site))));
+        edit::heading(root, "metadata")
+            .set(keys::UNBOUND, Node::list(unbound.iter().map(|site| Node::string(site))));
     }
     edit::remove_metadata(root, keys::PROCESSOR);
     if !plan.contract_needs_provided {

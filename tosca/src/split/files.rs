@@ -11,18 +11,30 @@ use crate::{Document, Limits, MemoryFiles, path};
 pub(super) fn divide(plan: &Plan, files: &MemoryFiles) -> (MemoryFiles, MemoryFiles) {
     let (mut staying, mut moving) = (FxHashSet::default(), FxHashSet::default());
     let mark = |marked: &mut FxHashSet<String>, target: Option<String>| {
-        marked.extend(target.iter().flat_map(|folder| path::below(&files.0, folder)).map(|(path, _)| path.clone()));
+        marked.extend(
+            target
+                .iter()
+                .flat_map(|folder| path::below(&files.0, folder))
+                .map(|(path, _)| path.clone()),
+        );
         marked.extend(target);
     };
     for file in plan.files() {
         staying.insert(plan.program.file(file).path.clone());
         for location in plan.locations.in_file(file).iter().filter(|location| location.is_local()) {
             let is_moved = plan.moved_spans.contains(&(file, location.name.span));
-            mark(if is_moved { &mut moving } else { &mut staying }, plan.locations.find(file, location.name));
+            mark(
+                if is_moved { &mut moving } else { &mut staying },
+                plan.locations.find(file, location.name),
+            );
         }
     }
     // TOSCA files that the entry does not import, such as substituting templates, stay with what they name.
-    let unnamed: Vec<&String> = files.0.keys().filter(|path| path::is_yaml(path) && !staying.contains(*path) && !moving.contains(*path)).collect();
+    let unnamed: Vec<&String> = files
+        .0
+        .keys()
+        .filter(|path| path::is_yaml(path) && !staying.contains(*path) && !moving.contains(*path))
+        .collect();
     for from in unnamed {
         let document = Document::parse(&files.0[from].bytes, &Limits::default());
         if !document.is_readable {
@@ -30,22 +42,38 @@ pub(super) fn divide(plan: &Plan, files: &MemoryFiles) -> (MemoryFiles, MemoryFi
         }
         staying.insert(from.clone());
         let bare = document.implementations.iter().flat_map(bare_names);
-        for name in bare.chain(document.artifacts.iter().filter_map(|artifact| artifact.file.as_ref())) {
+        for name in
+            bare.chain(document.artifacts.iter().filter_map(|artifact| artifact.file.as_ref()))
+        {
             mark(&mut staying, path::find(files, from, name));
         }
     }
     let keep = |is_kept: &dyn Fn(&String) -> bool| {
-        MemoryFiles(files.0.iter().filter(|(path, _)| is_kept(path)).map(|(path, blob)| (path.clone(), blob.clone())).collect())
+        MemoryFiles(
+            files
+                .0
+                .iter()
+                .filter(|(path, _)| is_kept(path))
+                .map(|(path, blob)| (path.clone(), blob.clone()))
+                .collect(),
+        )
     };
-    let stays = |path: &String| staying.contains(path) || (!moving.contains(path) && describes_package(path));
+    let stays = |path: &String| {
+        staying.contains(path) || (!moving.contains(path) && describes_package(path))
+    };
     (keep(&stays), keep(&|path| moving.contains(path) || !stays(path)))
 }
 
 /// Documentation, licences and packaging, as opposed to helper files of scripts.
 pub(crate) fn describes_package(path: &str) -> bool {
-    const FOLDERS: [&str; 7] = ["doc", "docs", "images", "licenses", "examples", "tosca-metadata", ".github"];
-    const ENDINGS: [&str; 13] = ["md", "markdown", "rst", "adoc", "pdf", "png", "jpg", "jpeg", "gif", "svg", "webp", "drawio", "pptx"];
-    const NAMES: [&str; 5] = ["tosca.meta", "toscapkg.toml", ".gitignore", ".gitattributes", ".toscapkgignore"];
+    const FOLDERS: [&str; 7] =
+        ["doc", "docs", "images", "licenses", "examples", "tosca-metadata", ".github"];
+    const ENDINGS: [&str; 13] = [
+        "md", "markdown", "rst", "adoc", "pdf", "png", "jpg", "jpeg", "gif", "svg", "webp",
+        "drawio", "pptx",
+    ];
+    const NAMES: [&str; 5] =
+        ["tosca.meta", "toscapkg.toml", ".gitignore", ".gitattributes", ".toscapkgignore"];
     let lower = path.to_ascii_lowercase();
     is_notice(path)
         || ENDINGS.contains(&path::extension(path).as_str())

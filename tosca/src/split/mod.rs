@@ -25,7 +25,9 @@ pub struct Split {
 
 /// Whether the root unit's definitions hold any implementation.
 pub fn is_mixed(program: &Program) -> bool {
-    program.definitions_of(program.root_unit()).any(|id| bind::implementations_in(program.definition(id)).next().is_some())
+    program
+        .definitions_of(program.root_unit())
+        .any(|id| bind::implementations_in(program.definition(id)).next().is_some())
 }
 
 /// `files` are those of the root unit, which has passed its checks.

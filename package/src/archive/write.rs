@@ -1,0 +1,39 @@
+use std::io::Cursor;
+
+use bytes::Bytes;
+use rayon::prelude::*;
+use tosca::{MemoryFiles, path};
+use zip::write::{PreparedZipFile, SimpleFileOptions};
+use zip::{CompressionMethod, DateTime, System, ZipWriter};
+
+use crate::PackageError;
+
+/// A zip with no time or host in it, so that the same files give the same bytes.
+pub fn zip(files: &MemoryFiles) -> Result<Bytes, PackageError> {
+    let files: Vec<_> = files.0.iter().collect();
+    let compressed = files.par_iter().with_max_len(4).map(|(path, blob)| {
+        const PACKED_ALREADY: [&str; 12] =
+            ["png", "jpg", "jpeg", "gif", "webp", "zip", "csar", "jar", "gz", "tgz", "xz", "zst"];
+        let options = SimpleFileOptions::DEFAULT
+            .last_modified_time(DateTime::DEFAULT)
+            .system(System::Unix)
+            .unix_permissions(if blob.executable { 0o755 } else { 0o644 });
+        let options =
+            if blob.bytes.len() < 128 || PACKED_ALREADY.contains(&path::extension(path).as_str()) {
+                options.compression_method(CompressionMethod::Stored)
+            } else {
+                options.compression_method(CompressionMethod::Deflated).compression_level(Some(2))
+            };
+        PreparedZipFile::from_data(path, options, &blob.bytes)
+    });
+    let write = |compressed: Vec<_>| {
+        let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
+        writer.add_prepared_files(compressed)?;
+        writer.finish()
+    };
+    let archive = compressed
+        .collect::<Result<_, _>>()
+        .and_then(write)
+        .map_err(|error| PackageError::Invalid(format!("cannot write the archive: {error}")))?;
+    Ok(archive.into_inner().into())
+}

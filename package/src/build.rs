@@ -1,0 +1,310 @@
+//! From sources to releases: check, gather, split if mixed, and write each manifest.
+
+use std::sync::Arc;
+
+use tosca::bind::{Bindings, Locations};
+use tosca::gather::{Scope, Snapshot, gather};
+use tosca::split::{self, Names};
+use tosca::{LoadOptions, Origin, Program, Report, Resolver, Unavailable, Unit};
+
+use crate::archive::Listing;
+use crate::meta::Meta;
+use crate::{
+    Digest, FileRecord, Limits, Manifest, PackageKind, PackageName, Processor, Refusal, Release,
+    ReleaseId, Version, describe,
+};
+
+/// A resolver that answers with releases, and knows their bundles.
+pub trait Dependencies: Resolver {
+    fn bundles(&self, contracts: &[ReleaseId], processor: &Processor) -> Vec<Arc<Unit>>;
+}
+
+#[derive(Clone, Debug)]
+pub struct BuildOptions {
+    pub name: Option<PackageName>,
+    pub version: Option<Version>,
+    /// For sources that give no version at all, where the release is never published.
+    pub fallback_version: Option<Version>,
+    pub processor: Option<Processor>,
+    pub bundle_version: Option<Version>,
+    pub scope: Scope,
+    pub strict: bool,
+    pub limits: Limits,
+}
+
+pub struct Built {
+    /// A contract comes before its bundle.
+    pub releases: Vec<Arc<Release>>,
+    pub warnings: Report,
+}
+
+#[derive(Clone, Debug)]
+pub enum BuildError {
+    Faults(Report),
+    Refused(Refusal),
+}
+
+impl From<Report> for BuildError {
+    fn from(report: Report) -> Self {
+        Self::Faults(report)
+    }
+}
+
+impl From<Refusal> for BuildError {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(refusal)
+    }
+}
+
+/// Loads `unit`, with its ancestors' bundles if an implementation may name one of their artifacts.
+pub fn load(
+    unit: &Arc<Unit>,
+    processor: Option<&Processor>,
+    dependencies: &dyn Dependencies,
+    limits: &Limits,
+) -> Program {
+    let options = load_options(processor, limits);
+    let program = Program::load(unit, &[], dependencies, &options);
+    let declared = describe::declared_processor(program.document(program.root())).ok().flatten();
+    let Some(processor) =
+        declared.as_ref().or(processor).filter(|processor| !processor.is_portable())
+    else {
+        return program;
+    };
+    let locations = Locations::new(&program, &Bindings::of(&program));
+    let names_unknown_artifact = program.files_of(program.root_unit()).any(|file| {
+        let mut bare = locations
+            .in_file(file)
+            .into_iter()
+            .filter(|location| location.is_bare && location.is_local());
+        bare.any(|location| locations.find(file, location.name).is_none())
+    });
+    if !names_unknown_artifact {
+        return program;
+    }
+    let contracts: Vec<ReleaseId> =
+        program.units().skip(1).filter_map(|unit| ReleaseId::of_unit(program.unit(unit))).collect();
+    let own_name = program.unit_name(program.root_unit());
+    let mut bundles = dependencies.bundles(&contracts, processor);
+    // A bundle cannot lean on an earlier version of itself.
+    bundles.retain(|bundle| {
+        ReleaseId::of_unit(bundle).is_none_or(|id| Some(&*id.name) != own_name.split(':').next())
+    });
+    Program::load(unit, &bundles, dependencies, &options)
+}
+
+fn load_options(processor: Option<&Processor>, limits: &Limits) -> LoadOptions {
+    LoadOptions { limits: limits.language, processor: processor.map(ToString::to_string) }
+}
+
+pub fn build(
+    sources: &Arc<Unit>,
+    options: &BuildOptions,
+    dependencies: &dyn Dependencies,
+) -> Result<Built, BuildError> {
+    let load = |unit| load(unit, options.processor.as_ref(), dependencies, &options.limits);
+    let original = load(sources);
+    let mut warnings = describe::check(&original);
+    if options.strict {
+        warnings.make_strict();
+    }
+    if warnings.has_errors() {
+        return Err(warnings.into());
+    }
+    describe::check_content(&original)?;
+    let id = identity(&original, options)?;
+    let mut snapshot = gather(&original, options.scope)?;
+    snapshot
+        .files
+        .0
+        .retain(|path, _| ![Manifest::PATH, Manifest::SIGNATURE_PATH].contains(&path.as_str()));
+    let gathered = Arc::new(snapshot.unit(Origin::Sources, &sources.label, &sources.entry));
+    let program = load(&gathered);
+    let declared = describe::declared_processor(program.document(program.root()))?;
+    let releases = match describe::kind(&program) {
+        PackageKind::Contract if split::is_mixed(&program) => split_releases(
+            &program,
+            &snapshot,
+            &id,
+            &bundle_processor(&id, declared, options)?,
+            options,
+            dependencies,
+        )?,
+        PackageKind::Bundle => vec![release(id, declared, snapshot, &program, &options.limits)?],
+        _ => vec![release(id, None, snapshot, &program, &options.limits)?],
+    };
+    Ok(Built { releases, warnings })
+}
+
+fn identity(program: &Program, options: &BuildOptions) -> Result<ReleaseId, Refusal> {
+    fn settle<
+        T: std::str::FromStr<Err = crate::InvalidName> + PartialEq + Clone + std::fmt::Display,
+    >(
+        declared: Option<&str>,
+        given: Option<&T>,
+        flag: &str,
+    ) -> Result<Option<T>, Refusal> {
+        let declared = declared
+            .map(str::parse::<T>)
+            .transpose()
+            .map_err(|error| Refusal::new(error.to_string(), "correct `profile:`"))?;
+        match (declared, given) {
+            (Some(declared), Some(given)) if declared != *given => Err(Refusal::new(
+                format!("the profile declares `{declared}`, and `--{flag}` says `{given}`"),
+                format!("change `profile:` in the file, and drop `--{flag}`"),
+            )),
+            (declared, given) => Ok(declared.or(given.cloned())),
+        }
+    }
+    let entry = program.document(program.root());
+    let declared = entry.profile.as_deref().filter(|_| entry.dialect.is_v2());
+    let (name, version) = declared
+        .and_then(|both| both.split_once(':'))
+        .map_or((declared, None), |(name, version)| (Some(name), Some(version)));
+    let of_metadata = || {
+        entry
+            .metadata("template_version")
+            .or(entry.yaml.root.get("template_version"))?
+            .text()?
+            .parse()
+            .ok()
+    };
+    let version = settle(version, options.version.as_ref(), "version")?
+        .or_else(of_metadata)
+        .or(options.fallback_version.clone());
+    let (lacks, flags) = match (settle(name, options.name.as_ref(), "name")?, version) {
+        (Some(name), Some(version)) => return Ok(ReleaseId { name, version }),
+        (Some(_), None) => ("version", "`--version`"),
+        (None, Some(_)) => ("name", "`--name`"),
+        (None, None) => ("name or version", "`--name` and `--version`"),
+    };
+    let noun = if entry.dialect.is_v2() { "profile" } else { "library" };
+    Err(Refusal::new(
+        format!("this {noun} has no {lacks}"),
+        format!("pass {flags}, or set the same in a `toscapkg.toml` beside it"),
+    ))
+}
+
+fn bundle_processor(
+    id: &ReleaseId,
+    declared: Option<Processor>,
+    options: &BuildOptions,
+) -> Result<Processor, Refusal> {
+    declared.or(options.processor.clone().filter(|processor| !processor.is_portable())).ok_or_else(|| {
+        Refusal::new(
+            format!("{id} has implementations, and nothing says which processor they are for"),
+            "pass `--processor NAME`, such as `--processor ubicity`, to split it into a contract and a bundle",
+        )
+    })
+}
+
+fn split_releases(
+    program: &Program,
+    snapshot: &Snapshot,
+    id: &ReleaseId,
+    processor: &Processor,
+    options: &BuildOptions,
+    dependencies: &dyn Dependencies,
+) -> Result<Vec<Arc<Release>>, BuildError> {
+    let name = id
+        .name
+        .bundle(processor)
+        .map_err(|error| Refusal::new(error.to_string(), "shorten the profile's name"))?;
+    let bundle_id = ReleaseId {
+        name,
+        version: options.bundle_version.clone().unwrap_or_else(|| id.version.clone()),
+    };
+    let halves = split::split(
+        program,
+        &snapshot.files,
+        &Names { contract: &id.to_string(), bundle: &bundle_id.to_string(), processor },
+    )?;
+    let contract = release(id.clone(), None, halves.contract, program, &options.limits)?;
+    let unit = Arc::new(halves.bundle.unit(
+        Origin::Sources,
+        &format!("{bundle_id}/"),
+        &halves.bundle_entry,
+    ));
+    let others: Vec<Arc<Unit>> =
+        program.roots()[1..].iter().map(|root| program.unit_of(*root).clone()).collect();
+    let resolver = WithContract { contract: &contract, others: dependencies };
+    let bundle_program =
+        Program::load(&unit, &others, &resolver, &load_options(None, &options.limits));
+    let report = describe::check(&bundle_program);
+    if report.has_errors() {
+        return Err(report.into());
+    }
+    let bundle = release(
+        bundle_id,
+        Some(processor.clone()),
+        halves.bundle,
+        &bundle_program,
+        &options.limits,
+    )?;
+    Ok(vec![contract, bundle])
+}
+
+/// `program` has the snapshot's TOSCA as its root, or the profile that it was split from.
+fn release(
+    id: ReleaseId,
+    processor: Option<Processor>,
+    mut snapshot: Snapshot,
+    program: &Program,
+    limits: &Limits,
+) -> Result<Arc<Release>, Refusal> {
+    let entry = program.file(program.root()).path.clone();
+    Meta::install(&mut snapshot.files, &entry, program.document(program.root()).dialect);
+    let mut listing = Listing::new(limits);
+    let admit =
+        |(path, blob): (&String, &tosca::Blob)| match listing.add(path, blob.bytes.len() as u64)? {
+            standard if standard == *path => Ok(()),
+            _ => Err(crate::PackageError::Invalid(format!("`{path}` has a `\\` in its name"))),
+        };
+    let admitted = snapshot.files.0.iter().try_for_each(admit).and_then(|()| listing.finish());
+    admitted.map_err(|error| {
+        Refusal::new(
+            error.to_string(),
+            "rename or remove files, or list them in a `.toscapkgignore`",
+        )
+    })?;
+    let record = |blob: &tosca::Blob| FileRecord {
+        sha256: Digest::of(&blob.bytes),
+        executable: blob.executable,
+    };
+    let manifest = Manifest {
+        format: Manifest::FORMAT,
+        name: id.name,
+        version: id.version,
+        kind: describe::kind(program),
+        processor,
+        entry,
+        dependencies: describe::dependencies(program),
+        files: snapshot.files.0.iter().map(|(path, blob)| (path.clone(), record(blob))).collect(),
+    };
+    let bytes = manifest.to_bytes().into();
+    let release = Release::new(manifest, bytes, Arc::new(snapshot.files));
+    snapshot
+        .documents
+        .into_iter()
+        .for_each(|(path, document)| release.unit.remember(&path, document));
+    Ok(Arc::new(release))
+}
+
+struct WithContract<'a> {
+    contract: &'a Release,
+    others: &'a dyn Dependencies,
+}
+
+impl Resolver for WithContract<'_> {
+    fn profiles(&self, names: &[&str]) -> Vec<Result<Arc<Unit>, Unavailable>> {
+        let own = self.contract.id().to_string();
+        let find = |name: &&str| {
+            if *name == own {
+                vec![Ok(self.contract.unit.clone())]
+            } else {
+                self.others.profiles(&[name])
+            }
+        };
+        names.iter().flat_map(find).collect()
+    }
+}
