@@ -1,1 +1,4 @@
+//! End-to-end tests, through the binary and HTTP.
 
+mod examples;
+mod support;

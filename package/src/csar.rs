@@ -74,11 +74,6 @@ impl Csar {
         mismatches(changed.collect()).map(|()| csar)
     }
 
-    /// Whether `files` came from a signed archive.
-    pub fn is_signed(files: &MemoryFiles) -> bool {
-        files.0.contains_key(Manifest::PATH)
-    }
-
     /// The same release and key always give the same bytes.
     pub fn pack(release: &Release, key: &SigningKey) -> Result<Bytes, PackageError> {
         let failed = |error: &dyn std::fmt::Display| {

@@ -3,8 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use rustc_hash::FxHashMap;
-
 use crate::{Document, FileError, Files, Limits, path};
 
 /// Where a unit's files come from.
@@ -28,7 +26,7 @@ pub struct Unit {
     pub files: Arc<dyn Files>,
     /// The version that each versionless `profile:` import of a release stands for.
     pub pins: BTreeMap<String, String>,
-    documents: Mutex<FxHashMap<String, Arc<Document>>>,
+    documents: Mutex<BTreeMap<String, Arc<Document>>>,
 }
 
 impl Unit {
@@ -69,7 +67,14 @@ impl Unit {
         self.parsed().insert(path.to_owned(), document);
     }
 
-    fn parsed(&self) -> std::sync::MutexGuard<'_, FxHashMap<String, Arc<Document>>> {
+    /// The files under `folder` that have been parsed.
+    pub fn parsed_within(&self, folder: &str) -> Vec<(String, Arc<Document>)> {
+        path::below(&self.parsed(), folder)
+            .map(|(path, document)| (path.clone(), document.clone()))
+            .collect()
+    }
+
+    fn parsed(&self) -> std::sync::MutexGuard<'_, BTreeMap<String, Arc<Document>>> {
         self.documents.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -38,6 +38,13 @@ pub fn is_archive(start: &[u8]) -> bool {
     is_zip(start) || is_gzip(start) || start.get(257..262) == Some(b"ustar")
 }
 
+/// Whether the archive claims to be a signed release, which it must then prove.
+pub fn is_signed(bytes: &Bytes, limits: &Limits) -> bool {
+    is_zip(bytes)
+        && Zipped::open(bytes.clone(), limits)
+            .is_ok_and(|zipped| zipped.members.contains_key(crate::Manifest::PATH))
+}
+
 /// What desktops add to a folder or archive unasked.
 pub fn is_litter(path: &str) -> bool {
     let name = path::file_name(path);

@@ -1,0 +1,240 @@
+use package::api::{Access, Account, AuditEntry, GrantChange, NewAccount, NewToken, Token};
+use package::{Prefix, Processor};
+use serde_json::json;
+use ureq::http::Method;
+
+use crate::failure::Outcome;
+use crate::options::Global;
+use crate::output;
+use crate::registry::Client;
+
+/// Manage a registry: accounts, their names and tokens, the audit log, and backups
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  toscapkg admin account add acme --prefix com.acme\n  toscapkg admin token create acme"
+)]
+pub struct Admin {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Add and list accounts
+    #[command(subcommand, after_help = "Example:\n  toscapkg admin account list")]
+    Account(AccountAction),
+    /// Give name prefixes and processor names to an account
+    #[command(
+        after_help = "Example:\n  toscapkg admin grant acme --prefix com.acme --processor acme-engine"
+    )]
+    Grant {
+        /// The account
+        account: String,
+        #[command(flatten)]
+        names: Names,
+        /// Take them away
+        #[arg(long)]
+        undo: bool,
+    },
+    /// Create, list and revoke tokens
+    #[command(subcommand, after_help = "Example:\n  toscapkg admin token list")]
+    Token(TokenAction),
+    /// Show the audit log, newest first
+    #[command(after_help = "Example:\n  toscapkg admin audit --limit 20")]
+    Audit {
+        /// How many entries, up to 1000
+        #[arg(long, default_value_t = 100)]
+        limit: u32,
+        /// Only entries older than this id
+        #[arg(long, value_name = "ID")]
+        before: Option<i64>,
+    },
+}
+
+#[derive(clap::Args)]
+struct Names {
+    /// A name prefix, by whole labels: com.acme covers com.acme.db but not com.acmecorp
+    #[arg(long = "prefix", value_name = "PREFIX")]
+    prefixes: Vec<Prefix>,
+    /// A processor's name: its owner's bundles are chosen for any contract
+    #[arg(long = "processor", value_name = "P")]
+    processors: Vec<Processor>,
+}
+
+#[derive(clap::Subcommand)]
+enum AccountAction {
+    /// Add an account
+    #[command(
+        alias = "create",
+        after_help = "Example:\n  toscapkg admin account add acme --prefix com.acme"
+    )]
+    Add {
+        /// Lower-case letters, digits, `-` and `_`
+        name: String,
+        /// Let it manage the registry and publish under any name
+        #[arg(long)]
+        admin: bool,
+        #[command(flatten)]
+        names: Names,
+    },
+    /// List the accounts, and what they own
+    #[command(after_help = "Example:\n  toscapkg admin account list")]
+    List,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Scope {
+    Read,
+    Publish,
+    Admin,
+}
+
+#[derive(clap::Subcommand)]
+enum TokenAction {
+    /// Create a token and print it; it cannot be shown again
+    #[command(
+        after_help = "Example:\n  toscapkg admin token create acme --prefix com.acme.ci --expires 90d"
+    )]
+    Create {
+        /// The account
+        account: String,
+        /// What it may do
+        #[arg(long, alias = "scope", value_enum, default_value = "publish")]
+        access: Scope,
+        /// Confine it to names under this prefix
+        #[arg(long)]
+        prefix: Option<Prefix>,
+        /// When it stops working, such as 30m, 12h or 90d
+        #[arg(long, value_name = "AFTER", value_parser = seconds)]
+        expires: Option<u32>,
+    },
+    /// List the tokens
+    #[command(after_help = "Example:\n  toscapkg admin token list")]
+    List,
+    /// Revoke a token
+    #[command(after_help = "Example:\n  toscapkg admin token revoke 3f9a1c07be52")]
+    Revoke {
+        /// As `list` shows it
+        id: String,
+    },
+}
+
+fn seconds(text: &str) -> Result<u32, String> {
+    let duration = text
+        .parse::<jiff::Span>()
+        .and_then(|span| span.to_duration(jiff::SpanRelativeTo::days_are_24_hours()))
+        .ok();
+    duration
+        .and_then(|duration| duration.as_secs().try_into().ok())
+        .filter(|seconds| *seconds > 0)
+        .ok_or_else(|| "write a time such as 30m, 12h or 90d".to_owned())
+}
+
+fn joined<T: ToString>(items: &[T]) -> String {
+    items.iter().map(ToString::to_string).collect::<Vec<_>>().join(",")
+}
+
+fn account_row(account: &Account) -> [String; 4] {
+    [
+        account.name.clone(),
+        if account.admin { "admin" } else { "publisher" }.to_owned(),
+        joined(&account.prefixes),
+        joined(&account.processors),
+    ]
+}
+
+fn token_row(token: &Token) -> [String; 5] {
+    let state = if token.revoked {
+        Some("revoked".to_owned())
+    } else {
+        token.expires_at.as_ref().map(|time| format!("until {time}"))
+    };
+    let access = json!(token.access).as_str().unwrap_or_default().to_owned();
+    [
+        token.id.clone(),
+        token.account.clone(),
+        access,
+        joined(token.prefix.as_slice()),
+        state.unwrap_or_default(),
+    ]
+}
+
+impl Admin {
+    pub fn run(self, global: &Global) -> Outcome {
+        let (client, format) = (|| Client::require(global), global.format);
+        let grant = |account: String, names: Names, revoke: bool| {
+            let change = GrantChange {
+                account,
+                prefixes: names.prefixes,
+                processors: names.processors,
+                revoke,
+            };
+            let account: Account = client()?.send(Method::POST, "/api/v1/admin/grants", &change)?;
+            format.print(&account, |account| output::table([account_row(account)]));
+            Ok(())
+        };
+        match self.action {
+            Action::Account(AccountAction::Add { name, admin, names }) => {
+                let account: Account = client()?.send(
+                    Method::POST,
+                    "/api/v1/admin/accounts",
+                    &NewAccount { name, admin },
+                )?;
+                return grant(account.name, names, false);
+            }
+            Action::Grant { account, names, undo } => return grant(account, names, undo),
+            Action::Account(AccountAction::List) => {
+                format
+                    .print(&client()?.get::<Vec<Account>>("/api/v1/admin/accounts", &[])?, |all| {
+                        output::table(all.iter().map(account_row))
+                    });
+            }
+            Action::Token(TokenAction::Create { account, access, prefix, expires }) => {
+                let access = [Access::Read, Access::Publish, Access::Admin][access as usize];
+                let token: Token = client()?.send(
+                    Method::POST,
+                    "/api/v1/admin/tokens",
+                    &NewToken { account, access, prefix, expires_in_seconds: expires },
+                )?;
+                output::status(
+                    "Created",
+                    format_args!(
+                        "the token {} for {}; it is shown only this once",
+                        token.id, token.account
+                    ),
+                );
+                format.print(&token, |token| token.token.iter().for_each(output::data));
+            }
+            Action::Token(TokenAction::List) => {
+                format.print(&client()?.get::<Vec<Token>>("/api/v1/admin/tokens", &[])?, |all| {
+                    output::table(all.iter().map(token_row))
+                });
+            }
+            Action::Token(TokenAction::Revoke { id }) => {
+                let token: Token = client()?.send(
+                    Method::POST,
+                    "/api/v1/admin/tokens/revoke",
+                    &json!({"id": id}),
+                )?;
+                format.print(&token, |token| output::table([token_row(token)]));
+            }
+            Action::Audit { limit, before } => {
+                let (limit, before) = (limit.to_string(), before.unwrap_or(i64::MAX).to_string());
+                let entries: Vec<AuditEntry> = client()?
+                    .get("/api/v1/admin/audit", &[("limit", &limit), ("before", &before)])?;
+                let row = |entry: &AuditEntry| {
+                    [
+                        entry.id.to_string(),
+                        entry.at.clone(),
+                        entry.account.clone(),
+                        entry.action.clone(),
+                        entry.subject.clone(),
+                        entry.detail.clone(),
+                    ]
+                };
+                format.print(&entries, |entries| output::table(entries.iter().map(row)));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,151 @@
+use std::path::PathBuf;
+
+use package::{Csar, Release};
+use serde_json::{Value, json};
+use tosca::MemoryFiles;
+
+use crate::failure::{Failure, Outcome};
+use crate::options::{Global, Identity, Imports, Splitting};
+use crate::outdir::{self, Existing};
+use crate::output::{self, Format};
+use crate::signing::{self, KeyOption};
+use crate::sources::Source;
+use crate::workspace::{Mode, Workspace};
+
+/// Build signed CSARs; a mixed profile gives a contract and a bundle
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  toscapkg build examples --out dist\n  toscapkg build my-profile --processor ubicity --out dist"
+)]
+pub struct Build {
+    /// The folder for the CSARs
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    #[command(flatten)]
+    packages: Packages,
+}
+
+/// What `build` and `publish` work on.
+#[derive(clap::Args, Default)]
+pub struct Packages {
+    /// A TOSCA file, a profile's folder, a tree of profiles, or a CSAR
+    #[arg(value_name = "PATH", required = true)]
+    pub paths: Vec<PathBuf>,
+    #[command(flatten)]
+    pub splitting: Splitting,
+    #[command(flatten)]
+    pub key: KeyOption,
+    /// Make errors of the non-standard forms that are otherwise tolerated
+    #[arg(long)]
+    pub strict: bool,
+    #[command(flatten)]
+    pub identity: Identity,
+    #[command(flatten)]
+    pub imports: Imports,
+}
+
+impl Packages {
+    pub fn open(&self, global: &Global) -> Outcome<Workspace> {
+        let mut workspace =
+            Workspace::open(global, &self.paths, &self.imports, &self.identity, Mode::Build)?;
+        (workspace.splitting, workspace.strict) = (self.splitting.clone(), self.strict);
+        Ok(workspace)
+    }
+}
+
+/// The results of a run over several packages, in which one failure does not stop the others.
+#[derive(Default)]
+pub struct Tally {
+    pub done: Vec<Value>,
+    failed: Vec<(String, Failure)>,
+}
+
+impl Tally {
+    pub fn succeed(
+        &mut self,
+        release: &Release,
+        more: impl IntoIterator<Item = (&'static str, Value)>,
+    ) {
+        let manifest = &release.manifest;
+        let mut entry = json!({"name": manifest.name, "version": manifest.version, "kind": manifest.kind, "digest": release.digest});
+        more.into_iter().for_each(|(key, value)| entry[key] = value);
+        self.done.push(entry);
+    }
+
+    pub fn fail(&mut self, subject: String, failure: Failure) {
+        failure.clone().about(&subject).print();
+        self.failed.push((subject, failure));
+    }
+
+    pub fn finish(self, format: Format, verb: &str) -> Outcome {
+        if format == Format::Json {
+            let failed: Vec<Value> = self
+                .failed
+                .iter()
+                .map(|(subject, failure)| json!({"package": subject, "error": failure.json()}))
+                .collect();
+            output::json(&json!({"packages": self.done, "failed": failed}));
+        }
+        let Some(worst) = self.failed.iter().map(|(_, failure)| failure.status).max() else {
+            return Ok(());
+        };
+        let names: Vec<&str> = self.failed.iter().map(|(subject, _)| subject.as_str()).collect();
+        Err(Failure::new(worst, format!("could not {verb} {}", names.join(", "))).after_output())
+    }
+}
+
+/// `NAME:VERSION` if the source gives it, or else its path.
+pub fn subject_name(source: &Source, workspace: &Workspace) -> String {
+    match source.identity(&workspace.limits.language) {
+        (Some(name), Some(version)) => format!("{name}:{version}"),
+        _ => source.label(),
+    }
+}
+
+impl Build {
+    pub fn run(self, global: &Global) -> Outcome {
+        let workspace = self.packages.open(global)?;
+        let (mut tally, mut archives, mut key) = (Tally::default(), MemoryFiles::default(), None);
+        for (source, built) in workspace.build_all()? {
+            let built = match built {
+                Ok(built) => built,
+                Err(failure) => {
+                    tally.fail(subject_name(&source, &workspace), failure);
+                    continue;
+                }
+            };
+            output::diagnostics(&built.warnings);
+            let key = match &key {
+                Some(key) => key,
+                None => key.insert(signing::unlocked(self.packages.key.find_or_create()?)?),
+            };
+            for release in &built.releases {
+                let name = release.id().file_name();
+                let bytes = Csar::pack(release, key)?;
+                if archives.0.get(&name).is_some_and(|other| other.bytes != bytes) {
+                    tally.fail(
+                        source.label(),
+                        Failure::input(format!(
+                            "another package is also {}, with other content",
+                            release.id()
+                        )),
+                    );
+                    continue;
+                }
+                tally.succeed(
+                    release,
+                    [("path", json!(self.out.join(&name).display().to_string()))],
+                );
+                archives.write(&name, bytes);
+            }
+        }
+        if !archives.0.is_empty() {
+            outdir::write(&self.out, archives, Existing::Replace)?;
+        }
+        if global.format == Format::Text {
+            tally.done.iter().filter_map(|entry| entry["path"].as_str()).for_each(output::data);
+        }
+        std::mem::forget(workspace);
+        tally.finish(global.format, "build")
+    }
+}

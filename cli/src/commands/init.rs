@@ -1,0 +1,223 @@
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use package::meta::Meta;
+use package::{PackageName, Processor, Query, ReleaseId};
+use tosca::bind::{Site, SiteNames, Spot, operations_of, signature_key};
+use tosca::program::Member;
+use tosca::yaml::{self, Entry, Node};
+use tosca::{Blob, DefId, Dialect, MemoryFiles, Program, keys};
+
+use crate::failure::{Failure, IoContext, Outcome};
+use crate::options::{Global, Identity, Imports};
+use crate::outdir::{self, Existing};
+use crate::output;
+use crate::workspace::{Mode, Target, Workspace};
+
+const ENTRY: &str = "profile.yaml";
+
+/// Start a contract, or a bundle that lists every binding of someone's contract
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  toscapkg init com.example.shop
+  toscapkg init text-acme --implements com.example.text:1.0 --processor acme")]
+pub struct Init {
+    /// The new folder. Its name is the profile's, unless --name is given
+    dir: PathBuf,
+    /// Start a bundle for this contract
+    #[arg(long, value_name = "NAME:VERSION", requires = "processor")]
+    implements: Option<Query>,
+    /// The bundle's processor
+    #[arg(long, value_name = "P", requires = "implements")]
+    processor: Option<Processor>,
+    /// The name [default: the folder's; for a bundle, CONTRACT.PROCESSOR]
+    #[arg(long)]
+    name: Option<PackageName>,
+    /// The version [default: 1.0; for a bundle, the contract's]
+    #[arg(long)]
+    version: Option<package::Version>,
+    #[command(flatten)]
+    imports: Imports,
+}
+
+impl Init {
+    pub fn run(self, global: &Global) -> Outcome {
+        let (id, mut files) = match self.implements.clone().zip(self.processor.as_ref()) {
+            Some((contract, processor)) => self.bundle(global, contract, processor)?,
+            None => self.contract()?,
+        };
+        files.write(
+            "TOSCA.meta",
+            Meta { entry: Some(ENTRY.to_owned()), ..Meta::default() }.render(Dialect::V2_0),
+        );
+        if self.dir.join("README.md").exists() {
+            files.0.remove("README.md");
+        }
+        outdir::write(&self.dir, files, Existing::Keep)?;
+        let dir = self.dir.display();
+        output::status("Created", format_args!("{id} in {dir}"));
+        output::hint(format_args!(
+            "edit it, then run `toscapkg check {dir}` and `toscapkg publish {dir}`"
+        ));
+        global.format.print(
+            &serde_json::json!({"name": id.name, "version": id.version, "path": dir.to_string()}),
+            |_| {},
+        );
+        Ok(())
+    }
+
+    fn contract(&self) -> Outcome<(ReleaseId, MemoryFiles)> {
+        let folder = std::path::absolute(&self.dir).cannot("find", &self.dir)?;
+        let of_folder = || {
+            folder
+                .file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .replace(' ', "-")
+                .parse::<PackageName>()
+        };
+        let name = self
+            .name
+            .clone()
+            .map_or_else(of_folder, Ok)
+            .map_err(|error| Failure::from(error).hint("pass `--name`"))?;
+        let id =
+            ReleaseId { name, version: self.version.clone().map_or_else(|| "1.0".parse(), Ok)? };
+        let profile = include_str!("../../../templates/init/profile.yaml")
+            .replace("NAME:VERSION", &id.to_string());
+        let readme = format!(
+            "# {}\n\nSay here what these types are for. The registry shows this on the profile's page.\n",
+            id.name
+        );
+        Ok((id, MemoryFiles::from_iter([(ENTRY, profile), ("README.md", readme)])))
+    }
+
+    fn bundle(
+        &self,
+        global: &Global,
+        query: Query,
+        processor: &Processor,
+    ) -> Outcome<(ReleaseId, MemoryFiles)> {
+        if processor.is_portable() {
+            return Err(Failure::usage("`portable` is reserved: it has no implementations"));
+        }
+        let mut workspace =
+            Workspace::open(global, &[], &self.imports, &Identity::default(), Mode::Link)?;
+        let downloads = workspace.downloads.get_mut();
+        (downloads.processor, downloads.processor_is_local) = (processor.clone(), true);
+        let unit = workspace.unit(&Target::Published(query.clone()))?;
+        let program = workspace.load(&unit)?;
+        let contract = ReleaseId::of_unit(&unit)
+            .filter(|_| package::describe::kind(&program) == package::PackageKind::Contract);
+        let contract =
+            contract.ok_or_else(|| Failure::input(format!("`{query}` is not a contract")))?;
+        let download = workspace.downloads.borrow().known(&query);
+        let sites = sites(
+            &program,
+            download
+                .iter()
+                .flat_map(|download| &download.record.bound_elsewhere)
+                .map(|each| each.site.clone()),
+        );
+        if sites.is_empty() {
+            return Err(Failure::input(format!(
+                "{contract} has no function or operation to implement"
+            )));
+        }
+        let name = self.name.clone().map_or_else(|| contract.name.bundle(processor), Ok)?;
+        let id = ReleaseId {
+            name,
+            version: self.version.clone().unwrap_or_else(|| contract.version.clone()),
+        };
+        let mut files = MemoryFiles::default();
+        let mut implementations = Node::map([]);
+        for site in &sites {
+            let path = stub_path(site);
+            let primary = Node::map([
+                Entry::new("type", Node::string("BundleScript")),
+                Entry::new("file", Node::string(&path)),
+            ]);
+            let place = site
+                .bundle_keys()
+                .iter()
+                .fold(&mut implementations, |node, key| node.get_or_insert(key));
+            place.get_or_insert("implementation").set("primary", primary);
+            files.0.insert(
+                path,
+                Blob {
+                    bytes: "#!/bin/sh\necho \"$0 is not written yet\" >&2\nexit 1\n".into(),
+                    executable: true,
+                },
+            );
+        }
+        let head = include_str!("../../../templates/init/bundle.yaml")
+            .replace("NAME:VERSION", &id.to_string());
+        let head = head.replace("PROCESSOR", processor).replace("CONTRACT", &contract.to_string());
+        files.write(
+            ENTRY,
+            head + &yaml::emit(&Node::map([Entry::new("implementations", implementations)])),
+        );
+        Ok((id, files))
+    }
+}
+
+/// Every signature, and every operation that needs an implementation or that a type writes out.
+fn sites(program: &Program, bound_elsewhere: impl Iterator<Item = Site>) -> BTreeSet<Site> {
+    let listed = program
+        .document(program.root())
+        .metadata_list(keys::UNBOUND)
+        .filter_map(|site| Site::try_from(site.text()?.to_owned()).ok());
+    let mut sites: BTreeSet<Site> = listed.chain(bound_elsewhere).collect();
+    let says_which = !sites.is_empty();
+    let mut names = SiteNames::new(program);
+    for id in program.definitions_of(program.root_unit()) {
+        let definition = program.definition(id);
+        let signatures = definition
+            .signatures
+            .iter()
+            .map(|signature| Spot::Signature(signature_key(definition, signature)));
+        let operations = if says_which || definition.interface.is_some() {
+            Vec::new()
+        } else {
+            likely_operations(program, id)
+        };
+        sites.extend(signatures.chain(operations).filter_map(|spot| names.site(id, spot)));
+    }
+    sites
+}
+
+/// Those that the type writes out, and all of an interface that it only names.
+fn likely_operations(program: &Program, id: DefId) -> Vec<Spot> {
+    let definition = program.definition(id);
+    let mut spots: Vec<Spot> = operations_of(definition).map(|(spot, _)| spot).collect();
+    let only_named = definition
+        .interfaces
+        .values()
+        .filter(|interface| interface.operations.is_empty() && interface.notifications.is_empty());
+    for stack in
+        only_named.filter_map(|interface| program.member(id, Member::INTERFACES, &interface.name))
+    {
+        for (is_notification, operations) in
+            [(false, stack.operations(program)), (true, stack.notifications(program))]
+        {
+            let spot = |name: &str| Spot::Operation {
+                requirement: None,
+                interface: Some(stack.name.into()),
+                is_notification,
+                name: name.into(),
+            };
+            spots.extend(operations.iter().map(|operation| spot(operation.name)));
+        }
+    }
+    spots
+}
+
+fn stub_path(site: &Site) -> String {
+    let safe = |text: &str| {
+        text.to_lowercase()
+            .replace(|letter: char| !letter.is_alphanumeric() && !"-_.".contains(letter), "_")
+    };
+    match site.spot {
+        Spot::Signature(_) => format!("functions/{}.sh", safe(&site.definition)),
+        _ => format!("operations/{}.sh", safe(&site.title())),
+    }
+}

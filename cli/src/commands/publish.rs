@@ -1,0 +1,250 @@
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use package::api::{PublishStatus, Published};
+use package::keys::SigningKey;
+use package::verdict::Verdict;
+use package::{Csar, PackageKind, Release, ReleaseId};
+use serde_json::json;
+
+use super::build::{Packages, Tally, subject_name};
+use crate::failure::{Failure, Outcome, Status};
+use crate::options::Global;
+use crate::output::{self, Format};
+use crate::registry::Client;
+use crate::signing;
+use crate::sources::Source;
+use crate::workspace::{Mode, Target, Workspace};
+
+/// Build, sign and upload a profile, or a whole tree in dependency order
+#[derive(clap::Args, Default)]
+#[command(
+    after_help = "Example:\n  toscapkg publish profiles --processor ubicity\n  toscapkg publish my-profile --dry-run"
+)]
+pub struct Publish {
+    /// Give the verdict, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Publish a breaking change under the same major version; the registry records and shows that
+    #[arg(long)]
+    allow_breaking: bool,
+    #[command(flatten)]
+    pub packages: Packages,
+}
+
+struct Run<'a> {
+    command: &'a Publish,
+    global: &'a Global,
+    client: &'a Client,
+    workspace: &'a Workspace,
+    key: Option<SigningKey>,
+    /// The releases of this run that failed.
+    failed: HashSet<ReleaseId>,
+    /// Those that a dry run would have published.
+    pending: HashSet<ReleaseId>,
+}
+
+impl Publish {
+    pub fn run(self, global: &Global) -> Outcome {
+        self.run_with(global, &Client::require(global)?)
+    }
+
+    pub fn run_with(&self, global: &Global, client: &Client) -> Outcome {
+        let mut workspace = self.packages.open(global)?;
+        workspace.downloads.get_mut().use_client(client.clone());
+        let builds = workspace.build_all()?;
+        let needs_key = builds.iter().any(|(source, built)| source.csar.is_none() && built.is_ok());
+        let key = match (needs_key, self.dry_run) {
+            (false, _) => None,
+            (true, true) => self.packages.key.find()?.filter(|_| client.has_token()),
+            (true, false) if client.address.is_loopback() => {
+                Some(self.packages.key.find_or_create()?)
+            }
+            (true, false) => Some(self.packages.key.require()?),
+        };
+        let key = key.map(signing::unlocked).transpose()?;
+        let mut run = Run {
+            command: self,
+            global,
+            client,
+            workspace: &workspace,
+            key,
+            failed: HashSet::new(),
+            pending: HashSet::new(),
+        };
+        let mut tally = Tally::default();
+        let progress = output::progress("Publishing", builds.len());
+        for (source, built) in builds {
+            let name = subject_name(&source, &workspace);
+            progress.set_message(name.clone());
+            match built {
+                Ok(built) => {
+                    progress.suspend(|| output::diagnostics(&built.warnings));
+                    built.releases.iter().try_for_each(|release| {
+                        run.release(&source, release, &mut tally, &progress)
+                    })?;
+                }
+                Err(failure) => progress.suspend(|| tally.fail(name, failure)),
+            }
+            progress.inc(1);
+        }
+        drop(progress);
+        tally.finish(global.format, "publish")
+    }
+}
+
+impl Run<'_> {
+    /// Fails only if no other release could succeed either.
+    fn release(
+        &mut self,
+        source: &Source,
+        release: &Arc<Release>,
+        tally: &mut Tally,
+        progress: &indicatif::ProgressBar,
+    ) -> Outcome {
+        let id = release.id();
+        let blocker = release
+            .manifest
+            .dependencies
+            .iter()
+            .map(|dependency| dependency.id())
+            .find(|id| self.failed.contains(id));
+        let result = match blocker {
+            Some(blocker) => {
+                Err(Failure::input(format!("it needs {blocker}, which was not published")))
+            }
+            None if self.command.dry_run => self.rehearse(source, release),
+            None => self.upload(source, release),
+        };
+        match result {
+            Ok(published) => {
+                if published.status == PublishStatus::WouldPublish {
+                    self.pending.insert(id);
+                }
+                if self.global.format == Format::Text {
+                    progress.suspend(|| print(&published));
+                }
+                tally.succeed(
+                    release,
+                    [
+                        ("status", json!(published.status)),
+                        ("url", json!(published.url)),
+                        ("verdict", json!(published.verdict)),
+                    ],
+                );
+            }
+            Err(failure) if failure.status == Status::Environment => {
+                return Err(failure.about(id).hint("run the same command again when that is mended: what is published already is passed over"));
+            }
+            Err(failure)
+                if matches!(failure.code.as_deref(), Some("unauthorized" | "rate-limited")) =>
+            {
+                return Err(failure);
+            }
+            Err(failure) => {
+                progress.suspend(|| tally.fail(id.to_string(), failure));
+                self.failed.insert(id);
+            }
+        }
+        Ok(())
+    }
+
+    fn upload(&self, source: &Source, release: &Release) -> Outcome<Published> {
+        let bytes = match (&source.csar, &self.key) {
+            (Some(csar), _) => csar.bytes.clone(),
+            (None, Some(key)) => Csar::pack(release, key)?,
+            (None, None) => {
+                return Err(Failure::input("you have no signing key").hint("run `toscapkg key new`"));
+            }
+        };
+        let flags =
+            [("dry_run", self.command.dry_run), ("allow_breaking", self.command.allow_breaking)];
+        let query: Vec<(&str, &str)> = flags
+            .into_iter()
+            .filter(|(_, is_set)| *is_set)
+            .map(|(name, _)| (name, "true"))
+            .collect();
+        self.client.upload(&format!("/packages/{}.csar", release.id().url_path()), &query, &bytes)
+    }
+
+    /// The registry has the last word, but it can judge only with a token, a key and every dependency.
+    fn rehearse(&self, source: &Source, release: &Release) -> Outcome<Published> {
+        let is_ready = release
+            .manifest
+            .dependencies
+            .iter()
+            .all(|dependency| !self.pending.contains(&dependency.id()));
+        if is_ready && self.client.has_token() && (self.key.is_some() || source.csar.is_some()) {
+            return self.upload(source, release);
+        }
+        let (id, kind) = (release.id(), release.manifest.kind);
+        let versions = match super::info::versions(self.client, &id.name.clone().into()) {
+            Err(failure) if failure.code.as_deref() == Some("not-found") => Vec::new(),
+            list => list?.versions,
+        };
+        let url = format!("{}/profiles/{}", self.client.address, id.url_path());
+        let outcome = |status, verdict| Published {
+            name: id.name.clone(),
+            version: id.version.clone(),
+            kind,
+            digest: release.digest,
+            status,
+            url,
+            verdict,
+        };
+        if let Some(present) = versions.iter().find(|entry| entry.version.key() == id.version.key())
+        {
+            let conflict = Failure::input(format!(
+                "{}:{} is published already, with other content",
+                id.name, present.version
+            ));
+            return if present.digest == release.digest {
+                Ok(outcome(PublishStatus::Unchanged, None))
+            } else {
+                Err(conflict.hint("a release never changes: give this one a new version"))
+            };
+        }
+        let unyanked = versions.iter().filter(|entry| !entry.yanked).map(|entry| &entry.version);
+        let Some(previous) =
+            Verdict::baseline(&id.version, unyanked).filter(|_| kind != PackageKind::Bundle)
+        else {
+            return Ok(outcome(PublishStatus::WouldPublish, None));
+        };
+        let published = Workspace::open(
+            self.global,
+            &[],
+            &Default::default(),
+            &Default::default(),
+            Mode::Read,
+        )?;
+        let old = published.unit(&Target::Published(
+            ReleaseId { name: id.name.clone(), version: previous.clone() }.into(),
+        ))?;
+        let verdict =
+            Verdict::new(previous, &published.load(&old)?, &self.workspace.load(&release.unit)?);
+        if verdict.forbids(&id.version) && !self.command.allow_breaking {
+            let (message, details, hint) = verdict.refusal(&id);
+            return Err(Failure::input(message).details(details).hint(hint));
+        }
+        Ok(outcome(PublishStatus::WouldPublish, Some(verdict)))
+    }
+}
+
+fn print(published: &Published) {
+    let verb = match published.status {
+        PublishStatus::Published => "published",
+        PublishStatus::Unchanged => "unchanged",
+        PublishStatus::WouldPublish => "would publish",
+    };
+    let verdict = published.verdict.as_ref().map_or_else(String::new, |verdict| {
+        format!(
+            ", {} since {}",
+            verdict.impact.map_or("no change of definitions", |impact| impact.name()),
+            verdict.previous
+        )
+    });
+    output::data(format_args!(
+        "{verb} {}:{} ({}{verdict})  {}",
+        published.name, published.version, published.kind, published.url
+    ));
+}

@@ -1,0 +1,102 @@
+//! `yank` and `deprecate`: the two things about a release that can change.
+
+use package::api::ReleaseChange;
+use package::{Query, ReleaseId, ReleaseInfo};
+use ureq::http::Method;
+
+use crate::failure::{Failure, Outcome};
+use crate::options::Global;
+use crate::output;
+use crate::registry::Client;
+
+/// Hide a release from latest, ranges and bundle choice; exact imports and lock files keep working
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  toscapkg yank com.example.text:1.1\n  toscapkg yank com.example.text:1.1 --undo"
+)]
+pub struct Yank {
+    /// The release
+    #[arg(value_name = "NAME:VERSION")]
+    release: ReleaseId,
+    /// Bring it back
+    #[arg(long)]
+    undo: bool,
+}
+
+/// Attach a message that `link` and the pages show
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  toscapkg deprecate com.example.text:1.0 'Use 2.0, which handles Unicode.'"
+)]
+#[command(group = clap::ArgGroup::new("what").required(true))]
+pub struct Deprecate {
+    /// One release, a range, or with a name alone every version
+    #[arg(value_name = "NAME[:VERSION]")]
+    releases: Query,
+    /// What its users should do
+    #[arg(value_name = "MESSAGE", group = "what")]
+    text: Option<String>,
+    /// The same, as an option
+    #[arg(long, short, group = "what")]
+    message: Option<String>,
+    /// Remove the message
+    #[arg(long, group = "what")]
+    undo: bool,
+}
+
+fn change(
+    client: &Client,
+    id: &ReleaseId,
+    change: &ReleaseChange,
+    verb: &str,
+) -> Outcome<ReleaseInfo> {
+    client
+        .send(Method::PATCH, &format!("/api/v1/profiles/{}", id.url_path()), change)
+        .inspect(|_| output::status(verb, id))
+}
+
+impl Yank {
+    pub fn run(self, global: &Global) -> Outcome {
+        let request = ReleaseChange { yanked: Some(!self.undo), deprecated: None };
+        let release = change(
+            &Client::require(global)?,
+            &self.release,
+            &request,
+            if self.undo { "Restored" } else { "Yanked" },
+        )?;
+        global.format.print(&release, |_| {});
+        Ok(())
+    }
+}
+
+impl Deprecate {
+    pub fn run(self, global: &Global) -> Outcome {
+        let client = Client::require(global)?;
+        let versions = super::info::versions(&client, &self.releases)?
+            .versions
+            .into_iter()
+            .map(|entry| entry.version);
+        let matching =
+            versions.filter(|version| self.releases.version.pick([(version, false, ())]).is_some());
+        let request = ReleaseChange {
+            yanked: None,
+            deprecated: Some(self.text.or(self.message).unwrap_or_default()),
+        };
+        let verb = if self.undo { "Restored" } else { "Deprecated" };
+        let changed = matching.map(|version| {
+            change(
+                &client,
+                &ReleaseId { name: self.releases.name.clone(), version },
+                &request,
+                verb,
+            )
+        });
+        let changed = changed.collect::<Outcome<Vec<_>>>()?;
+        if changed.is_empty() {
+            return Err(Failure::input(format!("no release matches `{}`", self.releases))
+                .hint(format!("see `toscapkg info {}`", self.releases.name)));
+        }
+        global.format.print(&changed, |_| {});
+        Ok(())
+    }
+}

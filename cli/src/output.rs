@@ -1,0 +1,114 @@
+//! Data goes to stdout, and everything else to stderr. A closed pipe is not an error.
+
+use std::fmt::Display;
+use std::io::Write;
+
+use anstyle::{AnsiColor, Style};
+use tosca::diagnostic::Record;
+use tosca::{Diagnostic, Report};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+impl Format {
+    /// Prints `value` as JSON, or else what `text` makes of it.
+    pub fn print<T: serde::Serialize>(self, value: &T, text: impl FnOnce(&T)) {
+        if self == Self::Json { json(value) } else { text(value) }
+    }
+}
+
+/// Text from packages and registries must not steer the terminal.
+fn harmless(text: impl Display) -> String {
+    text.to_string()
+        .replace(|letter: char| letter.is_control() && letter != '\n' && letter != '\t', "\u{fffd}")
+}
+
+pub fn data(text: impl Display) {
+    writeln!(std::io::stdout(), "{}", harmless(text)).ok();
+}
+
+pub fn json(value: &impl serde::Serialize) {
+    writeln!(std::io::stdout(), "{}", serde_json::to_string_pretty(value).unwrap_or_default()).ok();
+}
+
+/// Rows in aligned columns.
+pub fn table<const COLUMNS: usize>(rows: impl IntoIterator<Item = [String; COLUMNS]>) {
+    let rows: Vec<[String; COLUMNS]> = rows.into_iter().collect();
+    let widths: [usize; COLUMNS] = std::array::from_fn(|column| {
+        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
+    });
+    for row in &rows {
+        data(
+            row.iter()
+                .zip(widths)
+                .map(|(cell, width)| format!("{cell:width$}  "))
+                .collect::<String>()
+                .trim_end(),
+        );
+    }
+}
+
+pub fn line(text: impl Display) {
+    writeln!(std::io::stderr(), "{}", harmless(text)).ok();
+}
+
+fn labelled(label: &str, colour: AnsiColor, text: impl Display) {
+    let style = Style::new().bold().fg_color(Some(colour.into()));
+    anstream::stderr()
+        .write_all(format!("{style}{label}{style:#} {}\n", harmless(text)).as_bytes())
+        .ok();
+}
+
+pub fn error(text: impl Display) {
+    labelled("error:", AnsiColor::Red, text);
+}
+
+pub fn warning(text: impl Display) {
+    labelled("warning:", AnsiColor::Yellow, text);
+}
+
+pub fn hint(text: impl Display) {
+    labelled("hint:", AnsiColor::Cyan, text);
+}
+
+/// A step that is done, such as `Checked 3 files`.
+pub fn status(verb: &str, text: impl Display) {
+    labelled(verb, AnsiColor::Green, text);
+}
+
+pub fn diagnostics(report: &Report) {
+    if report.diagnostics.is_empty() {
+        return;
+    }
+    let colour = anstream::AutoStream::choice(&std::io::stderr()) != anstream::ColorChoice::Never;
+    let mut out = std::io::BufWriter::new(std::io::stderr().lock());
+    for diagnostic in &report.diagnostics {
+        writeln!(out, "{}\n", diagnostic.render(colour)).ok();
+    }
+}
+
+pub fn records(report: &Report) -> Vec<Record> {
+    report.diagnostics.iter().map(Diagnostic::record).collect()
+}
+
+/// "1 file", "2 files".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Shown only on a terminal, and gone when it is dropped.
+pub fn progress(verb: &'static str, steps: usize) -> indicatif::ProgressBar {
+    let style = indicatif::ProgressStyle::with_template(
+        "{prefix:.cyan.bold} [{bar:24}] {pos}/{len} {wide_msg}",
+    );
+    let style =
+        style.unwrap_or_else(|_| indicatif::ProgressStyle::default_bar()).progress_chars("=> ");
+    indicatif::ProgressBar::new(steps as u64)
+        .with_style(style)
+        .with_prefix(verb)
+        .with_finish(indicatif::ProgressFinish::AndClear)
+}

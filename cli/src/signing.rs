@@ -1,0 +1,113 @@
+//! Finds, unlocks or creates the key that signs releases.
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+
+use package::keys::{PublicKey, SigningKey};
+
+use crate::failure::{Failure, IoContext, Outcome};
+use crate::home::{self, Home};
+use crate::output;
+
+const KEY_VARIABLE: &str = "TOSCAPKG_KEY";
+const PASSPHRASE_VARIABLE: &str = "TOSCAPKG_KEY_PASSPHRASE";
+
+#[derive(clap::Args, Clone, Debug, Default)]
+pub struct KeyOption {
+    /// An OpenSSH Ed25519 private key [default: TOSCAPKG_KEY, or else your own]
+    #[arg(long, value_name = "FILE")]
+    pub key: Option<PathBuf>,
+}
+
+pub fn default_path() -> Outcome<PathBuf> {
+    Ok(Home::locate()?.path("keys/id_ed25519"))
+}
+
+impl KeyOption {
+    /// The key, still locked if it has a passphrase. `None` if the user has none yet.
+    pub fn find(&self) -> Outcome<Option<SigningKey>> {
+        let variable = std::env::var(KEY_VARIABLE).ok().filter(|value| !value.trim().is_empty());
+        match (&self.key, variable) {
+            (Some(path), _) => read(path).map(Some),
+            (None, Some(path)) if Path::new(&path).is_file() => read(Path::new(&path)).map(Some),
+            (None, Some(text)) => SigningKey::parse(&text)
+                .map(Some)
+                .map_err(|error| Failure::from(error).about(KEY_VARIABLE)),
+            (None, None) => Some(default_path()?)
+                .filter(|path| path.exists())
+                .map(|path| read(&path))
+                .transpose(),
+        }
+    }
+
+    pub fn require(&self) -> Outcome<SigningKey> {
+        let hint = format!(
+            "run `toscapkg key new`, then `toscapkg key add`; in CI, put a private key in {KEY_VARIABLE}"
+        );
+        self.find()?.ok_or_else(|| Failure::input("you have no signing key").hint(hint))
+    }
+
+    pub fn find_or_create(&self) -> Outcome<SigningKey> {
+        if self.find()?.is_none() {
+            // If another process gets there first, its key is the one that both use.
+            create(&default_path()?, None)
+                .map(drop)
+                .or_else(|failure| self.find()?.map(drop).ok_or(failure))?;
+        }
+        self.require()
+    }
+}
+
+pub fn read(path: &Path) -> Outcome<SigningKey> {
+    let (text, _) = tosca::yaml::decode(&std::fs::read(path).cannot("read the key", path)?);
+    SigningKey::parse(&text).map_err(|error| Failure::from(error).about(path.display()))
+}
+
+/// The public key in a `.pub` file or a private key file.
+pub fn read_public(path: &Path) -> Outcome<PublicKey> {
+    let (text, _) = tosca::yaml::decode(&std::fs::read(path).cannot("read the key", path)?);
+    if text.contains("PRIVATE KEY") {
+        read(path).map(|key| key.public())
+    } else {
+        Ok(text.parse()?)
+    }
+}
+
+pub fn unlocked(key: SigningKey) -> Outcome<SigningKey> {
+    if key.is_locked() {
+        Ok(key.unlock(&passphrase("Passphrase of the signing key: ")?)?)
+    } else {
+        Ok(key)
+    }
+}
+
+pub fn passphrase(prompt: &str) -> Outcome<String> {
+    let missing = || {
+        Failure::input("the key needs a passphrase")
+            .hint(format!("set {PASSPHRASE_VARIABLE}, or run this in a terminal"))
+    };
+    let typed =
+        || std::io::stdin().is_terminal().then(|| rpassword::prompt_password(prompt).ok())?;
+    std::env::var(PASSPHRASE_VARIABLE)
+        .ok()
+        .or_else(typed)
+        .filter(|passphrase| !passphrase.is_empty())
+        .ok_or_else(missing)
+}
+
+/// Never replaces a key.
+pub fn create(path: &Path, passphrase: Option<&str>) -> Outcome<SigningKey> {
+    let key = SigningKey::generate()?;
+    let file = home::staged(path, key.export(passphrase)?.as_bytes())?;
+    file.as_file()
+        .sync_all()
+        .and_then(|()| file.persist_noclobber(path).map_err(|error| error.error))
+        .cannot("create the key", path)?;
+    let public = path.with_added_extension("pub");
+    std::fs::write(&public, format!("{}\n", key.public())).cannot("write", &public)?;
+    output::status(
+        "Created",
+        format_args!("the signing key {} in {}", key.public().fingerprint(), path.display()),
+    );
+    Ok(key)
+}

@@ -1,0 +1,34 @@
+tosca_definitions_version: tosca_2_0
+
+profile: com.example.text.puccini:1.0
+
+description: WebAssembly implementations of com.example.text.
+
+metadata:
+  toscapkg.processor: puccini
+  # The artifact type of a Wasm plug-in, which Puccini has built in.
+  toscapkg.provided: [_Plugin]
+
+imports:
+- profile: com.example.text:1.0
+
+implementations:
+  functions:
+    slug:
+      implementation: &plugin
+        primary:
+          type: _Plugin
+          file: text.wasm
+          properties: {floria-prefix: text}
+    clamp:
+      signatures:
+        (integer, list<integer>): {implementation: *plugin}
+        (float, list<float>): {implementation: *plugin}
+
+  node_types:
+    Page:
+      interfaces:
+        Standard:
+          operations:
+            create: {implementation: *plugin}
+            delete: {implementation: *plugin}

@@ -1,0 +1,40 @@
+//! What the tests share: a user with an empty home folder, and the corpus.
+
+mod user;
+
+use std::path::{Path, PathBuf};
+
+pub use user::User;
+
+pub fn repository() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().to_owned()
+}
+
+pub fn example(name: &str) -> String {
+    repository().join("examples").join(name).display().to_string()
+}
+
+/// A path in the corpus of real profiles, which is not part of the repository. Without it, the test says so and ends.
+macro_rules! corpus {
+    ($path:expr) => {
+        match $crate::support::find_corpus() {
+            Some(corpus) => corpus.join($path).display().to_string(),
+            None => return,
+        }
+    };
+}
+pub(crate) use corpus;
+
+pub fn find_corpus() -> Option<PathBuf> {
+    let corpus = repository().parent()?.join("shared/corpus");
+    if !corpus.exists() {
+        // Written past the test runner's capture, so that it shows.
+        let notice = format!(
+            "skipped {}: no corpus at ../shared\n",
+            std::thread::current().name().unwrap_or("a test")
+        );
+        std::io::Write::write_all(&mut std::io::stderr(), notice.as_bytes()).unwrap();
+        return None;
+    }
+    Some(corpus)
+}
