@@ -18,7 +18,7 @@ pub mod model;
 pub mod path;
 pub mod program;
 mod read;
-pub mod shape;
+mod shape;
 pub mod split;
 mod suggest;
 mod unit;

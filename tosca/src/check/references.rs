@@ -1,37 +1,210 @@
 //! Every name that a file uses must mean exactly one thing.
 
-use super::Checker;
-use crate::program::Lookup;
-use crate::{Code, Fault, FileId, Kind, builtin};
+use rustc_hash::FxHashSet;
 
-impl Checker<'_> {
-    pub(super) fn references(&mut self, file: FileId) {
-        let document = self.program.document(file);
-        for reference in document.references.iter().filter(|reference| !reference.is_optional) {
-            let (name, noun) = (&reference.name, reference.kind.noun());
-            let fault = match self.program.lookup_reference(file, reference) {
-                Lookup::Missing => {
-                    Fault::new(Code::UnknownType, name.span, format!("no {noun} `{name}`"))
-                }
-                Lookup::UnknownNamespace(prefix) => Fault::new(
-                    Code::UnknownNamespace,
-                    name.span,
-                    format!("no namespace `{prefix}`"),
-                ),
-                Lookup::Ambiguous(_) => {
-                    Fault::new(Code::NameClash, name.span, format!("`{name}` is ambiguous"))
-                }
-                _ => continue,
-            };
-            self.faults.push((file, fault));
-        }
-        for call in document.calls.iter().filter(|call| !builtin::FUNCTIONS.contains(&&*call.name))
-        {
-            if self.program.lookup(file, Kind::Function, &call.name) == Lookup::Missing {
-                let message = format!("no function `{}` is declared", call.name);
-                self.faults
-                    .push((file, Fault::new(Code::UndeclaredFunction, call.name.span, message)));
+use super::Checker;
+use crate::builtin::{self, BuiltinType};
+use crate::model::{Call, Name, Reference};
+use crate::program::{Imported, Lookup};
+use crate::yaml::Span;
+use crate::{Code, DefId, Fault, FileId, Kind};
+
+impl<'p> Checker<'_, 'p> {
+    pub(super) fn references(&mut self, references: impl Iterator<Item = &'p Reference>) {
+        let mut unknown_namespaces = FxHashSet::default();
+        for reference in references.filter(|reference| !reference.is_optional) {
+            match self.program.lookup_reference(self.file, reference) {
+                Lookup::UnknownNamespace(prefix) if !unknown_namespaces.insert(prefix.clone()) => {}
+                lookup => self.unresolved(reference.kind, &reference.name, lookup),
             }
+        }
+    }
+
+    /// Reports `name` if its `lookup` found nothing to stand for.
+    pub(super) fn unresolved(&mut self, kind: Kind, name: &Name, lookup: Lookup) {
+        let fault = match lookup {
+            Lookup::Missing => self.missing(kind, name),
+            Lookup::UnknownNamespace(prefix) => self.unknown_namespace(name, &prefix),
+            Lookup::Ambiguous(candidates) => self.clash(Code::NameClash, name.span, &candidates),
+            Lookup::Builtin(builtin)
+                if builtin.is_legacy() && self.program.document(self.file).dialect.is_v2() =>
+            {
+                // The OASIS test suite accepts them in a service template.
+                let is_service =
+                    builtin.has_unit() && self.program.document(self.file).service.is_some();
+                let code = if is_service { Code::NonportableForm } else { Code::LegacyForm };
+                let help = if builtin.has_unit() {
+                    "define a type that derives from `scalar`"
+                } else {
+                    "use a list of two integers"
+                };
+                Fault::new(code, name.span, format!("the type `{name}` is TOSCA 1.x")).help(help)
+            }
+            _ => return,
+        };
+        self.report(fault);
+    }
+
+    pub(super) fn undeclared_functions(&mut self, calls: impl Iterator<Item = &'p Call>) {
+        const OLDER_OPERATORS: [&str; 4] = ["in_range", "min_length", "max_length", "pattern"];
+        let service = self.program.document(self.file).service.as_deref();
+        let is_known = |name: &str| {
+            builtin::FUNCTIONS.contains(&name)
+                || service.is_some_and(|own| own.functions.contains_key(name))
+        };
+        for Call { name, .. } in calls.filter(|call| !is_known(&call.name)) {
+            match self.program.lookup(self.file, Kind::Function, name) {
+                Lookup::Missing if OLDER_OPERATORS.contains(&&**name) => {
+                    let fault = Fault::new(
+                        Code::LegacyForm,
+                        name.span,
+                        format!(
+                            "`{name}` is an operator of TOSCA 1.x, and no function of that name is declared"
+                        ),
+                    );
+                    let fault = fault.help(
+                        "declare it, or use `$and`, `$less_or_equal`, `$length` and `$matches`",
+                    );
+                    let fault = self.explain(fault, Kind::Function, name);
+                    self.report(fault);
+                }
+                Lookup::Missing => {
+                    let fault = Fault::new(
+                        Code::UndeclaredFunction,
+                        name.span,
+                        format!("no function `{name}` is declared"),
+                    );
+                    let fault =
+                        fault.help("declare it under `functions`, or write `$$` for a plain `$`");
+                    let fault = self.explain(fault, Kind::Function, name);
+                    self.report(fault);
+                }
+                // Text such as `$HOME:/bin` reads as a call too, and any call is legal.
+                Lookup::UnknownNamespace(prefix) => {
+                    let fault = self.unknown_namespace(name, &prefix);
+                    self.report(Fault { code: Code::UndeclaredFunction, ..fault });
+                }
+                lookup => self.unresolved(Kind::Function, name, lookup),
+            }
+        }
+    }
+
+    fn missing(&mut self, kind: Kind, name: &Name) -> Fault {
+        let code =
+            if kind == Kind::Repository { Code::UnknownRepository } else { Code::UnknownType };
+        let fault = Fault::new(code, name.span, format!("no {} `{name}`", kind.noun()));
+        if name.starts_with("tosca.") && self.program.document(self.file).dialect.is_v2() {
+            return fault
+                .label("TOSCA 2.0 has no implicit Simple Profile types")
+                .help("import a profile that defines it, such as `org.oasis-open.simple:2.0`");
+        }
+        let fault = fault
+            .help(format!("define it under `{}`, or import the file that does", kind.section()));
+        self.explain(fault, kind, name)
+    }
+
+    /// Adds to the fault of a name that is missing what its prefix is, and what may have been meant.
+    fn explain(&mut self, mut fault: Fault, kind: Kind, name: &str) -> Fault {
+        let program = self.program;
+        let (prefix, local) = name.rsplit_once(':').unwrap_or(("", name));
+        let mut files = vec![self.file];
+        if let Ok(imports) = program.namespace(self.file, prefix) {
+            files = imports
+                .iter()
+                .filter_map(|each| if let Imported::File(file) = each { Some(*file) } else { None })
+                .collect();
+            let origins: Vec<String> =
+                files.iter().take(3).map(|file| self.origin(*file)).collect();
+            fault = fault.label(format!("`{prefix}` is {}", origins.join(" and ")));
+        }
+        if self.suggestion_steps_left == 0 {
+            return fault;
+        }
+        let mut other_kinds = Kind::ALL.into_iter().filter(|other| *other != kind);
+        if let Some(other) =
+            other_kinds.find(|other| program.resolve(self.file, *other, name).is_some())
+        {
+            fault = fault.note(format!("`{name}` is defined, but under `{}`", other.section()));
+        }
+        if let Some(&id) = program.named(kind, local).first() {
+            self.suggestion_steps_left =
+                self.suggestion_steps_left.saturating_sub(10 * program.files().count());
+            let prefixes = program.prefixes(self.file);
+            let spelled = program
+                .named(kind, local)
+                .iter()
+                .take(20)
+                .filter_map(|id| program.spell(self.file, &prefixes, *id));
+            let help = format!(
+                "it is defined at {}, which this file does not import",
+                program.place_of(id)
+            );
+            return fault.help(help).suggest(spelled.min_by_key(String::len));
+        }
+        let visible = files
+            .into_iter()
+            .flat_map(|file| program.scope(file))
+            .flat_map(|file| &program.document(file).definitions);
+        // Other kinds stay in as empty names, so that passing over them is paid for too.
+        let defined = visible.map(|each| if each.kind == kind { &*each.name } else { "" });
+        let builtins: Vec<&str> = match kind {
+            Kind::Data if prefix.is_empty() => {
+                BuiltinType::ALL.iter().map(|(name, _)| *name).collect()
+            }
+            Kind::Function if prefix.is_empty() => builtin::FUNCTIONS.to_vec(),
+            _ => Vec::new(),
+        };
+        let suggestion = self
+            .suggestion(local, builtins.into_iter().chain(defined))
+            .filter(|near| !near.is_empty());
+        fault.suggest(suggestion.map(|near| format!("{}{near}", &name[..name.len() - local.len()])))
+    }
+
+    fn unknown_namespace(&mut self, name: &Name, prefix: &str) -> Fault {
+        let imports = &self.program.document(self.file).imports;
+        let suggestion = self
+            .suggestion(prefix, imports.iter().filter_map(|import| import.namespace.as_deref()));
+        Fault::new(Code::UnknownNamespace, name.span, format!("no namespace `{prefix}`"))
+            .label("no import declares this prefix")
+            .help(format!(
+                "give an import `namespace: {}`",
+                prefix.rsplit(':').next().unwrap_or(prefix)
+            ))
+            .suggest(suggestion.map(|near| format!("{near}{}", &name[prefix.len()..])))
+    }
+
+    /// The fault of a name that each of `candidates` has.
+    pub(super) fn clash(&self, code: Code, span: Span, candidates: &[DefId]) -> Fault {
+        let definition = self.program.definition(candidates[0]);
+        let message = format!(
+            "more than one import defines the {} `{}`",
+            definition.kind.noun(),
+            definition.name
+        );
+        let fault = Fault::new(code, span, message).help("give one of the imports a `namespace`");
+        candidates
+            .iter()
+            .take(5)
+            .fold(fault, |fault, id| fault.note(format!("it is defined {}", self.place(*id))))
+    }
+
+    /// The profile that `file` is the entry of, or else the file's name.
+    pub(super) fn origin(&self, file: FileId) -> String {
+        let unit = self.program.file(file).unit;
+        match &self.program.document(file).profile {
+            _ if self.program.entry(unit) == Some(file) => self.program.unit_name(unit),
+            Some(profile) => profile.to_string(),
+            None => self.program.file_name(file),
+        }
+    }
+
+    /// Such as "at types.yaml:3", or "by org.example:1.0 at types.yaml:3".
+    pub(super) fn place(&self, id: DefId) -> String {
+        let (home, place) = (self.program.home(id), self.program.place_of(id));
+        if home == self.program.root_unit() {
+            format!("at {place}")
+        } else {
+            format!("by {} at {place}", self.program.unit_name(home))
         }
     }
 }

@@ -41,6 +41,12 @@ codes! {
     Error UnknownKey "unknown-key",
     Error MissingKey "missing-key",
     Error WrongShape "wrong-shape",
+    Error DuplicateName "duplicate-name",
+    Tolerated EmptyKey "empty-key",
+    Tolerated MisplacedKey "misplaced-key",
+    Tolerated MissingAnchor "missing-anchor",
+    Tolerated LooseScalar "loose-scalar",
+    Warning NonportableForm "nonportable-form",
     Tolerated LegacyForm "legacy-form",
     Tolerated DraftForm "draft-form",
 
@@ -55,6 +61,32 @@ codes! {
     Tolerated ShadowedImport "shadowed-import",
     Warning UndeclaredFunction "undeclared-function",
     Error DerivationCycle "derivation-cycle",
+
+    // Types
+    Error InvalidDefinition "invalid-definition",
+    Tolerated LooseDefinition "loose-definition",
+    Error InvalidRefinement "invalid-refinement",
+    Tolerated LooseRefinement "loose-refinement",
+    Error UnknownMember "unknown-member",
+    Error ChangedKind "changed-kind",
+    Warning UnknownKind "unknown-kind",
+    Warning UnmatchedRequirement "unmatched-requirement",
+
+    // Values and functions
+    Error TypeMismatch "type-mismatch",
+    Tolerated LooseType "loose-type",
+    Error InvalidValue "invalid-value",
+    Error FailedValidation "failed-validation",
+    Error MissingValue "missing-value",
+    Error FixedValue "fixed-value",
+    Error InvalidCall "invalid-call",
+    Warning UnresolvedPath "unresolved-path",
+    Warning IncompleteCheck "incomplete-check",
+
+    // Service templates
+    Error UnknownName "unknown-name",
+    Error UnsuitableTarget "unsuitable-target",
+    Error WrongCount "wrong-count",
 
     // Implementations and bundles
     Warning MissingArtifact "missing-artifact",

@@ -1,6 +1,6 @@
 use super::{
     Artifact, Capability, Implementation, Interface, Kind, Members, Name, Property, Requirement,
-    Schema,
+    Schema, Trigger,
 };
 use crate::yaml::{Node, Span};
 
@@ -29,6 +29,7 @@ pub struct Definition {
     /// A group type's `members`, or a policy type's `targets`.
     pub applies_to: Option<Vec<Name>>,
     pub signatures: Vec<Signature>,
+    pub triggers: Members<Trigger>,
 }
 
 impl Definition {

@@ -1,6 +1,6 @@
 use std::sync::OnceLock;
 
-use super::{Artifact, Binding, Definition, Dialect, Implementation, Kind, Name};
+use super::{Artifact, Binding, Definition, Dialect, Implementation, Kind, Name, Service};
 use crate::Fault;
 use crate::diagnostic::{Lines, Position};
 use crate::yaml::{Node, Yaml};
@@ -17,6 +17,8 @@ pub struct Document {
     pub definitions: Vec<Definition>,
     /// The `service_template`, or in 1.x the `topology_template`.
     pub template: Option<Node>,
+    /// What `template` says.
+    pub service: Option<Box<Service>>,
     /// A bundle's `implementations`.
     pub bindings: Option<Vec<Binding>>,
     /// Every use of a type's or repository's name, wherever it stands.
@@ -100,6 +102,14 @@ pub struct Call {
 }
 
 impl Call {
+    /// One argument may be written without a list around it.
+    pub fn argument_list(&self) -> &[Node] {
+        match &self.arguments {
+            Some(list) if list.is_list() || list.is_null() => list.items(),
+            other => other.as_slice(),
+        }
+    }
+
     /// The call that `node` is, in TOSCA 2.0.
     pub fn of(node: &Node) -> Option<Self> {
         let (scalar, arguments) = match node.entries() {

@@ -4,13 +4,17 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::Name;
-use crate::yaml::{Node, Text};
+use crate::yaml::{Node, Span, Text};
 
 /// By name, in the order written.
 pub type Members<T> = IndexMap<Text, T, FxBuildHasher>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Schema {
+    /// Only of one that stands by itself, such as an entry schema.
+    pub span: Span,
+    /// It stands by itself, and has no `type` key.
+    pub is_untyped: bool,
     pub type_name: Option<Name>,
     pub validation: Option<Node>,
     /// The 1.x form of `validation`.

@@ -5,6 +5,7 @@ mod definition;
 mod document;
 mod kind;
 mod member;
+mod service;
 
 pub use binding::{Binding, Bound, Place};
 pub use definition::{Definition, Signature};
@@ -13,6 +14,11 @@ pub use kind::{Dialect, Kind};
 pub use member::{
     Artifact, ArtifactUse, Capability, Implementation, Interface, Members, Operation, Property,
     Relationship, Requirement, Schema,
+};
+
+pub use service::{
+    Action, Activity, RequirementAssignment, Service, Step, Substitution, Template, Trigger,
+    Workflow,
 };
 
 use crate::yaml::{Node, Span, Text};

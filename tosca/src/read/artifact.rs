@@ -1,11 +1,12 @@
 use super::Reader;
-use crate::Kind;
 use crate::model::{Artifact, ArtifactUse, Implementation, Name};
 use crate::yaml::Node;
+use crate::{Code, Fault, Kind};
 
 impl Reader {
     pub(super) fn implementation(&mut self, node: &Node) -> Implementation {
         let mut implementation = Implementation { node: node.clone(), ..Implementation::default() };
+        self.not_empty(node, "an implementation");
         if !node.is_map() && !node.is_null() {
             implementation.primary = self.artifact_use(node);
         }
@@ -49,8 +50,23 @@ impl Reader {
             "checksum_algorithm",
         ];
         let mut artifact = Artifact { name, node: node.clone(), ..Artifact::default() };
-        if !node.is_map() {
+        let at = if artifact.name.is_empty() { node.span } else { artifact.name.span };
+        if node.is_map() {
+            let keys: &[&str] = if node.get("checksum").is_some() {
+                &["file", "checksum_algorithm"]
+            } else {
+                &["file"]
+            };
+            self.require(at, "an artifact", node, keys);
+        } else {
             artifact.file = self.name(node);
+        }
+        if self.is_v2()
+            && node.get("type").is_none()
+            && (node.text().is_some() || node.get("file").is_some())
+        {
+            let fault = Fault::new(Code::LegacyForm, at, "an artifact with no `type` is TOSCA 1.x");
+            self.report(fault.help("write it with `type` and `file`"));
         }
         for entry in node.entries() {
             match entry.name() {
@@ -59,8 +75,13 @@ impl Reader {
                 "repository" => {
                     artifact.repository = self.reference(&entry.value, Kind::Repository)
                 }
-                "properties" => drop(self.value(&entry.value)),
-                key if KEYS.contains(&key) => {}
+                "properties" if self.is_v2() => {
+                    for property in self.section(&entry.value) {
+                        self.value(&property.value);
+                    }
+                }
+                "deploy_path" => self.legacy(&entry.key, "make it a property of the artifact type"),
+                key if KEYS.contains(&key) => self.string(&entry.value),
                 _ => self.other_key(entry, "an artifact", &KEYS),
             }
         }

@@ -1,6 +1,7 @@
 use super::Reader;
+use crate::builtin::BuiltinType;
 use crate::model::{Definition, Name};
-use crate::yaml::{Node, Span};
+use crate::yaml::{Entry, Node, Span};
 use crate::{Code, Dialect, Fault, Kind};
 
 const VERSION_KEY: &str = "tosca_definitions_version";
@@ -20,19 +21,79 @@ impl Reader {
         for entry in root.entries() {
             let node = &entry.value;
             match (entry.name(), Kind::of_section(entry.name())) {
-                (_, Some(kind)) => self.section(kind, node),
-                (VERSION_KEY | "dsl_definitions", _) => {}
+                (_, Some(kind)) => self.definitions(kind, node),
+                (VERSION_KEY, _) => self.version_comes_first(root, entry),
+                ("dsl_definitions", _) if self.is_v2() => self.dsl_definitions(node),
+                ("metadata", _) if self.is_v2() => self.metadata(node),
                 ("profile", _) => self.document.profile = self.name(node),
                 ("imports", _) => self.imports(node),
                 ("implementations", _) if self.is_v2() => self.bindings(node),
-                ("service_template", _) if self.is_v2() => self.template(node),
-                ("topology_template", _) if !self.is_v2() => self.template(node),
+                ("service_template", _) if self.is_v2() => self.service(entry),
+                ("topology_template", _) if !self.is_v2() => self.service(entry),
+                ("topology_template", _) => {
+                    let fault = Fault::new(
+                        Code::UnknownKey,
+                        entry.key.span,
+                        "`topology_template` is TOSCA 1.x",
+                    );
+                    self.report(fault.help("write `service_template`"));
+                }
                 _ => {
                     let others = ["profile", "imports", "service_template", "dsl_definitions"];
                     let known: Vec<&str> =
                         Kind::ALL.iter().map(|kind| kind.section()).chain(others).collect();
                     self.other_key(entry, "a TOSCA file", &known);
                 }
+            }
+        }
+        self.profile_without_template(root);
+    }
+
+    fn version_comes_first(&mut self, root: &Node, entry: &Entry) {
+        if self.is_v2() && root.entries().first().is_some_and(|first| first.name() != VERSION_KEY) {
+            let message = format!("`{VERSION_KEY}` must be the first key of the file");
+            self.report(
+                Fault::new(Code::MisplacedKey, entry.key.span, message).help("move it to the top"),
+            );
+        }
+    }
+
+    fn profile_without_template(&mut self, root: &Node) {
+        let template = root.entry("service_template").filter(|_| self.is_v2());
+        let Some((profile, template)) = self.document.profile.as_ref().zip(template) else {
+            return;
+        };
+        // A profile may ship with templates that substitute its types (6.7), though in other files.
+        let is_substituting = template.value.get("substitution_mappings").is_some();
+        let code = if is_substituting { Code::NonportableForm } else { Code::MisplacedKey };
+        let fault = Fault::new(code, template.key.span, "a profile cannot have a service template")
+            .also(profile.span, "this makes the file a profile")
+            .help("move the template to a file that imports the profile");
+        self.report(fault);
+    }
+
+    fn metadata(&mut self, node: &Node) {
+        for entry in self.section(node) {
+            // Any YAML may stand here. Tools read these two as text, though, if they are scalars.
+            if matches!(entry.name(), "template_name" | "template_author")
+                && entry.value.scalar_kind().is_some()
+            {
+                self.string(&entry.value);
+            }
+        }
+    }
+
+    fn dsl_definitions(&mut self, node: &Node) {
+        let mut anchors = self.document.yaml.anchors.clone();
+        anchors.sort_unstable();
+        for entry in self.section(node) {
+            let next = anchors.partition_point(|anchor| anchor.start < entry.key.span.start);
+            if !anchors.get(next).is_some_and(|anchor| entry.span().contains(*anchor)) {
+                let message = format!("`{}` has no anchor, so nothing can use it", entry.name());
+                self.report(
+                    Fault::new(Code::MissingAnchor, entry.key.span, message)
+                        .help("write `&name` after the colon"),
+                );
             }
         }
     }
@@ -62,19 +123,53 @@ impl Reader {
         dialect
     }
 
-    fn section(&mut self, kind: Kind, node: &Node) {
-        for entry in self.map(node) {
+    fn definitions(&mut self, kind: Kind, node: &Node) {
+        let entries = self.section(node);
+        self.document.definitions.reserve(entries.len());
+        for entry in entries {
             let Some(name) = self.name(&entry.key) else { continue };
+            let is_builtin = BuiltinType::named(&name, Dialect::V2_0)
+                .is_some_and(|builtin| !builtin.is_legacy());
+            if kind == Kind::Data && is_builtin && self.is_v2() {
+                let fault = Fault::new(
+                    Code::InvalidDefinition,
+                    name.span,
+                    format!("`{name}` is a built-in type"),
+                );
+                self.report(fault.help("give this type another name"));
+            }
             let definition = match kind {
                 Kind::Function => self.function(name, &entry.value),
-                Kind::Repository => repository(name, &entry.value),
+                Kind::Repository => self.repository(name, &entry.value),
                 _ => self.type_definition(kind, name, &entry.value),
             };
             self.document.definitions.push(definition);
         }
     }
-}
 
-fn repository(name: Name, node: &Node) -> Definition {
-    Definition { kind: Kind::Repository, name, node: node.clone(), ..Definition::default() }
+    fn repository(&mut self, name: Name, node: &Node) -> Definition {
+        self.require(name.span, "a repository", node, &["url"]);
+        if !node.is_map() && !node.is_null() {
+            self.name(node);
+        }
+        for entry in node.entries() {
+            match entry.name() {
+                "url" => drop(self.name(&entry.value)),
+                "credential" if self.is_v2() => {
+                    let fault = Fault::new(
+                        Code::NonportableForm,
+                        entry.key.span,
+                        "`credential` is TOSCA 1.x",
+                    );
+                    self.report(
+                        fault.help(
+                            "give the credential to the processor, and keep it out of the file",
+                        ),
+                    );
+                }
+                _ => self.other_key(entry, "a repository", &["url"]),
+            }
+        }
+        Definition { kind: Kind::Repository, name, node: node.clone(), ..Definition::default() }
+    }
 }

@@ -5,10 +5,20 @@ use crate::{Code, Fault, Kind};
 
 impl Reader {
     pub(super) fn function(&mut self, name: Name, node: &Node) -> Definition {
+        self.require(name.span, "a function", node, &["signatures"]);
+        if name.contains('$') {
+            let fault =
+                Fault::new(Code::InvalidDefinition, name.span, "a function's name cannot hold `$`");
+            self.report(fault.help("the `$` is written only in a call"));
+        }
         let mut function =
             Definition { kind: Kind::Function, name, node: node.clone(), ..Definition::default() };
         for entry in self.map(node) {
             match entry.name() {
+                "signatures" if entry.value.is_null() || entry.value == Node::list([]) => {
+                    let message = "a function needs at least one signature";
+                    self.report(Fault::new(Code::MissingKey, entry.key.span, message));
+                }
                 "signatures" => {
                     function.signatures =
                         self.list(&entry.value).iter().map(|item| self.signature(item)).collect()

@@ -32,6 +32,7 @@ impl Reader {
                 None,
             ));
         }
+        let faults = self.document.faults.len();
         let (mut location, mut profile, mut repository, mut namespace) = (None, None, None, None);
         for entry in node.entries() {
             match (entry.name(), self.is_v2()) {
@@ -53,6 +54,8 @@ impl Reader {
             }
             (None, Some(_)) => "a `profile` import cannot have a `repository`",
             (Some(_), Some(_)) => "an import has either `url` or `profile`, not both",
+            // The key that stands in their place is reported already.
+            (None, None) if self.document.faults.len() > faults => return None,
             (None, None) if self.is_v2() => "an import needs `url` or `profile`",
             (None, None) => "an import needs `file`",
         };

@@ -2,7 +2,23 @@ use super::Reader;
 use super::property::Role;
 use crate::model::{Interface, Name, Operation};
 use crate::yaml::{Entry, Node};
-use crate::{Code, Fault, Kind};
+use crate::{Code, Fault, Kind, closest};
+
+const KEYS: [&str; 3] = ["inputs", "operations", "notifications"];
+
+/// Where an interface is written.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Within {
+    InterfaceType,
+    Type,
+    Template,
+}
+
+impl Within {
+    fn input_role(self) -> Role {
+        if self == Self::Template { Role::AssignedInput } else { Role::Outgoing }
+    }
+}
 
 impl Reader {
     pub(super) fn interface_type(&mut self, name: Name, node: &Node) -> Interface {
@@ -10,32 +26,50 @@ impl Reader {
             .map(node)
             .iter()
             .filter(|entry| !matches!(entry.name(), "derived_from" | "version"));
-        self.interface_body(name, node, entries)
+        self.interface_body(Within::InterfaceType, name, node, entries)
     }
 
     pub(super) fn interface(&mut self, name: Name, node: &Node) -> Interface {
+        self.typed_interface(Within::Type, name, node)
+    }
+
+    pub(super) fn interface_assignment(&mut self, name: Name, node: &Node) -> Interface {
+        if let Some(entry) = node.entry("type") {
+            self.legacy(
+                &entry.key,
+                "remove it: the interface has the type that its definition gives",
+            );
+        }
+        self.typed_interface(Within::Template, name, node)
+    }
+
+    fn typed_interface(&mut self, within: Within, name: Name, node: &Node) -> Interface {
         let entries = self.map(node).iter().filter(|entry| entry.name() != "type");
         let type_name = node.get("type").and_then(|name| self.reference(name, Kind::Interface));
-        Interface { type_name, ..self.interface_body(name, node, entries) }
+        Interface { type_name, ..self.interface_body(within, name, node, entries) }
     }
 
     fn interface_body<'n>(
         &mut self,
+        within: Within,
         name: Name,
         node: &Node,
         entries: impl Iterator<Item = &'n Entry>,
     ) -> Interface {
         let mut interface = Interface { name, node: node.clone(), ..Interface::default() };
+        let operation = |reader: &mut Self, name, node: &Node| reader.operation(within, name, node);
         for entry in entries {
             match entry.name() {
-                "inputs" => interface.inputs = self.properties(&entry.value, Role::Outgoing),
-                "operations" => {
-                    interface.operations.extend(self.members(&entry.value, Self::operation))
+                "inputs" => interface.inputs = self.properties(&entry.value, within.input_role()),
+                "operations" => interface.operations.extend(self.members(&entry.value, operation)),
+                "notifications" => interface.notifications = self.members(&entry.value, operation),
+                _ if self.common_key(entry) => {}
+                key if self.is_v2()
+                    && (!entry.value.is_null() && closest(key, KEYS).is_some()
+                        || entry.value.is_list()) =>
+                {
+                    self.other_key(entry, "an interface", &KEYS);
                 }
-                "notifications" => {
-                    interface.notifications = self.members(&entry.value, Self::operation)
-                }
-                "description" | "metadata" => {}
                 _ => {
                     let Some(name) = self.name(&entry.key) else { continue };
                     if self.is_v2() {
@@ -48,14 +82,27 @@ impl Reader {
                     }
                     interface
                         .operations
-                        .insert(name.text.clone(), self.operation(name, &entry.value));
+                        .insert(name.text.clone(), operation(self, name, &entry.value));
                 }
             }
         }
         interface
     }
 
-    fn operation(&mut self, name: Name, node: &Node) -> Operation {
+    fn operation(&mut self, within: Within, name: Name, node: &Node) -> Operation {
+        let implementation = node.get("implementation").or(node.text().map(|_| node));
+        if let Some(implementation) =
+            implementation.filter(|_| within == Within::InterfaceType && self.is_v2())
+        {
+            let fault = Fault::new(
+                Code::DraftForm,
+                implementation.span,
+                "an interface type cannot have an implementation",
+            );
+            self.report(
+                fault.help("give it in the node or relationship types that use the interface"),
+            );
+        }
         let mut operation = Operation { name, node: node.clone(), ..Operation::default() };
         if node.text().is_some() {
             operation.implementation = Some(self.implementation(node));
@@ -66,7 +113,7 @@ impl Reader {
                 "implementation" => {
                     operation.implementation = Some(self.implementation(&entry.value))
                 }
-                "inputs" => operation.inputs = self.properties(&entry.value, Role::Outgoing),
+                "inputs" => operation.inputs = self.properties(&entry.value, within.input_role()),
                 "outputs" => operation.outputs = self.properties(&entry.value, Role::Incoming),
                 _ => {
                     self.other_key(entry, "an operation", &["implementation", "inputs", "outputs"])

@@ -8,14 +8,18 @@ mod import;
 mod interface;
 mod property;
 mod requirement;
+mod shapes;
 mod template;
 mod types;
+mod workflow;
 
 pub(crate) use property::is_definition;
 
-use crate::model::{Call, Members, Name, Reference};
-use crate::yaml::{self, Entry, Node, Span, Yaml};
-use crate::{Code, Document, Fault, Kind, Limits, closest};
+use rustc_hash::FxHashSet;
+
+use crate::model::{Call, Name, Reference};
+use crate::yaml::{self, Node, Span, Text, Yaml};
+use crate::{Code, Document, Fault, Kind, Limits};
 
 impl Document {
     pub fn parse(bytes: &[u8], limits: &Limits) -> Self {
@@ -47,14 +51,26 @@ impl Document {
 
     fn read(yaml: Yaml, faults: Vec<Fault>) -> Self {
         let root = yaml.root.clone();
-        let mut reader = Reader { document: Self { yaml, faults, ..Self::default() } };
+        let mut reader = Reader {
+            document: Self { yaml, faults, ..Self::default() },
+            node_templates: FxHashSet::default(),
+        };
         reader.file(&root);
         reader.document
     }
 }
 
+/// Whether a body has no such key. A misspelt one counts as there, since it is reported as unknown.
+pub(crate) fn lacks(body: &Node, key: &str) -> bool {
+    (body.is_map() || body.is_null())
+        && body.get(key).is_none()
+        && crate::closest(key, body.entries().iter().map(|entry| entry.name())).is_none()
+}
+
 struct Reader {
     document: Document,
+    /// The names of the node templates, which are not references to types.
+    node_templates: FxHashSet<Text>,
 }
 
 impl Reader {
@@ -66,87 +82,12 @@ impl Reader {
         self.document.faults.push(fault);
     }
 
-    fn wrong_shape(&mut self, node: &Node, expected: &str) {
-        self.report(Fault::new(
-            Code::WrongShape,
-            node.span,
-            format!("expected {expected}, found {}", node.describe()),
-        ));
-    }
-
     /// Reports a 1.x form if this is a 2.0 file.
     fn legacy(&mut self, key: &Node, help: &str) {
         if self.is_v2() {
             let message = format!("`{}` is TOSCA 1.x", key.text().unwrap_or_default());
             self.report(Fault::new(Code::LegacyForm, key.span, message).help(help));
         }
-    }
-
-    /// Handles a key that its construct did not: the common ones pass, the rest are reported.
-    fn other_key(&mut self, entry: &Entry, construct: &str, known: &[&str]) {
-        const COMMON: [&str; 2] = ["description", "metadata"];
-        // 1.x files come from many tools, each with keys of its own.
-        if self.is_v2() && !COMMON.contains(&entry.name()) {
-            let fault = Fault::new(
-                Code::UnknownKey,
-                entry.key.span,
-                format!("{construct} has no key `{}`", entry.name()),
-            )
-            .help(format!("its keys are: {}", known.join(", ")))
-            .suggest(closest(entry.name(), known.iter().chain(&COMMON).copied()));
-            self.report(fault);
-        }
-    }
-
-    fn map<'n>(&mut self, node: &'n Node) -> &'n [Entry] {
-        if !node.is_map() && !node.is_null() {
-            self.wrong_shape(node, "a map");
-        }
-        node.entries()
-    }
-
-    fn list<'n>(&mut self, node: &'n Node) -> &'n [Node] {
-        if !node.is_list() && !node.is_null() {
-            self.wrong_shape(node, "a list");
-        }
-        node.items()
-    }
-
-    fn name(&mut self, node: &Node) -> Option<Name> {
-        let name = Name::of(node);
-        if name.is_none() {
-            self.wrong_shape(node, "a name");
-        }
-        name
-    }
-
-    fn boolean(&mut self, node: &Node) -> Option<bool> {
-        let older =
-            match node.text().filter(|_| !self.is_v2()).map(str::to_ascii_lowercase).as_deref() {
-                Some("yes" | "on" | "true") => Some(true),
-                Some("no" | "off" | "false") => Some(false),
-                _ => None,
-            };
-        let value = node.as_bool().or(older);
-        if value.is_none() {
-            self.wrong_shape(node, "`true` or `false`");
-        }
-        value
-    }
-
-    fn members<T>(
-        &mut self,
-        node: &Node,
-        mut read: impl FnMut(&mut Self, Name, &Node) -> T,
-    ) -> Members<T> {
-        let entries = self.map(node);
-        let mut members = Members::with_capacity_and_hasher(entries.len(), Default::default());
-        for entry in entries {
-            if let Some(name) = self.name(&entry.key) {
-                members.insert(name.text.clone(), read(self, name, &entry.value));
-            }
-        }
-        members
     }
 
     fn refer(
@@ -156,7 +97,8 @@ impl Reader {
         or_kind: Option<Kind>,
         is_optional: bool,
     ) -> Option<Name> {
-        let name = self.name(node)?;
+        // A number here is reported once, as a name that does not resolve.
+        let name = Name::of(node).filter(|name| !name.is_empty()).or_else(|| self.name(node))?;
         self.document.references.push(Reference { name: name.clone(), kind, or_kind, is_optional });
         Some(name)
     }
@@ -192,6 +134,12 @@ impl Reader {
         for entry in node.entries() {
             if entry.key.is_map() {
                 self.note_calls(&entry.key);
+            } else if let Some(call) = Call::of(&entry.key).filter(|call| !call.name.contains(' '))
+            {
+                let message = format!("`${}` must be the only key of its map", call.name);
+                let help = "join several tests with `$and`, or write `$$` for a plain `$`";
+                return self
+                    .report(Fault::new(Code::InvalidCall, entry.key.span, message).help(help));
             }
             self.note_calls(&entry.value);
         }

@@ -1,4 +1,4 @@
-use super::Reader;
+use super::{Reader, lacks};
 use crate::model::{Members, Name, Property, Schema};
 use crate::yaml::{Entry, Node};
 use crate::{Code, Fault, Kind};
@@ -11,18 +11,36 @@ pub(super) enum Role {
     Outgoing,
     /// A parameter that is mapped to an attribute.
     Incoming,
+    /// A value in a template, whatever keys it has.
+    Assigned,
+    /// The same for an input, which tools for 1.x also write as a definition.
+    AssignedInput,
 }
 
 const SCHEMA_KEYS: [&str; 4] = ["type", "validation", "key_schema", "entry_schema"];
 const KEYS: [&str; 8] =
-    ["type", "required", "default", "value", "mapping", "validation", "key_schema", "entry_schema"];
+    ["type", "default", "validation", "key_schema", "entry_schema", "required", "value", "mapping"];
 const OTHER_KEYS: [&str; 5] = ["description", "metadata", "constraints", "status", "properties"];
+
+fn has_keynames_only(node: &Node) -> bool {
+    node.entries()
+        .iter()
+        .all(|entry| KEYS.contains(&entry.name()) || OTHER_KEYS.contains(&entry.name()))
+}
 
 /// A map is a definition if it names a type or has keynames only. Anything else is a bare value.
 pub(crate) fn is_definition(node: &Node) -> bool {
-    let is_keyname =
-        |entry: &Entry| KEYS.contains(&entry.name()) || OTHER_KEYS.contains(&entry.name());
-    node.is_map() && (node.get("type").is_some() || node.entries().iter().all(is_keyname))
+    node.is_map() && (node.get("type").is_some() || has_keynames_only(node))
+}
+
+impl Role {
+    fn keys(self) -> &'static [&'static str] {
+        match self {
+            Self::Attribute => &KEYS[..5],
+            Self::Property => &KEYS[..7],
+            _ => &KEYS,
+        }
+    }
 }
 
 impl Reader {
@@ -31,27 +49,46 @@ impl Reader {
     }
 
     fn property(&mut self, name: Name, node: &Node, role: Role) -> Property {
-        let mut property = Property {
-            name,
-            node: node.clone(),
-            is_short: !is_definition(node),
-            ..Property::default()
+        let is_short = match role {
+            Role::Assigned => true,
+            Role::AssignedInput => {
+                self.is_v2() || node.get("type").is_none() || !has_keynames_only(node)
+            }
+            _ => !is_definition(node),
         };
+        let mut property = Property { name, node: node.clone(), is_short, ..Property::default() };
         if property.is_short {
             let slot = match role {
                 Role::Incoming => &mut property.mapping,
                 Role::Attribute => &mut property.default,
-                Role::Property | Role::Outgoing => &mut property.value,
+                _ => &mut property.value,
             };
             *slot = Some(self.value(node));
             return property;
         }
         for entry in node.entries() {
             match entry.name() {
+                key @ ("required" | "value") if role == Role::Attribute && self.is_v2() => {
+                    let fault = Fault::new(
+                        Code::DraftForm,
+                        entry.key.span,
+                        format!("an attribute has no key `{key}`"),
+                    );
+                    self.report(fault.help(if key == "value" {
+                        "write `default`"
+                    } else {
+                        "remove it"
+                    }));
+                    if key == "value" {
+                        property.default = Some(self.value(&entry.value));
+                    }
+                }
                 "required" => property.required = self.boolean(&entry.value),
                 "default" => property.default = Some(self.value(&entry.value)),
                 "value" => property.value = Some(self.value(&entry.value)),
-                "mapping" => property.mapping = Some(self.value(&entry.value)),
+                "mapping" if role != Role::Property && role != Role::Attribute => {
+                    property.mapping = Some(self.value(&entry.value))
+                }
                 "status" => self.legacy(&entry.key, "move it into `metadata`"),
                 "properties" if self.is_v2() => {
                     let fault = Fault::new(
@@ -64,14 +101,15 @@ impl Reader {
                         Some(Box::new(self.properties(&entry.value, Role::Property)));
                 }
                 _ if self.schema_key(&mut property.schema, entry) => {}
-                _ => self.other_key(entry, "a property", &KEYS),
+                _ => self.other_key(entry, "this definition", role.keys()),
             }
         }
         property
     }
 
     pub(super) fn schema(&mut self, node: &Node) -> Schema {
-        let mut schema = Schema::default();
+        let is_untyped = node.is_map() && lacks(node, "type");
+        let mut schema = Schema { span: node.span, is_untyped, ..Schema::default() };
         if !node.is_map() {
             schema.type_name = self.reference(node, Kind::Data);
         }
@@ -88,8 +126,14 @@ impl Reader {
         let node = &entry.value;
         match entry.name() {
             "type" => schema.type_name = self.reference(node, Kind::Data),
-            "description" => schema.description = Some(node.clone()),
-            "validation" => schema.validation = Some(self.value(node)),
+            "description" => {
+                self.string(node);
+                schema.description = Some(node.clone());
+            }
+            "validation" => {
+                self.not_empty(node, "a condition");
+                schema.validation = Some(self.value(node));
+            }
             "key_schema" => schema.key_schema = Some(Box::new(self.schema(node))),
             "entry_schema" => schema.entry_schema = Some(Box::new(self.schema(node))),
             "constraints" => {

@@ -1,12 +1,12 @@
 use super::Reader;
 use super::property::Role;
-use crate::Kind;
 use crate::model::{Members, Name, Relationship, Requirement};
 use crate::yaml::Node;
+use crate::{Code, Fault, Kind};
 
 impl Reader {
     pub(super) fn requirements(&mut self, node: &Node) -> Members<Requirement> {
-        self.list(node).iter().flat_map(|item| self.members(item, Self::requirement)).collect()
+        self.listed_members(node, Self::requirement)
     }
 
     fn requirement(&mut self, name: Name, node: &Node) -> Requirement {
@@ -48,6 +48,15 @@ impl Reader {
         };
         if range.is_none() {
             self.wrong_shape(node, "two counts, such as `[1, UNBOUNDED]`");
+        }
+        if range.is_some_and(|(least, most)| most.is_some_and(|most| most < least)) && self.is_v2()
+        {
+            self.report(Fault::new(
+                Code::InvalidValue,
+                node.span,
+                "this range ends before it starts",
+            ));
+            return None;
         }
         range
     }

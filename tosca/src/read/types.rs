@@ -42,6 +42,9 @@ impl Reader {
         let mut definition = Definition { kind, name, node: node.clone(), ..Definition::default() };
         definition.parent =
             node.get("derived_from").and_then(|parent| self.reference(parent, kind));
+        if let Some(version) = node.get("version") {
+            self.version(version);
+        }
         if kind == Kind::Interface {
             definition.interface =
                 Some(Box::new(self.interface_type(definition.name.clone(), node)));
@@ -109,7 +112,10 @@ impl Reader {
                 definition.applies_to = self.references(node, Kind::Node, Some(Kind::Group))
             }
             "data_type" => drop(self.reference(node, Kind::Data)),
-            "triggers" => drop(self.value(node)),
+            "triggers" => definition.triggers = self.triggers(node),
+            "mime_type" | "canonical_unit" => self.string(node),
+            "file_ext" if self.is_v2() => drop(self.names(node)),
+            "units" | "prefixes" if self.is_v2() => drop(self.section(node)),
             _ => drop(self.schema_key(&mut definition.schema, entry)),
         }
     }

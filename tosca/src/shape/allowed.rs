@@ -20,6 +20,26 @@ impl Allowed<'_> {
         self.roots.is_none() || program.is_open(id) || self.surely_admits(program, id)
     }
 
+    /// Whether a type in the list derives from `id`.
+    pub fn has_subtype_of(&self, program: &Program, id: DefId) -> bool {
+        let roots = self.roots.as_deref().unwrap_or_default();
+        let first = roots.partition_point(|root| program.rank(*root) < program.rank(id));
+        roots.get(first).is_some_and(|root| program.derives_from(*root, id))
+    }
+
+    /// The first names, for a message.
+    pub fn listing(&self) -> String {
+        const MOST_LISTED: usize = 10;
+        let more = (self.names.len() > MOST_LISTED).then_some("...");
+        self.names
+            .iter()
+            .take(MOST_LISTED)
+            .map(|name| &**name)
+            .chain(more)
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+
     pub fn surely_admits(&self, program: &Program, id: DefId) -> bool {
         let roots = self.roots.as_deref().unwrap_or_default();
         let after = roots.partition_point(|root| program.rank(*root) <= program.rank(id));

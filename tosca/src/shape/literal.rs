@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use super::{Shapes, TypeRef};
 use crate::builtin::BuiltinType;
 use crate::yaml::Node;
+use crate::{Code, Fault};
 
 /// `MAJOR.MINOR[.FIX[.QUALIFIER[-BUILD]]]`.
 pub struct Version<'t> {
@@ -32,6 +33,16 @@ impl<'t> Version<'t> {
         Some(Self { numbers, qualifier })
     }
 
+    /// The fault of a `node` that does not parse.
+    pub fn fault(node: &Node) -> Fault {
+        Fault::new(
+            Code::InvalidValue,
+            node.span,
+            format!("`{}` is not a version", node.text().unwrap_or_default()),
+        )
+        .help("write MAJOR.MINOR[.FIX[.QUALIFIER[-BUILD]]], such as `2.0.1` or `1.0.0.beta-2`")
+    }
+
     /// Two qualifiers of one version are branches, and have no order.
     fn compare(&self, other: &Self) -> Option<Ordering> {
         match (self.numbers.cmp(&other.numbers), self.qualifier, other.qualifier) {
@@ -42,6 +53,15 @@ impl<'t> Version<'t> {
             (order, ..) => Some(order),
         }
     }
+}
+
+/// YAML also reads `True` and `FALSE` as booleans, and TOSCA does not (9.1.1.4).
+pub fn capital_boolean(node: &Node) -> Option<Fault> {
+    let (value, text) = node.as_bool().zip(node.text())?;
+    text.starts_with(['T', 'F']).then(|| {
+        Fault::new(Code::LooseScalar, node.span, "a boolean is written in lower case")
+            .help(format!("write `{value}`"))
+    })
 }
 
 /// An RFC 3339 date, or date and time. A missing offset means UTC.

@@ -22,6 +22,7 @@ pub use typing::{Clause, Slot, Slots, TypeRef, Typing};
 pub use units::Units;
 
 use crate::builtin::BuiltinType;
+use crate::yaml::Node;
 use crate::{DefId, FileId, Kind, Program};
 
 /// Where something is written.
@@ -50,6 +51,7 @@ pub struct Shape<'p> {
     pub target_types: Option<Allowed<'p>>,
     /// A group type's members, or a policy type's targets.
     pub applies_to: Option<Allowed<'p>>,
+    pub triggers: Table<'p, &'p Node>,
 }
 
 pub struct Shapes<'p> {
@@ -134,6 +136,7 @@ impl<'p> Shapes<'p> {
             .refine(&definition.requirements, |item, before| self.requirement(site, item, before));
         shape.interfaces =
             self.interfaces(site, &definition.interfaces, shape.interfaces.open(is_open));
+        shape.triggers = shape.triggers.refine(&definition.triggers, |trigger, _| &trigger.node);
         if let Some(body) = &definition.interface {
             let inherited = shape.interface.as_deref().cloned().unwrap_or_default();
             shape.interface =

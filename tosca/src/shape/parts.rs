@@ -57,6 +57,7 @@ impl Part for CapabilityShape<'_> {
 impl Part for RequirementShape<'_> {}
 impl Part for InterfaceShape<'_> {}
 impl Part for OperationShape<'_> {}
+impl Part for &Node {}
 
 impl RequirementShape<'_> {
     pub fn count_text(&self) -> String {
@@ -136,6 +137,15 @@ impl<'p> Shapes<'p> {
             shape.interfaces = self.interfaces(site, &relationship.interfaces, shape.interfaces);
         }
         shape
+    }
+
+    /// The capability of the target node type, if the requirement gives its name.
+    pub fn named_capability(
+        &self,
+        requirement: &RequirementShape<'p>,
+    ) -> Option<&CapabilityShape<'p>> {
+        let TypeRef::Unknown(name) = requirement.capability else { return None };
+        self.of_type(requirement.node)?.capabilities.get(name)
     }
 
     /// The requirement as it is when its relationship has the type `of`.

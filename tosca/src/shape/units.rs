@@ -17,6 +17,15 @@ pub struct Units<'p> {
 }
 
 impl Units<'_> {
+    /// Each unit with each prefix.
+    pub fn spellings(&self) -> impl Iterator<Item = String> {
+        let prefixes =
+            || self.prefixes.keys().copied().chain(self.prefixes.is_empty().then_some(""));
+        self.units
+            .keys()
+            .flat_map(move |unit| prefixes().map(move |prefix| format!("{prefix}{unit}")))
+    }
+
     pub fn multiplier(&self, unit: &str) -> Option<f64> {
         const LONGEST_PREFIX: usize = 32;
         let prefixed =

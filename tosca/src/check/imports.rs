@@ -1,0 +1,137 @@
+//! What imports bring together: two dialects, two definitions of a name, two versions of a profile.
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashSet;
+
+use super::Checker;
+use crate::program::{Imported, Lookup};
+use crate::yaml::Span;
+use crate::{Code, Fault, FileId};
+
+impl Checker<'_, '_> {
+    pub(super) fn older_imports(&mut self) {
+        let file = self.program.file(self.file);
+        for (import, imported) in file.document.imports.iter().zip(&file.imports) {
+            let Imported::File(target) = imported else { continue };
+            let dialect = self.program.document(*target).dialect;
+            if !dialect.is_v2() {
+                let message = format!("`{}` is written in {}", import.location(), dialect.name());
+                let fault = Fault::new(Code::LegacyForm, import.location().span, message);
+                self.report(
+                    fault.help("a TOSCA 2.0 processor need not read 1.x: convert the file"),
+                );
+            }
+        }
+    }
+
+    pub(super) fn shadowed_imports(&mut self) {
+        let (program, file) = (self.program, self.file);
+        if program.scope(file).nth(1).is_none() {
+            return;
+        }
+        let is_profile = |file: FileId| {
+            let entry = program.entry(program.file(file).unit).unwrap_or(file);
+            [file, entry].iter().any(|file| program.document(*file).profile.is_some())
+        };
+        for id in program.definitions_in(file) {
+            let definition = program.definition(id);
+            let namesakes = program.named(definition.kind, &definition.name);
+            if self.spend(namesakes.len() - 1, definition.name.span).is_none() {
+                return;
+            }
+            let Some(&other) = namesakes
+                .iter()
+                .find(|other| **other != id && program.sees(file, program.file_of(**other)))
+            else {
+                continue;
+            };
+            // Among a service's own files, the OASIS test suite accepts it.
+            let code = if is_profile(file) || is_profile(program.file_of(other)) {
+                Code::ShadowedImport
+            } else {
+                Code::NonportableForm
+            };
+            let message = format!(
+                "`{}` hides an imported {} of the same name",
+                definition.name,
+                definition.kind.noun()
+            );
+            let fault = Fault::new(code, definition.name.span, message)
+                .label("this one wins")
+                .note(format!("the other is defined {}", self.place(other)))
+                .help("rename it, or give the import a `namespace`");
+            self.report(fault);
+        }
+    }
+
+    /// Names that two imports of the root define. Those that are used have been reported there.
+    pub(super) fn unused_clashes(&mut self) {
+        let (program, root) = (self.program, self.file);
+        if !program.document(root).dialect.is_v2() {
+            return;
+        }
+        let reported: FxHashSet<String> = self
+            .faults
+            .iter()
+            .filter(|(_, fault)| fault.code == Code::NameClash)
+            .map(|(_, fault)| fault.message.clone())
+            .collect();
+        let mut seen = FxHashSet::default();
+        for id in program.scope(root).skip(1).flat_map(|file| program.definitions_in(file)) {
+            let (kind, name) = (program.kind(id), &*program.definition(id).name);
+            if program.named(kind, name).len() > 1
+                && seen.insert((kind, name))
+                && let Lookup::Ambiguous(candidates) = program.lookup(root, kind, name)
+            {
+                let span =
+                    self.import_leading_to(program.file_of(candidates[candidates.len() - 1]));
+                let fault = self.clash(Code::ShadowedImport, span, &candidates);
+                if !reported.contains(&fault.message) {
+                    self.report(fault);
+                }
+            }
+        }
+    }
+
+    pub(super) fn two_versions(&mut self) {
+        let program = self.program;
+        let mut first_seen: IndexMap<&str, (&str, FileId)> = IndexMap::new();
+        for file in program.files() {
+            let profile = program.document(file).profile.as_deref();
+            let Some((name, version)) = profile.and_then(|profile| profile.rsplit_once(':')) else {
+                continue;
+            };
+            let (first_version, first) = *first_seen.entry(name).or_insert((version, file));
+            if first_version != version
+                && self.spend(program.files().count(), Span::default()).is_some()
+            {
+                let chain = |file: FileId| {
+                    let steps: Vec<String> = program
+                        .import_chain(file)
+                        .into_iter()
+                        .map(|step| self.origin(step))
+                        .collect();
+                    steps.join(" -> ")
+                };
+                let message =
+                    format!("versions {first_version} and {version} of `{name}` are both in use");
+                let fault = Fault::new(Code::TwoVersions, self.import_leading_to(file), message)
+                    .label("the types of one version do not match those of the other")
+                    .note(chain(first))
+                    .note(chain(file))
+                    .help("use profiles that import the same version");
+                self.report(fault);
+            }
+        }
+    }
+
+    /// The import of the root through which `file` was reached.
+    fn import_leading_to(&self, file: FileId) -> Span {
+        let root = self.program.file(self.program.root());
+        let step = self.program.import_chain(file).get(1).copied().map(Imported::File);
+        let mut imports = root.document.imports.iter().zip(&root.imports);
+        imports
+            .find(|(_, imported)| Some(**imported) == step)
+            .map_or_else(Span::default, |(import, _)| import.location().span)
+    }
+}

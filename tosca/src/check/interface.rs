@@ -1,0 +1,146 @@
+//! Interface types and definitions, their operations, and artifacts.
+
+use super::property::Group;
+use super::{Checker, Scope};
+use crate::model::{Artifact, ArtifactUse, Implementation, Interface, Members, Name, Operation};
+use crate::shape::{InterfaceShape, OperationShape, Table, TypeRef, Typing};
+use crate::yaml::Node;
+use crate::{Code, Fault, Kind};
+
+impl<'p> Checker<'_, 'p> {
+    /// `refined` names the relationship type if a requirement refines its interfaces, and may add none.
+    pub(super) fn interfaces(
+        &mut self,
+        refined: Option<&str>,
+        items: &'p Members<Interface>,
+        table: &Table<'p, InterfaceShape<'p>>,
+        scope: &Scope<'p>,
+    ) {
+        for (name, item) in items {
+            let Some((now, before)) = table.declared(name) else { continue };
+            match (before, refined) {
+                (Some(before), _) => self.refines_type(item.type_name.as_ref(), now.of, before.of),
+                _ if table.is_open() => {}
+                (None, Some(owner)) => {
+                    let code = if item.type_name.is_some() {
+                        Code::LooseRefinement
+                    } else {
+                        Code::UnknownMember
+                    };
+                    let known = table.names().filter(|known| !items.contains_key(*known));
+                    self.absent(code, &format!("`{owner}`"), "interface", &item.name, known);
+                }
+                (None, None) => self.needs_key(&item.name, &item.node, "interface", "type"),
+            }
+            self.properties(Group::Parameters, &item.inputs, &now.inputs, scope);
+            self.operations(Some((now.of, "operation")), &item.operations, &now.operations, scope);
+            self.operations(
+                Some((now.of, "notification")),
+                &item.notifications,
+                &now.notifications,
+                scope,
+            );
+        }
+    }
+
+    pub(super) fn interface_type(&mut self, item: &'p Interface, shape: &InterfaceShape<'p>) {
+        let scope = &Scope::default();
+        self.properties(Group::Parameters, &item.inputs, &shape.inputs, scope);
+        self.operations(None, &item.operations, &shape.operations, scope);
+        self.operations(None, &item.notifications, &shape.notifications, scope);
+        let outputs = item
+            .operations
+            .values()
+            .chain(item.notifications.values())
+            .flat_map(|each| each.outputs.values());
+        for mapping in outputs
+            .filter_map(|output| output.mapping.as_ref())
+            .filter(|mapping| !mapping.is_null())
+        {
+            let fault = Fault::new(
+                Code::DraftForm,
+                mapping.span,
+                "an interface type cannot map an output to an attribute",
+            );
+            self.report(
+                fault.help("map it in the node or relationship types that use the interface"),
+            );
+        }
+    }
+
+    /// `refined` is the interface type that must have each of them, and their noun.
+    fn operations(
+        &mut self,
+        refined: Option<(TypeRef<'p>, &str)>,
+        items: &'p Members<Operation>,
+        table: &Table<'p, OperationShape<'p>>,
+        scope: &Scope<'p>,
+    ) {
+        for (name, item) in items {
+            let Some((now, before)) = table.declared(name) else { continue };
+            if let Some((of, noun)) = refined.filter(|_| before.is_none() && !table.is_open()) {
+                let known = table.names().filter(|known| !items.contains_key(*known));
+                self.absent(
+                    Code::UnknownMember,
+                    &format!("`{}`", self.shapes.name(of)),
+                    noun,
+                    &item.name,
+                    known,
+                );
+            }
+            self.properties(Group::Parameters, &item.inputs, &now.inputs, scope);
+            self.properties(Group::Parameters, &item.outputs, &now.outputs, scope);
+            self.implementation(item.implementation.as_ref(), scope);
+        }
+    }
+
+    pub(super) fn implementation(
+        &mut self,
+        implementation: Option<&'p Implementation>,
+        scope: &Scope<'p>,
+    ) {
+        for used in implementation.into_iter().flat_map(Implementation::uses) {
+            if let ArtifactUse::Inline(artifact) = used {
+                self.artifact(artifact, scope);
+            }
+        }
+    }
+
+    pub(super) fn artifact(&mut self, artifact: &'p Artifact, scope: &Scope<'p>) {
+        let of = self.shapes.type_ref(
+            self.file,
+            Kind::Artifact,
+            artifact.type_name.as_deref(),
+            TypeRef::Absent,
+        );
+        let (shape, owner) = (self.shapes.of_type(of), self.shapes.name(of));
+        let assigned = artifact.node.get("properties").map_or(&[][..], Node::entries);
+        // An operation's inputs are in scope for its artifacts, so the service's are not all there is.
+        let scope = &Scope { inputs: None, ..scope.clone() };
+        for entry in assigned {
+            let slot = shape.zip(Name::of(&entry.key)).and_then(|(shape, name)| {
+                // An artifact type that declares none leaves its properties to the artifact's processor (12.1).
+                let code = if shape.properties.is_empty() {
+                    Code::NonportableForm
+                } else {
+                    Code::UnknownMember
+                };
+                self.member(code, (owner, "property"), &shape.properties, &name).zip(Some(name))
+            });
+            match slot {
+                Some((slot, name)) => self.assign(&name, &entry.value, slot, scope),
+                None => self.value(&entry.value, &Typing::of(TypeRef::Absent), scope),
+            }
+        }
+        if let Some((shape, at)) = shape.zip(artifact.type_name.as_ref()) {
+            let names: rustc_hash::FxHashSet<&str> =
+                assigned.iter().map(|entry| entry.name()).collect();
+            self.missing_values(
+                at.span,
+                "this artifact",
+                "property",
+                shape.properties.wanting().filter(|name| !names.contains(name)),
+            );
+        }
+    }
+}

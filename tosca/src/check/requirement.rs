@@ -1,0 +1,225 @@
+//! Requirement definitions and refinements.
+
+use super::path::Entity;
+use super::property::Group;
+use super::{Checker, Scope};
+use crate::model::{Name, Requirement};
+use crate::shape::{Allowed, CapabilityShape, RequirementShape, TypeRef};
+use crate::yaml::Span;
+use crate::{Code, DefId, Fault, Kind};
+
+impl<'a, 'p> Checker<'a, 'p> {
+    pub(super) fn requirement(&mut self, owner: DefId, item: &'p Requirement) {
+        let table = &self.shapes.of(owner).requirements;
+        let Some((now, before)) = table.declared(&item.name) else { return };
+        let faults = self.faults.len();
+        match before {
+            Some(before) => self.requirement_refinement(item, now, before),
+            None if table.is_open() => {}
+            None => self.new_requirement(item),
+        }
+        if let (Some(name), TypeRef::Unknown(_)) = (&item.capability, now.capability) {
+            self.capability_name(name, now.node);
+        }
+        if self.faults.len() == faults {
+            self.satisfiable(owner, item, now);
+        }
+        let source = Entity::of_type(self.shapes, TypeRef::Defined(owner));
+        let scope =
+            &Scope::default().with_self(Some(Entity::relationship(self.shapes, now, source)));
+        if let Some(relationship) = &item.relationship {
+            let of = self.shapes.name(now.relationship);
+            self.properties(
+                Group::Refinements(of, "property"),
+                &relationship.properties,
+                &now.properties,
+                scope,
+            );
+            self.properties(
+                Group::Refinements(of, "attribute"),
+                &relationship.attributes,
+                &now.attributes,
+                scope,
+            );
+            self.interfaces(Some(of), &relationship.interfaces, &now.interfaces, scope);
+        }
+        item.node_filter.iter().for_each(|filter| self.condition(filter, scope));
+    }
+
+    fn new_requirement(&mut self, item: &Requirement) {
+        let faults = self.faults.len();
+        self.needs_key(&item.name, &item.node, "requirement", "capability");
+        match item.node.get("relationship") {
+            Some(relationship)
+                if relationship.is_map() && crate::read::lacks(relationship, "type") =>
+            {
+                self.report(Fault::new(
+                    Code::MissingKey,
+                    relationship.span,
+                    "a relationship needs `type`",
+                ));
+            }
+            None if item.node.is_map() && self.faults.len() == faults => {
+                let fault = Fault::new(
+                    Code::NonportableForm,
+                    item.name.span,
+                    format!("the requirement `{}` has no `relationship`", item.name),
+                );
+                self.report(fault.help("name the type of the relationship that fulfils it"));
+            }
+            _ => {}
+        }
+    }
+
+    fn requirement_refinement(
+        &mut self,
+        item: &Requirement,
+        now: &RequirementShape<'p>,
+        before: &RequirementShape<'p>,
+    ) {
+        self.refines_type(
+            item.capability.as_ref(),
+            self.wanted_capability(now),
+            self.wanted_capability(before),
+        );
+        self.refines_type(item.node_type.as_ref(), now.node, before.node);
+        let relationship = item.relationship.as_ref().and_then(|each| each.type_name.as_ref());
+        self.refines_type(relationship, now.relationship, before.relationship);
+        if !now.counts_within(before) {
+            let span = item.node.get("count_range").map_or(item.name.span, |node| node.span);
+            let message = format!(
+                "{} is not within the inherited count {}",
+                now.count_text(),
+                before.count_text()
+            );
+            self.report(
+                Fault::new(Code::InvalidRefinement, span, message)
+                    .help("a refinement may only narrow the range"),
+            );
+        }
+    }
+
+    /// The type of the capability, also where the requirement gives its name.
+    pub(super) fn wanted_capability(&self, requirement: &RequirementShape<'p>) -> TypeRef<'p> {
+        self.shapes
+            .named_capability(requirement)
+            .map_or(requirement.capability, |capability| capability.of)
+    }
+
+    /// Checks a `name` that is no capability type, and so must be a capability of `target`.
+    pub(super) fn capability_name(&mut self, name: &Name, target: TypeRef<'p>) {
+        let lookup = self.program.lookup(self.file, Kind::Capability, name);
+        let capabilities = self.shapes.of_type(target).map(|shape| &shape.capabilities);
+        if matches!(target, TypeRef::Unknown(_))
+            || capabilities.is_some_and(|table| table.is_open() || table.get(name).is_some())
+        {
+            return;
+        }
+        let faults = self.faults.len();
+        self.unresolved(Kind::Capability, name, lookup);
+        if let Some(capabilities) = capabilities.filter(|_| self.faults.len() > faults)
+            && let Some((_, fault)) = self.faults.pop()
+        {
+            let fault = fault
+                .note(format!("nor has `{}` a capability of that name", self.shapes.name(target)));
+            let suggestion = self.suggestion(name, capabilities.names());
+            self.report(fault.suggest(suggestion));
+        }
+    }
+
+    /// The capabilities of `node` whose type is, or derives from, `wanted`. `None` if they cannot be known.
+    pub(super) fn offered(
+        &mut self,
+        node: TypeRef<'p>,
+        wanted: TypeRef<'p>,
+        at: Span,
+    ) -> Option<Vec<&'a CapabilityShape<'p>>> {
+        let shapes = self.shapes;
+        let table =
+            &shapes.of_type(node).filter(|shape| !shape.capabilities.is_open())?.capabilities;
+        self.spend(1, at)?;
+        let all: Vec<_> = table.names().filter_map(|name| table.get(name)).collect();
+        self.spend(4 * all.len(), at)?;
+        Some(
+            all.into_iter().filter(|capability| shapes.may_derive(capability.of, wanted)).collect(),
+        )
+    }
+
+    /// Warns of a requirement that the types in sight cannot fulfil. A derived type still might.
+    fn satisfiable(&mut self, owner: DefId, item: &Requirement, now: &RequirementShape<'p>) {
+        if item.capability.is_none()
+            && item.node_type.is_none()
+            && item.relationship.as_ref().is_none_or(|each| each.type_name.is_none())
+        {
+            return;
+        }
+        let (shapes, capability, at) = (self.shapes, self.wanted_capability(now), item.name.span);
+        if self.offered(now.node, capability, at).is_some_and(|offered| offered.is_empty()) {
+            let message = format!(
+                "`{}` has no capability of type `{}`",
+                shapes.name(now.node),
+                shapes.name(capability)
+            );
+            let fault = Fault::new(
+                Code::UnmatchedRequirement,
+                item.node_type.as_ref().map_or(at, |name| name.span),
+                message,
+            );
+            return self.report(
+                fault.label("only a derived type that adds one can fulfil the requirement"),
+            );
+        }
+        let (relationship, offer) = (shapes.of_type(now.relationship), shapes.of_type(capability));
+        let lists: [(TypeRef, Option<&Allowed>, TypeRef); 5] = [
+            (
+                now.relationship,
+                relationship.and_then(|each| each.capability_types.as_ref()),
+                capability,
+            ),
+            (now.relationship, relationship.and_then(|each| each.target_types.as_ref()), now.node),
+            (
+                now.relationship,
+                relationship.and_then(|each| each.source_types.as_ref()),
+                TypeRef::Defined(owner),
+            ),
+            (capability, offer.and_then(|each| each.relationship_types.as_ref()), now.relationship),
+            (
+                capability,
+                offer.and_then(|each| each.source_types.as_ref()),
+                TypeRef::Defined(owner),
+            ),
+        ];
+        for (holder, allowed, used) in lists {
+            let Some((allowed, id)) = allowed.zip(used.id()) else { continue };
+            if !allowed.admits(self.program, id) && !allowed.has_subtype_of(self.program, id) {
+                return self.not_admitted(Code::UnmatchedRequirement, at, holder, allowed, used);
+            }
+        }
+    }
+
+    pub(super) fn not_admitted(
+        &mut self,
+        code: Code,
+        at: Span,
+        holder: TypeRef<'p>,
+        allowed: &Allowed,
+        used: TypeRef<'p>,
+    ) {
+        let message =
+            format!("`{}` does not accept `{}`", self.shapes.name(holder), self.shapes.name(used));
+        let fault = Fault::new(code, at, message)
+            .help(format!("it accepts these, and types derived from them: {}", allowed.listing()));
+        let namesake = allowed
+            .types
+            .iter()
+            .take(20)
+            .flatten()
+            .find(|id| *self.program.definition(**id).name == *self.shapes.name(used));
+        let fault = self.tell_apart(
+            fault,
+            used,
+            namesake.map_or(TypeRef::Absent, |id| TypeRef::Defined(*id)),
+        );
+        self.report(fault);
+    }
+}

@@ -1,0 +1,344 @@
+//! Requirement assignments: their targets, relationships and counts.
+
+use indexmap::IndexMap;
+
+use super::classes::Classes;
+use super::path::Entity;
+use super::service::Copied;
+use super::{Checker, Scope};
+use crate::model::{Name, RequirementAssignment, Service};
+use crate::program::Lookup;
+use crate::shape::{Allowed, CapabilityShape, RequirementShape, TypeRef};
+use crate::yaml::Span;
+use crate::{Code, Fault, Kind};
+
+/// The node at the far end of a relationship.
+#[derive(Clone, Copy)]
+struct Target<'p> {
+    of: TypeRef<'p>,
+    /// It has just this type, and not one derived from it.
+    is_exact: bool,
+    span: Span,
+}
+
+impl<'a, 'p> Checker<'a, 'p> {
+    pub(super) fn requirement_assignments(
+        &mut self,
+        node: Copied<'p>,
+        of: TypeRef<'p>,
+        service: &'p Service,
+        scope: &Scope<'p>,
+    ) {
+        let Some(shape) = self.shapes.of_type(of) else { return };
+        let mut by_name: IndexMap<&str, Vec<&RequirementAssignment>> = IndexMap::new();
+        for item in &node.own.requirements {
+            let owner = (self.shapes.name(of), "requirement");
+            if let Some(definition) =
+                self.member(Code::UnknownMember, owner, &shape.requirements, &item.name)
+            {
+                self.requirement_assignment(item, definition, of, service, scope);
+                by_name.entry(&item.name).or_default().push(item);
+            }
+        }
+        for (name, items) in by_name.iter().filter(|_| !node.is_selected()) {
+            shape
+                .requirements
+                .get(name)
+                .into_iter()
+                .for_each(|definition| self.requirement_count(items, definition));
+        }
+    }
+
+    fn requirement_count(
+        &mut self,
+        items: &[&RequirementAssignment],
+        definition: &RequirementShape<'p>,
+    ) {
+        // `None` for one that a function gives.
+        let count = |item: &&RequirementAssignment| {
+            item.count.as_ref().map_or(Some(1), |count| u64::try_from(count.as_integer()?).ok())
+        };
+        let total = items.iter().filter_map(count).fold(0, u64::saturating_add);
+        let certain = items
+            .iter()
+            .filter(|item| !item.is_optional)
+            .try_fold(0, |sum: u64, item| Some(sum.saturating_add(count(item)?)));
+        let (name, (least, most)) = (&items[items.len() - 1].name, definition.count);
+        let message = match certain {
+            _ if most.is_some_and(|most| total > most) => {
+                format!("`{name}` is assigned {total} times, which is too many")
+            }
+            Some(certain) if certain < least && certain == total => {
+                format!("`{name}` is assigned {certain} of the {least} times that it must be")
+            }
+            Some(certain) if certain < least => format!(
+                "`{name}` needs {least} assignments that are not optional, and has {certain}"
+            ),
+            _ => return,
+        };
+        self.report(
+            Fault::new(Code::WrongCount, name.span, message)
+                .label(format!("its `count_range` is {}", definition.count_text())),
+        );
+    }
+
+    fn requirement_assignment(
+        &mut self,
+        item: &'p RequirementAssignment,
+        definition: &RequirementShape<'p>,
+        source: TypeRef<'p>,
+        service: &'p Service,
+        scope: &Scope<'p>,
+    ) {
+        let faults = self.faults.len();
+        let target = self.target(item, definition, service);
+        let (relationship, is_template) = self.relationship_type(item, definition, service);
+        let capabilities = if self.faults.len() == faults {
+            self.target_capabilities(item, definition, target)
+        } else {
+            Vec::new()
+        };
+        if self.faults.len() == faults {
+            self.valid_ends(source, relationship, target, &capabilities);
+        }
+        let mut own = self.shapes.with_relationship(definition.clone(), relationship);
+        own.node = target.of;
+        if let [only] = capabilities[..] {
+            own.capability = only.of;
+        }
+        item.count.iter().for_each(|count| self.count(count, scope));
+        item.index.iter().for_each(|index| self.count(index, scope));
+        let scope = &scope.with_self(Some(Entity::relationship(
+            self.shapes,
+            &own,
+            scope.this.as_deref().cloned(),
+        )));
+        item.node_filter.iter().for_each(|filter| self.condition(filter, scope));
+        self.allocation(item, capabilities.first().copied(), scope);
+        let (owner, what) =
+            (self.shapes.name(relationship), format!("the relationship of `{}`", item.name));
+        match &item.relationship {
+            Some(assigned) => {
+                let tables = (&own.properties, &own.attributes);
+                self.assignments(
+                    owner,
+                    Copied { own: assigned, source: None },
+                    tables,
+                    Some(&*what).filter(|_| !is_template),
+                    scope,
+                );
+                self.interface_assignments(
+                    Code::UnknownMember,
+                    owner,
+                    assigned,
+                    &own.interfaces,
+                    scope,
+                );
+            }
+            None => {
+                self.missing_values(item.name.span, &what, "property", own.properties.wanting())
+            }
+        }
+    }
+
+    fn target(
+        &mut self,
+        item: &'p RequirementAssignment,
+        definition: &RequirementShape<'p>,
+        service: &'p Service,
+    ) -> Target<'p> {
+        let Some(name) = &item.node else {
+            return Target { of: definition.node, is_exact: false, span: item.name.span };
+        };
+        let lookup = self.program.lookup(self.file, Kind::Node, name);
+        let is_template = service.nodes.contains_key(&**name)
+            || item.index.is_some()
+            || lookup == Lookup::Missing;
+        let (of, is_exact) = if is_template {
+            self.node_template(service, name)
+                .map_or((TypeRef::Unknown(name), false), |(template, of)| {
+                    (of, !template.is_selected())
+                })
+        } else {
+            let of = lookup.found().map_or(TypeRef::Unknown(name), TypeRef::Defined);
+            self.unresolved(Kind::Node, name, lookup);
+            (of, false)
+        };
+        self.suits(&item.name, name, of, definition.node);
+        Target { of, is_exact, span: name.span }
+    }
+
+    /// Reports a `given` type that is not the `wanted` one, or derived from it.
+    fn suits(&mut self, requirement: &Name, name: &Name, given: TypeRef<'p>, wanted: TypeRef<'p>) {
+        if !self.shapes.may_derive(given, wanted) {
+            let message = format!(
+                "`{requirement}` needs a `{}`, and `{name}` is not one",
+                self.shapes.name(wanted)
+            );
+            let fault = Fault::new(Code::UnsuitableTarget, name.span, message)
+                .label(format!("this is a `{}`", self.shapes.name(given)));
+            self.report(self.tell_apart(fault, given, wanted));
+        }
+    }
+
+    /// The type of the relationship, and whether a relationship template gives it.
+    fn relationship_type(
+        &mut self,
+        item: &'p RequirementAssignment,
+        definition: &RequirementShape<'p>,
+        service: &'p Service,
+    ) -> (TypeRef<'p>, bool) {
+        let Some(name) = item.relationship.as_ref().and_then(|each| each.type_name.as_ref()) else {
+            return (definition.relationship, false);
+        };
+        let found = match (
+            self.program.lookup(self.file, Kind::Relationship, name),
+            service.relationships.get(&**name),
+        ) {
+            (Lookup::Found(id), _) => (TypeRef::Defined(id), false),
+            (_, Some(template)) => (
+                self.template_type(
+                    Kind::Relationship,
+                    Copied::new(template, &service.relationships),
+                ),
+                true,
+            ),
+            (lookup, None) => {
+                self.unresolved(Kind::Relationship, name, lookup);
+                (TypeRef::Unknown(name), false)
+            }
+        };
+        self.suits(&item.name, name, found.0, definition.relationship);
+        found
+    }
+
+    /// The capabilities of the target that can fulfil the requirement, as far as they are known.
+    fn target_capabilities(
+        &mut self,
+        item: &'p RequirementAssignment,
+        definition: &RequirementShape<'p>,
+        target: Target<'p>,
+    ) -> Vec<&'a CapabilityShape<'p>> {
+        let shapes = self.shapes;
+        let by_name = |name: &str| shapes.of_type(target.of)?.capabilities.get(name);
+        let mut wanted = self.wanted_capability(definition);
+        if let Some(name) = &item.capability {
+            let named = by_name(name);
+            let given = named.map_or_else(
+                || shapes.type_ref(self.file, Kind::Capability, Some(name), wanted),
+                |each| each.of,
+            );
+            if named.is_none() && given.id().is_none() && target.of != TypeRef::Absent {
+                self.capability_name(name, target.of);
+            }
+            self.suits(&item.name, name, given, wanted);
+            if named.is_some() || !shapes.may_derive(given, wanted) {
+                return Vec::from_iter(named);
+            }
+            wanted = given;
+        }
+        if let TypeRef::Unknown(name) = definition.capability {
+            return Vec::from_iter(by_name(name));
+        }
+        let offered = self.offered(target.of, wanted, target.span);
+        if offered.as_ref().is_some_and(Vec::is_empty)
+            && item.node.is_some()
+            && wanted.id().is_some()
+        {
+            let code =
+                if target.is_exact { Code::UnsuitableTarget } else { Code::UnmatchedRequirement };
+            let message = format!(
+                "`{}` has no capability of type `{}`",
+                shapes.name(target.of),
+                shapes.name(wanted)
+            );
+            let fault =
+                Fault::new(code, target.span, message).label(format!("`{}` needs one", item.name));
+            let all = self.offered(target.of, TypeRef::Absent, target.span).unwrap_or_default();
+            let namesake =
+                all.iter().map(|each| each.of).find(|of| shapes.name(*of) == shapes.name(wanted));
+            self.report(self.tell_apart(fault, wanted, namesake.unwrap_or_default()));
+        }
+        offered.unwrap_or_default()
+    }
+
+    /// The lists of valid types, on the relationship type and on the capability.
+    fn valid_ends(
+        &mut self,
+        source: TypeRef<'p>,
+        relationship: TypeRef<'p>,
+        target: Target<'p>,
+        capabilities: &[&'a CapabilityShape<'p>],
+    ) {
+        let (shapes, program) = (self.shapes, self.program);
+        let refusal = |holder, allowed: Option<&'a Allowed<'p>>, used: TypeRef<'p>| {
+            allowed
+                .filter(|allowed| used.id().is_some_and(|id| !allowed.admits(program, id)))
+                .map(|allowed| (holder, allowed, used))
+        };
+        let link = shapes.of_type(relationship);
+        let by_capability = |capability: &&'a CapabilityShape<'p>| {
+            let of = shapes.of_type(capability.of);
+            let relationships =
+                capability.relationship_types.as_ref().or_else(|| of?.relationship_types.as_ref());
+            refusal(
+                relationship,
+                link.and_then(|link| link.capability_types.as_ref()),
+                capability.of,
+            )
+            .or_else(|| {
+                refusal(
+                    capability.of,
+                    capability.source_types.as_ref().or_else(|| of?.source_types.as_ref()),
+                    source,
+                )
+            })
+            .or_else(|| refusal(capability.of, relationships, relationship))
+        };
+        let refused =
+            refusal(relationship, link.and_then(|link| link.source_types.as_ref()), source)
+                .or_else(|| refusal(relationship, link?.target_types.as_ref(), target.of))
+                .or_else(|| {
+                    capabilities.iter().map(by_capability).collect::<Option<Vec<_>>>()?.pop()
+                });
+        if let Some((holder, allowed, used)) = refused {
+            let code =
+                if target.is_exact { Code::UnsuitableTarget } else { Code::UnmatchedRequirement };
+            self.not_admitted(code, target.span, holder, allowed, used);
+        }
+    }
+
+    fn allocation(
+        &mut self,
+        item: &'p RequirementAssignment,
+        capability: Option<&CapabilityShape<'p>>,
+        scope: &Scope<'p>,
+    ) {
+        for each in item.allocation.values() {
+            // The specification's own example allocates what the capability does not have.
+            let slot = capability.and_then(|capability| {
+                self.member(
+                    Code::UnmatchedRequirement,
+                    (self.shapes.name(capability.of), "property"),
+                    &capability.properties,
+                    &each.name,
+                )
+            });
+            match slot {
+                Some(slot)
+                    if !self.classes(slot.typing.of).meets(Classes::NUMBER | Classes::SCALAR) =>
+                {
+                    let message = format!(
+                        "`{}` is not a number or a scalar, so it cannot be allocated",
+                        each.name
+                    );
+                    self.report(Fault::new(Code::TypeMismatch, each.name.span, message));
+                }
+                Some(slot) => {
+                    self.value(&each.node, &crate::shape::Typing::of(slot.typing.of), scope)
+                }
+                None => drop(self.expression(&each.node, scope)),
+            }
+        }
+    }
+}

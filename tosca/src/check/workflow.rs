@@ -1,0 +1,244 @@
+//! Workflows, triggers and their activities.
+
+use std::rc::Rc;
+
+use super::path::Entity;
+use super::property::Group;
+use super::service::Copied;
+use super::{Checker, Scope};
+use crate::model::{Action, Activity, Call, Members, Name, Service, Step, Trigger, Workflow};
+use crate::shape::{InterfaceShape, Slots, Table, TypeRef};
+use crate::{Code, Fault, Kind};
+
+/// What a step acts on.
+struct Subject<'p> {
+    of: TypeRef<'p>,
+    interfaces: Table<'p, InterfaceShape<'p>>,
+    /// `None` for a relationship, whose inputs may be assigned in several places.
+    template: Option<Copied<'p>>,
+}
+
+impl<'p> Checker<'_, 'p> {
+    pub(super) fn workflow(
+        &mut self,
+        workflow: &'p Workflow,
+        service: &'p Service,
+        scope: &Scope<'p>,
+    ) {
+        let inputs = Rc::new(self.shapes.slots(self.site(), &workflow.inputs, Slots::default()));
+        let outputs = self.shapes.slots(self.site(), &workflow.outputs, Slots::default());
+        let scope = &Scope { workflow_inputs: Some(inputs.clone()), ..scope.clone() };
+        self.properties(Group::Parameters, &workflow.inputs, &inputs, scope);
+        self.properties(Group::Parameters, &workflow.outputs, &outputs, scope);
+        workflow.precondition.iter().for_each(|condition| self.condition(condition, scope));
+        for step in workflow.steps.values() {
+            for next in step.next.iter().filter(|next| !workflow.steps.contains_key(&***next)) {
+                self.absent(
+                    Code::UnknownName,
+                    "this workflow",
+                    "step",
+                    next,
+                    names(&workflow.steps),
+                );
+            }
+            let (subject, this) = self.step_subject(step, service).unzip();
+            let scope = &scope.with_self(this.flatten());
+            step.filters.iter().for_each(|filter| self.condition(filter, scope));
+            step.activities
+                .iter()
+                .for_each(|activity| self.activity(activity, subject.as_ref(), scope));
+        }
+    }
+
+    pub(super) fn trigger(&mut self, trigger: &'p Trigger, scope: &Scope<'p>) {
+        trigger.condition.iter().for_each(|condition| self.condition(condition, scope));
+        trigger.activities.iter().for_each(|activity| self.activity(activity, None, scope));
+    }
+
+    fn step_subject(
+        &mut self,
+        step: &'p Step,
+        service: &'p Service,
+    ) -> Option<(Subject<'p>, Option<Entity<'p>>)> {
+        let name = step.target.as_ref().filter(|name| !service.groups.contains_key(&***name))?;
+        let (template, of) = self.node_template(service, name)?;
+        let (shape, node) = (self.shapes.of_type(of)?, self.entity(Kind::Node, template));
+        let Some(name) = &step.target_relationship else {
+            return Some((
+                Subject { of, interfaces: shape.interfaces.clone(), template: Some(template) },
+                node,
+            ));
+        };
+        let requirement = self.member(
+            Code::UnknownMember,
+            (self.shapes.name(of), "requirement"),
+            &shape.requirements,
+            name,
+        )?;
+        // The assignment may choose a derived relationship type, with more interfaces.
+        self.spend(template.both().map(|each| each.requirements.len()).sum(), name.span)?;
+        let mut assignments =
+            template.both().flat_map(|each| &each.requirements).filter(|each| *each.name == **name);
+        let is_retyped = assignments
+            .any(|each| each.relationship.as_ref().is_some_and(|own| own.type_name.is_some()));
+        let subject = Subject {
+            of: requirement.relationship,
+            interfaces: requirement.interfaces.clone(),
+            template: None,
+        };
+        (!is_retyped && subject.of.id().is_some())
+            .then(|| (subject, Some(Entity::relationship(self.shapes, requirement, node))))
+    }
+
+    fn activity(
+        &mut self,
+        activity: &'p Activity,
+        subject: Option<&Subject<'p>>,
+        scope: &Scope<'p>,
+    ) {
+        let is_checked = match (activity.action, scope.service) {
+            (Action::CallOperation, _) => self.call_operation(activity, subject, scope),
+            (Action::Inline, Some(service)) => self.inline(activity, service, scope),
+            _ => None,
+        };
+        if is_checked.is_none() {
+            self.input_assignments(&activity.inputs, &[], scope);
+        }
+    }
+
+    /// `None` if the inputs are left to check.
+    fn inline(
+        &mut self,
+        activity: &'p Activity,
+        service: &'p Service,
+        scope: &Scope<'p>,
+    ) -> Option<()> {
+        let Some(workflow) = service.workflows.get(&*activity.name) else {
+            self.absent(
+                Code::UnknownName,
+                "the service template",
+                "workflow",
+                &activity.name,
+                names(&service.workflows),
+            );
+            return None;
+        };
+        self.spend(16 * workflow.inputs.len(), activity.name.span)?;
+        let inputs = self.shapes.slots(self.site(), &workflow.inputs, Slots::default());
+        self.call_inputs(activity, &[&inputs], |_| false, scope);
+        // An inlined workflow may also see the inputs of the one around it.
+        let is_given = |name: &&str| {
+            activity.inputs.contains_key(*name)
+                || scope.workflow_inputs.as_ref().is_some_and(|outer| outer.get(name).is_some())
+        };
+        self.missing_values(
+            activity.name.span,
+            "this activity",
+            "input",
+            inputs.wanting().filter(|name| !is_given(name)),
+        );
+        Some(())
+    }
+
+    /// `None` if the inputs are left to check.
+    fn call_operation(
+        &mut self,
+        activity: &'p Activity,
+        subject: Option<&Subject<'p>>,
+        scope: &Scope<'p>,
+    ) -> Option<()> {
+        let span = activity.name.span;
+        let Some((interface_name, name)) = activity.name.rsplit_once('.') else {
+            let fault = Fault::new(
+                Code::InvalidValue,
+                span,
+                format!("`{}` does not name an interface", activity.name),
+            );
+            self.report(fault.help("write INTERFACE.OPERATION, such as `standard.start`"));
+            return None;
+        };
+        let (subject, named) = (subject?, |text: &str| Name { text: text.into(), span });
+        let owner = (self.shapes.name(subject.of), "interface");
+        let interface =
+            self.member(Code::UnknownMember, owner, &subject.interfaces, &named(interface_name))?;
+        let owner = (self.shapes.name(interface.of), "operation");
+        let operation =
+            self.member(Code::UnknownMember, owner, &interface.operations, &named(name))?;
+        let of_type = self
+            .shapes
+            .of_type(interface.of)
+            .and_then(|shape| shape.interface.as_ref()?.operations.get(name));
+        let is_assigned = |input: &str| {
+            let mut interfaces = subject
+                .template
+                .into_iter()
+                .flat_map(Copied::both)
+                .filter_map(|each| each.interfaces.get(interface_name));
+            interfaces.any(|own| {
+                own.inputs.contains_key(input)
+                    || own.operations.get(name).is_some_and(|own| own.inputs.contains_key(input))
+            })
+        };
+        let tables = [&operation.inputs, &interface.inputs, &of_type.unwrap_or(operation).inputs];
+        if self.call_inputs(activity, &tables, is_assigned, scope) && subject.template.is_some() {
+            let shared =
+                interface.inputs.wanting().filter(|input| operation.inputs.get(input).is_none());
+            let missing = operation
+                .inputs
+                .wanting()
+                .chain(shared)
+                .filter(|input| !activity.inputs.contains_key(*input) && !is_assigned(input));
+            self.missing_values(span, "this call", "input", missing);
+        }
+        Some(())
+    }
+
+    /// Returns whether each input of the activity is one that `tables` define, or that is known otherwise.
+    fn call_inputs(
+        &mut self,
+        activity: &'p Activity,
+        tables: &[&Slots<'p>],
+        is_known: impl Fn(&str) -> bool,
+        scope: &Scope<'p>,
+    ) -> bool {
+        let mut are_known = true;
+        for item in activity.inputs.values() {
+            match (tables.iter().find_map(|table| table.get(&item.name)), Call::of(&item.node)) {
+                (Some(slot), Some(call)) if slot.value.is_none() => {
+                    let found = self.call(&call, scope);
+                    if self.expect(item.node.span, &found, &slot.typing, true)
+                        && found.is_optional
+                        && crate::shape::Part::wants_value(slot)
+                    {
+                        let message =
+                            format!("`{}` is required, and this input is optional", item.name);
+                        self.report(
+                            Fault::new(Code::MissingValue, item.node.span, message)
+                                .help("make the input required, or give it a `default`"),
+                        );
+                    }
+                }
+                (Some(slot), _) => self.assign(&item.name, &item.node, slot, scope),
+                (None, _) if is_known(&item.name) || tables.iter().any(|table| table.is_open()) => {
+                    drop(self.expression(&item.node, scope))
+                }
+                (None, _) => {
+                    let known = tables.iter().take(2).flat_map(|table| table.names());
+                    self.absent(
+                        Code::UnknownMember,
+                        &format!("`{}`", activity.name),
+                        "input",
+                        &item.name,
+                        known,
+                    );
+                    are_known = false;
+                }
+            }
+        }
+        are_known
+    }
+}
+
+pub(super) fn names<T>(members: &Members<T>) -> impl Iterator<Item = &str> {
+    members.keys().map(|name| name.as_str())
+}

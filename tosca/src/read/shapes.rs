@@ -1,0 +1,201 @@
+//! The YAML that a keyname takes: a map, a list, a name, a boolean. Files in 1.x get more latitude.
+
+use super::Reader;
+use crate::model::{Members, Name};
+use crate::shape::literal::Version;
+use crate::yaml::{Entry, Node, ScalarKind, Span};
+use crate::{Code, Fault, closest};
+
+const COMMON_KEYS: [&str; 2] = ["description", "metadata"];
+
+impl Reader {
+    pub(super) fn wrong_shape(&mut self, node: &Node, expected: &str) {
+        let message = format!("expected {expected}, found {}", node.describe());
+        let mut fault = Fault::new(Code::WrongShape, node.span, message);
+        if expected == "a map" && node.is_list() {
+            fault = fault.help("remove the `-` before each entry");
+        } else if expected == "a list" && node.is_map() {
+            fault = fault.help("put a `-` before each entry");
+        }
+        self.report(fault);
+    }
+
+    /// Handles a key that its construct did not: the common ones pass, the rest are reported.
+    pub(super) fn other_key(&mut self, entry: &Entry, construct: &str, known: &[&str]) {
+        // 1.x files come from many tools, each with keys of its own.
+        if !self.common_key(entry) && self.is_v2() {
+            let message = format!("{construct} has no key `{}`", entry.name());
+            let fault = Fault::new(Code::UnknownKey, entry.key.span, message)
+                .help(format!("its keys are: {}", known.join(", ")))
+                .suggest(closest(entry.name(), known.iter().chain(&COMMON_KEYS).copied()));
+            self.report(fault);
+        }
+    }
+
+    /// Whether `entry` was one of the keys that every construct may have.
+    pub(super) fn common_key(&mut self, entry: &Entry) -> bool {
+        match entry.name() {
+            "description" if self.is_v2() => self.string(&entry.value),
+            "metadata" if self.is_v2() => drop(self.section(&entry.value)),
+            key => return COMMON_KEYS.contains(&key),
+        }
+        true
+    }
+
+    /// Reports each of `keys` that the body of a 2.0 construct lacks.
+    pub(super) fn require(&mut self, at: Span, construct: &str, body: &Node, keys: &[&str]) {
+        let is_v2 = self.is_v2();
+        for key in keys.iter().filter(|key| is_v2 && super::lacks(body, key)) {
+            self.report(Fault::new(Code::MissingKey, at, format!("{construct} needs `{key}`")));
+        }
+    }
+
+    /// The body of a definition, which may be left out.
+    pub(super) fn map<'n>(&mut self, node: &'n Node) -> &'n [Entry] {
+        if !node.is_map() && !node.is_null() {
+            self.wrong_shape(node, "a map");
+        }
+        node.entries()
+    }
+
+    /// The map under a keyname.
+    pub(super) fn section<'n>(&mut self, node: &'n Node) -> &'n [Entry] {
+        self.not_empty(node, "a map");
+        self.map(node)
+    }
+
+    pub(super) fn list<'n>(&mut self, node: &'n Node) -> &'n [Node] {
+        self.not_empty(node, "a list");
+        if !node.is_list() && !node.is_null() {
+            self.wrong_shape(node, "a list");
+        }
+        node.items()
+    }
+
+    pub(super) fn not_empty(&mut self, node: &Node, expected: &str) {
+        if node.is_null() && self.is_v2() {
+            let message = format!("expected {expected}, found nothing");
+            self.report(
+                Fault::new(Code::EmptyKey, node.span, message)
+                    .help("fill it in, or remove the key"),
+            );
+        }
+    }
+
+    /// The entries of a list of maps that have one key each.
+    pub(super) fn named_items<'n>(&mut self, node: &'n Node) -> Vec<&'n Entry> {
+        if node.is_map() && !self.is_v2() {
+            return node.entries().iter().collect();
+        }
+        let mut entries = Vec::new();
+        for item in self.list(node) {
+            match item.entries() {
+                [first, second, ..] if self.is_v2() => {
+                    let message =
+                        format!("this item names both `{}` and `{}`", first.name(), second.name());
+                    let help =
+                        format!("indent `{}` further, or start a new item with `-`", second.name());
+                    self.report(Fault::new(Code::WrongShape, second.key.span, message).help(help));
+                }
+                [] => self.wrong_shape(item, "a name with its definition"),
+                all => entries.extend(all),
+            }
+        }
+        entries
+    }
+
+    pub(super) fn members<T>(
+        &mut self,
+        node: &Node,
+        read: impl FnMut(&mut Self, Name, &Node) -> T,
+    ) -> Members<T> {
+        let entries = self.section(node);
+        self.collect(entries.iter(), read)
+    }
+
+    /// Members that are written as a list, and whose names must still differ.
+    pub(super) fn listed_members<T>(
+        &mut self,
+        node: &Node,
+        read: impl FnMut(&mut Self, Name, &Node) -> T,
+    ) -> Members<T> {
+        let entries = self.named_items(node);
+        self.collect(entries.into_iter(), read)
+    }
+
+    fn collect<'n, T>(
+        &mut self,
+        entries: impl ExactSizeIterator<Item = &'n Entry>,
+        mut read: impl FnMut(&mut Self, Name, &Node) -> T,
+    ) -> Members<T> {
+        let mut members = Members::with_capacity_and_hasher(entries.len(), Default::default());
+        for entry in entries {
+            let Some(name) = self.name(&entry.key) else { continue };
+            let is_repeated =
+                members.insert(name.text.clone(), read(self, name, &entry.value)).is_some();
+            if is_repeated && self.is_v2() {
+                let message = format!("`{}` is defined twice in this list", entry.name());
+                self.report(
+                    Fault::new(Code::DuplicateName, entry.key.span, message)
+                        .help("rename or remove one of them"),
+                );
+            }
+        }
+        members
+    }
+
+    pub(super) fn name(&mut self, node: &Node) -> Option<Name> {
+        let name = Name::of(node);
+        match &name {
+            None => self.wrong_shape(node, "a name"),
+            Some(name) if name.is_empty() && self.is_v2() => {
+                self.report(Fault::new(Code::WrongShape, node.span, "a name cannot be empty"));
+                return None;
+            }
+            Some(_) => self.string(node),
+        }
+        name
+    }
+
+    pub(super) fn names(&mut self, node: &Node) -> Vec<Name> {
+        self.list(node).iter().filter_map(|item| self.name(item)).collect()
+    }
+
+    /// Checks that a keyname of 2.0 has a string.
+    pub(super) fn string(&mut self, node: &Node) {
+        match node.scalar_kind() {
+            _ if !self.is_v2() => {}
+            Some(ScalarKind::String) => {}
+            Some(ScalarKind::Null) => self.not_empty(node, "a string"),
+            Some(_) => {
+                let message = format!("expected a string, found {}", node.describe());
+                self.report(
+                    Fault::new(Code::LooseScalar, node.span, message).help("put it in quotes"),
+                );
+            }
+            None => self.wrong_shape(node, "a string"),
+        }
+    }
+
+    pub(super) fn version(&mut self, node: &Node) {
+        match node.text().filter(|_| node.as_integer().is_none() && self.is_v2()) {
+            Some(text) if Version::parse(text).is_none() => self.report(Version::fault(node)),
+            _ => self.string(node),
+        }
+    }
+
+    pub(super) fn boolean(&mut self, node: &Node) -> Option<bool> {
+        if !self.is_v2() {
+            match node.text().map(str::to_ascii_lowercase).as_deref() {
+                Some("yes" | "on" | "true") => return Some(true),
+                Some("no" | "off" | "false") => return Some(false),
+                _ => {}
+            }
+        }
+        if node.as_bool().is_none() {
+            self.wrong_shape(node, "`true` or `false`");
+        }
+        self.document.faults.extend(crate::shape::literal::capital_boolean(node));
+        node.as_bool()
+    }
+}
