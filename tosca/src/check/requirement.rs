@@ -4,6 +4,7 @@ use super::path::Entity;
 use super::property::Group;
 use super::{Checker, Scope};
 use crate::model::{Name, Requirement};
+use crate::program::Lookup;
 use crate::shape::{Allowed, CapabilityShape, RequirementShape, TypeRef};
 use crate::yaml::Span;
 use crate::{Code, DefId, Fault, Kind};
@@ -18,9 +19,7 @@ impl<'a, 'p> Checker<'a, 'p> {
             None if table.is_open() => {}
             None => self.new_requirement(item),
         }
-        if let (Some(name), TypeRef::Unknown(_)) = (&item.capability, now.capability) {
-            self.capability_name(name, now.node);
-        }
+        self.requirement_names(item, now);
         if self.faults.len() == faults {
             self.satisfiable(owner, item, now);
         }
@@ -44,6 +43,35 @@ impl<'a, 'p> Checker<'a, 'p> {
             self.interfaces(Some(of), &relationship.interfaces, &now.interfaces, scope);
         }
         item.node_filter.iter().for_each(|filter| self.condition(filter, scope));
+    }
+
+    fn requirement_names(&mut self, item: &Requirement, now: &RequirementShape<'p>) {
+        let is_gone = |kind, name: &&Name| {
+            name.contains(':')
+                && matches!(
+                    self.program.lookup(self.file, kind, name),
+                    Lookup::Missing | Lookup::UnknownNamespace(_)
+                )
+        };
+        let node = item.node_type.as_ref().filter(|name| is_gone(Kind::Node, name));
+        // Published profiles keep requirements on types that an imported profile has dropped.
+        if let Some((node, capability)) =
+            node.zip(item.capability.as_ref().filter(|name| is_gone(Kind::Capability, name)))
+        {
+            let message = format!(
+                "no import has the node type `{node}` or the capability type `{capability}`"
+            );
+            let fault = Fault::new(Code::DanglingRequirement, node.span, message)
+                .label(format!("`{}` is taken to accept any target", item.name))
+                .help("name types that exist, or remove the requirement");
+            return self.report(fault);
+        }
+        if let (Some(name), TypeRef::Unknown(_)) = (&item.node_type, now.node) {
+            self.unresolved(Kind::Node, name, self.program.lookup(self.file, Kind::Node, name));
+        }
+        if let (Some(name), TypeRef::Unknown(_)) = (&item.capability, now.capability) {
+            self.capability_name(name, now.node);
+        }
     }
 
     fn new_requirement(&mut self, item: &Requirement) {

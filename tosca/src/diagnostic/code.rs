@@ -70,6 +70,7 @@ codes! {
     Error UnknownMember "unknown-member",
     Error ChangedKind "changed-kind",
     Warning UnknownKind "unknown-kind",
+    Tolerated DanglingRequirement "dangling-requirement",
     Warning UnmatchedRequirement "unmatched-requirement",
 
     // Values and functions

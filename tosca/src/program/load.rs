@@ -206,10 +206,7 @@ impl Loader<'_> {
 
     fn locate(&self, file: FileId, location: &str, repository: Option<&Name>) -> Target {
         let (unit, from) = (self.program.unit_of(file), &self.program.file(file).path);
-        let location = location
-            .strip_prefix("file:")
-            .filter(|rest| !rest.starts_with("//"))
-            .unwrap_or(location);
+        let (written, location) = (location, without_file_scheme(location));
         let url = match (repository, &unit.origin) {
             (Some(_), _)
                 if path::scheme(location).is_some()
@@ -222,7 +219,7 @@ impl Loader<'_> {
             }
             _ if path::scheme(location).is_some() => Url::parse(location),
             (Some(repository), _) => {
-                let base = self.repository_url(file, repository)?;
+                let base = without_file_scheme(self.repository_url(file, repository)?);
                 let joined =
                     format!("{}/{}", base.trim_end_matches('/'), location.trim_start_matches('/'));
                 if path::scheme(base).is_none() {
@@ -233,7 +230,18 @@ impl Loader<'_> {
             (None, Origin::Remote(host)) => {
                 host.join(&path::url_encode(from)).and_then(|own| own.join(location))
             }
-            (None, _) => return locate_within(unit, from, location),
+            (None, _) => {
+                // A `file:` URL cannot climb above its root (RFC 3986, 5.2.4), which is the package's.
+                let clamped = || {
+                    let path = path::join(from, location);
+                    let path = unit
+                        .files
+                        .locate(path.trim_start_matches("../"))
+                        .filter(|_| written != location)?;
+                    Some((unit.clone(), path))
+                };
+                return locate_within(unit, from, location).or_else(|error| clamped().ok_or(error));
+            }
         };
         let url = url.map_err(|error| Unavailable {
             reason: format!("`{location}` is not a URL: {error}"),
@@ -363,6 +371,11 @@ impl Loader<'_> {
         self.file_ids.insert((unit_id, path.to_owned()), id);
         id
     }
+}
+
+/// The path in a relative `file:` URL. Any other location stays as it is.
+fn without_file_scheme(location: &str) -> &str {
+    location.strip_prefix("file:").filter(|rest| !rest.starts_with("//")).unwrap_or(location)
 }
 
 fn locate_within(unit: &Arc<Unit>, from: &str, location: &str) -> Target {

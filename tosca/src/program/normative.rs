@@ -1,4 +1,6 @@
 //! The types that every TOSCA 1.x file has without importing them: names and parents only.
+//!
+//! The non-normative types of the specification are here too, since 1.x tools have them built in.
 
 use std::sync::{Arc, LazyLock};
 
@@ -12,7 +14,9 @@ const FAMILIES: [(Kind, &str, &str); 8] = [
         "Root Abstract.Compute Compute<Abstract.Compute SoftwareComponent WebServer<SoftwareComponent WebApplication
          DBMS<SoftwareComponent Database Abstract.Storage Storage.ObjectStorage<Abstract.Storage
          Storage.BlockStorage<Abstract.Storage ObjectStorage BlockStorage Container.Runtime<SoftwareComponent
-         Container.Application LoadBalancer network.Network network.Port",
+         Container.Application LoadBalancer network.Network network.Port Database.MySQL<Database
+         DBMS.MySQL<DBMS WebServer.Apache<WebServer WebServer.Nodejs<WebServer WebApplication.WordPress<WebApplication
+         Container.Runtime.Docker<Container.Runtime Container.Application.Docker<Container.Application",
     ),
     (
         Kind::Relationship,
@@ -24,7 +28,8 @@ const FAMILIES: [(Kind, &str, &str); 8] = [
         Kind::Capability,
         "tosca.capabilities.",
         "Root Node Container Compute<Container Network Storage Endpoint Endpoint.Public<Endpoint Endpoint.Admin<Endpoint
-         Endpoint.Database<Endpoint Attachment OperatingSystem Scalable network.Bindable<Node network.Linkable<Node",
+         Endpoint.Database<Endpoint Attachment OperatingSystem Scalable network.Bindable<Node network.Linkable<Node
+         Container.Docker<Container",
     ),
     (Kind::Interface, "tosca.interfaces.", "Root node.lifecycle.Standard relationship.Configure"),
     (
@@ -37,7 +42,9 @@ const FAMILIES: [(Kind, &str, &str); 8] = [
         Kind::Artifact,
         "tosca.artifacts.",
         "Root File Deployment Deployment.Image<Deployment Deployment.Image.VM<Deployment.Image Implementation
-         Implementation.Bash<Implementation Implementation.Python<Implementation template",
+         Implementation.Bash<Implementation Implementation.Python<Implementation template
+         Deployment.Image.Container.Docker<Deployment.Image Deployment.Image.VM.ISO<Deployment.Image.VM
+         Deployment.Image.VM.QCOW2<Deployment.Image.VM",
     ),
     (Kind::Group, "tosca.groups.", "Root"),
     (Kind::Policy, "tosca.policies.", "Root Placement Scaling Update Performance"),

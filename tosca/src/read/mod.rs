@@ -134,7 +134,7 @@ impl Reader {
         for entry in node.entries() {
             if entry.key.is_map() {
                 self.note_calls(&entry.key);
-            } else if let Some(call) = Call::of(&entry.key).filter(|call| !call.name.contains(' '))
+            } else if let Some(call) = Call::of(&entry.key).filter(|_| !entry.name().contains(' '))
             {
                 let message = format!("`${}` must be the only key of its map", call.name);
                 let help = "join several tests with `$and`, or write `$$` for a plain `$`";

@@ -27,7 +27,8 @@ impl Reader {
                 "capability" => {
                     requirement.capability = self.refer(value, Kind::Capability, None, true)
                 }
-                "node" => requirement.node_type = self.reference(value, Kind::Node),
+                // The checker looks it up together with the capability.
+                "node" => requirement.node_type = self.refer(value, Kind::Node, None, self.is_v2()),
                 "relationship" => requirement.relationship = Some(self.relationship(value)),
                 "node_filter" => requirement.node_filter = Some(self.value(value)),
                 "count_range" => requirement.count_range = self.count_range(value),
