@@ -39,9 +39,14 @@ impl Reader {
     }
 
     fn count_range(&mut self, node: &Node) -> Option<(u64, Option<u64>)> {
-        let count = |node: &Node| node.as_integer().and_then(|count| u64::try_from(count).ok());
+        let is_v2 = self.is_v2();
+        let count = |node: &Node| match node.as_integer() {
+            Some(count) => u64::try_from(count).ok(),
+            None => node.text().filter(|_| !is_v2)?.parse().ok(),
+        };
+        let is_unbounded = |text: &str| text == "UNBOUNDED" || (!is_v2 && text == "unbounded");
         let range = match node.items() {
-            [least, most] if most.text() == Some("UNBOUNDED") => {
+            [least, most] if most.text().is_some_and(is_unbounded) => {
                 count(least).map(|least| (least, None))
             }
             [least, most] => count(least).zip(count(most)).map(|(least, most)| (least, Some(most))),

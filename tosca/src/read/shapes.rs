@@ -10,6 +10,13 @@ const COMMON_KEYS: [&str; 2] = ["description", "metadata"];
 
 impl Reader {
     pub(super) fn wrong_shape(&mut self, node: &Node, expected: &str) {
+        // Tools for 1.x write `[]`, `{}` or `""` for anything that is not there.
+        let is_empty = node.items().is_empty()
+            && node.entries().is_empty()
+            && node.text().is_none_or(str::is_empty);
+        if is_empty && !self.is_v2() {
+            return;
+        }
         let message = format!("expected {expected}, found {}", node.describe());
         let mut fault = Fault::new(Code::WrongShape, node.span, message);
         if expected == "a map" && node.is_list() {
@@ -65,6 +72,9 @@ impl Reader {
     }
 
     pub(super) fn list<'n>(&mut self, node: &'n Node) -> &'n [Node] {
+        if !self.is_v2() && node.text().is_some_and(|text| !text.is_empty()) {
+            return std::slice::from_ref(node);
+        }
         self.not_empty(node, "a list");
         if !node.is_list() && !node.is_null() {
             self.wrong_shape(node, "a list");
@@ -148,8 +158,10 @@ impl Reader {
         let name = Name::of(node);
         match &name {
             None => self.wrong_shape(node, "a name"),
-            Some(name) if name.is_empty() && self.is_v2() => {
-                self.report(Fault::new(Code::WrongShape, node.span, "a name cannot be empty"));
+            Some(name) if name.is_empty() => {
+                if self.is_v2() {
+                    self.report(Fault::new(Code::WrongShape, node.span, "a name cannot be empty"));
+                }
                 return None;
             }
             Some(_) => self.string(node),
