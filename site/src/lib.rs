@@ -1,1 +1,26 @@
+//! Documentation pages, as pure functions from loaded profiles to HTML. No I/O, no async.
+//!
+//! The registry and `toscapkg doc` share every template, and differ only in their [`Links`].
 
+mod address;
+mod api;
+pub mod assets;
+mod effective;
+mod frame;
+mod html;
+mod index;
+mod mention;
+mod paging;
+mod picture;
+pub mod registry;
+mod release;
+pub mod search;
+mod text;
+
+pub use address::{Links, Page, View};
+pub use api::api_page;
+pub use effective::json::DefinitionRecord;
+pub use frame::CONTENT_SECURITY_POLICY;
+pub use index::{Index, Naming};
+pub use mention::{Mention, Named, Relation};
+pub use release::{Pages, Surroundings};

@@ -1,0 +1,189 @@
+//! Where each page lives, on a registry and on disk.
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use package::{ReleaseId, Version};
+use tosca::Kind;
+use tosca::path::{url_decode, url_encode, url_encode_segment};
+
+/// What a page of a release shows.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum View {
+    Overview,
+    Section(Kind),
+    /// By its [slug](crate::Index::slug).
+    Definition(Kind, String),
+    Relationships,
+    Portability,
+    Files,
+    Source(String),
+    Versions,
+    Dependents,
+    /// Since this other version.
+    Changes(Version),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Page {
+    pub view: View,
+    /// Counted from 1. Long views take several pages.
+    pub number: usize,
+}
+
+impl From<View> for Page {
+    fn from(view: View) -> Self {
+        Self { view, number: 1 }
+    }
+}
+
+impl Page {
+    /// Reads what follows `/profiles/NAME/VERSION/` in a URL, still percent-encoded.
+    pub fn parse(path: &str) -> Option<Self> {
+        let (head, rest) = path.split_once('/').unwrap_or((path, ""));
+        let (word, number) = match head.split_once('-') {
+            Some((word, number)) => (word, number.parse().ok().filter(|number| *number > 1)?),
+            None => (head, 1),
+        };
+        let view = match (word, url_decode(rest).as_str()) {
+            ("", "") => View::Overview,
+            ("relationships", "") => View::Relationships,
+            ("portability", "") => View::Portability,
+            ("files", "") => View::Files,
+            ("versions", "") => View::Versions,
+            ("dependents", "") => View::Dependents,
+            ("source", path) => View::Source(path.to_owned()),
+            ("changes", version) => View::Changes(version.parse().ok()?),
+            (section, "") => View::Section(Kind::of_section(section)?),
+            (section, slug) => View::Definition(Kind::of_section(section)?, slug.to_owned()),
+        };
+        let is_single = matches!(view, View::Overview | View::Definition(..) | View::Relationships);
+        (number == 1 || !is_single).then_some(Self { view, number })
+    }
+
+    /// The reverse of [`parse`](Self::parse).
+    pub fn path(&self) -> String {
+        let (word, rest) = match &self.view {
+            View::Overview => ("", None),
+            View::Section(kind) => (kind.section(), None),
+            View::Definition(kind, slug) => (kind.section(), Some(url_encode_segment(slug))),
+            View::Relationships => ("relationships", None),
+            View::Portability => ("portability", None),
+            View::Files => ("files", None),
+            View::Source(path) => ("source", Some(url_encode(path))),
+            View::Versions => ("versions", None),
+            View::Dependents => ("dependents", None),
+            View::Changes(version) => ("changes", Some(url_encode_segment(version))),
+        };
+        let mut path = word.to_owned();
+        if self.number > 1 {
+            write!(path, "-{}", self.number).ok();
+        }
+        path.extend(rest.iter().flat_map(|rest| ["/", rest]));
+        path
+    }
+
+    /// The page's file in a static site.
+    pub fn file(&self, release: &ReleaseId) -> String {
+        url_decode(&Links::on_disk("").page(release, self.clone()))
+    }
+}
+
+/// How one page refers to the others.
+#[derive(Clone, Debug)]
+pub struct Links {
+    /// What leads to the site's root: `/registry/`, or `../../`.
+    root: Arc<str>,
+    /// Without a final slash. A static site has none.
+    public_url: Option<Arc<str>>,
+}
+
+impl Links {
+    /// For the registry at `public_url`, whose path is the sub-path of every link.
+    pub fn registry(public_url: &str) -> Self {
+        let public_url = public_url.trim_end_matches('/');
+        let sub_path = public_url.splitn(4, '/').nth(3);
+        let root = sub_path.map_or_else(|| "/".to_owned(), |path| format!("/{path}/"));
+        Self { root: root.into(), public_url: Some(public_url.into()) }
+    }
+
+    /// For the page of a static site that is written to `file`.
+    pub fn on_disk(file: &str) -> Self {
+        Self { root: "../".repeat(file.matches('/').count()).into(), public_url: None }
+    }
+
+    pub(crate) fn public_url(&self) -> Option<&str> {
+        self.public_url.as_deref()
+    }
+
+    pub(crate) fn is_registry(&self) -> bool {
+        self.public_url.is_some()
+    }
+
+    /// `path` is percent-encoded, and relative to the site's root.
+    pub fn to(&self, path: &str) -> String {
+        format!("{}{path}", self.root)
+    }
+
+    pub(crate) fn home(&self) -> String {
+        self.to(if self.is_registry() { "" } else { "index.html" })
+    }
+
+    pub(crate) fn search(&self) -> String {
+        self.to(if self.is_registry() { "search" } else { "search.html" })
+    }
+
+    pub(crate) fn asset(&self, name: &str) -> String {
+        let edition = if self.is_registry() { crate::assets::EDITION.as_str() } else { "" };
+        format!("{}static/{name}{edition}", self.root)
+    }
+
+    pub fn page(&self, release: &ReleaseId, page: impl Into<Page>) -> String {
+        let (root, release, path) = (&self.root, release.url_path(), page.into().path());
+        match (self.is_registry(), path.is_empty()) {
+            (true, true) => format!("{root}profiles/{release}"),
+            (true, false) => format!("{root}profiles/{release}/{path}"),
+            (false, true) => format!("{root}profiles/{release}/index.html"),
+            (false, false) => format!("{root}profiles/{release}/{path}.html"),
+        }
+    }
+
+    pub fn overview(&self, release: &ReleaseId) -> String {
+        self.page(release, View::Overview)
+    }
+
+    /// `view` in `release` if it turns out to be there, and else the release's overview.
+    pub(crate) fn nearest(&self, release: &ReleaseId, view: &View) -> String {
+        if !self.is_registry() || matches!(view, View::Overview | View::Changes(_)) {
+            return self.overview(release);
+        }
+        format!("{}/nearest/{}", self.overview(release), Page::from(view.clone()).path())
+    }
+
+    /// A packaged file's own bytes.
+    pub fn raw(&self, release: &ReleaseId, path: &str) -> String {
+        format!("{}profiles/{}/raw/{}", self.root, release.url_path(), url_encode(path))
+    }
+}
+
+/// An element's id, such as `property.port`. It needs no escaping in a URL.
+pub(crate) fn anchor(noun: &str, name: &str) -> String {
+    format!("{noun}.{}", url_encode_segment(name).replace('~', "~7E").replace('%', "~"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_read_back() {
+        let names = ["Web", "a/b", "a:b.c", "größe 100%", "a-2", "?#"];
+        let named = names.into_iter().flat_map(|name| {
+            [View::Definition(Kind::Data, name.to_owned()), View::Source(name.to_owned())]
+        });
+        let later = Page { view: View::Section(Kind::Node), number: 3 };
+        for page in named.chain([View::Overview]).map(Page::from).chain([later]) {
+            assert_eq!(Page::parse(&page.path()), Some(page));
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! An effective definition, as the API gives it.
+
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+use tosca::yaml::{Node, emit_flow};
+use tosca::{DefId, Program};
+use utoipa::ToSchema;
+
+use super::{Entry, Fact, Group, TypeName, definition_facts, groups, is_cumulative};
+
+/// A type or function, with all that it inherits.
+#[derive(Serialize, ToSchema)]
+pub struct DefinitionRecord {
+    name: String,
+    /// Its section, such as `node_types`.
+    kind: &'static str,
+    /// `NAME:VERSION` of its release.
+    profile: String,
+    description: Option<String>,
+    /// Its ancestors, the nearest first.
+    parents: Vec<Reference>,
+    /// Of a relationship type: `containment`, `dependency` or `association`, its own or inherited.
+    relationship_kind: Option<&'static str>,
+    /// Its other keynames. `validation` lists the clauses of every ancestor.
+    #[schema(value_type = Object)]
+    keynames: Map<String, Value>,
+    /// By group, such as `properties`, then by name. Each has its effective keynames, `defined_by` and `refined_by`.
+    #[schema(value_type = Object)]
+    members: Map<String, Value>,
+}
+
+/// A definition in some release.
+#[derive(Serialize, ToSchema)]
+struct Reference {
+    name: String,
+    profile: String,
+}
+
+impl Reference {
+    fn new(program: &Program, id: DefId) -> Self {
+        let name = program.definition(id).name.to_string();
+        Self { name, profile: program.unit_name(program.home(id)) }
+    }
+}
+
+impl DefinitionRecord {
+    pub fn new(program: &Program, id: DefId) -> Self {
+        let definition = program.definition(id);
+        let Reference { name, profile } = Reference::new(program, id);
+        let mut keynames = keynames(&definition_facts(program, id));
+        let signatures = definition.node.get("signatures");
+        keynames.extend(signatures.map(|signatures| ("signatures".to_owned(), data(signatures))));
+        Self {
+            name,
+            kind: definition.kind.section(),
+            profile,
+            description: definition.description().map(str::to_owned),
+            parents: program.lineage(id).skip(1).map(|id| Reference::new(program, id)).collect(),
+            relationship_kind: program.relationship_kind(id).map(|kind| kind.name()),
+            keynames,
+            members: members(program, &groups(program, id)),
+        }
+    }
+}
+
+fn members(program: &Program, groups: &[Group]) -> Map<String, Value> {
+    let named = |entry: &Entry| (entry.name.to_owned(), member(program, entry));
+    let group = |group: &Group| (group.key.to_owned(), group.entries.iter().map(named).collect());
+    groups.iter().map(group).collect()
+}
+
+fn member(program: &Program, entry: &Entry) -> Value {
+    let owners: Vec<Reference> =
+        entry.owners.iter().map(|id| Reference::new(program, *id)).collect();
+    let need = entry.need.as_ref();
+    let known = [
+        ("type", json!(entry.type_name.as_ref().map(notation))),
+        ("description", json!(entry.description)),
+        ("required", json!(entry.is_required)),
+        ("capability", json!(need.and_then(|need| need.capability.as_ref()).map(notation))),
+        ("node", json!(need.and_then(|need| need.node.as_ref()).map(notation))),
+        ("relationship", json!(need.and_then(|need| need.relationship.as_ref()).map(notation))),
+        ("relationship_kind", json!(need.and_then(|need| need.kind).map(|kind| kind.name()))),
+        ("count_range", json!(need.map(|need| need.count_range))),
+        ("defined_by", json!(owners.first())),
+        ("refined_by", json!(owners.get(1..))),
+    ];
+    let known = known.into_iter().filter(|(_, value)| !value.is_null());
+    let known = known.map(|(key, value)| (key.to_owned(), value));
+    known.chain(keynames(&entry.facts)).chain(members(program, &entry.groups)).collect()
+}
+
+fn notation(name: &TypeName) -> String {
+    let arguments: Vec<String> = name.arguments.iter().map(notation).collect();
+    if arguments.is_empty() {
+        name.written.to_owned()
+    } else {
+        format!("{}<{}>", name.written, arguments.join(", "))
+    }
+}
+
+fn keynames(facts: &[Fact]) -> Map<String, Value> {
+    let mut keynames = Map::new();
+    for Fact { key, value } in facts {
+        let slot = keynames.entry(*key).or_insert_with(|| json!([]));
+        match slot.as_array_mut().filter(|_| is_cumulative(key)) {
+            Some(clauses) => clauses.push(data(value.item)),
+            None => *slot = data(value.item),
+        }
+    }
+    keynames
+}
+
+fn data(node: &Node) -> Value {
+    if node.is_list() {
+        return node.items().iter().map(data).collect();
+    }
+    if node.is_map() {
+        let key = |key: &Node| key.text().map_or_else(|| emit_flow(key), str::to_owned);
+        return node.entries().iter().map(|entry| (key(&entry.key), data(&entry.value))).collect();
+    }
+    let number = node.as_number().filter(|number| number.is_finite()).map(Value::from);
+    let typed = node.as_bool().map(Value::from).or(node.as_integer().map(Value::from)).or(number);
+    typed.unwrap_or_else(|| json!(node.text()))
+}

@@ -1,0 +1,96 @@
+//! Markup that is safe to put in a page. Text enters it only through escaping.
+
+use std::fmt::{self, Write};
+
+use askama::Template;
+use askama::filters::{Escaper, HtmlSafe};
+
+#[derive(Clone, Debug, Default)]
+pub struct Html(String);
+
+impl Html {
+    pub fn of(template: &impl Template) -> Self {
+        // Writing to a string cannot fail, and the templates call nothing that can.
+        Self(template.render().unwrap_or_default())
+    }
+
+    pub fn sanitised(document: &ammonia::Document) -> Self {
+        Self(document.to_string())
+    }
+
+    pub fn escaped(text: &str) -> Self {
+        let mut html = Self::default();
+        html.text(text);
+        html
+    }
+
+    /// A link, or only its text where there is no page to lead to.
+    pub fn linked(href: Option<&str>, class: &'static str, text: &str) -> Self {
+        let mut html = Self::default();
+        match href {
+            Some(href) => html.link(href, class, text),
+            None => html.span(class, text),
+        };
+        html
+    }
+
+    pub fn joined(parts: impl IntoIterator<Item = Self>, separator: &'static str) -> Self {
+        Self(parts.into_iter().map(|part| part.0).collect::<Vec<_>>().join(separator))
+    }
+
+    pub fn markup(&mut self, markup: &'static str) -> &mut Self {
+        self.0.push_str(markup);
+        self
+    }
+
+    pub fn text(&mut self, text: &str) -> &mut Self {
+        for (position, part) in text.split('\0').enumerate() {
+            if position > 0 {
+                self.0.push(char::REPLACEMENT_CHARACTER);
+            }
+            askama::filters::Html.write_escaped_str(&mut self.0, part).ok();
+        }
+        self
+    }
+
+    pub fn number(&mut self, number: usize) -> &mut Self {
+        write!(self.0, "{number}").ok();
+        self
+    }
+
+    pub fn append(&mut self, other: &Self) -> &mut Self {
+        self.0.push_str(&other.0);
+        self
+    }
+
+    pub fn span(&mut self, class: &'static str, text: &str) -> &mut Self {
+        if class.is_empty() {
+            return self.text(text);
+        }
+        self.markup("<span class=\"").markup(class).markup("\">").text(text).markup("</span>")
+    }
+
+    pub fn link(&mut self, href: &str, class: &'static str, text: &str) -> &mut Self {
+        self.markup("<a href=\"").text(href);
+        if !class.is_empty() {
+            self.markup("\" class=\"").markup(class);
+        }
+        self.markup("\">").text(text).markup("</a>")
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn into_string(self) -> String {
+        self.0
+    }
+}
+
+impl fmt::Display for Html {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&self.0)
+    }
+}
+
+impl HtmlSafe for Html {}

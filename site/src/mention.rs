@@ -1,0 +1,81 @@
+//! How one release's definitions build on those of others. A page cannot see this from its own program.
+
+use package::ReleaseId;
+use rustc_hash::FxHashMap;
+use tosca::{DefId, Kind, Program};
+
+use crate::Index;
+use crate::index::offered_by;
+
+/// How many ancestors in other profiles hear of a type.
+const ANCESTORS_TOLD: usize = 12;
+
+/// A definition, wherever it is.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Named {
+    pub release: ReleaseId,
+    pub kind: Kind,
+    pub slug: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Relation {
+    Child,
+    /// Further down than a child.
+    Descendant,
+    User,
+    /// A node type that declares a capability of this type, or of one derived from it.
+    Offerer,
+}
+
+/// `source` is a `relation` of `target`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Mention {
+    pub target: Named,
+    pub relation: Relation,
+    pub source: Named,
+}
+
+impl Index {
+    pub(crate) fn named(&self, program: &Program, id: DefId) -> Option<Named> {
+        let release = self.release(program.home(id))?.clone();
+        Some(Named { release, kind: program.kind(id), slug: self.slug(id).to_owned() })
+    }
+
+    /// All that the root release says of other releases' definitions.
+    pub fn mentions(&self, program: &Program) -> Vec<Mention> {
+        let is_own = |id| program.home(id) == program.root_unit();
+        let mut nearest_foreign: FxHashMap<DefId, DefId> = FxHashMap::default();
+        for id in program.parents_first() {
+            let inherited = || nearest_foreign.get(&program.parent_type(*id)?).copied();
+            if let Some(foreign) = if is_own(*id) { inherited() } else { Some(*id) } {
+                nearest_foreign.insert(*id, foreign);
+            }
+        }
+        let foreign_lineage = |id: DefId| {
+            let nearest = nearest_foreign.get(&id).into_iter();
+            nearest.flat_map(|nearest| program.lineage(*nearest)).take(ANCESTORS_TOLD)
+        };
+        let mut mentions = Vec::new();
+        for id in program.definitions_of(program.root_unit()) {
+            let ancestors = foreign_lineage(id).map(|ancestor| {
+                let is_parent = program.parent_type(id) == Some(ancestor);
+                (ancestor, if is_parent { Relation::Child } else { Relation::Descendant })
+            });
+            let used = self.used_by(program, id).into_iter().filter(|used| !is_own(*used));
+            let mut offered: Vec<DefId> =
+                offered_by(program, id).flat_map(foreign_lineage).collect();
+            offered.sort_unstable();
+            offered.dedup();
+            let targets = ancestors
+                .chain(used.map(|used| (used, Relation::User)))
+                .chain(offered.into_iter().map(|offered| (offered, Relation::Offerer)));
+            mentions.extend(targets.filter_map(|(target, relation)| {
+                let (target, source) = (self.named(program, target)?, self.named(program, id)?);
+                Some(Mention { target, relation, source })
+            }));
+        }
+        mentions
+    }
+}

@@ -1,0 +1,112 @@
+//! The page of one type, function or repository.
+
+use askama::Template;
+use tosca::model::Definition;
+use tosca::program::{Parent, RelationshipKind};
+use tosca::{DefId, Kind, Origin};
+
+use super::Pages;
+use super::function::SignatureView;
+use super::member::{FactView, GroupView};
+use super::relationships::meaning;
+use super::relatives::Listing;
+use crate::frame::copyable;
+use crate::html::Html;
+use crate::text::prose::prose;
+use crate::{Page, View, effective, text};
+
+const ANCESTORS_NAMED: usize = 10;
+const NAMES_IN_CONTENTS: usize = 30;
+
+#[derive(Template)]
+#[template(path = "release/definition.html")]
+struct DefinitionPage<'a> {
+    pages: &'a Pages<'a>,
+    definition: &'a Definition,
+    source: Option<String>,
+    ancestors: Vec<Html>,
+    /// The files of other definitions of this name in the release.
+    namesakes: Vec<Html>,
+    relationship_kind: Option<RelationshipKind>,
+    description: Html,
+    facts: Vec<FactView>,
+    signatures: Vec<SignatureView>,
+    groups: Vec<GroupView>,
+    requirements_picture: Html,
+    /// The ancestor whose page goes on where this one stops.
+    continued: Option<Html>,
+    has_normative_ancestor: bool,
+    snippet: Option<Html>,
+    hierarchy_picture: Html,
+    subtypes: Listing,
+    offerers: Option<Listing>,
+    users: Listing,
+}
+
+impl Pages<'_> {
+    pub(super) fn definition(&self, page: &Page, id: DefId) -> String {
+        let program = self.program;
+        let definition = program.definition(id);
+        let groups = effective::groups(program, id);
+        let requirements = groups.iter().find(|group| group.key == "requirements");
+        let is_normative = |id| program.unit(program.home(id)).origin == Origin::Normative;
+        let content = DefinitionPage {
+            pages: self,
+            definition,
+            source: self.source_href(program.file_of(id), definition.name.span),
+            ancestors: self.ancestors(id),
+            namesakes: self.namesakes(id),
+            relationship_kind: program.relationship_kind(id),
+            description: prose(definition.description().unwrap_or_default()),
+            facts: self.facts(id, &effective::definition_facts(program, id)),
+            signatures: self.signatures(id),
+            groups: self.member_groups(id, &groups),
+            requirements_picture: requirements
+                .map(|group| self.requirements_picture(id, &group.entries))
+                .unwrap_or_default(),
+            continued: self.first_left_out(id).map(|ancestor| self.link(ancestor, None)),
+            has_normative_ancestor: program.lineage(id).any(is_normative),
+            snippet: self
+                .snippet(id, &groups)
+                .map(|yaml| copyable("snippet", text::source::yaml(&yaml))),
+            hierarchy_picture: self.hierarchy_picture(id),
+            subtypes: self.subtypes(id),
+            offerers: (definition.kind == Kind::Capability).then(|| self.offerers(id, None)),
+            users: self.users(id),
+        };
+        self.framed(page, &definition.name, &content)
+    }
+
+    fn ancestors(&self, id: DefId) -> Vec<Html> {
+        let named: Vec<DefId> = self.program.lineage(id).take(ANCESTORS_NAMED + 1).collect();
+        let beyond = named.last().and_then(|last| match self.program.parent(*last) {
+            Parent::None => None,
+            Parent::Type(_) => Some("…"),
+            Parent::Builtin(_) | Parent::Unknown => {
+                self.program.definition(*last).parent.as_deref()
+            }
+        });
+        let links = named[1..].iter().map(|ancestor| self.link(*ancestor, None));
+        links.chain(beyond.map(|name| Html::linked(None, "builtin", name))).collect()
+    }
+
+    /// The release's other definitions of the same kind and name.
+    pub(super) fn same_named(&self, id: DefId) -> impl Iterator<Item = DefId> {
+        let same = self.program.named(self.program.kind(id), self.name(id)).iter().copied();
+        same.filter(move |other| *other != id && self.program.home(*other) == self.program.home(id))
+    }
+
+    pub(super) fn path_of(&self, id: DefId) -> &str {
+        &self.program.file(self.program.file_of(id)).path
+    }
+
+    fn namesakes(&self, id: DefId) -> Vec<Html> {
+        const NAMED: usize = 8;
+        let link = |other| {
+            Html::linked(self.definition_href(other).as_deref(), "path", self.path_of(other))
+        };
+        let others = self.same_named(id).count().saturating_sub(NAMED);
+        let others = (others > 0).then(|| Html::escaped(&format!("and {others} more")));
+        self.same_named(id).take(NAMED).map(link).chain(others).collect()
+    }
+}

@@ -1,0 +1,99 @@
+//! A release's long lists: the definitions of one section, its versions, and its dependents.
+
+use std::sync::Arc;
+
+use askama::Template;
+use package::{ReleaseId, ReleaseInfo};
+use tosca::{DefId, Kind};
+
+use super::Pages;
+use crate::frame::{day, heading};
+use crate::html::Html;
+use crate::paging::{page_count, slice};
+use crate::{Page, View};
+
+const DEFINITIONS_PER_PAGE: usize = 400;
+const RELEASES_PER_PAGE: usize = 100;
+
+#[derive(Template)]
+#[template(path = "release/section.html")]
+struct SectionPage<'a> {
+    pages: &'a Pages<'a>,
+    kind: Kind,
+    definitions: &'a [DefId],
+    /// The first name on each page, with that page.
+    starts: Vec<(&'a str, String)>,
+    pager: Html,
+}
+
+#[derive(Template)]
+#[template(path = "release/versions.html")]
+struct VersionsPage<'a> {
+    pages: &'a Pages<'a>,
+    /// Each with the page of its changes since the version before.
+    versions: Vec<(&'a Arc<ReleaseInfo>, Option<String>)>,
+    pager: Html,
+}
+
+#[derive(Template)]
+#[template(path = "release/dependents.html")]
+struct DependentsPage<'a> {
+    pages: &'a Pages<'a>,
+    dependents: &'a [ReleaseId],
+    pager: Html,
+}
+
+impl Pages<'_> {
+    pub(super) fn section(&self, page: &Page, kind: Kind) -> Option<String> {
+        const STARTS_NAMED: usize = 40;
+        let all = self.index.section(kind);
+        let definitions =
+            slice(all, DEFINITIONS_PER_PAGE, page.number).filter(|some| !some.is_empty())?;
+        let last = page_count(all.len(), DEFINITIONS_PER_PAGE);
+        let starts =
+            all.iter().step_by(DEFINITIONS_PER_PAGE).zip(1..).step_by(last.div_ceil(STARTS_NAMED));
+        let starts = starts.map(|(id, number)| {
+            (self.name(*id), self.href(Page { view: View::Section(kind), number }))
+        });
+        let content = SectionPage {
+            pages: self,
+            kind,
+            definitions,
+            starts: starts.collect(),
+            pager: self.pager(page, last),
+        };
+        Some(self.framed(page, &heading(kind.section()), &content))
+    }
+
+    /// The file of a definition that shares its name with another.
+    fn distinction(&self, id: &DefId) -> &str {
+        self.same_named(*id).next().map_or("", |_| self.path_of(*id))
+    }
+
+    pub(super) fn versions(&self, page: &Page) -> Option<String> {
+        let all = &self.around.versions;
+        let shown = slice(all, RELEASES_PER_PAGE, page.number)?;
+        let versions =
+            shown.iter().zip((page.number - 1) * RELEASES_PER_PAGE..).map(|(info, position)| {
+                let before = all.get(position + 1);
+                (
+                    info,
+                    before.map(|before| {
+                        self.links.page(&info.id(), View::Changes(before.version.clone()))
+                    }),
+                )
+            });
+        let pager = self.pager(page, page_count(all.len(), RELEASES_PER_PAGE));
+        Some(self.framed(
+            page,
+            "Versions",
+            &VersionsPage { pages: self, versions: versions.collect(), pager },
+        ))
+    }
+
+    pub(super) fn dependents(&self, page: &Page) -> Option<String> {
+        let dependents = slice(&self.around.dependents, RELEASES_PER_PAGE, page.number)?;
+        let pager = self.pager(page, page_count(self.around.dependents.len(), RELEASES_PER_PAGE));
+        Some(self.framed(page, "Dependents", &DependentsPage { pages: self, dependents, pager }))
+    }
+}

@@ -1,0 +1,219 @@
+//! The pages of one release.
+
+mod changes;
+mod definition;
+mod files;
+mod function;
+mod lists;
+mod matrix;
+mod member;
+mod overview;
+mod portability;
+mod relationships;
+mod relatives;
+mod sidebar;
+mod snippet;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use askama::Template;
+use package::{Release, ReleaseId, ReleaseInfo};
+use tosca::yaml::{Node, Span};
+use tosca::{DefId, FileId, Program};
+
+use crate::effective::TypeName;
+use crate::frame::Frame;
+use crate::html::Html;
+use crate::picture::Shape;
+use crate::{Index, Links, Mention, Named, Page, View, text};
+use matrix::Matrix;
+
+/// What a registry, or a run of `doc`, knows of a release beyond its content.
+pub struct Surroundings {
+    pub info: Arc<ReleaseInfo>,
+    /// Every release of this name, the newest first.
+    pub versions: Vec<Arc<ReleaseInfo>>,
+    /// The newest version of each bundle that binds it.
+    pub bundles: Vec<Arc<ReleaseInfo>>,
+    /// The releases that import it, by name.
+    pub dependents: Vec<ReleaseId>,
+    /// By target. A page needs those of its [`subjects`](Index::subjects).
+    pub mentions: HashMap<Named, Vec<Mention>>,
+}
+
+#[derive(Clone)]
+pub struct Pages<'a> {
+    id: ReleaseId,
+    release: &'a Release,
+    program: &'a Program,
+    index: &'a Index,
+    around: &'a Surroundings,
+    matrix: Arc<Matrix<'a>>,
+    links: Links,
+}
+
+impl<'a> Pages<'a> {
+    /// `program` has `release` as its root, and `index` is its index.
+    pub fn new(
+        release: &'a Release,
+        program: &'a Program,
+        index: &'a Index,
+        around: &'a Surroundings,
+        links: Links,
+    ) -> Self {
+        let id = release.id();
+        let matrix = Arc::new(Matrix::new(&id, program, index, &around.bundles));
+        Self { id, release, program, index, around, matrix, links }
+    }
+
+    pub fn with_links(&self, links: Links) -> Self {
+        Self { links, ..self.clone() }
+    }
+
+    /// `None` if there is no such page. A page of changes needs [`changes`](Self::changes).
+    pub fn render(&self, page: &Page) -> Option<String> {
+        match &page.view {
+            View::Overview => Some(self.overview(page)),
+            View::Section(kind) => self.section(page, *kind),
+            View::Definition(kind, slug) => {
+                Some(self.definition(page, self.index.find(*kind, slug)?))
+            }
+            View::Relationships => Some(self.relationships(page)),
+            View::Portability => self.portability(page),
+            View::Files => self.files(page),
+            View::Source(path) => self.source(page, path),
+            View::Versions => self.versions(page),
+            View::Dependents => self.dependents(page),
+            View::Changes(_) => None,
+        }
+    }
+
+    /// Every view that [`render`](Self::render) knows.
+    pub fn views(&self) -> Vec<View> {
+        let fixed = [
+            View::Overview,
+            View::Relationships,
+            View::Portability,
+            View::Files,
+            View::Versions,
+            View::Dependents,
+        ];
+        let sections = self.index.sections().map(|(kind, _)| View::Section(kind));
+        let definitions = self.program.definitions_of(self.program.root_unit());
+        let files = self.release.manifest.files.keys().cloned().map(View::Source);
+        fixed
+            .into_iter()
+            .chain(sections)
+            .chain(definitions.map(|id| self.view_of(id)))
+            .chain(files)
+            .collect()
+    }
+
+    fn framed(&self, page: &Page, title: &str, content: &impl Template) -> String {
+        let title =
+            if title.is_empty() { self.id.to_string() } else { format!("{title} · {}", self.id) };
+        let mut frame = Frame::new(&self.links, &title, content);
+        frame.sidebar = self.sidebar(page);
+        frame.content = Html::joined([self.notices(page), frame.content], "");
+        frame.finish()
+    }
+
+    fn href(&self, page: impl Into<Page>) -> String {
+        self.links.page(&self.id, page)
+    }
+
+    fn pager(&self, page: &Page, last: usize) -> Html {
+        crate::paging::pager(page.number, last, |number| {
+            self.href(Page { view: page.view.clone(), number })
+        })
+    }
+
+    fn view_of(&self, id: DefId) -> View {
+        View::Definition(self.program.kind(id), self.index.slug(id).to_owned())
+    }
+
+    fn name(&self, id: DefId) -> &'a str {
+        &self.program.definition(id).name
+    }
+
+    fn definition_href(&self, id: DefId) -> Option<String> {
+        Some(self.links.page(self.index.release(self.program.home(id))?, self.view_of(id)))
+    }
+
+    /// The release that holds a definition, unless that is this one.
+    fn elsewhere(&self, id: DefId) -> Option<&ReleaseId> {
+        self.index.release(self.program.home(id)).filter(|home| **home != self.id)
+    }
+
+    /// A definition's name, and its profile if that is another.
+    fn link(&self, id: DefId, anchor: Option<&str>) -> Html {
+        let anchor = anchor.map(|anchor| format!("#{anchor}")).unwrap_or_default();
+        let href = self.definition_href(id).map(|href| href + &anchor);
+        with_home(Html::linked(href.as_deref(), "name", self.name(id)), self.elsewhere(id))
+    }
+
+    fn named_href(&self, named: &Named) -> String {
+        self.links.page(&named.release, View::Definition(named.kind, named.slug.clone()))
+    }
+
+    fn named_link(&self, named: &Named) -> Html {
+        with_home(
+            Html::linked(Some(&self.named_href(named)), "name", &named.slug),
+            Some(&named.release),
+        )
+    }
+
+    fn release_link(&self, release: &ReleaseId) -> Html {
+        Html::linked(Some(&self.links.overview(release)), "", &release.to_string())
+    }
+
+    fn shape(&self, id: DefId) -> Shape {
+        let home = self.elsewhere(id).map_or("", |home| &home.name);
+        Shape::new(self.name(id), home, self.definition_href(id))
+    }
+
+    fn type_name(&self, name: &TypeName) -> Html {
+        let href = name.definition.and_then(|id| self.definition_href(id));
+        let mut html = Html::linked(
+            href.as_deref(),
+            if href.is_some() { "name" } else { "builtin" },
+            name.written,
+        );
+        if !name.arguments.is_empty() {
+            let arguments = name.arguments.iter().map(|argument| self.type_name(argument));
+            html.text("<").append(&Html::joined(arguments, ", ")).text(">");
+        }
+        html
+    }
+
+    /// Where a scalar of `file` leads, if it names a definition.
+    fn scalar_href(&self, file: FileId, scalar: &Node) -> Option<String> {
+        self.definition_href(self.index.uses(file, scalar.span).first()?.1)
+    }
+
+    fn value(&self, file: FileId, value: &Node) -> Html {
+        text::value::value(value, &|scalar| self.scalar_href(file, scalar))
+    }
+
+    fn source_href(&self, file: FileId, span: Span) -> Option<String> {
+        let line = self.program.document(file).lines().line(span.start);
+        let file = self.program.file(file);
+        let page = Page {
+            view: View::Source(file.path.clone()),
+            number: line.div_ceil(files::LINES_PER_PAGE),
+        };
+        Some(format!("{}#L{line}", self.links.page(self.index.release(file.unit)?, page)))
+    }
+
+    fn summary(&self, id: DefId) -> String {
+        text::prose::summary(self.program.definition(id).description().unwrap_or_default())
+    }
+}
+
+fn with_home(mut link: Html, home: Option<&ReleaseId>) -> Html {
+    if let Some(home) = home {
+        link.markup(" ").span("home", &home.to_string());
+    }
+    link
+}

@@ -1,0 +1,191 @@
+//! READMEs. Whatever Markdown yields goes through the sanitiser last.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use package::ReleaseId;
+use pulldown_cmark::{CodeBlockKind, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
+use rustc_hash::{FxHashMap, FxHashSet};
+use tosca::{Unit, path};
+
+use super::source;
+use crate::html::Html;
+use crate::{Links, View, assets};
+
+/// Keeps a README's ids apart from the page's own.
+const ID_PREFIX: &str = "readme-";
+
+/// The packaged file that holds the Markdown.
+pub struct Place {
+    pub links: Links,
+    pub release: ReleaseId,
+    pub unit: Arc<Unit>,
+    pub path: String,
+}
+
+pub fn markdown(text: &str, place: Place) -> Html {
+    let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
+    let mut events: Vec<Event> = Parser::new_ext(text, options).collect();
+    if !is_modest(&events) {
+        let mut html = Html::default();
+        html.markup("<pre>").text(text).markup("</pre>");
+        return html;
+    }
+    let ids = name_headings(&mut events);
+    rewrite_blocks(&mut events);
+    let mut unsafe_html = String::new();
+    pulldown_cmark::html::push_html(&mut unsafe_html, events.into_iter());
+    let mut sanitiser = ammonia::Builder::default();
+    for heading in ["h2", "h3", "h4", "h5", "h6"] {
+        sanitiser.add_tag_attributes(heading, ["id"]);
+    }
+    sanitiser
+        .rm_tags(["area", "map", "nav", "header", "footer"])
+        .add_allowed_classes("span", ["key", "literal", "call", "comment"])
+        .id_prefix(Some(ID_PREFIX))
+        .link_rel(Some("nofollow noreferrer"))
+        .attribute_filter(move |_, attribute, value| match attribute {
+            "href" => place.link(value, &ids).map(Cow::Owned),
+            "src" => place.image(value).map(Cow::Owned),
+            _ => Some(value.into()),
+        });
+    Html::sanitised(&sanitiser.clean(&unsafe_html))
+}
+
+/// Parsing HTML takes time in the square of its depth.
+fn is_modest(events: &[Event]) -> bool {
+    const DEEPEST: usize = 64;
+    const MOST_TAGS: usize = 4000;
+    let (mut depth, mut tags) = (0, 0);
+    events.iter().all(|event| {
+        match event {
+            Event::Start(_) => depth += 1,
+            Event::End(_) => depth -= 1,
+            Event::Html(html) | Event::InlineHtml(html) => tags += html.matches('<').count(),
+            _ => {}
+        }
+        depth <= DEEPEST && tags <= MOST_TAGS
+    })
+}
+
+/// The text from here to the end of a heading or a code block.
+fn text_within(events: &[Event]) -> String {
+    let is_end =
+        |event: &&Event| matches!(event, Event::End(TagEnd::Heading(_) | TagEnd::CodeBlock));
+    let texts = events.iter().take_while(|event| !is_end(event)).filter_map(|event| match event {
+        Event::Text(text) | Event::Code(text) => Some(&**text),
+        _ => None,
+    });
+    texts.collect()
+}
+
+/// Gives headings the ids that code hosts give them, and moves them below the page's own heading.
+fn name_headings(events: &mut [Event]) -> FxHashSet<String> {
+    let lower = |level| HeadingLevel::try_from(level as usize + 1).unwrap_or(HeadingLevel::H6);
+    let mut counts: FxHashMap<String, usize> = FxHashMap::default();
+    let mut ids = FxHashSet::default();
+    for position in 0..events.len() {
+        let (event, rest) = events[position..].split_at_mut(1);
+        match &mut event[0] {
+            Event::Start(Tag::Heading { level, id, .. }) => {
+                let mut name = text_within(rest).to_lowercase().replace(' ', "-");
+                name.retain(|letter| letter.is_alphanumeric() || "-_".contains(letter));
+                let count = counts.entry(name.clone()).and_modify(|count| *count += 1).or_default();
+                if *count > 0 {
+                    name += &format!("-{count}");
+                }
+                (*level, *id) = (lower(*level), Some(format!("{ID_PREFIX}{name}").into()));
+                ids.insert(name);
+            }
+            Event::End(TagEnd::Heading(level)) => *level = lower(*level),
+            _ => {}
+        }
+    }
+    ids
+}
+
+/// Colours YAML, labels Mermaid, and turns an image on another host into a link to it.
+fn rewrite_blocks(events: &mut [Event]) {
+    let (mut is_in_yaml, mut is_in_link, mut image_end) = (false, false, Vec::new());
+    for position in 0..events.len() {
+        events[position] = match &events[position] {
+            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language))) => match &**language {
+                "yaml" | "yml" => {
+                    is_in_yaml = true;
+                    let code = source::yaml(&text_within(&events[position..]));
+                    Event::Html(format!("<pre><code>{code}").into())
+                }
+                "mermaid" => Event::Html(
+                    "<pre><span class=\"comment\">%% Mermaid diagram</span>\n<code>".into(),
+                ),
+                _ => continue,
+            },
+            Event::Text(_) if is_in_yaml => Event::Text("".into()),
+            Event::End(TagEnd::CodeBlock) => {
+                is_in_yaml = false;
+                continue;
+            }
+            event @ (Event::Start(Tag::Link { .. }) | Event::End(TagEnd::Link)) => {
+                is_in_link = matches!(event, Event::Start(_));
+                continue;
+            }
+            Event::Start(Tag::Image { link_type, dest_url, title, id }) => {
+                let (link_type, dest_url) = (*link_type, dest_url.clone());
+                let link = Tag::Link {
+                    link_type,
+                    dest_url: dest_url.clone(),
+                    title: title.clone(),
+                    id: id.clone(),
+                };
+                let (start, end) = match (is_elsewhere(&dest_url), is_in_link) {
+                    (false, _) => (events[position].clone(), Event::End(TagEnd::Image)),
+                    (true, false) => (Event::Start(link), Event::End(TagEnd::Link)),
+                    (true, true) => (Event::Text("".into()), Event::Text("".into())),
+                };
+                image_end.push(end);
+                start
+            }
+            Event::End(TagEnd::Image) => image_end.pop().unwrap_or(Event::End(TagEnd::Image)),
+            _ => continue,
+        };
+    }
+}
+
+fn is_elsewhere(url: &str) -> bool {
+    url.starts_with("//") || url.starts_with("mailto:") || path::scheme(url).is_some()
+}
+
+impl Place {
+    /// The packaged file that `url` names.
+    fn file(&self, url: &str) -> Option<String> {
+        let location = path::url_decode(url.split(['#', '?']).next()?);
+        let file = path::join(&self.path, &location);
+        let listed = self.unit.files.list(&file).ok().filter(|_| !is_elsewhere(url))?;
+        let is_file = listed.first().is_some_and(|first| first.path == file);
+        (is_file && !file.starts_with("TOSCA-Metadata/toscapkg-")).then_some(file)
+    }
+
+    /// `None` where the link would lead nowhere.
+    fn link(&self, url: &str, ids: &FxHashSet<String>) -> Option<String> {
+        if let Some(fragment) = url.strip_prefix('#') {
+            let id = path::url_decode(fragment).to_lowercase();
+            return ids.contains(&id).then(|| format!("#{ID_PREFIX}{id}"));
+        }
+        if is_elsewhere(url) {
+            return Some(url.to_owned());
+        }
+        Some(self.links.page(&self.release, View::Source(self.file(url)?)))
+    }
+
+    pub fn image(&self, url: &str) -> Option<String> {
+        const LARGEST_INLINE: usize = 1 << 20;
+        let file = self.file(url)?;
+        if assets::image_type(&file)? != assets::SVG || self.links.is_registry() {
+            return Some(self.links.raw(&self.release, &file));
+        }
+        // A static site sends no headers, so an SVG file in it would run its scripts when opened.
+        let bytes =
+            self.unit.files.read(&file).ok().filter(|bytes| bytes.len() <= LARGEST_INLINE)?;
+        Some(format!("data:{},{}", assets::SVG, path::url_encode(&String::from_utf8_lossy(&bytes))))
+    }
+}
