@@ -24,6 +24,13 @@ pub enum View {
     Changes(Version),
 }
 
+impl View {
+    pub(crate) fn most_pages(&self) -> usize {
+        let is_single = matches!(self, Self::Overview | Self::Definition(..) | Self::Relationships);
+        if is_single { 1 } else { usize::MAX }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Page {
     pub view: View,
@@ -57,8 +64,7 @@ impl Page {
             (section, "") => View::Section(Kind::of_section(section)?),
             (section, slug) => View::Definition(Kind::of_section(section)?, slug.to_owned()),
         };
-        let is_single = matches!(view, View::Overview | View::Definition(..) | View::Relationships);
-        (number == 1 || !is_single).then_some(Self { view, number })
+        (number <= view.most_pages()).then_some(Self { view, number })
     }
 
     /// The reverse of [`parse`](Self::parse).
@@ -108,7 +114,7 @@ impl Links {
     }
 
     /// For the page of a static site that is written to `file`.
-    pub fn on_disk(file: &str) -> Self {
+    pub(crate) fn on_disk(file: &str) -> Self {
         Self { root: "../".repeat(file.matches('/').count()).into(), public_url: None }
     }
 

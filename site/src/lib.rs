@@ -15,6 +15,7 @@ mod picture;
 pub mod registry;
 mod release;
 pub mod search;
+mod standalone;
 mod text;
 
 pub use address::{Links, Page, View};
@@ -24,3 +25,4 @@ pub use frame::CONTENT_SECURITY_POLICY;
 pub use index::{Index, Naming};
 pub use mention::{Mention, Named, Relation};
 pub use release::{Pages, Surroundings};
+pub use standalone::static_site;

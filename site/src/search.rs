@@ -105,6 +105,19 @@ pub struct Hit {
 }
 
 impl Hit {
+    pub fn new(links: &Links, release: &ReleaseId, found: &Findable) -> Self {
+        let view =
+            Kind::of_section(found.kind).map(|kind| View::Definition(kind, found.slug.to_owned()));
+        Self {
+            kind: found.kind.to_owned(),
+            name: found.name.to_owned(),
+            profile: release.name.to_string(),
+            version: release.version.to_string(),
+            description: found.summary(),
+            url: links.page(release, view.unwrap_or(View::Overview)),
+        }
+    }
+
     pub fn noun(&self) -> String {
         crate::effective::singular(&self.kind).replace('_', " ")
     }
@@ -112,12 +125,6 @@ impl Hit {
     pub fn is_release(&self) -> bool {
         Kind::of_section(&self.kind).is_none()
     }
-}
-
-/// The page of what a search found.
-pub fn href(links: &Links, release: &ReleaseId, kind: &str, slug: &str) -> String {
-    let view = Kind::of_section(kind).map(|kind| View::Definition(kind, slug.to_owned()));
-    links.page(release, view.unwrap_or(View::Overview))
 }
 
 /// One page of results, the best first.
@@ -148,14 +155,14 @@ impl SearchPage<'_> {
     }
 }
 
-/// `kind` is one of [`kinds`], or empty. In a static site, a script fills the page from [`script`].
+/// `kind` is one of [`kinds`], or empty. In a static site, a script fills the page from an index.
 pub fn page(links: &Links, query: &str, kind: &str, found: &Results) -> String {
     let title = if query.is_empty() { "Search".to_owned() } else { format!("{query} · Search") };
     Frame { query, ..Frame::new(links, &title, &SearchPage { links, query, kind, found }) }.finish()
 }
 
 /// The file that a static site searches, and its text. A page on disk may load scripts, but not JSON.
-pub fn script(all: &[Hit]) -> (&'static str, String) {
+pub(crate) fn script(all: &[Hit]) -> (&'static str, String) {
     let rows: Vec<_> = all
         .iter()
         .map(|hit| {

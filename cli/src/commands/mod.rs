@@ -4,6 +4,7 @@ mod admin;
 mod build;
 mod check;
 mod diff;
+mod doc;
 mod info;
 mod init;
 mod key;
@@ -11,6 +12,7 @@ mod link;
 mod login;
 mod publish;
 mod retire;
+mod search;
 mod split;
 mod verify;
 mod which;
@@ -46,6 +48,8 @@ enum Command {
     Link(link::Link),
     Which(which::Which),
     Diff(diff::Diff),
+    Doc(doc::Doc),
+    Search(search::Search),
     Info(info::Info),
     Yank(retire::Yank),
     Deprecate(retire::Deprecate),
@@ -75,6 +79,8 @@ impl Cli {
             Command::Link(command) => command.run(global),
             Command::Which(command) => command.run(global),
             Command::Diff(command) => command.run(global),
+            Command::Doc(command) => command.run(global),
+            Command::Search(command) => command.run(global),
             Command::Info(command) => command.run(global),
             Command::Yank(command) => command.run(global),
             Command::Deprecate(command) => command.run(global),

@@ -154,7 +154,9 @@ impl Run<'_> {
             (Some(csar), _) => csar.bytes.clone(),
             (None, Some(key)) => Csar::pack(release, key)?,
             (None, None) => {
-                return Err(Failure::input("you have no signing key").hint("run `toscapkg key new`"));
+                return Err(
+                    Failure::input("you have no signing key").hint("run `toscapkg key new`")
+                );
             }
         };
         let flags =

@@ -39,7 +39,7 @@ pub struct Surroundings {
     /// The releases that import it, by name.
     pub dependents: Vec<ReleaseId>,
     /// By target. A page needs those of its [`subjects`](Index::subjects).
-    pub mentions: HashMap<Named, Vec<Mention>>,
+    pub mentions: Arc<HashMap<Named, Vec<Mention>>>,
 }
 
 #[derive(Clone)]
