@@ -25,7 +25,7 @@ pub enum Relation {
     /// Further down than a child.
     Descendant,
     User,
-    /// A node type that declares a capability of this type, or of one derived from it.
+    /// A node type that has a capability of this type, or of one derived from it.
     Offerer,
 }
 
@@ -64,8 +64,9 @@ impl Index {
                 (ancestor, if is_parent { Relation::Child } else { Relation::Descendant })
             });
             let used = self.used_by(program, id).into_iter().filter(|used| !is_own(*used));
-            let mut offered: Vec<DefId> =
-                offered_by(program, id).flat_map(foreign_lineage).collect();
+            let declarers = std::iter::once(id).chain(foreign_lineage(id));
+            let offered = declarers.flat_map(|declarer| offered_by(program, declarer));
+            let mut offered: Vec<DefId> = offered.flat_map(foreign_lineage).collect();
             offered.sort_unstable();
             offered.dedup();
             let targets = ancestors

@@ -1,5 +1,7 @@
 //! What the tests share: a user with an empty home folder, and the corpus.
 
+pub mod crawl;
+pub mod shelf;
 mod user;
 
 use std::path::{Path, PathBuf};

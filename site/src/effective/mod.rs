@@ -96,9 +96,9 @@ pub fn singular(group: &str) -> String {
     }
 }
 
-/// Every layer's condition holds, where any other value replaces those below it.
+/// Every layer's conditions and nested refinements hold, where any other value replaces those below it.
 pub fn is_cumulative(key: &str) -> bool {
-    matches!(key, "validation" | "constraints")
+    matches!(key, "validation" | "constraints" | "properties")
 }
 
 /// The keynames of `layers`, the last refinement first, except those that are shown in another way.

@@ -164,7 +164,7 @@ impl Pages<'_> {
     }
 
     pub(super) fn requirements_picture(&self, id: DefId, requirements: &[Entry]) -> Html {
-        let targets = requirements.iter().take(2 * DRAWN).filter_map(|entry| {
+        let targets = requirements.iter().rev().take(2 * DRAWN).filter_map(|entry| {
             let need = entry.need.as_ref()?;
             let target = need.node.as_ref().or(need.capability.as_ref());
             let mut shape = match target.and_then(|name| name.definition) {
@@ -174,7 +174,7 @@ impl Pages<'_> {
             if need.node.is_none() && need.capability.is_some() {
                 shape.note = "capability".to_owned();
             }
-            let caption = format!("{} {}", entry.name, need.multiplicity());
+            let caption = format!("{} [{}]", entry.name, need.multiplicity());
             Some(Row { depth: 1, shape, tie: Tie::Relates(need.kind), caption })
         });
         outline(

@@ -26,7 +26,9 @@ fn with_links(html: &mut Html, text: &str) {
     {
         let address =
             word.trim_end().trim_end_matches(['.', ',', ';', ':', '(', ')', '<', '>', '"', '\'']);
-        if address.starts_with("https://") || address.starts_with("http://") {
+        let is_address = address.starts_with("https://") || address.starts_with("http://");
+        // One that ends in a hyphen was broken across lines.
+        if is_address && !address.ends_with('-') {
             html.markup("<a rel=\"nofollow noreferrer\" href=\"").text(address).markup("\">");
             html.text(address).markup("</a>").text(&word[address.len()..]);
         } else {

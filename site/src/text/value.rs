@@ -5,7 +5,7 @@ use tosca::yaml::{Node, Value, emit_flow};
 use super::scalar_class;
 use crate::html::Html;
 
-const WIDEST_FLOW: usize = 76;
+const WIDEST_FLOW: usize = 72;
 
 /// `href` tells where a scalar leads.
 pub fn value(node: &Node, href: &dyn Fn(&Node) -> Option<String>) -> Html {
@@ -43,7 +43,7 @@ impl Writer<'_> {
         for (position, entry) in node.entries().iter().enumerate() {
             self.line(position > 0, indent);
             self.flow(&entry.key, true);
-            let is_inline = is_inline(&entry.value, indent + 2);
+            let is_inline = is_inline(&entry.value, indent + entry.name().len() + 2);
             self.html.markup(if is_inline { ": " } else { ":" });
             self.line(!is_inline, indent + 2);
             self.block(&entry.value, indent + 2);

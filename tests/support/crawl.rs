@@ -1,0 +1,98 @@
+//! Follows every link of a site, and checks that each page and anchor is there.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
+
+use regex::Regex;
+use url::Url;
+
+/// What was at an address: where that led, and its text if it was a page.
+pub type Fetched = Result<(Url, Option<String>), String>;
+
+static ATTRIBUTE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#" (?:href|src|id)="[^"]*""#).unwrap());
+
+/// Gives each page by its address. Addresses on other hosts are not followed.
+pub fn crawl(start: &Url, root: &Url, fetch: impl Fn(&Url) -> Fetched) -> BTreeMap<Url, String> {
+    let mut pages = BTreeMap::new();
+    let mut ids = BTreeSet::new();
+    let mut anchors = BTreeMap::new();
+    let mut seen = BTreeSet::from([start.clone()]);
+    let mut pending = vec![(start.clone(), start.clone())];
+    while let Some((url, referrer)) = pending.pop() {
+        let (landed, text) =
+            fetch(&url).unwrap_or_else(|error| panic!("{referrer} links to {url}: {error}"));
+        let Some(text) = text else { continue };
+        for attribute in ATTRIBUTE.find_iter(&text) {
+            let (name, value) =
+                attribute.as_str().trim().trim_end_matches('"').split_once("=\"").unwrap();
+            let value = value.replace("&#38;", "&").replace("&amp;", "&");
+            if name == "id" {
+                ids.insert((url.to_string(), tosca::path::url_decode(&value)));
+                continue;
+            }
+            let Ok(mut target) = landed.join(&value) else { continue };
+            let is_elsewhere = (target.scheme(), target.host()) != (root.scheme(), root.host());
+            assert!(
+                name == "href" || !is_elsewhere || target.scheme() == "data",
+                "{url} loads {target}"
+            );
+            if is_elsewhere || target.port() != root.port() {
+                continue;
+            }
+            assert!(
+                target.path().starts_with(root.path()),
+                "{url} links to {target}, outside {root}"
+            );
+            let anchor = target.fragment().map(tosca::path::url_decode);
+            target.set_fragment(None);
+            let target = if value.starts_with('#') { url.clone() } else { target };
+            if let Some(anchor) = anchor {
+                anchors.entry((target.to_string(), anchor)).or_insert_with(|| url.clone());
+            }
+            if seen.insert(target.clone()) {
+                pending.push((target, url.clone()));
+            }
+        }
+        pages.insert(url, text);
+    }
+    for (anchor, referrer) in anchors {
+        assert!(
+            ids.contains(&anchor),
+            "{referrer} links to {}#{}, which is not there",
+            anchor.0,
+            anchor.1
+        );
+    }
+    pages
+}
+
+/// Crawls a static site from its `index.html`.
+pub fn crawl_folder(folder: &std::path::Path) -> BTreeMap<Url, String> {
+    let root = Url::from_directory_path(folder).unwrap();
+    crawl(&root.join("index.html").unwrap(), &root, |url| {
+        let bytes =
+            std::fs::read(url.to_file_path().unwrap()).map_err(|error| error.to_string())?;
+        Ok((url.clone(), url.path().ends_with(".html").then(|| String::from_utf8(bytes).unwrap())))
+    })
+}
+
+/// What a reader sees of some HTML, with single spaces.
+pub fn visible(html: &str) -> String {
+    static INLINE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"</?(a|span|code|wbr)\b[^>]*>").unwrap());
+    static TAG: LazyLock<Regex> = LazyLock::new(|| Regex::new("<[^>]*>").unwrap());
+    let text = TAG.replace_all(&INLINE.replace_all(html, ""), " ").into_owned();
+    let entities =
+        [("&#60;", "<"), ("&#62;", ">"), ("&#34;", "\""), ("&#39;", "'"), ("&#38;", "&")];
+    let text = entities.iter().fold(text, |text, (entity, letter)| text.replace(entity, letter));
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[track_caller]
+pub fn assert_shows(html: &str, texts: &[&str]) {
+    let visible = visible(html);
+    for text in texts {
+        assert!(visible.contains(text), "expected `{text}` in: {visible}");
+    }
+}
