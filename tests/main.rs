@@ -1,5 +1,7 @@
 //! End-to-end tests, through the binary and HTTP.
 
+mod conformance;
+mod corpus_check;
 mod doc;
 mod examples;
 mod support;

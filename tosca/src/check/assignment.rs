@@ -1,5 +1,6 @@
 //! What a template assigns to properties, attributes, capabilities and interfaces.
 
+use super::classes::Classes;
 use super::service::Copied;
 use super::{Checker, Scope};
 use crate::builtin::BuiltinType;
@@ -13,19 +14,19 @@ impl<'p> Checker<'_, 'p> {
     pub(super) fn assignments(
         &mut self,
         owner: &str,
-        template: Copied<'p>,
+        template: &'p Template,
         (properties, attributes): (&Slots<'p>, &Slots<'p>),
         what: Option<&str>,
         scope: &Scope<'p>,
     ) {
         let mut is_misspelt = false;
-        for item in template.own.properties.values() {
+        for item in template.properties.values() {
             match self.member(Code::UnknownMember, (owner, "property"), properties, &item.name) {
                 Some(slot) => self.assign(&item.name, &item.node, slot, scope),
                 None => is_misspelt = true,
             }
         }
-        for item in template.own.attributes.values() {
+        for item in template.attributes.values() {
             // Each property is an attribute too.
             let reflected =
                 properties.get(&item.name).filter(|_| attributes.get(&item.name).is_none());
@@ -40,7 +41,7 @@ impl<'p> Checker<'_, 'p> {
                     .entries()
                     .iter()
                     .all(|entry| matches!(entry.name(), "description" | "value"))
-                && !self.classes(slot.typing.of).meets(super::classes::Classes::MAP);
+                && !self.classes(slot.typing.of).meets(Classes::MAP);
             if is_described {
                 let fault = Fault::new(
                     Code::NonportableForm,
@@ -53,10 +54,9 @@ impl<'p> Checker<'_, 'p> {
             value.into_iter().for_each(|value| self.slot_value(value, slot, scope));
         }
         if let Some(what) = what.filter(|_| !is_misspelt) {
-            let missing = properties
-                .wanting()
-                .filter(|name| !template.both().any(|each| each.properties.contains_key(*name)));
-            self.missing_values(template.own.name.span, what, "property", missing);
+            let missing =
+                properties.wanting().filter(|name| !template.properties.contains_key(*name));
+            self.missing_values(template.name.span, what, "property", missing);
         }
     }
 
@@ -77,24 +77,13 @@ impl<'p> Checker<'_, 'p> {
                 is_misspelt = true;
                 continue;
             };
-            let assigned = Copied {
-                own,
-                source: node.source.and_then(|source| source.capabilities.get(name)),
-            };
             let what = node.is_complete().then(|| what(name));
             let tables = (&capability.properties, &capability.attributes);
-            self.assignments(
-                self.shapes.name(capability.of),
-                assigned,
-                tables,
-                what.as_deref(),
-                scope,
-            );
+            self.assignments(self.shapes.name(capability.of), own, tables, what.as_deref(), scope);
         }
         if node.is_complete() && !is_misspelt {
-            let unassigned = table
-                .wanting()
-                .filter(|name| !node.both().any(|each| each.capabilities.contains_key(*name)));
+            let unassigned =
+                table.wanting().filter(|name| !node.own.capabilities.contains_key(*name));
             for name in unassigned.take(MOST_REPORTED) {
                 let missing = table
                     .get(name)

@@ -156,20 +156,21 @@ impl<'p> Checker<'_, 'p> {
             known.classes.widened()
         };
         if !classes.meets(other.classes) {
-            let mut fault = Fault::new(
-                Code::LooseType,
-                node.span,
-                format!(
-                    "{} cannot be compared with {}",
-                    self.describe(known),
-                    self.describe(other)
-                ),
+            let message = format!(
+                "{} cannot be compared with {}",
+                self.describe(known),
+                self.describe(other)
             );
-            if known.classes.meets(Classes::STRING) && other.classes.meets(Classes::INTEGER) {
-                fault = fault
-                    .help("put the number in quotes, or compare it with `{$length: [$value]}`");
-            }
-            self.report(fault);
+            let fault = Fault::new(Code::TypeMismatch, node.span, message);
+            // The specification's own examples compare a string with a number, and mean its length.
+            let is_length =
+                known.classes == Classes::STRING && other.classes.meets(Classes::NUMBER);
+            self.report(if is_length {
+                Fault { code: Code::LooseType, ..fault }
+                    .help("put the number in quotes, or compare it with `{$length: [$value]}`")
+            } else {
+                fault
+            });
         } else if is_text
             && known.typing.is_some()
             && [Classes::SCALAR, Classes::VERSION, Classes::TIMESTAMP].contains(&known.classes)

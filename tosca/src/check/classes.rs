@@ -174,20 +174,14 @@ impl<'p> Checker<'_, 'p> {
     }
 
     /// Reports a result that cannot be a value of `wanted`. Returns whether it can.
-    pub(super) fn expect(
-        &mut self,
-        span: Span,
-        found: &Outcome<'p>,
-        wanted: &Typing<'p>,
-        is_in_service: bool,
-    ) -> bool {
+    pub(super) fn expect(&mut self, span: Span, found: &Outcome<'p>, wanted: &Typing<'p>) -> bool {
         if self.can_be(found, wanted) {
             return true;
         }
-        // Processors turn one primitive into another, and check a profile's calls only once they run.
+        // Processors write any primitive out as text.
         let is_text = self.classes(wanted.of).meets(Classes::TEXT)
             && found.classes.meets(Classes::TEXT | Classes::NUMBER | Classes::BOOLEAN);
-        let code = if is_in_service && !is_text { Code::TypeMismatch } else { Code::LooseType };
+        let code = if is_text { Code::LooseType } else { Code::TypeMismatch };
         let message = format!(
             "expected `{}`, but this gives {}",
             self.notation(wanted),

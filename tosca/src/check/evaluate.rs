@@ -51,6 +51,7 @@ impl<'p> Checker<'_, 'p> {
                 let file = clause.site.file;
                 let line = self.program.document(file).lines().line(clause.node.span.start);
                 let text = emit_flow(&clause.node);
+                self.spend(text.len() / 8, node.span);
                 let shown = &text[..text.floor_char_boundary(200)];
                 let fault = Fault::new(
                     Code::FailedValidation,
@@ -94,9 +95,9 @@ impl<'p> Checker<'_, 'p> {
         let arguments: Vec<Constant> =
             arguments.iter().map(|each| self.evaluate(each, subject)).collect::<Option<_>>()?;
         if &*call.name == "value" {
-            let part = arguments
-                .iter()
-                .try_fold(subject.value.clone()?, |whole, step| self.part(&whole, &step.node))?;
+            let part = arguments.iter().try_fold(subject.value.clone()?, |whole, step| {
+                self.part(&whole, &step.node, subject.span)
+            })?;
             let mut size = 0;
             part.node.walk(&mut |node| size += 1 + node.text().map_or(0, str::len) / 16);
             return self.spend(size, subject.span).map(|()| part);
@@ -109,7 +110,8 @@ impl<'p> Checker<'_, 'p> {
         untyped(result.or_else(|| variadic(&call.name, &arguments))?)
     }
 
-    fn part(&self, whole: &Constant<'p>, step: &Node) -> Option<Constant<'p>> {
+    fn part(&mut self, whole: &Constant<'p>, step: &Node, span: Span) -> Option<Constant<'p>> {
+        self.spend(whole.node.entries().len(), span)?;
         let by_index = || whole.node.items().get(usize::try_from(step.as_integer()?).ok()?);
         let node = whole.node.get(step.text()?).or_else(by_index)?.clone();
         let typing = whole.typing.as_ref().and_then(|typing| {

@@ -22,13 +22,7 @@ impl<'p> Checker<'_, 'p> {
                 (Some(before), _) => self.refines_type(item.type_name.as_ref(), now.of, before.of),
                 _ if table.is_open() => {}
                 (None, Some(owner)) => {
-                    let code = if item.type_name.is_some() {
-                        Code::LooseRefinement
-                    } else {
-                        Code::UnknownMember
-                    };
-                    let known = table.names().filter(|known| !items.contains_key(*known));
-                    self.absent(code, &format!("`{owner}`"), "interface", &item.name, known);
+                    self.refines_nothing((owner, "interface"), table, items, &item.name)
                 }
                 (None, None) => self.needs_key(&item.name, &item.node, "interface", "type"),
             }
@@ -58,7 +52,7 @@ impl<'p> Checker<'_, 'p> {
             .filter(|mapping| !mapping.is_null())
         {
             let fault = Fault::new(
-                Code::DraftForm,
+                Code::InvalidDefinition,
                 mapping.span,
                 "an interface type cannot map an output to an attribute",
             );
@@ -79,14 +73,7 @@ impl<'p> Checker<'_, 'p> {
         for (name, item) in items {
             let Some((now, before)) = table.declared(name) else { continue };
             if let Some((of, noun)) = refined.filter(|_| before.is_none() && !table.is_open()) {
-                let known = table.names().filter(|known| !items.contains_key(*known));
-                self.absent(
-                    Code::UnknownMember,
-                    &format!("`{}`", self.shapes.name(of)),
-                    noun,
-                    &item.name,
-                    known,
-                );
+                self.refines_nothing((self.shapes.name(of), noun), table, items, &item.name);
             }
             self.properties(Group::Parameters, &item.inputs, &now.inputs, scope);
             self.properties(Group::Parameters, &item.outputs, &now.outputs, scope);

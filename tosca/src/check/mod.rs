@@ -28,7 +28,7 @@ use std::rc::Rc;
 use regex::Regex;
 use rustc_hash::FxHashMap;
 
-use crate::model::{Name, Service};
+use crate::model::{Members, Name, Service};
 use crate::shape::{Part, Shapes, SignatureShape, Site, Slots, Table, Typing};
 use crate::yaml::{Span, Text};
 use crate::{Code, DefId, Fault, FileId, Origin, Program, Report, closest};
@@ -177,6 +177,22 @@ impl<'p> Checker<'_, 'p> {
         }
         let suggestion = self.suggestion(name, first.into_iter().chain(known));
         self.report(fault.suggest(suggestion));
+    }
+
+    /// Reports a refinement, one of `items`, of a member that `owner` does not have.
+    fn refines_nothing<T: Part + Clone, M>(
+        &mut self,
+        (owner, noun): (&str, &str),
+        table: &Table<'p, T>,
+        items: &Members<M>,
+        name: &Name,
+    ) {
+        const MOST_SEARCHED: usize = 200;
+        let known = table.names().take(MOST_SEARCHED).filter(|known| {
+            !items.contains_key(*known)
+                || table.declared(known).is_some_and(|(_, before)| before.is_some())
+        });
+        self.absent(Code::UnknownMember, &format!("`{owner}`"), noun, name, known);
     }
 
     /// The member called `name`. If there is surely none, that is reported with `code`.

@@ -196,12 +196,7 @@ impl<'p> Checker<'_, 'p> {
         }
         self.calls_within(node, scope);
         if let Some(attribute) = self.member_at(node.items(), true, scope) {
-            self.expect(
-                node.span,
-                &self.outcome(Some(typing)),
-                &attribute,
-                scope.service.is_some(),
-            );
+            self.expect(node.span, &self.outcome(Some(typing)), &attribute);
         }
     }
 

@@ -35,14 +35,7 @@ impl<'p> Checker<'_, 'p> {
                 (Some(before), _) => self.refinement(group, item, now, before),
                 _ if table.is_open() => {}
                 (None, Group::Refinements(owner, noun)) => {
-                    let known = table.names().filter(|known| !items.contains_key(*known));
-                    self.absent(
-                        Code::UnknownMember,
-                        &format!("`{owner}`"),
-                        noun,
-                        &item.name,
-                        known,
-                    );
+                    self.refines_nothing((owner, noun), table, items, &item.name);
                 }
                 (None, _)
                     if now.typing.of != TypeRef::Absent || item.node.get("type").is_some() => {}
@@ -77,7 +70,7 @@ impl<'p> Checker<'_, 'p> {
         if before.is_required && !now.is_required && !matches!(group, Group::Attributes(_)) {
             let span = item.node.get("required").map_or(name.span, |node| node.span);
             let fault = Fault::new(
-                Code::LooseRefinement,
+                Code::InvalidRefinement,
                 span,
                 format!("`{name}` is required, and a refinement cannot make it optional"),
             );

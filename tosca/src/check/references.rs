@@ -15,6 +15,9 @@ impl<'p> Checker<'_, 'p> {
         for reference in references.filter(|reference| !reference.is_optional) {
             match self.program.lookup_reference(self.file, reference) {
                 Lookup::UnknownNamespace(prefix) if !unknown_namespaces.insert(prefix.clone()) => {}
+                Lookup::Missing if !self.program.document(self.file).dialect.is_v2() => {
+                    self.missing_in_1_x(reference)
+                }
                 lookup => self.unresolved(reference.kind, &reference.name, lookup),
             }
         }
@@ -30,8 +33,9 @@ impl<'p> Checker<'_, 'p> {
                 if builtin.is_legacy() && self.program.document(self.file).dialect.is_v2() =>
             {
                 // The OASIS test suite accepts them in a service template.
+                let document = self.program.document(self.file);
                 let is_service =
-                    builtin.has_unit() && self.program.document(self.file).service.is_some();
+                    builtin.has_unit() && document.service.is_some() && document.profile.is_none();
                 let code = if is_service { Code::NonportableForm } else { Code::LegacyForm };
                 let help = if builtin.has_unit() {
                     "define a type that derives from `scalar`"
@@ -87,6 +91,20 @@ impl<'p> Checker<'_, 'p> {
                 lookup => self.unresolved(Kind::Function, name, lookup),
             }
         }
+    }
+
+    /// Tools for 1.x look up no restriction, and give a topology types of their own.
+    fn missing_in_1_x(&mut self, reference: &Reference) {
+        let fault = self.missing(reference.kind, &reference.name);
+        let template = self.program.document(self.file).template.as_ref();
+        let is_in_topology =
+            template.is_some_and(|template| template.span.contains(reference.name.span));
+        let is_tolerated = reference.is_restriction || (is_in_topology && !fault.has_suggestion());
+        self.report(if is_tolerated {
+            Fault { code: Code::UndefinedType, ..fault }
+        } else {
+            fault
+        });
     }
 
     fn missing(&mut self, kind: Kind, name: &Name) -> Fault {

@@ -89,7 +89,7 @@ impl<'a, 'p> Checker<'a, 'p> {
             }
             None if item.node.is_map() && self.faults.len() == faults => {
                 let fault = Fault::new(
-                    Code::NonportableForm,
+                    Code::LooseDefinition,
                     item.name.span,
                     format!("the requirement `{}` has no `relationship`", item.name),
                 );

@@ -8,7 +8,7 @@ use super::service::Copied;
 use super::{Checker, Scope};
 use crate::model::{Name, RequirementAssignment, Service};
 use crate::program::Lookup;
-use crate::shape::{Allowed, CapabilityShape, RequirementShape, TypeRef};
+use crate::shape::{Allowed, CapabilityShape, RequirementShape, TypeRef, Typing};
 use crate::yaml::Span;
 use crate::{Code, Fault, Kind};
 
@@ -122,7 +122,7 @@ impl<'a, 'p> Checker<'a, 'p> {
                 let tables = (&own.properties, &own.attributes);
                 self.assignments(
                     owner,
-                    Copied { own: assigned, source: None },
+                    assigned,
                     tables,
                     Some(&*what).filter(|_| !is_template),
                     scope,
@@ -334,9 +334,7 @@ impl<'a, 'p> Checker<'a, 'p> {
                     );
                     self.report(Fault::new(Code::TypeMismatch, each.name.span, message));
                 }
-                Some(slot) => {
-                    self.value(&each.node, &crate::shape::Typing::of(slot.typing.of), scope)
-                }
+                Some(slot) => self.value(&each.node, &Typing::of(slot.typing.of), scope),
                 None => drop(self.expression(&each.node, scope)),
             }
         }

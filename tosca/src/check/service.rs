@@ -26,14 +26,12 @@ impl<'p> Copied<'p> {
     }
 
     pub fn is_selected(self) -> bool {
-        self.both().any(Template::is_selected)
+        self.both().any(|each| each.is_selected)
     }
 
-    /// Whether it must give each required property a value.
+    /// Whether it must give each required property a value. What a copy lacks, its source lacks.
     pub fn is_complete(self) -> bool {
-        let is_copy_known =
-            self.own.copy.is_none() || self.source.is_some_and(|source| source.copy.is_none());
-        !self.is_selected() && is_copy_known
+        !self.own.is_selected && self.own.copy.is_none()
     }
 }
 
@@ -164,7 +162,7 @@ impl<'p> Checker<'_, 'p> {
         let what = template.is_complete().then(|| format!("`{}`", own.name));
         self.assignments(
             owner,
-            template,
+            own,
             (&shape.properties, &shape.attributes),
             what.as_deref(),
             scope,

@@ -108,7 +108,7 @@ impl<'a, 'p> Checker<'a, 'p> {
             } else {
                 (member, &parameter.typing)
             };
-            self.expect(entry.span(), &self.outcome(Some(from)), to, true);
+            self.expect(entry.span(), &self.outcome(Some(from)), to);
         }
         target.text()
     }
@@ -190,7 +190,7 @@ impl<'a, 'p> Checker<'a, 'p> {
         let is_selectable = |each: &Node| {
             each.text()
                 .and_then(|name| node.service.nodes.get(name))
-                .is_some_and(|own| own.is_selected())
+                .is_some_and(|own| own.is_selected)
         };
         let targets = match entry.value.items() {
             [first, second]

@@ -45,7 +45,7 @@ impl<'p> Checker<'_, 'p> {
             Some(_) if scope.is_trial => return,
             Some(call) => {
                 let found = self.call(&call, scope);
-                self.expect(node.span, &found, typing, scope.service.is_some());
+                self.expect(node.span, &found, typing);
             }
             None => self.literal(node, typing, scope),
         }

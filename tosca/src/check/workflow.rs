@@ -7,7 +7,7 @@ use super::property::Group;
 use super::service::Copied;
 use super::{Checker, Scope};
 use crate::model::{Action, Activity, Call, Members, Name, Service, Step, Trigger, Workflow};
-use crate::shape::{InterfaceShape, Slots, Table, TypeRef};
+use crate::shape::{InterfaceShape, Part, Slots, Table, TypeRef};
 use crate::{Code, Fault, Kind};
 
 /// What a step acts on.
@@ -180,7 +180,11 @@ impl<'p> Checker<'_, 'p> {
             })
         };
         let tables = [&operation.inputs, &interface.inputs, &of_type.unwrap_or(operation).inputs];
-        if self.call_inputs(activity, &tables, is_assigned, scope) && subject.template.is_some() {
+        if self.call_inputs(activity, &tables, is_assigned, scope)
+            && subject.template.is_some()
+            && self.steps_left.is_some()
+        {
+            self.spend(operation.inputs.names().chain(interface.inputs.names()).count(), span);
             let shared =
                 interface.inputs.wanting().filter(|input| operation.inputs.get(input).is_none());
             let missing = operation
@@ -206,9 +210,9 @@ impl<'p> Checker<'_, 'p> {
             match (tables.iter().find_map(|table| table.get(&item.name)), Call::of(&item.node)) {
                 (Some(slot), Some(call)) if slot.value.is_none() => {
                     let found = self.call(&call, scope);
-                    if self.expect(item.node.span, &found, &slot.typing, true)
+                    if self.expect(item.node.span, &found, &slot.typing)
                         && found.is_optional
-                        && crate::shape::Part::wants_value(slot)
+                        && slot.wants_value()
                     {
                         let message =
                             format!("`{}` is required, and this input is optional", item.name);

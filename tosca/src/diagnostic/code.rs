@@ -55,6 +55,7 @@ codes! {
     Error InvalidImport "invalid-import",
     Warning TwoVersions "two-versions",
     Error UnknownType "unknown-type",
+    Tolerated UndefinedType "undefined-type",
     Error UnknownNamespace "unknown-namespace",
     Error UnknownRepository "unknown-repository",
     Error NameClash "name-clash",

@@ -62,6 +62,10 @@ impl Fault {
         }
     }
 
+    pub fn has_suggestion(&self) -> bool {
+        self.help.as_ref().is_some_and(|help| help.starts_with("did you mean"))
+    }
+
     pub fn note(mut self, note: impl Into<String>) -> Self {
         self.notes.push(note.into());
         self

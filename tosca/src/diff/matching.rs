@@ -58,6 +58,7 @@ impl<'p> Side<'p> {
             let reason = match (own, count - 1) {
                 (Some(_), _) => verb.to_owned(),
                 (None, 0) => format!("{verb}: a name imported from {}", profile()),
+                (None, 1) => format!("{verb}, with one more name imported from {}", profile()),
                 (None, more) => {
                     format!("{verb}, with {more} more names imported from {}", profile())
                 }

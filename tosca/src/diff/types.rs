@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::members::declared;
 use super::values::Role;
 use super::{Comparison, Impact, path};
-use crate::model::{Artifact, ArtifactUse, Definition};
+use crate::model::{Artifact, ArtifactUse, Definition, Name};
 use crate::program::Member;
 use crate::shape::{Allowed, Shapes, TypeRef, Units};
 use crate::yaml::{Node, Text};
@@ -88,14 +88,39 @@ impl<'p> Comparison<'_, 'p> {
             self.units((&old.node, &new.node), before, after);
         }
         let applies_to = if old.kind == Kind::Group { "members" } else { "targets" };
-        for (key, before, after) in [
-            ("valid_capability_types", &before.capability_types, &after.capability_types),
-            ("valid_relationship_types", &before.relationship_types, &after.relationship_types),
-            ("valid_source_node_types", &before.source_types, &after.source_types),
-            ("valid_target_node_types", &before.target_types, &after.target_types),
-            (applies_to, &before.applies_to, &after.applies_to),
+        let declares = |list: fn(&Definition) -> &Option<Vec<Name>>| {
+            list(old).is_some() || list(new).is_some()
+        };
+        for (key, is_declared, before, after) in [
+            (
+                "valid_capability_types",
+                declares(|each| &each.valid_capability_types),
+                &before.capability_types,
+                &after.capability_types,
+            ),
+            (
+                "valid_relationship_types",
+                declares(|each| &each.valid_relationship_types),
+                &before.relationship_types,
+                &after.relationship_types,
+            ),
+            (
+                "valid_source_node_types",
+                declares(|each| &each.valid_source_node_types),
+                &before.source_types,
+                &after.source_types,
+            ),
+            (
+                "valid_target_node_types",
+                declares(|each| &each.valid_target_node_types),
+                &before.target_types,
+                &after.target_types,
+            ),
+            (applies_to, declares(|each| &each.applies_to), &before.applies_to, &after.applies_to),
         ] {
-            self.allowed(key, before.as_ref(), after.as_ref());
+            if is_declared {
+                self.allowed(key, before.as_ref(), after.as_ref());
+            }
         }
         self.artifacts(old, new);
         self.loose_keys(old, new);

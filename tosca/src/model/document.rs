@@ -91,6 +91,8 @@ pub struct Reference {
     pub or_kind: Option<Kind>,
     /// The name may instead be a template's or a member's, so it need not resolve.
     pub is_optional: bool,
+    /// It only restricts what something accepts, as in a list of valid types.
+    pub is_restriction: bool,
 }
 
 #[derive(Clone, Debug)]

@@ -30,7 +30,8 @@ pub struct Template {
     pub name: Name,
     pub type_name: Option<Name>,
     pub copy: Option<Name>,
-    pub directives: Vec<Name>,
+    /// Its directives let it stand for a node that exists already.
+    pub is_selected: bool,
     pub properties: Members<Property>,
     pub attributes: Members<Property>,
     pub capabilities: Members<Template>,
@@ -42,13 +43,6 @@ pub struct Template {
     /// A group's members, or a policy's targets.
     pub applies_to: Vec<Name>,
     pub triggers: Members<Trigger>,
-}
-
-impl Template {
-    /// Whether it may stand for a node that exists already.
-    pub fn is_selected(&self) -> bool {
-        self.directives.iter().any(|directive| matches!(&**directive, "select" | "selectable"))
-    }
 }
 
 #[derive(Clone, Debug, Default)]

@@ -97,6 +97,10 @@ pub(super) fn full_name(kind: Kind, shorthand: &str) -> Option<&'static str> {
     let shorthand = shorthand.strip_prefix("tosca:").unwrap_or(shorthand);
     let names = TYPES.iter().filter(|each| each.kind == kind).map(|each| each.name.as_str());
     names
-        .filter(|name| name.strip_suffix(shorthand).is_some_and(|start| start.ends_with('.')))
+        // ONAP writes `tosca.policies.placement`.
+        .filter(|name| {
+            name.eq_ignore_ascii_case(shorthand)
+                || name.strip_suffix(shorthand).is_some_and(|start| start.ends_with('.'))
+        })
         .min_by_key(|name| name.len())
 }

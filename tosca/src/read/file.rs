@@ -65,7 +65,7 @@ impl Reader {
         };
         // A profile may ship with templates that substitute its types (6.7), though in other files.
         let is_substituting = template.value.get("substitution_mappings").is_some();
-        let code = if is_substituting { Code::NonportableForm } else { Code::MisplacedKey };
+        let code = if is_substituting { Code::NonportableForm } else { Code::InvalidDefinition };
         let fault = Fault::new(code, template.key.span, "a profile cannot have a service template")
             .also(profile.span, "this makes the file a profile")
             .help("move the template to a file that imports the profile");

@@ -99,7 +99,13 @@ impl Reader {
     ) -> Option<Name> {
         // A number here is reported once, as a name that does not resolve.
         let name = Name::of(node).filter(|name| !name.is_empty()).or_else(|| self.name(node))?;
-        self.document.references.push(Reference { name: name.clone(), kind, or_kind, is_optional });
+        self.document.references.push(Reference {
+            name: name.clone(),
+            kind,
+            or_kind,
+            is_optional,
+            is_restriction: false,
+        });
         Some(name)
     }
 
@@ -111,9 +117,21 @@ impl Reader {
         Some(
             self.list(node)
                 .iter()
-                .filter_map(|item| self.refer(item, kind, or_kind, false))
+                .filter_map(|item| self.restriction(item, kind, or_kind, false))
                 .collect(),
         )
+    }
+
+    fn restriction(
+        &mut self,
+        node: &Node,
+        kind: Kind,
+        or_kind: Option<Kind>,
+        is_optional: bool,
+    ) -> Option<Name> {
+        let name = self.refer(node, kind, or_kind, is_optional)?;
+        self.document.references.last_mut()?.is_restriction = true;
+        Some(name)
     }
 
     /// Takes a value or expression, noting the calls in it.

@@ -28,7 +28,9 @@ impl Reader {
                     requirement.capability = self.refer(value, Kind::Capability, None, true)
                 }
                 // The checker looks it up together with the capability.
-                "node" => requirement.node_type = self.refer(value, Kind::Node, None, self.is_v2()),
+                "node" => {
+                    requirement.node_type = self.restriction(value, Kind::Node, None, self.is_v2())
+                }
                 "relationship" => requirement.relationship = Some(self.relationship(value)),
                 "node_filter" => requirement.node_filter = Some(self.value(value)),
                 "count_range" => requirement.count_range = self.count_range(value),

@@ -132,10 +132,10 @@ impl Reader {
                 "type" => template.type_name = self.refer(node, form.kind, None, !form.is_typed),
                 "copy" => template.copy = self.name(node),
                 "directives" if form.kind == Kind::Node => {
-                    template.directives =
-                        self.directives(node, &["create", "select", "substitute"]);
+                    let directives = self.directives(node, &["create", "select", "substitute"]);
+                    template.is_selected = directives.iter().any(|each| each.starts_with("select"));
                 }
-                "directives" => template.directives = self.directives(node, &SCOPES),
+                "directives" => drop(self.directives(node, &SCOPES)),
                 "properties" => template.properties = self.properties(node, Role::Assigned),
                 "attributes" => template.attributes = self.properties(node, Role::Assigned),
                 "capabilities" => {

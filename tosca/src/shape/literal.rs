@@ -81,7 +81,11 @@ pub fn timestamp(text: &str) -> Option<jiff::Timestamp> {
     let offset = rest.trim_start_matches(|letter: char| letter == '.' || letter.is_ascii_digit());
     let has_offset = ["Z", "+00:00", "-00:00"].iter().any(|pattern| fits(offset, pattern));
     let is_well_formed = fits(start, "0000-00-00T00:00:00") && (has_offset || offset.is_empty());
-    is_well_formed.then(|| format!("{text}{}", if has_offset { "" } else { "Z" }).parse().ok())?
+    // It reads nanoseconds at most.
+    let fraction = &rest[..(rest.len() - offset.len()).min(10)];
+    is_well_formed.then(|| {
+        format!("{start}{fraction}{}", if has_offset { offset } else { "Z" }).parse().ok()
+    })?
 }
 
 impl Shapes<'_> {

@@ -60,6 +60,15 @@ pub struct Shapes<'p> {
     empty: Shape<'p>,
 }
 
+/// A shape may hold the last reference to a long chain of earlier ones, unless it goes first.
+impl Drop for Shapes<'_> {
+    fn drop(&mut self) {
+        for id in self.program.parents_first().iter().rev() {
+            self.shapes[id.index()] = None;
+        }
+    }
+}
+
 impl<'p> Shapes<'p> {
     pub fn new(program: &'p Program) -> Self {
         let mut shapes = Self {

@@ -47,6 +47,8 @@ pub struct Typing<'p> {
     pub clauses: List<Clause>,
     /// Refinements of the data type's properties.
     pub fields: Slots<'p>,
+    /// Of the schemas below it.
+    pub depth: usize,
 }
 
 impl<'p> Typing<'p> {
@@ -97,6 +99,11 @@ impl<'p> Shapes<'p> {
         inherited: Option<&Rc<Typing<'p>>>,
     ) -> Rc<Typing<'p>> {
         let mut typing = inherited.map(|inherited| Typing::clone(inherited)).unwrap_or_default();
+        // A schema takes in those of the data type that it names, so they could nest without end.
+        const DEEPEST: usize = 128;
+        if typing.depth > DEEPEST {
+            (typing.key, typing.entry) = (None, None);
+        }
         let name = schema.type_name.as_deref();
         typing.of = self.type_ref(site.file, Kind::Data, name, typing.of);
         if let Some(key) = &schema.key_schema {
@@ -105,6 +112,8 @@ impl<'p> Shapes<'p> {
         if let Some(entry) = &schema.entry_schema {
             typing.entry = Some(self.typing(site, entry, self.entry_of(&typing)));
         }
+        typing.depth =
+            typing.key.iter().chain(&typing.entry).map(|below| below.depth + 1).max().unwrap_or(0);
         let older = schema.constraints.iter().flat_map(constraints::as_clauses);
         for node in schema.validation.iter().filter(|node| !node.is_null()).cloned().chain(older) {
             typing.clauses.push_front_mut(Clause { site, node });

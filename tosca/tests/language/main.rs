@@ -1,0 +1,9 @@
+//! The checker and `diff`, on files held in memory.
+
+mod bug_reports;
+mod check_cases;
+mod diff_cases;
+mod fuzz;
+mod manual;
+mod scale;
+mod support;
