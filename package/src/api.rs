@@ -78,18 +78,6 @@ pub struct BoundElsewhere {
     pub required: bool,
 }
 
-impl BoundElsewhere {
-    pub fn for_linker(&self, contract: tosca::UnitId) -> tosca::link::BoundElsewhere {
-        let processors = self.processors.iter().map(ToString::to_string).collect();
-        tosca::link::BoundElsewhere {
-            contract,
-            site: self.site.clone(),
-            processors,
-            required: self.required,
-        }
-    }
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum PublishStatus {

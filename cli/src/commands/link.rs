@@ -6,7 +6,7 @@ use package::meta::Meta;
 use package::{PackageKind, Processor, ReleaseId, archive};
 use serde_json::json;
 use tosca::gather::{Scope, gather};
-use tosca::link::{Choice, Linker, Request};
+use tosca::link::Linker;
 use tosca::{LoadOptions, MemoryFiles, Origin, Program, Report, Unit, path};
 
 use crate::failure::{Failure, IoContext, Outcome};
@@ -94,7 +94,11 @@ impl Link {
         if let Some(previous) = previous.filter(|previous| self.locked && *previous != lock) {
             return Err(out_of_date(&previous, &lock, &lock_path));
         }
-        let request = self.request(&program, &lock);
+        let packages = lock
+            .packages
+            .iter()
+            .map(|package| (package.id(), &package.bundles[..], &package.bound_elsewhere[..]));
+        let request = package::link_request(&program, &self.processor, packages);
         let linker = Linker::new(&program, &request);
         let report: Report =
             warnings.diagnostics.into_iter().chain(linker.report().diagnostics).collect();
@@ -252,31 +256,6 @@ impl Link {
             pins: workspace.downloads.borrow().pins.clone(),
             packages,
         })
-    }
-
-    fn request(&self, program: &Program, lock: &Lock) -> Request {
-        let units: std::collections::HashMap<_, _> = program
-            .units()
-            .filter_map(|unit| Some((ReleaseId::of_unit(program.unit(unit))?, unit)))
-            .collect();
-        let mut request = Request {
-            processor: (!self.processor.is_portable()).then(|| self.processor.to_string()),
-            ..Request::default()
-        };
-        for (package, contract) in
-            lock.packages.iter().filter_map(|package| Some((package, *units.get(&package.id())?)))
-        {
-            request.choices.extend(
-                package
-                    .bundles
-                    .iter()
-                    .filter_map(|id| Some(Choice { bundle: *units.get(id)?, contract })),
-            );
-            request
-                .elsewhere
-                .extend(package.bound_elsewhere.iter().map(|each| each.for_linker(contract)));
-        }
-        request
     }
 
     /// The files, and the path of the one to hand to a compiler.

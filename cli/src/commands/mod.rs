@@ -13,6 +13,8 @@ mod login;
 mod publish;
 mod retire;
 mod search;
+#[cfg(feature = "serve")]
+mod serve;
 mod split;
 mod verify;
 mod which;
@@ -56,6 +58,8 @@ enum Command {
     Login(login::Login),
     Key(key::Key),
     Admin(admin::Admin),
+    #[cfg(feature = "serve")]
+    Serve(Box<serve::Serve>),
     /// Print a shell's completion script
     #[command(
         after_help = "Example:\n  toscapkg completions bash > ~/.local/share/bash-completion/completions/toscapkg"
@@ -87,6 +91,8 @@ impl Cli {
             Command::Login(command) => command.run(global),
             Command::Key(command) => command.run(global),
             Command::Admin(command) => command.run(global),
+            #[cfg(feature = "serve")]
+            Command::Serve(command) => command.run(global),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "toscapkg", &mut script);

@@ -132,6 +132,11 @@ impl Program {
         &self.files[file.0]
     }
 
+    /// The root unit's file at `path`, if the entry leads to it.
+    pub fn file_at(&self, path: &str) -> Option<FileId> {
+        self.files_of(self.root_unit()).find(|file| self.file(*file).path == path)
+    }
+
     pub fn document(&self, file: FileId) -> &Document {
         &self.file(file).document
     }

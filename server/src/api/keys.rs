@@ -1,0 +1,145 @@
+use package::api::{Access, Key, KeyRevocation, KeyState, NewKey};
+
+use super::State;
+use crate::auth::Caller;
+use crate::error::{ApiResult, Code};
+use crate::http::{Json, Parameters};
+use crate::store::audit::{self, Change};
+use crate::store::{accounts, keys};
+
+/// The signing keys of the caller's account.
+#[utoipa::path(
+    get, path = "/api/v1/keys", operation_id = "list_keys", tag = "Keys", security(("token" = [])),
+    responses((status = 200, description = "Revoked ones too.", body = Vec<Key>))
+)]
+pub async fn list(registry: State, caller: Caller) -> ApiResult<Json<Vec<Key>>> {
+    keys::of_account(&registry.database.pool, &caller.account.name).await.map(Json)
+}
+
+/// Registers a key. Any but an account's first needs a present key's endorsement, or an admin.
+#[utoipa::path(
+    post, path = "/api/v1/keys", operation_id = "add_key", tag = "Keys", security(("token" = [])), request_body = NewKey,
+    responses((status = 200, description = "The key, which may sign releases now.", body = Key))
+)]
+pub async fn add(registry: State, caller: Caller, Json(new): Json<NewKey>) -> ApiResult<Json<Key>> {
+    let name = new.account.as_ref().unwrap_or(&caller.account.name);
+    caller.require(if *name == caller.account.name { Access::Publish } else { Access::Admin })?;
+    let mut write = registry.database.write().await?;
+    let (account, fingerprint) =
+        (accounts::get(write.connection(), name).await?.name, new.key.fingerprint());
+    if let Some(key) = keys::find(write.connection(), &fingerprint).await? {
+        let is_repeat = key.account == account && key.state == KeyState::Active;
+        let taken = Code::Conflict
+            .error(format!("{fingerprint} was revoked, or belongs to another account"))
+            .hint("make a new key with `toscapkg key new --out FILE`");
+        return if is_repeat { Ok(Json(key)) } else { Err(taken) };
+    }
+    let present = keys::of_account(write.connection(), &account).await?;
+    let endorser =
+        new.endorsement.as_deref().and_then(|endorsement| new.key.endorser(endorsement).ok());
+    let endorser = endorser.and_then(|endorser| {
+        present.iter().find(|key| key.key == endorser && key.state == KeyState::Active)
+    });
+    if endorser.is_none() && !present.is_empty() && caller.token.access != Access::Admin {
+        let hint = format!(
+            "run `toscapkg key add NEW.pub --key PRESENT_KEY`, or ask an admin for `toscapkg key add NEW.pub --account {account}`"
+        );
+        return Err(Code::Forbidden
+            .error(format!(
+                "{account} has a key already, so a present key must vouch for a further one"
+            ))
+            .hint(hint));
+    }
+    let detail = endorser.map_or_else(
+        || format!("for {account}"),
+        |endorser| format!("for {account}, endorsed by {}", endorser.fingerprint),
+    );
+    let key = Key {
+        fingerprint,
+        key: new.key,
+        account,
+        state: KeyState::Active,
+        endorsement: new.endorsement.filter(|_| endorser.is_some()),
+    };
+    keys::insert(&mut write, &key).await?;
+    write
+        .commit(Change {
+            account: &caller.account.name,
+            action: "key-add",
+            subject: key.fingerprint.clone(),
+            detail,
+            ..Change::default()
+        })
+        .await?;
+    Ok(Json(key))
+}
+
+/// Stops a key from signing. If it is compromised, its releases are flagged too.
+#[utoipa::path(
+    post, path = "/api/v1/keys/revoke", operation_id = "revoke_key", tag = "Keys", security(("token" = [])), request_body = KeyRevocation,
+    responses((status = 200, description = "The key as it is now.", body = Key))
+)]
+pub async fn revoke(
+    registry: State,
+    caller: Caller,
+    Json(revocation): Json<KeyRevocation>,
+) -> ApiResult<Json<Key>> {
+    caller.require(Access::Publish)?;
+    if caller.token.prefix.is_some() {
+        return Err(Code::Forbidden
+            .error("a token that is confined to a prefix may not revoke its account's keys"));
+    }
+    let mut write = registry.database.write().await?;
+    let key = keys::find(write.connection(), &revocation.fingerprint).await?;
+    let mut key = key.ok_or_else(|| {
+        Code::NotFound.error("no key has that fingerprint").hint("see `toscapkg key list`")
+    })?;
+    if key.account != caller.account.name {
+        caller.require(Access::Admin)?;
+    }
+    let is_compromised = revocation.compromised || key.state == KeyState::Compromised;
+    key.state = if is_compromised { KeyState::Compromised } else { KeyState::Retired };
+    keys::save_state(&mut write, &key).await?;
+    let (detail, touched) = (
+        crate::store::word(key.state),
+        Vec::from_iter(is_compromised.then(|| audit::EVERYTHING.to_owned())),
+    );
+    write
+        .commit(Change {
+            account: &caller.account.name,
+            action: "key-revoke",
+            subject: key.fingerprint.clone(),
+            detail,
+            touched,
+        })
+        .await?;
+    registry.catalog.follow_write().await;
+    Ok(Json(key))
+}
+
+#[derive(serde::Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Start {
+    /// Such as `SHA256:...`.
+    fingerprint: String,
+}
+
+/// A key, the key that endorsed it, and so on. A client verifies each endorsement itself.
+#[utoipa::path(
+    get, path = "/api/v1/keys/chain", tag = "Keys", params(Start),
+    responses((status = 200, description = "Empty if the key is not registered.", body = Vec<Key>))
+)]
+pub async fn chain(
+    registry: State,
+    Parameters(start): Parameters<Start>,
+) -> ApiResult<Json<Vec<Key>>> {
+    let Some(first) = keys::find(&registry.database.pool, &start.fingerprint).await? else {
+        return Ok(Json(Vec::new()));
+    };
+    let all = keys::of_account(&registry.database.pool, &first.account).await?;
+    let endorser = |key: &Key| {
+        let endorser = key.key.endorser(key.endorsement.as_deref()?).ok()?;
+        all.iter().find(|other| other.key == endorser).cloned()
+    };
+    Ok(Json(std::iter::successors(Some(first), endorser).take(all.len()).collect()))
+}

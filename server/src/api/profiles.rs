@@ -1,0 +1,130 @@
+use package::api::{BundleEntry, ReleaseChange, ReleaseDetail, VersionEntry, VersionList};
+use package::{PackageName, ReleaseId, ReleaseInfo, Version};
+
+use super::State;
+use crate::auth::Caller;
+use crate::error::{ApiResult, Code};
+use crate::http::{Json, Path, Reply};
+use crate::store::audit::Change;
+use crate::store::{self, releases};
+use crate::{publish, search};
+
+/// The versions of a profile, bundle or library.
+#[utoipa::path(
+    get, path = "/api/v1/profiles/{name}", tag = "Releases", params(("name" = String, Path)),
+    responses((status = 200, description = "Newest first.", body = VersionList))
+)]
+pub async fn versions(registry: State, Path(name): Path<PackageName>) -> ApiResult<Reply> {
+    let family = registry.catalog.family(&name).await?;
+    let entry = |release: &ReleaseInfo| VersionEntry {
+        version: release.version.clone(),
+        kind: release.kind,
+        digest: release.digest,
+        published_at: release.published_at.clone(),
+        yanked: release.yanked,
+    };
+    let latest = package::latest(&family.releases).map(|release| release.version.clone());
+    Ok(Reply::json(&VersionList {
+        name,
+        latest,
+        versions: family.releases.iter().rev().map(|release| entry(release)).collect(),
+    }))
+}
+
+/// One release.
+#[utoipa::path(
+    get, path = "/api/v1/profiles/{name}/{version}", tag = "Releases", params(("name" = String, Path), ("version" = String, Path)),
+    responses((status = 200, description = "What the registry knows of it.", body = ReleaseDetail))
+)]
+pub async fn release(
+    registry: State,
+    Path((name, version)): Path<(PackageName, Version)>,
+) -> ApiResult<Reply> {
+    let id = ReleaseId { name, version };
+    let release = registry.catalog.release(&id.clone().into()).await?;
+    let family = registry.catalog.family(&id.name).await?;
+    let bundles = family.bundles(&id).iter().filter_map(|bundle| {
+        Some(BundleEntry {
+            id: bundle.id(),
+            processor: bundle.processor.clone(),
+            standing: *bundle.standing.get(&id)?,
+            yanked: bundle.yanked,
+        })
+    });
+    let program = &registry.load(&id).await?.program;
+    let kinds = program.definitions_of(program.root_unit()).filter_map(|own| {
+        Some((
+            program.definition(own).name.to_string(),
+            program.relationship_kind(own)?.name().to_owned(),
+        ))
+    });
+    Ok(Reply::json(&ReleaseDetail {
+        release: (*release).clone(),
+        bundles: bundles.collect(),
+        relationship_kinds: kinds.collect(),
+    }))
+}
+
+/// Yanks, restores or deprecates a release.
+#[utoipa::path(
+    patch, path = "/api/v1/profiles/{name}/{version}", tag = "Publishing", security(("token" = [])),
+    params(("name" = String, Path), ("version" = String, Path)), request_body = ReleaseChange,
+    responses((status = 200, description = "The release as it is now.", body = ReleaseInfo))
+)]
+pub async fn change(
+    registry: State,
+    caller: Caller,
+    Path((name, version)): Path<(PackageName, Version)>,
+    Json(change): Json<ReleaseChange>,
+) -> ApiResult<Json<ReleaseInfo>> {
+    const LONGEST_MESSAGE: usize = 1000;
+    if change
+        .deprecated
+        .as_ref()
+        .is_some_and(|message| message.len() > LONGEST_MESSAGE || message.contains('\0'))
+    {
+        return Err(Code::BadRequest.error(format!(
+            "a deprecation message is text, within the limit of {LONGEST_MESSAGE} bytes"
+        )));
+    }
+    let query = ReleaseId { name, version }.into();
+    registry.may_change(&caller, &*registry.catalog.release(&query).await?).await?;
+    let mut write = registry.database.write().await?;
+    registry.catalog.sync_before(write.generation).await?;
+    let old = registry.catalog.release(&query).await?;
+    let deprecated = change.deprecated.map_or_else(|| old.deprecated.clone(), store::present);
+    let new =
+        ReleaseInfo { yanked: change.yanked.unwrap_or(old.yanked), deprecated, ..(*old).clone() };
+    let action = match (old.yanked, new.yanked) {
+        (false, true) => "yank",
+        (true, false) => "unyank",
+        _ if new.deprecated == old.deprecated => return Ok(Json(new)),
+        _ if new.deprecated.is_some() => "deprecate",
+        _ => "undeprecate",
+    };
+    if action == "unyank" {
+        publish::require_no_overlap(&registry, &new).await?;
+    }
+    releases::save_status(&mut write, &new).await?;
+    if new.yanked != old.yanked {
+        search::follow_yank(
+            &registry,
+            &mut write,
+            &new,
+            &*registry.catalog.family(&new.name).await?,
+        )
+        .await?;
+    }
+    let (subject, detail) = (new.id().to_string(), new.deprecated.clone().unwrap_or_default());
+    write
+        .commit(Change {
+            account: &caller.account.name,
+            action,
+            subject,
+            detail,
+            touched: publish::touched(&new),
+        })
+        .await?;
+    registry.catalog.follow_write().await;
+    Ok(Json(new))
+}

@@ -1,0 +1,84 @@
+use package::Processor;
+use package::api::{Resolution, ResolvedPackage};
+
+use super::State;
+use crate::error::{ApiResult, Code};
+use crate::http::{Parameters, Reply, Viewer};
+use crate::resolve::{Planned, Wish};
+
+/// The whole import closure of some profiles, dependencies first.
+#[utoipa::path(
+    get, path = "/api/v1/resolve", tag = "Resolving",
+    params(
+        ("profile" = Vec<String>, Query, description = "`NAME:VERSION`, `NAME:RANGE`, or `NAME` for the latest. It may repeat."),
+        ("processor" = Option<String>, Query, description = "Adds this processor's bundles."),
+        ("bundle" = Option<Vec<String>>, Query, description = "A bundle to use whoever published it, in place of those that it overlaps."),
+        ("new_processor" = Option<bool>, Query, description = "Accepts a processor that no bundle in the registry is for."),
+    ),
+    responses((status = 200, description = "The closure.", body = Resolution))
+)]
+pub async fn resolve(
+    registry: State,
+    viewer: Viewer,
+    Parameters(pairs): Parameters<Vec<(String, String)>>,
+) -> ApiResult<Reply> {
+    let values = |wanted: &'static str| {
+        pairs
+            .iter()
+            .filter(move |(key, value)| key == wanted && !value.is_empty())
+            .map(|(_, value)| value)
+    };
+    let processor = values("processor")
+        .next_back()
+        .map_or_else(|| Ok(Processor::portable()), |name| name.parse())?;
+    let wish = Wish {
+        profiles: values("profile").map(|query| query.parse()).collect::<Result<_, _>>()?,
+        bundles: values("bundle").map(|query| query.parse()).collect::<Result<_, _>>()?,
+        processor: Some(processor.clone()).filter(|processor| !processor.is_portable()),
+    };
+    if wish.profiles.is_empty() {
+        return Err(Code::BadRequest
+            .error("no profile was asked for")
+            .hint("add `?profile=NAME:VERSION`"));
+    }
+    wish.profiles.iter().chain(&wish.bundles).try_for_each(|query| viewer.may_read(&query.name))?;
+    let plan = registry.resolve(&wish).await?;
+    plan.packages.iter().try_for_each(|planned| viewer.may_read(&planned.release.name))?;
+    if values("new_processor").all(|flag| flag != "true") {
+        registry.catalog.require_processor(&processor).await?;
+    }
+    // Clients look their answer up by the query as they wrote it, or as it is printed.
+    let written = values("profile").chain(values("bundle")).cloned().zip(&plan.roots);
+    let printed =
+        wish.profiles.iter().chain(&wish.bundles).map(ToString::to_string).zip(&plan.roots);
+    let roots = written.chain(printed).map(|(query, release)| (query, release.id())).collect();
+    let packages =
+        plan.packages.into_iter().map(|planned| entry(planned, &viewer.base, &processor)).collect();
+    Ok(Reply::json(&Resolution { packages, roots }))
+}
+
+fn entry(
+    Planned { release, bundles, bound_elsewhere }: Planned,
+    base: &str,
+    processor: &Processor,
+) -> ResolvedPackage {
+    let (path, entry) = (release.id().url_path(), tosca::path::url_encode(&release.entry));
+    ResolvedPackage {
+        name: release.name.clone(),
+        version: release.version.clone(),
+        kind: release.kind,
+        digest: release.digest,
+        url: format!("{base}/packages/{path}.csar"),
+        import_url: format!("{base}/import/{processor}/{path}/{entry}"),
+        size: release.size,
+        publisher: release.publisher.clone(),
+        signer: release.signer.clone(),
+        processor: release.processor.clone(),
+        dependencies: release.dependencies.clone(),
+        bundles,
+        bound_elsewhere,
+        yanked: release.yanked,
+        deprecated: release.deprecated.clone(),
+        compromised: release.compromised,
+    }
+}

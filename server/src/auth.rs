@@ -1,0 +1,186 @@
+//! Who is asking, and whether they may.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use axum::extract::FromRequestParts;
+use axum::http::request::Parts;
+use governor::clock::Clock;
+use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
+use package::api::{Access, Identity, Token};
+use package::{Digest, PackageName, Prefix};
+use quick_cache::sync::Cache;
+
+use crate::error::{ApiError, ApiResult, Code};
+use crate::store::{accounts, tokens};
+use crate::{Config, Registry};
+
+/// What a request came with.
+#[derive(Clone)]
+pub struct Credentials {
+    pub token: Option<String>,
+    pub address: IpAddr,
+}
+
+pub struct Gate {
+    /// Each with the epoch at which it was read.
+    identities: Cache<Digest, (u64, Arc<Identity>)>,
+    failures: DefaultKeyedRateLimiter<IpAddr>,
+    blocked_until: Cache<IpAddr, Instant>,
+    publishes: DefaultKeyedRateLimiter<String>,
+}
+
+pub fn is_current(token: &Token) -> bool {
+    let is_ahead = |time: &str| {
+        time.parse::<jiff::Timestamp>().is_ok_and(|time| time > jiff::Timestamp::now())
+    };
+    !token.revoked && token.expires_at.as_deref().is_none_or(is_ahead)
+}
+
+impl Gate {
+    pub fn new(config: &Config) -> Self {
+        Self {
+            identities: Cache::new(4096),
+            failures: RateLimiter::keyed(Quota::per_minute(config.failed_logins_per_minute)),
+            blocked_until: Cache::new(4096),
+            publishes: RateLimiter::keyed(Quota::per_minute(config.publishes_per_minute)),
+        }
+    }
+
+    pub fn expire(&self) {
+        self.failures.retain_recent();
+        self.publishes.retain_recent();
+    }
+
+    pub fn count_publish(&self, caller: &Caller) -> ApiResult<()> {
+        let checked = if caller.account.admin {
+            Ok(())
+        } else {
+            self.publishes.check_key(&caller.account.name)
+        };
+        checked.map_err(|until| {
+            let error = Code::RateLimited
+                .error("this account has reached its limit of publishes for each minute");
+            error
+                .hint("run the same command again shortly")
+                .retry_after(until.wait_time_from(self.publishes.clock().now()))
+        })
+    }
+
+    fn refuse(&self, address: IpAddr, reason: &str) -> ApiError {
+        let Err(until) = self.failures.check_key(&address) else {
+            return Code::Unauthorized
+                .error(reason)
+                .hint("get a token from the registry's admin, and run `toscapkg login`");
+        };
+        let wait = until.wait_time_from(self.failures.clock().now());
+        self.blocked_until.insert(address, Instant::now() + wait);
+        too_many_failures(wait)
+    }
+}
+
+fn too_many_failures(wait: Duration) -> ApiError {
+    Code::RateLimited.error("too many wrong tokens have come from this address").retry_after(wait)
+}
+
+/// The holder of a valid token.
+#[derive(Clone)]
+pub struct Caller(Arc<Identity>);
+
+impl std::ops::Deref for Caller {
+    type Target = Identity;
+
+    fn deref(&self) -> &Identity {
+        &self.0
+    }
+}
+
+impl Registry {
+    pub(crate) async fn authenticate(&self, credentials: &Credentials) -> ApiResult<Caller> {
+        let missing = || {
+            Code::Unauthorized
+                .error("this needs a token")
+                .hint("run `toscapkg login`, or set TOSCAPKG_TOKEN")
+        };
+        let secret = credentials.token.as_deref().ok_or_else(missing)?;
+        let (hash, epoch) = (Digest::of(secret), self.catalog.fresh_epoch().await?);
+        let identity = match self.gate.identities.get(&hash) {
+            Some((read_at, identity)) if read_at == epoch => identity,
+            known => {
+                // Tokens that are in use keep working, so that a guesser cannot lock out others at the same address.
+                let blocked = self
+                    .gate
+                    .blocked_until
+                    .get(&credentials.address)
+                    .and_then(|until| until.checked_duration_since(Instant::now()));
+                if let Some(wait) = blocked.filter(|_| known.is_none()) {
+                    return Err(too_many_failures(wait));
+                }
+                let found = tokens::find(&self.database, secret).await?;
+                let identity = Arc::new(found.ok_or_else(|| {
+                    self.gate.refuse(credentials.address, "the token is not valid")
+                })?);
+                self.gate.identities.insert(hash, (epoch, identity.clone()));
+                identity
+            }
+        };
+        match (is_current(&identity.token), identity.token.revoked) {
+            (true, _) => Ok(Caller(identity)),
+            (false, true) => Err(self.gate.refuse(credentials.address, "the token was revoked")),
+            (false, false) => Err(self.gate.refuse(credentials.address, "the token has expired")),
+        }
+    }
+
+    /// Whether the caller's account holds the longest granted prefix of `name`.
+    pub(crate) async fn is_owner(&self, caller: &Caller, name: &PackageName) -> ApiResult<bool> {
+        let holds_some = caller.account.prefixes.iter().any(|prefix| prefix.covers(name));
+        Ok(holds_some
+            && accounts::owner(&self.database, name).await?.as_ref() == Some(&caller.account.name))
+    }
+}
+
+impl Caller {
+    pub fn require(&self, access: Access) -> ApiResult<()> {
+        if self.token.access >= access {
+            return Ok(());
+        }
+        let purpose = if access == Access::Admin { "manage the registry" } else { "publish" };
+        Err(Code::Forbidden
+            .error(format!("this token may not {purpose}"))
+            .hint("ask the registry's admin for one that may"))
+    }
+
+    /// Whether the token, as opposed to its account, may change releases of that name.
+    pub fn require_scope(&self, name: &PackageName) -> ApiResult<()> {
+        self.require(Access::Publish).and_then(|()| within(self.token.prefix.as_ref(), name))
+    }
+
+    /// The prefix outside which it may read nothing. A publish token reads everything, since it needs its imports.
+    pub fn read_confinement(&self) -> Option<Prefix> {
+        self.token.prefix.clone().filter(|_| self.token.access == Access::Read)
+    }
+}
+
+pub fn within(prefix: Option<&Prefix>, name: &PackageName) -> ApiResult<()> {
+    match prefix.filter(|prefix| !prefix.covers(name)) {
+        Some(prefix) => Err(Code::Forbidden
+            .error(format!("this token is confined to `{prefix}`, and `{name}` is outside it"))),
+        None => Ok(()),
+    }
+}
+
+impl FromRequestParts<Arc<Registry>> for Caller {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, registry: &Arc<Registry>) -> ApiResult<Self> {
+        registry
+            .authenticate(
+                parts
+                    .extensions
+                    .get()
+                    .ok_or_else(|| ApiError::internal("a request has no credentials"))?,
+            )
+            .await
+    }
+}

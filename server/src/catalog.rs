@@ -1,0 +1,313 @@
+//! What is published, by name: a bounded cache of the database that follows its audit log.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, PoisonError, RwLock};
+use std::time::{Duration, Instant};
+
+use package::{PackageName, Processor, Query, ReleaseId, ReleaseInfo, VersionQuery};
+use quick_cache::Weighter;
+use quick_cache::sync::Cache;
+use rustc_hash::FxHashMap;
+
+use crate::error::{ApiError, ApiResult, Code};
+use crate::store::{Database, audit, releases};
+
+pub const POLL_INTERVAL: Duration = Duration::from_millis(200);
+/// No answer rests on a look at the database that is older than this.
+const LONGEST_LAG: Duration = Duration::from_millis(800);
+
+/// All that is known under one name.
+#[derive(Default)]
+pub struct Family {
+    /// Oldest version first.
+    pub releases: Vec<Arc<ReleaseInfo>>,
+    /// The bundles that bind each of its releases, by name and then oldest first.
+    bundles: FxHashMap<ReleaseId, Vec<Arc<ReleaseInfo>>>,
+    weight: u64,
+}
+
+impl Family {
+    pub fn pick(&self, query: &Query) -> Option<&Arc<ReleaseInfo>> {
+        let found = match &query.version {
+            VersionQuery::Exact(version) => self
+                .releases
+                .binary_search_by(|release| release.version.cmp(version))
+                .ok()
+                .map(|at| &self.releases[at]),
+            other => other.pick(
+                self.releases.iter().map(|release| (&release.version, release.yanked, release)),
+            ),
+        };
+        found.filter(|release| release.name == query.name)
+    }
+
+    /// Every release of every bundle that binds `contract`, whoever published it.
+    pub fn bundles(&self, contract: &ReleaseId) -> &[Arc<ReleaseInfo>] {
+        self.bundles.get(contract).map_or(&[], Vec::as_slice)
+    }
+
+    /// The newest version of each bundle that may be chosen for `contract`, for any processor.
+    pub fn eligible_bundles<'f>(
+        &'f self,
+        contract: &'f ReleaseId,
+    ) -> impl Iterator<Item = &'f Arc<ReleaseInfo>> {
+        let by_name = self.bundles(contract).chunk_by(|one, other| one.name == other.name);
+        by_name.filter_map(|versions| {
+            package::latest(versions.iter().filter(|bundle| bundle.is_eligible(contract)))
+        })
+    }
+}
+
+/// Families by their name's key.
+pub type Families = FxHashMap<String, Arc<Family>>;
+
+#[derive(Clone)]
+struct ByWeight;
+
+impl Weighter<String, Arc<Family>> for ByWeight {
+    fn weight(&self, _: &String, family: &Arc<Family>) -> u64 {
+        400 + family.weight
+    }
+}
+
+pub struct Catalog {
+    database: Database,
+    families: Cache<String, Arc<Family>, ByWeight>,
+    processors: RwLock<Vec<Processor>>,
+    /// The last change that has been seen. Locked while the log is read.
+    seen: tokio::sync::Mutex<i64>,
+    /// Rises with every change, so what was made at another epoch may be stale.
+    epoch: AtomicU64,
+    /// The epoch before which nothing can be relied on, not even what is meant never to change.
+    purged_at: AtomicU64,
+    /// Keeps a family that was read before a change from being stored after it.
+    storing: RwLock<()>,
+    started: Instant,
+    /// When the last successful read of the log began, in microseconds since `started`.
+    synced_at: AtomicU64,
+}
+
+impl Catalog {
+    pub async fn open(database: Database, capacity: u64) -> ApiResult<Self> {
+        let started = Instant::now();
+        let seen = audit::generation(&database).await?.into();
+        let (processors, epoch, purged_at, storing, synced_at) = Default::default();
+        let families = crate::library::weighted_cache(capacity, 2000, ByWeight);
+        Ok(Self {
+            database,
+            families,
+            processors,
+            seen,
+            epoch,
+            purged_at,
+            storing,
+            started,
+            synced_at,
+        })
+    }
+
+    fn clock(&self) -> u64 {
+        self.started.elapsed().as_micros() as u64
+    }
+
+    pub fn epoch(&self) -> u64 {
+        self.epoch.load(Ordering::Acquire)
+    }
+
+    pub fn purged_at(&self) -> u64 {
+        self.purged_at.load(Ordering::Acquire)
+    }
+
+    pub fn is_fresh(&self) -> bool {
+        self.clock().saturating_sub(self.synced_at.load(Ordering::Acquire))
+            < LONGEST_LAG.as_micros() as u64
+    }
+
+    /// The epoch, once it is no more than a moment behind the database.
+    pub async fn fresh_epoch(&self) -> ApiResult<u64> {
+        if !self.is_fresh() {
+            let away = |_| {
+                Code::Unavailable
+                    .error("the registry cannot reach its database")
+                    .hint("try again shortly")
+            };
+            tokio::time::timeout(Duration::from_secs(2), self.sync()).await.map_err(away)??;
+        }
+        Ok(self.epoch())
+    }
+
+    /// Takes in every change that was committed before this call.
+    pub async fn sync(&self) -> ApiResult<()> {
+        let asked = self.clock();
+        let mut seen = self.seen.lock().await;
+        if self.synced_at.load(Ordering::Acquire) > asked {
+            return Ok(());
+        }
+        let began = self.clock();
+        let changes = audit::since(&self.database, *seen).await?;
+        // If the last change that we saw is gone, a backup was restored.
+        let was_rewound = *seen > 0 && changes.first().is_none_or(|(id, _)| *id != *seen);
+        let latest = if was_rewound {
+            audit::generation(&self.database).await?
+        } else {
+            changes.last().map_or(*seen, |(id, _)| *id)
+        };
+        if was_rewound || latest != *seen {
+            let touched = changes
+                .iter()
+                .filter(|(id, _)| *id > *seen)
+                .flat_map(|(_, touched)| touched.split_whitespace());
+            self.forget(touched.chain(was_rewound.then_some(audit::EVERYTHING)));
+        }
+        *seen = latest;
+        self.synced_at.store(began, Ordering::Release);
+        Ok(())
+    }
+
+    /// [`sync`](Self::sync), unless all before the write with this generation has been seen.
+    pub async fn sync_before(&self, generation: i64) -> ApiResult<()> {
+        if *self.seen.lock().await == generation - 1 { Ok(()) } else { self.sync().await }
+    }
+
+    /// Makes this server's own write show at once. If that fails, nothing cached is used until a sync succeeds.
+    pub async fn follow_write(&self) {
+        if self.sync().await.is_err() {
+            self.forget([audit::EVERYTHING].into_iter());
+        }
+    }
+
+    fn forget<'k>(&self, keys: impl Iterator<Item = &'k str>) {
+        let _exclusive = self.storing.write().unwrap_or_else(PoisonError::into_inner);
+        let next = self.epoch() + 1;
+        for key in keys {
+            if key == audit::EVERYTHING {
+                self.families.clear();
+                self.purged_at.store(next, Ordering::Release);
+            }
+            self.families.remove(key);
+        }
+        self.epoch.store(next, Ordering::Release);
+    }
+
+    pub fn cached(&self, name_key: &str) -> Option<Arc<Family>> {
+        self.families.get(name_key)
+    }
+
+    /// One query for all that are not cached. A name with no release has an empty family.
+    pub async fn families(
+        &self,
+        name_keys: impl IntoIterator<Item = String>,
+    ) -> ApiResult<Families> {
+        const NAMES_AT_ONCE: usize = 1024;
+        let (mut found, mut missing) = (Families::default(), Vec::new());
+        for key in name_keys {
+            match self.cached(&key) {
+                Some(family) => drop(found.insert(key, family)),
+                None => missing.push(key),
+            }
+        }
+        for keys in missing.chunks(NAMES_AT_ONCE) {
+            let epoch = self.epoch();
+            let read = group(keys, releases::of_names(&self.database, keys).await?);
+            let _shared = self.storing.read().unwrap_or_else(PoisonError::into_inner);
+            if self.epoch() == epoch {
+                read.iter()
+                    .for_each(|(key, family)| self.families.insert(key.clone(), family.clone()));
+            }
+            found.extend(read);
+        }
+        Ok(found)
+    }
+
+    /// As it is cached, which may be a moment behind another server's publish.
+    pub async fn cached_family(&self, name: &PackageName) -> ApiResult<Arc<Family>> {
+        Ok(self.families([name.key()]).await?.into_values().next().unwrap_or_default())
+    }
+
+    /// The family of a name that has a release.
+    pub async fn family(&self, name: &PackageName) -> ApiResult<Arc<Family>> {
+        self.family_where(&name.clone().into(), |family| {
+            family.releases.first().is_some_and(|release| release.name == *name)
+        })
+        .await
+    }
+
+    pub async fn release(&self, query: &Query) -> ApiResult<Arc<ReleaseInfo>> {
+        let family = self.family_where(query, |family| family.pick(query).is_some()).await?;
+        family.pick(query).cloned().ok_or_else(|| ApiError::internal("a release vanished"))
+    }
+
+    /// Another server may have published it a moment ago, so a miss is looked into before it is believed.
+    async fn family_where(
+        &self,
+        query: &Query,
+        has_it: impl Fn(&Family) -> bool,
+    ) -> ApiResult<Arc<Family>> {
+        let mut family = self.cached_family(&query.name).await?;
+        if !has_it(&family) {
+            self.sync().await?;
+            family = self.cached_family(&query.name).await?;
+        }
+        if has_it(&family) { Ok(family) } else { Err(self.not_found(query, &family).await?) }
+    }
+
+    async fn not_found(&self, query: &Query, family: &Family) -> ApiResult<ApiError> {
+        const LISTED: usize = 20;
+        let error = Code::NotFound.error(format!("no profile `{query}` in the registry"));
+        if family.releases.first().is_some_and(|release| release.name == query.name) {
+            let versions = family.releases.iter().rev().take(LISTED);
+            let versions: Vec<String> = versions
+                .map(|release| {
+                    format!("{}{}", release.version, if release.yanked { " (yanked)" } else { "" })
+                })
+                .collect();
+            return Ok(error.hint(format!("its versions are: {}", versions.join(", "))));
+        }
+        let near = releases::names_near(&self.database, &query.name.key()).await?;
+        Ok(error.hint(match tosca::closest(&query.name, near.iter().map(String::as_str)) {
+            Some(name) => format!("did you mean `{name}`?"),
+            None => "look for it with `toscapkg search`, or pass `-I DIR` if it is not published"
+                .to_owned(),
+        }))
+    }
+
+    /// Refuses a name that no bundle uses, which is most likely a slip.
+    pub async fn require_processor(&self, processor: &Processor) -> ApiResult<()> {
+        if processor.is_portable()
+            || self.processors.read().unwrap_or_else(PoisonError::into_inner).contains(processor)
+        {
+            return Ok(());
+        }
+        let known = releases::processors(&self.database).await?;
+        self.processors.write().unwrap_or_else(PoisonError::into_inner).clone_from(&known);
+        if known.contains(processor) {
+            return Ok(());
+        }
+        let names: Vec<&str> = known.iter().map(|known| &**known).chain(["portable"]).collect();
+        let error = Code::UnknownProcessor
+            .error(format!("no bundle in the registry is for the processor `{processor}`"));
+        Err(error.hint(format!("the processors are: {}", names.join(", "))))
+    }
+}
+
+fn group(keys: &[String], mut releases: Vec<(ReleaseInfo, usize)>) -> Families {
+    let mut families: FxHashMap<String, Family> =
+        keys.iter().map(|key| (key.clone(), Family::default())).collect();
+    releases.sort_by(|(one, _), (other, _)| {
+        (&one.name, &one.version).cmp(&(&other.name, &other.version))
+    });
+    for (release, json_bytes) in releases {
+        let (release, weight) = (Arc::new(release), 2 * json_bytes as u64 + 500);
+        for contract in release.standing.keys() {
+            if let Some(family) = families.get_mut(&contract.name.key()) {
+                family.bundles.entry(contract.clone()).or_default().push(release.clone());
+                family.weight += weight;
+            }
+        }
+        if let Some(family) = families.get_mut(&release.name.key()) {
+            family.releases.push(release);
+            family.weight += weight;
+        }
+    }
+    families.into_iter().map(|(key, family)| (key, Arc::new(family))).collect()
+}

@@ -1,0 +1,227 @@
+//! Every way in which a request is refused, with its stable code and its status.
+
+use axum::Json;
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use package::api::ErrorReply;
+use package::{InvalidName, PackageError, Refusal};
+use tosca::{Report, Severity};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Code {
+    BadRequest,
+    Unauthorized,
+    Forbidden,
+    UnknownKey,
+    Compromised,
+    NotFound,
+    UnknownProcessor,
+    MethodNotAllowed,
+    Timeout,
+    Conflict,
+    BreakingChange,
+    BundleOverlap,
+    TooLarge,
+    InvalidPackage,
+    MissingDependency,
+    CannotLink,
+    Ambiguous,
+    RateLimited,
+    Internal,
+    Unavailable,
+    StorageFull,
+}
+
+impl Code {
+    fn parts(self) -> (&'static str, StatusCode) {
+        match self {
+            Self::BadRequest => ("bad-request", StatusCode::BAD_REQUEST),
+            Self::Unauthorized => ("unauthorized", StatusCode::UNAUTHORIZED),
+            Self::Forbidden => ("forbidden", StatusCode::FORBIDDEN),
+            Self::UnknownKey => ("unknown-key", StatusCode::FORBIDDEN),
+            Self::Compromised => ("compromised", StatusCode::FORBIDDEN),
+            Self::NotFound => ("not-found", StatusCode::NOT_FOUND),
+            Self::UnknownProcessor => ("unknown-processor", StatusCode::NOT_FOUND),
+            Self::MethodNotAllowed => ("method-not-allowed", StatusCode::METHOD_NOT_ALLOWED),
+            Self::Timeout => ("timeout", StatusCode::REQUEST_TIMEOUT),
+            Self::Conflict => ("conflict", StatusCode::CONFLICT),
+            Self::BreakingChange => ("breaking-change", StatusCode::CONFLICT),
+            Self::BundleOverlap => ("bundle-overlap", StatusCode::CONFLICT),
+            Self::Ambiguous => ("ambiguous", StatusCode::CONFLICT),
+            Self::TooLarge => ("too-large", StatusCode::PAYLOAD_TOO_LARGE),
+            Self::InvalidPackage => ("invalid-package", StatusCode::UNPROCESSABLE_ENTITY),
+            Self::MissingDependency => ("missing-dependency", StatusCode::UNPROCESSABLE_ENTITY),
+            Self::CannotLink => ("cannot-link", StatusCode::UNPROCESSABLE_ENTITY),
+            Self::RateLimited => ("rate-limited", StatusCode::TOO_MANY_REQUESTS),
+            Self::Internal => ("internal", StatusCode::INTERNAL_SERVER_ERROR),
+            Self::Unavailable => ("unavailable", StatusCode::SERVICE_UNAVAILABLE),
+            Self::StorageFull => ("storage-full", StatusCode::INSUFFICIENT_STORAGE),
+        }
+    }
+
+    pub fn status(self) -> StatusCode {
+        self.parts().1
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct ApiError {
+    pub code: Code,
+    pub reply: Box<ErrorReply>,
+    /// For the log only.
+    pub cause: Option<String>,
+    retry_after_seconds: Option<u64>,
+}
+
+pub type ApiResult<T> = Result<T, ApiError>;
+
+/// The cause of a refusal, on its way to the log.
+#[derive(Clone)]
+pub struct Cause(pub String);
+
+impl Code {
+    pub fn error(self, message: impl Into<String>) -> ApiError {
+        let reply = ErrorReply {
+            code: self.parts().0.to_owned(),
+            message: message.into(),
+            ..ErrorReply::default()
+        };
+        ApiError { code: self, reply: Box::new(reply), cause: None, retry_after_seconds: None }
+    }
+
+    /// With the errors of `report`.
+    pub fn with_report(self, message: impl Into<String>, report: &Report) -> ApiError {
+        const MOST: usize = 200;
+        let mut error = self.error(message);
+        let errors =
+            report.diagnostics.iter().filter(|diagnostic| diagnostic.severity == Severity::Error);
+        error.reply.diagnostics = errors.take(MOST).map(tosca::Diagnostic::record).collect();
+        error
+    }
+}
+
+impl ApiError {
+    pub fn hint(mut self, hint: impl Into<String>) -> Self {
+        self.reply.hint = Some(hint.into());
+        self
+    }
+
+    pub fn details(mut self, details: impl IntoIterator<Item = String>) -> Self {
+        const MOST: usize = 200;
+        let mut details = details.into_iter();
+        self.reply.details.extend(details.by_ref().take(MOST));
+        self.reply.details.extend(
+            Some(details.count()).filter(|more| *more > 0).map(|more| format!("and {more} more")),
+        );
+        self
+    }
+
+    pub fn retry_after(self, wait: std::time::Duration) -> Self {
+        Self { retry_after_seconds: Some(wait.as_secs() + 1), ..self }
+    }
+
+    pub fn internal(cause: impl std::fmt::Display) -> Self {
+        Code::Internal
+            .error("the registry failed")
+            .hint("its log has the cause, under this reply's `x-request-id`")
+            .because(cause)
+    }
+
+    pub fn because(self, cause: impl std::fmt::Display) -> Self {
+        Self { cause: Some(cause.to_string()), ..self }
+    }
+
+    pub fn storage_full(cause: impl std::fmt::Display) -> Self {
+        Code::StorageFull
+            .error("the registry's disk is full, so nothing was stored")
+            .hint("tell its operator")
+            .because(cause)
+    }
+}
+
+impl IntoResponse for ApiError {
+    fn into_response(self) -> Response {
+        let mut response =
+            (self.code.status(), [(header::CACHE_CONTROL, "no-store")], Json(&self.reply))
+                .into_response();
+        if let Some(seconds) = self.retry_after_seconds {
+            response.headers_mut().insert(header::RETRY_AFTER, seconds.into());
+        }
+        if self.code == Code::Unauthorized {
+            // A browser then asks for a user name, which is ignored, and a password, which is the token.
+            let challenge =
+                HeaderValue::from_static("Basic realm=\"toscapkg: your token is the password\"");
+            response.headers_mut().insert(header::WWW_AUTHENTICATE, challenge);
+        }
+        if let Some(cause) = self.cause {
+            response.extensions_mut().insert(Cause(cause));
+        }
+        response
+    }
+}
+
+impl From<sqlx::Error> for ApiError {
+    fn from(error: sqlx::Error) -> Self {
+        let code = error.as_database_error().and_then(|error| error.code()).unwrap_or_default();
+        // Postgres has five-letter SQLSTATEs. SQLite has numbers, whose low byte is the primary code.
+        let sqlite_code =
+            code.parse::<u32>().ok().filter(|_| code.len() < 5).map(|code| code & 0xff);
+        let is_passing = match &error {
+            sqlx::Error::Database(_) => {
+                matches!(sqlite_code, Some(5 | 6 | 10 | 14))
+                    || (code.len() == 5 && ["08", "40", "53", "57"].contains(&&code[..2]))
+            }
+            sqlx::Error::Io(_)
+            | sqlx::Error::Tls(_)
+            | sqlx::Error::Protocol(_)
+            | sqlx::Error::PoolTimedOut
+            | sqlx::Error::PoolClosed => true,
+            _ => false,
+        };
+        if code == "53100" || sqlite_code == Some(13) {
+            Self::storage_full(error)
+        } else if is_passing {
+            Code::Unavailable
+                .error("the registry cannot reach its database")
+                .hint("try again shortly")
+                .because(error)
+        } else {
+            Self::internal(error)
+        }
+    }
+}
+
+impl From<PackageError> for ApiError {
+    fn from(error: PackageError) -> Self {
+        match error {
+            PackageError::Invalid(message) => Code::InvalidPackage.error(message),
+            PackageError::TooLarge(message) => Code::TooLarge.error(message),
+        }
+    }
+}
+
+impl From<Refusal> for ApiError {
+    fn from(refusal: Refusal) -> Self {
+        Code::InvalidPackage.error(refusal.message).hint(refusal.hint)
+    }
+}
+
+impl From<InvalidName> for ApiError {
+    fn from(error: InvalidName) -> Self {
+        Code::BadRequest.error(error.to_string())
+    }
+}
+
+/// Why a registry cannot start, in words for its operator.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct StartError(pub(crate) String);
+
+impl From<ApiError> for StartError {
+    fn from(error: ApiError) -> Self {
+        Self(error.cause.map_or_else(
+            || error.reply.message.clone(),
+            |cause| format!("{}: {cause}", error.reply.message),
+        ))
+    }
+}

@@ -1,0 +1,215 @@
+//! Takes in a release. Nothing that the client computed is trusted.
+//!
+//! The archive is stored before its row is committed, so a release that shows is always whole.
+
+mod inspect;
+mod rights;
+mod rules;
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use package::api::{PublishStatus, Published};
+use package::verdict::Verdict;
+use package::{Csar, Digest, ReleaseId, ReleaseInfo};
+pub use rules::require_no_overlap;
+use tokio::sync::{Semaphore, SemaphorePermit};
+
+use crate::auth::Caller;
+use crate::error::{ApiResult, Code, StartError};
+use crate::store::audit::Change;
+use crate::store::{self, releases};
+use crate::{Config, Registry, library, search};
+
+#[derive(Clone, Copy, Default, serde::Deserialize, utoipa::IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct Options {
+    /// Give the verdict, and store nothing.
+    pub dry_run: bool,
+    /// Accept a breaking change under the same major version, and record that.
+    pub allow_breaking: bool,
+}
+
+pub struct Uploads {
+    slots: Semaphore,
+    /// Threads that give way to those which answer reads.
+    background: rayon::ThreadPool,
+}
+
+impl Uploads {
+    pub fn new(config: &Config) -> Result<Self, StartError> {
+        let background = rayon::ThreadPoolBuilder::new().stack_size(8 << 20).start_handler(|_| {
+            // Elsewhere the priority is the whole process's.
+            #[cfg(target_os = "linux")]
+            rustix::process::setpriority_process(None, 19).ok();
+        });
+        let background = background
+            .build()
+            .map_err(|error| StartError(format!("cannot start threads: {error}")))?;
+        Ok(Self { slots: Semaphore::new(config.concurrent_uploads.get() as usize), background })
+    }
+
+    /// Held from before the body is read, so it bounds the memory that uploads take.
+    pub async fn slot(&self, patience: std::time::Duration) -> ApiResult<SemaphorePermit<'_>> {
+        let busy = || {
+            Code::Unavailable
+                .error("the registry is at its limit of concurrent uploads")
+                .retry_after(std::time::Duration::ZERO)
+        };
+        tokio::time::timeout(patience, self.slots.acquire())
+            .await
+            .ok()
+            .and_then(Result::ok)
+            .ok_or_else(busy)
+    }
+}
+
+impl Registry {
+    /// Small work must not queue behind large work, which must not hold up reads.
+    async fn compute<T: Send + 'static>(
+        self: &Arc<Self>,
+        bytes: u64,
+        work: impl FnOnce() -> ApiResult<T> + Send + 'static,
+    ) -> ApiResult<T> {
+        const SMALL: u64 = 1 << 20;
+        let registry = self.clone();
+        library::blocking(move || {
+            if bytes <= SMALL { work() } else { registry.uploads.background.install(work) }
+        })
+        .await
+    }
+
+    pub(crate) async fn publish(
+        self: &Arc<Self>,
+        caller: &Caller,
+        id: &ReleaseId,
+        bytes: Bytes,
+        options: Options,
+    ) -> ApiResult<Published> {
+        let limits = self.config.limits;
+        let (csar, archive_digest) = self
+            .compute(bytes.len() as u64 * 8, move || {
+                Ok((Csar::verify(bytes.clone(), &limits)?, Digest::of(&bytes)))
+            })
+            .await?;
+        if csar.release.id() != *id {
+            return Err(Code::InvalidPackage
+                .error(format!("the archive is {}, and was sent as {id}", csar.release.id())));
+        }
+        self.catalog.sync().await?;
+        let family = self.catalog.cached_family(&id.name).await?;
+        rights::require_name(self, caller, &csar.release.manifest, &family).await?;
+        if rules::is_repeat(self, &csar.release, &family).await? {
+            return Ok(self.published(&csar, PublishStatus::Unchanged, None));
+        }
+        rights::signing_key(&self.database.pool, caller, &csar.signer).await?;
+        let inspection = inspect::inspect(self, &csar).await?;
+        let mut info = ReleaseInfo {
+            summary: inspection.summary.clone(),
+            publisher: caller.account.name.clone(),
+            signer: csar.signer.fingerprint(),
+            published_at: store::now(),
+            size: csar.bytes.len() as u64,
+            archive_digest,
+            standing: rights::standing(self, caller, &csar.release.manifest).await?,
+            allowed_breaking: false,
+            mirrored: false,
+            yanked: false,
+            deprecated: None,
+            compromised: false,
+        };
+        let outcome = self.admit(caller, &csar, &mut info, &inspection, options).await;
+        self.uploads.background.spawn(move || drop(inspection));
+        outcome
+    }
+
+    /// Judged once without the write lock, and again under it. If the version before has changed by then, it starts over.
+    async fn admit(
+        self: &Arc<Self>,
+        caller: &Caller,
+        csar: &Csar,
+        info: &mut ReleaseInfo,
+        inspection: &inspect::Inspection,
+        options: Options,
+    ) -> ApiResult<Published> {
+        let id = info.id();
+        let mut is_stored = false;
+        loop {
+            let baseline = rules::baseline(info, &*self.catalog.cached_family(&id.name).await?);
+            let verdict = inspect::verdict(self, baseline.as_ref(), inspection).await?;
+            info.allowed_breaking =
+                verdict.as_ref().is_some_and(|verdict| verdict.forbids(&id.version));
+            if let Some(verdict) =
+                verdict.as_ref().filter(|_| info.allowed_breaking && !options.allow_breaking)
+            {
+                let (message, details, hint) = verdict.refusal(&id);
+                return Err(Code::BreakingChange.error(message).details(details).hint(hint));
+            }
+            require_no_overlap(self, info).await?;
+            if options.dry_run {
+                return Ok(self.published(csar, PublishStatus::WouldPublish, verdict));
+            }
+            if !std::mem::replace(&mut is_stored, true) {
+                self.blobs.put(info.archive_digest, csar.bytes.clone()).await?;
+            }
+            let mut write = self.database.write().await?;
+            self.catalog.sync_before(write.generation).await?;
+            let family = self.catalog.cached_family(&id.name).await?;
+            rights::require_name(self, caller, &csar.release.manifest, &family).await?;
+            if rules::is_repeat(self, &csar.release, &family).await? {
+                return Ok(self.published(csar, PublishStatus::Unchanged, None));
+            }
+            if rules::baseline(info, &family) != baseline {
+                continue;
+            }
+            require_no_overlap(self, info).await?;
+            let new_key = rights::signing_key(write.connection(), caller, &csar.signer).await?;
+            let mut detail = format!("{}, signed by {}", info.digest, info.signer);
+            if let Some(key) = new_key {
+                store::keys::insert(&mut write, &key).await?;
+                detail += ", which is registered now";
+            }
+            if info.allowed_breaking {
+                detail += ", with --allow-breaking";
+            }
+            releases::insert(&mut write, info).await?;
+            search::record(&mut write, info, &family, &inspection.index).await?;
+            let account = &caller.account.name;
+            write
+                .commit(Change {
+                    account,
+                    action: "publish",
+                    subject: id.to_string(),
+                    detail,
+                    touched: touched(info),
+                })
+                .await?;
+            self.catalog.follow_write().await;
+            self.metrics.published.inc();
+            return Ok(self.published(csar, PublishStatus::Published, verdict));
+        }
+    }
+
+    fn published(&self, csar: &Csar, status: PublishStatus, verdict: Option<Verdict>) -> Published {
+        let (id, release) = (csar.release.id(), &csar.release);
+        let url = format!("{}/profiles/{}", self.url, id.url_path());
+        Published {
+            name: id.name,
+            version: id.version,
+            kind: release.manifest.kind,
+            digest: release.digest,
+            status,
+            url,
+            verdict,
+        }
+    }
+}
+
+/// The keys of the families that hold the release: its own, and those of the contracts that it binds.
+pub fn touched(release: &ReleaseInfo) -> Vec<String> {
+    std::iter::once(&release.name)
+        .chain(release.standing.keys().map(|contract| &contract.name))
+        .map(|name| name.key())
+        .collect()
+}

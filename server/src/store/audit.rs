@@ -1,0 +1,63 @@
+//! The log of every change, which is also how servers keep their caches fresh.
+
+use package::api::AuditEntry;
+
+use super::{Database, Write};
+use crate::error::ApiResult;
+
+/// In place of name keys: every release may have changed.
+pub const EVERYTHING: &str = "*";
+
+#[derive(Default)]
+pub struct Change<'a> {
+    pub account: &'a str,
+    pub action: &'a str,
+    pub subject: String,
+    pub detail: String,
+    /// The keys of the names whose releases or bundles changed.
+    pub touched: Vec<String>,
+}
+
+pub(super) async fn insert(write: &mut Write, change: Change<'_>) -> ApiResult<()> {
+    sqlx::query("INSERT INTO audit (id, at, account, action, subject, detail, touched) VALUES ($1, $2, $3, $4, $5, $6, $7)")
+        .bind(write.generation)
+        .bind(super::now())
+        .bind(change.account)
+        .bind(change.action)
+        .bind(change.subject)
+        .bind(change.detail)
+        .bind(change.touched.join(" "))
+        .execute(write.connection())
+        .await?;
+    Ok(())
+}
+
+pub async fn page(database: &Database, before: i64, limit: i64) -> ApiResult<Vec<AuditEntry>> {
+    let query = sqlx::query_as(
+        "SELECT id, at, account, action, subject, detail FROM audit WHERE id < $1 ORDER BY id DESC LIMIT $2",
+    );
+    let rows = query.bind(before).bind(limit).fetch_all(&database.pool).await?;
+    Ok(rows
+        .into_iter()
+        .map(|(id, at, account, action, subject, detail)| AuditEntry {
+            id,
+            at,
+            account,
+            action,
+            subject,
+            detail,
+        })
+        .collect())
+}
+
+/// Each change's id and touched names, from `first` on.
+pub async fn since(database: &Database, first: i64) -> ApiResult<Vec<(i64, String)>> {
+    Ok(sqlx::query_as("SELECT id, touched FROM audit WHERE id >= $1 ORDER BY id")
+        .bind(first)
+        .fetch_all(&database.pool)
+        .await?)
+}
+
+pub async fn generation(database: &Database) -> ApiResult<i64> {
+    Ok(sqlx::query_scalar("SELECT generation FROM state").fetch_one(&database.pool).await?)
+}
