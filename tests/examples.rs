@@ -1,6 +1,6 @@
 //! The examples that the README starts with.
 
-use crate::support::{User, corpus, example};
+use crate::support::{User, example};
 
 #[test]
 fn they_pass_a_strict_check() {
@@ -39,23 +39,4 @@ fn the_service_links_for_either_processor_without_a_registry() {
         assert!(user.path(&format!("{processor}/profiles/com.example.text/1.0/{own}")).exists());
         user.sh(&format!("check --strict --offline {processor}")).ok().says("0 errors, 0 warnings");
     }
-}
-
-#[test]
-fn the_community_profiles_build() {
-    let (user, profiles) = (User::new(), corpus!("community/profiles"));
-    let built = user
-        .run(&["build", &profiles, "--processor", "ubicity", "--out", "dist", "--format", "json"])
-        .exits(1)
-        .omits("panicked")
-        .json();
-    assert_eq!(
-        built["packages"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .filter(|package| package["kind"] == "contract")
-            .count(),
-        22
-    );
 }

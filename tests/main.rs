@@ -4,4 +4,5 @@ mod conformance;
 mod corpus_check;
 mod doc;
 mod examples;
+mod publishing;
 mod support;

@@ -23,8 +23,9 @@ pub struct Metrics {
 impl Metrics {
     pub fn new() -> Self {
         let counts: Family<[(&str, &str); 2], Counter> = Family::default();
-        let durations: Family<[(&str, &str); 1], Histogram, fn() -> Histogram> =
-            Family::new_with_constructor(|| Histogram::new(exponential_buckets(0.0001, 4.0, 10)));
+        let durations = Family::<[(&str, &str); 1], Histogram>::new_with_constructor(|| {
+            Histogram::new(exponential_buckets(0.0001, 4.0, 10))
+        });
         let of_area = |area: Area| {
             let counters = STATUS_CLASSES.map(|class| {
                 counts.get_or_create_owned(&[("route", area.name()), ("status", class)])

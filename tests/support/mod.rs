@@ -1,11 +1,16 @@
 //! What the tests share: a user with an empty home folder, and the corpus.
 
 pub mod crawl;
+pub mod postgres;
+pub mod profiles;
+pub mod registry;
 pub mod shelf;
 mod user;
 
 use std::path::{Path, PathBuf};
 
+pub(crate) use registry::on_both;
+pub use registry::{Engine, Registry};
 pub use user::User;
 
 pub fn repository() -> PathBuf {

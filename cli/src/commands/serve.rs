@@ -142,6 +142,10 @@ impl Serve {
         let stop = runtime
             .block_on(async { stop_signal() })
             .map_err(|error| Failure::environment(format!("cannot listen for signals: {error}")))?;
+        // The requests of `--publish` would bury its own report.
+        if self.publish.is_empty() {
+            start_log();
+        }
         let serving = runtime.spawn(server.clone().run(listener, stop));
         if !self.publish.is_empty() {
             const AN_HOUR: u32 = 3600;
@@ -152,11 +156,11 @@ impl Serve {
                 (self.publish.clone(), self.splitting, self.imports);
             // What did get published is still worth serving.
             publish
-                .run_with(global, &Client::new(local, Some(token)))
+                .run_with(global, &Client::new(local.clone(), Some(token)))
                 .unwrap_or_else(|failure| failure.print());
+            start_log();
         }
-        announce(server.url(), &self.publish);
-        start_log();
+        announce(&local, server.url(), &self.publish);
         runtime
             .block_on(serving)
             .map_err(|error| Failure::environment(format!("the server stopped: {error}")))
@@ -227,8 +231,8 @@ async fn log_in(server: &Server, local: &Address) -> Outcome<Option<String>> {
     Ok(None)
 }
 
-fn announce(url: &str, published: &[PathBuf]) {
-    output::status("Listening", format_args!("on {url}"));
+fn announce(local: &Address, url: &str, published: &[PathBuf]) {
+    output::status("Listening", format_args!("on {local}"));
     let program =
         if std::env::var_os("CARGO").is_some() { "cargo run --release --" } else { "toscapkg" };
     output::line(format_args!("\nOpen {url}/ in a browser. In another terminal, try:"));
