@@ -113,3 +113,27 @@ fn real_changes_get_their_verdicts() {
         );
     }
 }
+
+#[test]
+fn a_linked_service_passes_in_each_layout() {
+    let (service, profiles) =
+        (corpus!("community/services/microservice/main.yaml"), corpus!("community/profiles"));
+    let user = User::new();
+    for layout in ["tree", "flat"] {
+        user.run(&[
+            "link",
+            &service,
+            "-I",
+            &profiles,
+            "--offline",
+            "--processor",
+            "portable",
+            "--layout",
+            layout,
+            "--out",
+            layout,
+        ])
+        .ok();
+        user.run(&["check", "--offline", layout]).ok().says("0 errors");
+    }
+}

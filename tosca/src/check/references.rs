@@ -56,7 +56,11 @@ impl<'p> Checker<'_, 'p> {
             builtin::FUNCTIONS.contains(&name)
                 || service.is_some_and(|own| own.functions.contains_key(name))
         };
-        for Call { name, .. } in calls.filter(|call| !is_known(&call.name)) {
+        // One declaration would settle every call, so only the first is reported.
+        let mut seen = FxHashSet::default();
+        for Call { name, .. } in
+            calls.filter(|call| !is_known(&call.name) && seen.insert(&*call.name))
+        {
             match self.program.lookup(self.file, Kind::Function, name) {
                 Lookup::Missing if OLDER_OPERATORS.contains(&&**name) => {
                     let fault = Fault::new(

@@ -127,6 +127,12 @@ impl<'p> Checker<'_, 'p> {
         }
         self.report(match base {
             Some(BuiltinType::String) if node.text().is_some() => fault.help("put it in quotes"),
+            _ if node.as_str().is_some_and(|text| {
+                self.classes(typing.of).meets(Classes::of_literal(&Node::plain(text)))
+            }) =>
+            {
+                fault.help("remove the quotes")
+            }
             Some(BuiltinType::Boolean) => fault.help("write `true` or `false`"),
             Some(base) if base.has_unit() && node.as_number().is_some() => fault.help("add a unit"),
             _ => fault,

@@ -58,6 +58,8 @@ pub struct Shapes<'p> {
     pub program: &'p Program,
     shapes: Vec<Option<Box<Shape<'p>>>>,
     empty: Shape<'p>,
+    /// Set while data types are built without what their properties refine in place.
+    is_sketching: bool,
 }
 
 /// A shape may hold the last reference to a long chain of earlier ones, unless it goes first.
@@ -75,6 +77,7 @@ impl<'p> Shapes<'p> {
             program,
             shapes: vec![None; program.definition_count()],
             empty: Shape::default(),
+            is_sketching: true,
         };
         let of_kind = |kind: Kind| {
             program.parents_first().iter().copied().filter(move |id| program.kind(*id) == kind)
@@ -83,6 +86,15 @@ impl<'p> Shapes<'p> {
         for id in of_kind(Kind::Data) {
             shapes.shapes[id.index()] = Some(Box::new(shapes.data_schema(id)));
         }
+        // So must the properties that a data type refines in place.
+        let refines_in_place =
+            |id| program.definition(id).properties.values().any(|each| each.properties.is_some());
+        if of_kind(Kind::Data).any(refines_in_place) {
+            for id in of_kind(Kind::Data) {
+                shapes.shapes[id.index()] = Some(Box::new(shapes.build(id)));
+            }
+        }
+        shapes.is_sketching = false;
         // Each kind builds on those before it.
         for kind in [
             Kind::Data,

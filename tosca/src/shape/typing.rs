@@ -127,7 +127,7 @@ impl<'p> Shapes<'p> {
 
     fn slot(&self, site: Site, property: &'p Property, before: Option<&Slot<'p>>) -> Slot<'p> {
         let mut typing = self.typing(site, &property.schema, before.map(|before| &before.typing));
-        if let Some(fields) = &property.properties {
+        if let Some(fields) = property.properties.as_ref().filter(|_| !self.is_sketching) {
             let fields = self.slots(site, fields, self.fields_of(&typing));
             Rc::make_mut(&mut typing).fields = fields;
         }

@@ -329,6 +329,11 @@ fn syntax_fault(text: &str, error: &ScanError) -> Fault {
         .unwrap_or_default();
     if line.trim_start_matches(' ').starts_with('\t') {
         fault.help("indent with spaces: YAML allows no tab there")
+    } else if text[..offset].rsplit('\n').take(2).chain([line]).any(|near| near.contains('\u{a0}'))
+    {
+        fault.help(
+            "replace the no-break space (U+00A0) on this line or the one before with a plain space",
+        )
     } else {
         fault.help("check the indentation, quotes and brackets on this line and the one before")
     }

@@ -81,3 +81,23 @@ node_types:
     let version = program.document(program.root()).metadata("template_version");
     assert_eq!(version.unwrap().text(), Some("1.10"));
 }
+
+#[test]
+fn a_no_break_space_is_named() {
+    let found = records(&load("tosca_definitions_version:\u{a0}tosca_2_0\nprofile: a"));
+    assert!(wording(&found[0]).contains("no-break space"));
+}
+
+#[test]
+fn a_relative_file_url_stays_in_the_package() {
+    let case = "tosca_definitions_version: tosca_2_0
+repositories: {near: {url: 'file:types/'}}
+imports: ['file:../types/a.yaml', {url: a.yaml, repository: near}, ../types/a.yaml]
+#--- types/a.yaml
+tosca_definitions_version: tosca_2_0";
+    let found = records(&load(case));
+    assert_eq!(
+        found.iter().map(|each| (&*each.code, each.column)).collect::<Vec<_>>(),
+        [("import-not-found", 68)]
+    );
+}

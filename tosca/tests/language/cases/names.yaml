@@ -22,6 +22,7 @@ data_types:
   Ring: {derived_from: Round}
   Round: {derived_from: Ring} #~ derivation-cycle
   Even: {derived_from: integer, validation: {$is_even: [$value]}} #~ undeclared-function
+  Again: {derived_from: integer, validation: {$is_even: [$value]}}
   Misspelt: {derived_from: integer, validation: {$less_then: [$value, 1]}} #~ undeclared-function: `less_than`
   Ranged: {derived_from: integer, validation: {$in_range: [$value, [1, 2]]}} #~ legacy-form
 relationship_types:

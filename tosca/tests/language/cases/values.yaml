@@ -1,5 +1,6 @@
 tosca_definitions_version: tosca_2_0
 data_types:
+  Early: {properties: {at: {type: Point, properties: {tag: {required: true}}, default: {x: 1, y: 2}}}} #~ draft-form #~ missing-value: `tag`
   Point: {properties: {x: {type: float}, y: {type: float}, z: {type: float, default: 0}, tag: {type: string, required: false}}}
   Span:
     properties: {from: {type: version}, to: {type: version}}
@@ -11,6 +12,8 @@ data_types:
       a: {type: string, default: 1.0} #~ type-mismatch: quotes
       b: {type: string, default: $$HOME}
       c: {type: integer, default: 1.0} #~ type-mismatch
+      quoted: {type: integer, default: "1"} #~ type-mismatch: remove the quotes
+      wrapped: {type: bytes, default: "aGVs\nbG8="}
       d: {type: integer, default: 9223372036854775808} #~ invalid-value: 64-bit
       e: {type: float, default: 3}
       f: {type: boolean, default: yes} #~ type-mismatch
