@@ -113,6 +113,11 @@ impl Links {
         Self { root: root.into(), public_url: Some(public_url.into()) }
     }
 
+    /// The same, with each link a full URL.
+    pub fn absolute(public_url: &str) -> Self {
+        Self { root: format!("{public_url}/").into(), ..Self::registry(public_url) }
+    }
+
     /// For the page of a static site that is written to `file`.
     pub(crate) fn on_disk(file: &str) -> Self {
         Self { root: "../".repeat(file.matches('/').count()).into(), public_url: None }

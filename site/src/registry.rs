@@ -41,10 +41,9 @@ impl Home<'_> {
     }
 }
 
-/// The first two labels of a name, or the first alone if the name has no more.
+/// The first two labels of a name.
 pub fn namespace(name: &str) -> &str {
-    let ends = name.match_indices('.').take(2);
-    ends.last().map_or(name, |(end, _)| &name[..end])
+    name.match_indices('.').nth(1).map_or(name, |(end, _)| &name[..end])
 }
 
 #[derive(Template)]

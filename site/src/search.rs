@@ -1,7 +1,7 @@
 //! What a search finds, how names break into words, and the pages that show results.
 
 use askama::Template;
-use package::{PackageKind, ReleaseId, Summary};
+use package::{Manifest, PackageKind, ReleaseId};
 use serde::{Deserialize, Serialize};
 use tosca::{Kind, Program};
 use utoipa::ToSchema;
@@ -45,7 +45,7 @@ impl Findable<'_> {
 
 /// The release itself, then its definitions.
 pub fn findables<'a>(
-    release: &'a Summary,
+    release: &'a Manifest,
     program: &'a Program,
     index: &'a Index,
 ) -> impl Iterator<Item = Findable<'a>> {

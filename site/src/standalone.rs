@@ -147,6 +147,6 @@ fn images(release: &Release, id: &ReleaseId) -> impl Iterator<Item = (String, Ve
 
 fn hits(own: &Documented, links: &Links) -> impl Iterator<Item = Hit> {
     let id = own.info.id();
-    search::findables(&own.info, own.program, &own.index)
+    search::findables(&own.release.manifest, own.program, &own.index)
         .map(move |found| Hit::new(links, &id, &found))
 }

@@ -72,7 +72,7 @@ function searchStaticSite(index) {
     return [lower === query, lower.startsWith(query), hasAll(lower), hasAll(all)].indexOf(true);
   };
   const found = index.map((row) => [rank(row), row]).filter(([place]) => place >= 0);
-  found.sort(([one], [other]) => one - other);
+  found.sort((one, other) => one[0] - other[0] || one[1][0].localeCompare(other[1][0]));
   const cut = found.length > mostShown ? `, of which these are the best ${mostShown}` : "";
   document.getElementById("found").textContent = `${found.length} found${cut}.`;
   for (const [, [name, kind, noun, release, description, href]] of found.slice(0, mostShown)) {

@@ -58,7 +58,7 @@ impl DefinitionRecord {
             parents: program.lineage(id).skip(1).map(|id| Reference::new(program, id)).collect(),
             relationship_kind: program.relationship_kind(id).map(|kind| kind.name()),
             keynames,
-            members: members(program, &groups(program, id)),
+            members: members(program, &groups(program, id, None)),
         }
     }
 }

@@ -16,21 +16,20 @@ use super::{Entry, Fact, Group, Need, TypeName, facts};
 const MOST_NESTED: usize = 20_000;
 
 /// The effective members of `id`, the oldest ancestor's first. No group is empty.
-pub fn groups(program: &Program, id: DefId) -> Vec<Group<'_>> {
-    let reader = Reader { program, entries: Cell::new(0) };
-    fn group<'p, T: Written>(reader: &Reader<'p>, id: DefId, member: Member<T>) -> Group<'p> {
-        reader.group(member.group, reader.program.members(id, member))
-    }
+///
+/// Those that no type below `left_out` writes are left out.
+pub fn groups(program: &Program, id: DefId, left_out: Option<DefId>) -> Vec<Group<'_>> {
+    let reader = Reader { program, id, left_out, entries: Cell::new(0) };
     without_empty(vec![
-        group(&reader, id, Member::PROPERTIES),
-        group(&reader, id, Member::ATTRIBUTES),
-        group(&reader, id, Member::CAPABILITIES),
-        group(&reader, id, Member::REQUIREMENTS),
-        group(&reader, id, Member::INTERFACES),
-        group(&reader, id, Member::INPUTS),
-        group(&reader, id, Member::OPERATIONS),
-        group(&reader, id, Member::NOTIFICATIONS),
-        group(&reader, id, Member::ARTIFACTS),
+        reader.outermost(Member::PROPERTIES),
+        reader.outermost(Member::ATTRIBUTES),
+        reader.outermost(Member::CAPABILITIES),
+        reader.outermost(Member::REQUIREMENTS),
+        reader.outermost(Member::INTERFACES),
+        reader.outermost(Member::INPUTS),
+        reader.outermost(Member::OPERATIONS),
+        reader.outermost(Member::NOTIFICATIONS),
+        reader.outermost(Member::ARTIFACTS),
     ])
 }
 
@@ -41,11 +40,29 @@ fn without_empty(mut groups: Vec<Group>) -> Vec<Group> {
 
 struct Reader<'p> {
     program: &'p Program,
+    id: DefId,
+    left_out: Option<DefId>,
     /// How many nested entries have been made.
     entries: Cell<usize>,
 }
 
 impl<'p> Reader<'p> {
+    fn outermost<T: Written>(&self, member: Member<T>) -> Group<'p> {
+        let Self { program, id, left_out, .. } = *self;
+        if left_out.is_none() {
+            return self.group(member.group, program.members(id, member));
+        }
+        let near: Vec<DefId> =
+            program.lineage(id).take_while(|each| Some(*each) != left_out).collect();
+        let mut seen = rustc_hash::FxHashSet::default();
+        let names =
+            near.iter().rev().flat_map(|owner| (member.of)(program.definition(*owner)).keys());
+        let stacks = names
+            .filter(|name| seen.insert(*name))
+            .filter_map(|name| program.member(id, member, name));
+        self.group(member.group, stacks.collect())
+    }
+
     fn group<T: Written>(&self, key: &'static str, stacks: Vec<Stack<'p, T>>) -> Group<'p> {
         Group { key, entries: stacks.iter().map(|stack| self.entry(stack)).collect() }
     }

@@ -47,7 +47,7 @@ impl Pages<'_> {
     pub(super) fn definition(&self, page: &Page, id: DefId) -> String {
         let program = self.program;
         let definition = program.definition(id);
-        let groups = effective::groups(program, id);
+        let groups = effective::groups(program, id, self.first_left_out(id));
         let requirements = groups.iter().find(|group| group.key == "requirements");
         let is_normative = |id| program.unit(program.home(id)).origin == Origin::Normative;
         let content = DefinitionPage {
@@ -65,7 +65,7 @@ impl Pages<'_> {
                 .map(|group| self.requirements_picture(id, &group.entries))
                 .unwrap_or_default(),
             continued: self.first_left_out(id).map(|ancestor| self.link(ancestor, None)),
-            has_normative_ancestor: program.lineage(id).any(is_normative),
+            has_normative_ancestor: program.is_open(id) && program.lineage(id).any(is_normative),
             snippet: self
                 .snippet(id, &groups)
                 .map(|yaml| copyable("snippet", text::source::yaml(&yaml))),

@@ -1,7 +1,6 @@
 //! Members on a type's page, each with where it comes from.
 
 use askama::Template;
-use rustc_hash::FxHashMap;
 use tosca::DefId;
 use tosca::bind::Spot;
 
@@ -91,17 +90,19 @@ impl Pages<'_> {
 
     /// A type's own members come first, then those of its parent, and so on.
     pub(super) fn member_groups(&self, id: DefId, groups: &[Group]) -> Vec<GroupView> {
-        let left_out = self.first_left_out(id);
-        let shown = self.program.lineage(id).take_while(|each| Some(*each) != left_out);
-        let distances: FxHashMap<DefId, usize> = shown.zip(0..).collect();
-        let distance = |entry: &Entry| distances.get(entry.owners.last()?).copied();
-        let views = groups.iter().map(|group| {
-            let mut entries: Vec<&Entry> =
-                group.entries.iter().filter(|entry| distance(entry).is_some()).collect();
-            entries.sort_by_key(|entry| distance(entry));
-            self.group(id, &Within { group: group.key, ..Within::default() }, &entries)
-        });
-        views.filter(|group| !group.members.is_empty()).collect()
+        let view = |group: &Group| {
+            let within = Within { group: group.key, ..Within::default() };
+            self.group(id, &within, &self.nearest_first(&group.entries))
+        };
+        groups.iter().map(view).collect()
+    }
+
+    pub(super) fn nearest_first<'e, 'p>(&self, entries: &'e [Entry<'p>]) -> Vec<&'e Entry<'p>> {
+        let mut entries: Vec<&Entry> = entries.iter().collect();
+        // An ancestor has more types under it than any of its descendants.
+        entries
+            .sort_by_key(|entry| entry.owners.last().map(|last| self.program.subtree(*last).len()));
+        entries
     }
 
     fn group(&self, id: DefId, within: &Within, entries: &[&Entry]) -> GroupView {

@@ -37,7 +37,7 @@ pub struct Surroundings {
     /// The newest version of each bundle that binds it.
     pub bundles: Vec<Arc<ReleaseInfo>>,
     /// The releases that import it, by name.
-    pub dependents: Vec<ReleaseId>,
+    pub dependents: Arc<[ReleaseId]>,
     /// By target. A page needs those of its [`subjects`](Index::subjects).
     pub mentions: Arc<HashMap<Named, Vec<Mention>>>,
 }
@@ -108,6 +108,26 @@ impl<'a> Pages<'a> {
             .chain(definitions.map(|id| self.view_of(id)))
             .chain(files)
             .collect()
+    }
+
+    /// For a page that is not there: what was likely meant, each with its link.
+    pub fn suggestions(&self, view: Option<&View>) -> Vec<(String, String)> {
+        let mut meant = Vec::new();
+        if let Some(View::Definition(kind, slug)) = view {
+            let section = self.index.section(*kind);
+            let near = tosca::closest(slug, section.iter().map(|id| self.index.slug(*id)));
+            let of_any_kind = tosca::Kind::ALL.map(|kind| self.index.find(kind, slug));
+            let found =
+                of_any_kind.into_iter().chain(near.map(|near| self.index.find(*kind, near)));
+            meant.extend(found.flatten().map(|id| {
+                (
+                    format!("The {} {}", self.program.kind(id).noun(), self.name(id)),
+                    self.href(self.view_of(id)),
+                )
+            }));
+        }
+        meant.push((format!("The overview of {}", self.id), self.href(View::Overview)));
+        meant
     }
 
     fn framed(&self, page: &Page, title: &str, content: &impl Template) -> String {

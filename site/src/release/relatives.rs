@@ -164,19 +164,20 @@ impl Pages<'_> {
     }
 
     pub(super) fn requirements_picture(&self, id: DefId, requirements: &[Entry]) -> Html {
-        let targets = requirements.iter().rev().take(2 * DRAWN).filter_map(|entry| {
-            let need = entry.need.as_ref()?;
-            let target = need.node.as_ref().or(need.capability.as_ref());
-            let mut shape = match target.and_then(|name| name.definition) {
-                Some(target) => self.shape(target),
-                None => Shape::new(target.map_or("any node", |name| name.written), "", None),
-            };
-            if need.node.is_none() && need.capability.is_some() {
-                shape.note = "capability".to_owned();
-            }
-            let caption = format!("{} [{}]", entry.name, need.multiplicity());
-            Some(Row { depth: 1, shape, tie: Tie::Relates(need.kind), caption })
-        });
+        let targets =
+            self.nearest_first(requirements).into_iter().take(2 * DRAWN).filter_map(|entry| {
+                let need = entry.need.as_ref()?;
+                let target = need.node.as_ref().or(need.capability.as_ref());
+                let mut shape = match target.and_then(|name| name.definition) {
+                    Some(target) => self.shape(target),
+                    None => Shape::new(target.map_or("any node", |name| name.written), "", None),
+                };
+                if need.node.is_none() && need.capability.is_some() {
+                    shape.note = "capability".to_owned();
+                }
+                let caption = format!("{} [{}]", entry.name, need.multiplicity());
+                Some(Row { depth: 1, shape, tie: Tie::Relates(need.kind), caption })
+            });
         outline(
             "The type's requirements",
             std::iter::once(Row::derived(0, self.focus(id))).chain(targets).collect(),
