@@ -1,7 +1,7 @@
 //! Opened archives and loaded programs. Both are keyed by content, so they never go stale.
 
 use std::hash::Hash;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
 use futures_util::{StreamExt, TryStreamExt};
@@ -22,7 +22,15 @@ const MODEL_BYTES_PER_YAML_BYTE: u64 = 12;
 pub struct Loaded {
     pub release: Arc<Release>,
     pub program: Program,
+    index: OnceLock<site::Index>,
     weight: u64,
+}
+
+impl Loaded {
+    /// The first call takes time in the size of the program.
+    pub fn index(&self) -> &site::Index {
+        self.index.get_or_init(|| site::Index::new(&self.program, site::Naming::Urls))
+    }
 }
 
 #[derive(Clone)]
@@ -170,6 +178,7 @@ impl Library {
                 Ok(Arc::new(Loaded {
                     release: own.release.clone(),
                     program,
+                    index: OnceLock::new(),
                     weight: archives.iter().map(archive_weight).sum(),
                 }))
             })

@@ -77,6 +77,21 @@ pub fn crawl_folder(folder: &std::path::Path) -> BTreeMap<Url, String> {
     })
 }
 
+/// Crawls a registry from its home page, which is at `root`.
+pub fn crawl_registry(root: &str) -> BTreeMap<Url, String> {
+    let root = Url::parse(root).unwrap();
+    let config = ureq::Agent::config_builder().proxy(None).build();
+    let agent = config.new_agent();
+    crawl(&root, &root, |url| {
+        let mut reply = agent.get(url.as_str()).call().map_err(|error| error.to_string())?;
+        let is_page = reply.body().mime_type() == Some("text/html");
+        assert!(!is_page || reply.headers().contains_key("content-security-policy"), "{url}");
+        let body = reply.body_mut().with_config().limit(1 << 30).read_to_vec().unwrap();
+        let landed = Url::parse(&ureq::ResponseExt::get_uri(&reply).to_string()).unwrap();
+        Ok((landed, is_page.then(|| String::from_utf8(body).unwrap())))
+    })
+}
+
 /// What a reader sees of some HTML, with single spaces.
 pub fn visible(html: &str) -> String {
     static INLINE: LazyLock<Regex> =

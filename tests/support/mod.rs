@@ -1,5 +1,6 @@
 //! What the tests share: a user with an empty home folder, and the corpus.
 
+pub mod browser;
 pub mod crawl;
 pub mod postgres;
 pub mod profiles;

@@ -1,6 +1,6 @@
 //! Small profiles for the tests of pages and search.
 
-use super::User;
+use super::{Engine, Registry, User};
 
 pub const BASE: &str = r#"tosca_definitions_version: tosca_2_0
 profile: org.farm.base:1.0
@@ -110,4 +110,13 @@ pub fn assert_inert(html: &str) {
     let live =
         regex::Regex::new(r#"<script>|<iframe|<b>|<[^>]* (onerror|style)=|="javascript:"#).unwrap();
     assert!(live.find(html).is_none(), "{:?} in {html}", live.find(html));
+}
+
+/// A registry that holds [`write_farm`], and its admin.
+pub fn farm_registry(engine: Engine) -> (Registry, User) {
+    let registry = Registry::start(engine);
+    let admin = registry.admin();
+    write_farm(&admin);
+    admin.sh("publish farm").ok();
+    (registry, admin)
 }

@@ -1,6 +1,7 @@
 //! The HTTP API. Each handler carries its own OpenAPI description.
 
 mod admin;
+mod definitions;
 mod health;
 mod imports;
 mod keys;
@@ -31,6 +32,11 @@ pub fn routes() -> Router<Arc<Registry>> {
         .route("/api/v1/which", get(which::which))
         .route("/api/v1/profiles/{name}", get(profiles::versions))
         .route("/api/v1/profiles/{name}/{version}", get(profiles::release).patch(profiles::change))
+        .route(
+            "/api/v1/profiles/{name}/{version}/{section}/{*definition}",
+            get(definitions::definition),
+        )
+        .route("/api/v1/search", get(definitions::search))
         .route("/api/v1/me", get(admin::me))
         .route("/api/v1/keys", get(keys::list).post(keys::add))
         .route("/api/v1/keys/chain", get(keys::chain))
@@ -64,6 +70,8 @@ pub fn routes() -> Router<Arc<Registry>> {
         which::which,
         profiles::versions,
         profiles::release,
+        definitions::definition,
+        definitions::search,
         profiles::change,
         keys::list,
         keys::add,

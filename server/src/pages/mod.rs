@@ -1,16 +1,25 @@
-//! The documentation pages.
-//!
-//! A handler gets releases from `Registry::catalog`, programs from `Registry::load`, renders in
-//! `library::blocking`, and returns a `Reply`, which is then cached and revalidated. Paths arrive without
-//! `Config::base_path`. Access in a private registry is settled before a handler runs.
+//! The documentation pages. Handlers gather what a page needs, and the `site` crate renders it.
+
+mod general;
+mod release;
+mod visit;
 
 use std::sync::Arc;
 
 use axum::Router;
+use axum::routing::get;
+pub use release::Dependents;
 
 use crate::Registry;
-use crate::error::Code;
 
 pub fn routes() -> Router<Arc<Registry>> {
-    Router::new().fallback(async || Code::NotFound.error("there is nothing at this URL"))
+    Router::new()
+        .route("/", get(general::home))
+        .route("/profiles", get(general::profiles))
+        .route("/profiles/", get(general::profiles))
+        .route("/profiles/{*path}", get(release::page))
+        .route("/search", get(general::search))
+        .route("/api", get(general::api))
+        .route("/static/{name}", get(general::asset))
+        .fallback(general::nowhere)
 }

@@ -184,3 +184,13 @@ pub fn present(text: String) -> Option<String> {
 pub fn now() -> String {
     jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
 }
+
+/// Repeats the last item up to a power of two, so that few distinct statements are ever prepared.
+pub fn padded<T: Clone>(items: &[T]) -> Vec<T> {
+    items
+        .iter()
+        .chain(items.last().into_iter().cycle())
+        .take(items.len().next_power_of_two())
+        .cloned()
+        .collect()
+}

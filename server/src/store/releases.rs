@@ -3,7 +3,7 @@
 use package::{Digest, Processor, ReleaseId, ReleaseInfo};
 use sqlx::AssertSqlSafe;
 
-use super::{Cell, Database, Write, arguments, placeholders, present, word};
+use super::{Cell, Database, Write, arguments, padded, placeholders, present, word};
 use crate::error::{ApiError, ApiResult};
 
 /// `info`, `yanked`, `deprecated` and `compromised`.
@@ -88,16 +88,6 @@ pub async fn save_status(write: &mut Write, release: &ReleaseInfo) -> ApiResult<
         .execute(write.connection())
         .await?;
     Ok(())
-}
-
-/// Repeats the last item up to a power of two, so that few distinct statements are ever prepared.
-fn padded<T: Clone>(items: &[T]) -> Vec<T> {
-    items
-        .iter()
-        .chain(items.last().into_iter().cycle())
-        .take(items.len().next_power_of_two())
-        .cloned()
-        .collect()
 }
 
 /// Every release of these names, and every bundle that binds one of them, each with the size of its JSON.

@@ -1,0 +1,57 @@
+//! What other profiles derive from a definition, use it, or offer it.
+
+use std::collections::HashMap;
+
+use package::Digest;
+use site::{Mention, Named, Relation};
+use sqlx::AssertSqlSafe;
+use tosca::Kind;
+
+use crate::error::ApiResult;
+use crate::store::{Cell, Database, arguments, word};
+
+pub(super) fn key(target: &Named, relation: Relation) -> String {
+    let Named { release, kind, slug } = target;
+    Digest::of(format!("{} {release} {} {slug}", word(relation), kind.section())).hex()[..32]
+        .to_owned()
+}
+
+/// One query, which reads no more for each target than a page shows.
+pub async fn of(database: &Database, targets: &[Named]) -> ApiResult<HashMap<Named, Vec<Mention>>> {
+    const RELATIONS: [Relation; 4] =
+        [Relation::Child, Relation::Descendant, Relation::User, Relation::Offerer];
+    let mut mentions: HashMap<Named, Vec<Mention>> = HashMap::new();
+    let pairs = targets.iter().flat_map(|target| RELATIONS.map(|relation| (target, relation)));
+    let wanted: HashMap<String, _> = pairs.map(|pair| (key(pair.0, pair.1), pair)).collect();
+    if wanted.is_empty() {
+        return Ok(mentions);
+    }
+    let of_key = |number| {
+        format!(
+            "SELECT * FROM (SELECT target, release_id, section, slug FROM mentions WHERE target = ${number}
+             ORDER BY release_id, section, slug LIMIT {}) AS part{number}",
+            site::Index::MENTIONS_SHOWN
+        )
+    };
+    let statement = format!(
+        "SELECT m.target, (SELECT r.name || ':' || r.version FROM releases r WHERE r.id = m.release_id), m.section, m.slug
+         FROM ({}) AS m",
+        (1..=wanted.len()).map(of_key).collect::<Vec<_>>().join(" UNION ALL ")
+    );
+    let query = sqlx::query_as_with(
+        AssertSqlSafe(statement),
+        arguments(wanted.keys().map(|key| Cell::Text(key)))?,
+    );
+    let mut rows: Vec<(String, String, String, String)> = query.fetch_all(&database.pool).await?;
+    rows.sort_unstable_by(|one, other| (&one.1, &one.3).cmp(&(&other.1, &other.3)));
+    for (key, release, section, slug) in rows {
+        let (Some((target, relation)), Some(kind)) = (wanted.get(&key), Kind::of_section(&section))
+        else {
+            continue;
+        };
+        let source = Named { release: release.parse()?, kind, slug };
+        let mention = Mention { target: (*target).clone(), relation: *relation, source };
+        mentions.entry((*target).clone()).or_default().push(mention);
+    }
+    Ok(mentions)
+}

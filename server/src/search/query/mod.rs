@@ -1,0 +1,165 @@
+//! Answers a search from a bounded number of index rows, however large the registry is.
+
+mod several;
+
+use indexmap::IndexSet;
+use package::ReleaseId;
+use site::Links;
+use site::search::{Findable, Hit, Results, kind_position, kinds, words};
+use sqlx::AssertSqlSafe;
+
+use super::terms::{self, Field};
+use crate::error::{ApiResult, Code};
+use crate::store::{Cell, Database, arguments};
+
+const PER_PAGE: usize = 20;
+const LAST_PAGE: usize = 100;
+const MOST_WORDS: usize = 8;
+
+#[derive(Default, serde::Deserialize, utoipa::IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct Request {
+    /// A name, the start of one, or words that must all match. No character is special.
+    pub q: String,
+    /// Only `profiles`, `bundles`, or one section, such as `node_types`.
+    pub kind: String,
+    /// From 1 to 100. A page has 20 results.
+    pub page: Option<usize>,
+}
+
+impl Request {
+    /// Its place in [`kinds`].
+    pub fn kind(&self) -> ApiResult<Option<usize>> {
+        let unknown = || {
+            let error =
+                Code::BadRequest.error(format!("`{}` is not a kind", self.kind.escape_debug()));
+            error.hint(format!("the kinds are: {}", kinds().collect::<Vec<_>>().join(", ")))
+        };
+        Some(&self.kind)
+            .filter(|kind| !kind.is_empty())
+            .map(|kind| kind_position(kind).ok_or_else(unknown))
+            .transpose()
+    }
+}
+
+/// A release's id, and an entry's ordinal in it.
+type Key = (i64, i64);
+
+struct Search<'a> {
+    database: &'a Database,
+    kind: Option<i64>,
+    wanted: usize,
+    /// The best first.
+    found: IndexSet<Key>,
+}
+
+pub async fn search(database: &Database, links: &Links, request: &Request) -> ApiResult<Results> {
+    let page = request.page.unwrap_or(1);
+    if !(1..=LAST_PAGE).contains(&page) {
+        return Err(Code::BadRequest.error(format!("`page` is from 1 to {LAST_PAGE}")));
+    }
+    let kind = request.kind()?.map(|kind| kind as i64);
+    let mut search = Search { database, kind, wanted: page * PER_PAGE + 1, found: IndexSet::new() };
+    let query = request.q.trim();
+    search.run(&terms::term(query)).await?;
+    let shown: Vec<Key> =
+        search.found.iter().skip((page - 1) * PER_PAGE).take(PER_PAGE).copied().collect();
+    let mut results = hits(database, links, &shown).await?;
+    results.sort_by_key(|hit| hit.name != query);
+    Ok(Results { results, page, has_more: search.is_full() && page < LAST_PAGE })
+}
+
+/// The least text that sorts after all that start with `prefix`.
+fn after(prefix: &str) -> String {
+    format!("{prefix}{}", char::MAX)
+}
+
+impl Search<'_> {
+    fn is_full(&self) -> bool {
+        self.found.len() >= self.wanted
+    }
+
+    async fn run(&mut self, query: &str) -> ApiResult<()> {
+        if query.is_empty() {
+            return Ok(());
+        }
+        self.add_matches(Field::Name, query).await?;
+        let joined: String = words(query).collect();
+        if joined.is_empty() {
+            return Ok(());
+        }
+        if joined != query {
+            self.add_matches(Field::Name, &joined).await?;
+        }
+        self.add_matches(Field::NamePart, &joined).await?;
+        let telling: IndexSet<&str> =
+            words(query).filter(|word| !terms::is_noise(word)).take(MOST_WORDS).collect();
+        if *joined == *words(query).next().unwrap_or_default() {
+            return self.add_matches(Field::Description, &joined).await;
+        }
+        self.add_matches_of_all(&telling.into_iter().collect::<Vec<_>>()).await
+    }
+
+    /// Adds the entries that have a term which starts with `prefix`. The exact term sorts first.
+    async fn add_matches(&mut self, field: Field, prefix: &str) -> ApiResult<()> {
+        const LONGEST_ORDINAL: usize = 9;
+        const OF_ANY_KIND: &str =
+            "SELECT release_id, substr(ordinals, 1, CAST($5 AS INTEGER)) FROM search_terms
+            WHERE field = $1 AND term >= $2 AND term < $3 ORDER BY term, kind, release_id LIMIT $4";
+        const OF_ONE_KIND: &str = "SELECT release_id, substr(ordinals, 1, CAST($5 AS INTEGER)) FROM search_terms
+            WHERE field = $1 AND term >= $2 AND term < $3 AND kind = $6 ORDER BY term, release_id LIMIT $4";
+        let (end, mut limit) = (after(prefix), self.wanted);
+        while !self.is_full() {
+            let numbers =
+                [limit as i64, (self.wanted * LONGEST_ORDINAL) as i64].into_iter().chain(self.kind);
+            let cells = [Cell::Integer(field as i64), Cell::Text(prefix), Cell::Text(&end)];
+            let cells = cells.into_iter().chain(numbers.map(Cell::Integer));
+            let statement = if self.kind.is_some() { OF_ONE_KIND } else { OF_ANY_KIND };
+            let query = sqlx::query_as_with(statement, arguments(cells)?);
+            let rows: Vec<(i64, String)> = query.fetch_all(&self.database.pool).await?;
+            self.add(rows.iter().flat_map(|(release, stored)| {
+                terms::ordinals(stored).map(|each| (*release, each))
+            }));
+            if rows.len() < limit {
+                break;
+            }
+            // Rows may repeat entries that are found already.
+            limit *= 4;
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, mut keys: impl Iterator<Item = Key>) {
+        while let Some(key) = keys.next().filter(|_| !self.is_full()) {
+            self.found.insert(key);
+        }
+    }
+}
+
+async fn hits(database: &Database, links: &Links, keys: &[Key]) -> ApiResult<Vec<Hit>> {
+    if keys.is_empty() {
+        return Ok(Vec::new());
+    }
+    let pairs: Vec<String> = (0..PER_PAGE)
+        .map(|pair| format!("(e.release_id = ${} AND e.ordinal = ${})", 2 * pair + 1, 2 * pair + 2))
+        .collect();
+    let statement = format!(
+        "SELECT e.release_id, e.ordinal, e.kind, e.name, e.slug, e.summary,
+             (SELECT r.name || ':' || r.version FROM releases r WHERE r.id = e.release_id)
+         FROM search_entries e WHERE {}",
+        pairs.join(" OR ")
+    );
+    let cells =
+        keys.iter().cycle().take(PER_PAGE).flat_map(|(release, ordinal)| [*release, *ordinal]);
+    let query = sqlx::query_as_with(AssertSqlSafe(statement), arguments(cells.map(Cell::Integer))?);
+    let rows: Vec<(i64, i64, i64, String, String, String, String)> =
+        query.fetch_all(&database.pool).await?;
+    let hit = |key: &Key| {
+        let (_, _, kind, name, slug, description, release) =
+            rows.iter().find(|row| (row.0, row.1) == *key)?;
+        let found = Findable { kind: kinds().nth(*kind as usize)?, name, slug, description };
+        Some(Hit::new(links, &release.parse::<ReleaseId>().ok()?, &found))
+    };
+    Ok(keys.iter().filter_map(hit).collect())
+}
