@@ -21,6 +21,7 @@ struct Field {
 struct Topic {
     anchor: String,
     method: String,
+    needs_token: bool,
     name: String,
     description: Html,
     tables: Vec<(&'static str, Vec<Field>)>,
@@ -31,7 +32,7 @@ struct Topic {
 struct ApiPage<'a> {
     links: &'a Links,
     description: Html,
-    sections: [(&'static str, Vec<Topic>); 2],
+    sections: [(&'static str, Vec<Topic>); 3],
 }
 
 pub fn api_page(links: &Links, document: &Value) -> String {
@@ -42,11 +43,14 @@ pub fn api_page(links: &Links, document: &Value) -> String {
     let schemas = members(&document["components"]["schemas"]).map(|(name, body)| Topic {
         anchor: anchor("schema", name),
         method: String::new(),
+        needs_token: false,
         name: name.clone(),
         description: description(body),
         tables: vec![("Fields", fields(document, body))],
     });
-    let sections = [("Operations", operations.collect()), ("Schemas", schemas.collect())];
+    let (guarded, open) = operations.partition(|operation| operation.needs_token);
+    let sections =
+        [("Reading", open), ("With a bearer token", guarded), ("Schemas", schemas.collect())];
     let content = ApiPage { links, description: description(&document["info"]), sections };
     Frame::new(links, "HTTP API", &content).finish()
 }
@@ -95,6 +99,7 @@ fn operation(document: &Value, method: &str, path: &str, body: &Value) -> Topic 
             &path.trim_start_matches('/').replace('/', "-").replace(['{', '}'], ""),
         ),
         method: method.to_uppercase(),
+        needs_token: body.get("security").is_some(),
         name: path.to_owned(),
         description: description(body),
         tables: vec![

@@ -24,19 +24,17 @@ impl Home<'_> {
         Frame::new(self.links, "TOSCA profiles", self).finish()
     }
 
+    /// `URL` in `lines` stands for the registry's.
     fn commands(&self, lines: &str) -> Html {
-        let registry = self.links.public_url().unwrap_or_default();
-        copyable(
-            "commands",
-            Html::escaped(&format!("export TOSCAPKG_REGISTRY={registry}\n{lines}")),
-        )
+        let lines = lines.replace("URL", self.links.public_url().unwrap_or_default());
+        copyable("commands", Html::escaped(&lines))
     }
 
     fn example(&self) -> Option<Html> {
         let example = self.releases.iter().find(|release| release.kind == PackageKind::Contract)?;
         Some(copyable(
             "import",
-            crate::text::source::yaml(&format!("imports:\n  - profile: {}", example.id())),
+            crate::text::source::yaml(&format!("imports:\n- profile: {}", example.id())),
         ))
     }
 }
