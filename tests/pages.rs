@@ -19,6 +19,8 @@ on_both!(
     a_missing_page_suggests_others,
     nothing_that_a_publisher_wrote_runs,
     links_stay_under_the_sub_path,
+    a_private_registry_shows_pages_only_with_a_token,
+    pictures_link_to_what_they_draw,
     long_lists_are_paged,
     the_published_corpus_has_no_broken_link,
 );
@@ -204,6 +206,38 @@ fn links_stay_under_the_sub_path(engine: Engine) {
         &registry,
         "/registry/profiles/org.farm.base",
         &["https://tosca.example.com/registry/import/portable/"],
+    );
+}
+
+fn a_private_registry_shows_pages_only_with_a_token(engine: Engine) {
+    let registry = Registry::start_as(engine.operator(), &["--private"]);
+    let admin = registry.admin();
+    write_farm(&admin);
+    admin.sh("publish farm").ok();
+    let root = format!("/t/{}/", registry.token("admin --access read"));
+    let pages = crawl_registry(&format!("{}{root}", registry.url));
+    assert!(pages.len() > 30);
+    let paths = pages.keys().map(|url| url.path().replacen(&root, "/", 1));
+    for path in paths.chain(["/search?q=milk", "/api/v1/search?q=milk"].map(str::to_owned)) {
+        registry.get(&path).is(401).omits("farm");
+    }
+}
+
+fn pictures_link_to_what_they_draw(engine: Engine) {
+    let (registry, _) = farm_registry(engine);
+    let (base, dairy) = ("/profiles/org.farm.base/1.0", "/profiles/org.farm.dairy/1.0");
+    for (page, drawn) in [
+        (dairy.to_owned(), base.to_owned()),
+        (format!("{base}/node_types/Building"), format!("{dairy}/node_types/MilkingParlour")),
+        (format!("{base}/node_types/Animal"), format!("{base}/capability_types/Shelter")),
+        (format!("{dairy}/relationships"), format!("{base}/relationship_types/Within")),
+    ] {
+        registry.get(&page).is(200).says(&format!("<a href=\"{drawn}\"><g"));
+    }
+    shows(
+        &registry,
+        &format!("{dairy}/relationships"),
+        &["Deleting the target deletes the source"],
     );
 }
 

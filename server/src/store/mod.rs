@@ -129,8 +129,9 @@ impl Write {
         rows: &[[Cell<'_>; COLUMNS]],
         tail: &'static str,
     ) -> ApiResult<()> {
-        const ROWS_AT_ONCE: usize = 512;
-        for chunk in rows.chunks(ROWS_AT_ONCE) {
+        // SQLite looks each numbered parameter up in a list, so long statements cost it dearly.
+        let rows_at_once = if self.connection().backend_name() == "SQLite" { 32 } else { 512 };
+        for chunk in rows.chunks(rows_at_once) {
             let values: Vec<String> = (0..chunk.len())
                 .map(|row| format!("({})", placeholders(1 + row * COLUMNS, COLUMNS)))
                 .collect();

@@ -11,15 +11,15 @@ use tosca::{DefId, Kind, Program};
 
 use super::{Entry, Fact, Group, Need, TypeName, facts};
 
-/// Many members of types with many members would multiply. Past this many, a member's own
-/// members are left to the page of its type.
-const MOST_NESTED: usize = 20_000;
+/// Many members of types with many members would multiply. Past about this many bytes, a member's
+/// own members are left to the page of its type.
+const MOST_NESTED: usize = 8 << 20;
 
 /// The effective members of `id`, the oldest ancestor's first. No group is empty.
 ///
 /// Those that no type below `left_out` writes are left out.
 pub fn groups(program: &Program, id: DefId, left_out: Option<DefId>) -> Vec<Group<'_>> {
-    let reader = Reader { program, id, left_out, entries: Cell::new(0) };
+    let reader = Reader { program, id, left_out, nested_bytes: Cell::new(0) };
     without_empty(vec![
         reader.outermost(Member::PROPERTIES),
         reader.outermost(Member::ATTRIBUTES),
@@ -42,8 +42,7 @@ struct Reader<'p> {
     program: &'p Program,
     id: DefId,
     left_out: Option<DefId>,
-    /// How many nested entries have been made.
-    entries: Cell<usize>,
+    nested_bytes: Cell<usize>,
 }
 
 impl<'p> Reader<'p> {
@@ -83,11 +82,10 @@ impl<'p> Reader<'p> {
             groups: Vec::new(),
         };
         T::complete(&mut entry, stack, self);
-        if self.entries.get() < MOST_NESTED {
+        if self.nested_bytes.get() < MOST_NESTED {
             entry.groups = without_empty(T::nested(stack, self));
-            self.entries.update(|made| {
-                made + entry.groups.iter().map(|group| group.entries.len()).sum::<usize>()
-            });
+            let nested = entry.groups.iter().flat_map(|group| &group.entries);
+            self.nested_bytes.update(|bytes| bytes + nested.map(Entry::size).sum::<usize>());
         }
         entry
     }

@@ -76,6 +76,16 @@ pub struct Entry<'p> {
 }
 
 impl Entry<'_> {
+    /// Roughly the bytes that it takes on a page, its own members aside.
+    fn size(&self) -> usize {
+        const MARKUP: usize = 400;
+        let mut size = MARKUP + self.name.len() + self.description.map_or(0, str::len);
+        for fact in &self.facts {
+            fact.value.item.walk(&mut |node| size += 2 + node.text().map_or(0, str::len));
+        }
+        size
+    }
+
     pub fn has_fact(&self, key: &str) -> bool {
         self.facts.iter().any(|fact| fact.key == key)
     }

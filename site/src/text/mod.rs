@@ -16,3 +16,29 @@ fn scalar_class(node: &Node, is_key: bool) -> &'static str {
         _ => "literal",
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use crate::html::Html;
+
+    fn without_tags(html: Html) -> String {
+        html.into_string().split('<').map(|part| part.rsplit('>').next().unwrap_or(part)).collect()
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn colouring_keeps_the_text(text in r#"((  |- )?(a|é|\$f|"<b>"|\*x)(: | |:)(&x 1|\[a, é\]|\||\*x|'#'|<i>|)( # <é>)?\n){0,6}z"#) {
+            prop_assert_eq!(without_tags(super::source::yaml(&text)), Html::escaped(&text).into_string());
+        }
+
+        #[test]
+        fn prose_keeps_the_text(text in r#"a(https://|[<>"'(). é&-]|b){0,12}z"#) {
+            prop_assert_eq!(without_tags(super::prose::prose(&text)), Html::escaped(&text).into_string());
+        }
+    }
+}
