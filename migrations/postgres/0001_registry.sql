@@ -49,6 +49,15 @@ CREATE TABLE signing_keys (
 );
 CREATE INDEX signing_keys_by_account ON signing_keys (account);
 
+-- Other registries' keys. They explain mirrored releases' signers, and sign nothing here.
+CREATE TABLE mirrored_keys (
+    fingerprint TEXT PRIMARY KEY,
+    public_key TEXT NOT NULL,
+    account TEXT NOT NULL,
+    state TEXT NOT NULL,
+    endorsement TEXT NOT NULL
+);
+
 CREATE TABLE releases (
     -- The generation that published it.
     id BIGINT PRIMARY KEY,

@@ -240,6 +240,13 @@ pub struct Key {
     pub endorsement: Option<String>,
 }
 
+impl Key {
+    /// The key that vouched for this one, if its endorsement holds.
+    pub fn endorser(&self) -> Option<PublicKey> {
+        self.key.endorser(self.endorsement.as_deref()?).ok()
+    }
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct KeyRevocation {

@@ -13,6 +13,7 @@ mod linking;
 pub mod lock;
 mod manifest;
 pub mod meta;
+pub mod mirror;
 mod name;
 mod release;
 mod summary;
@@ -112,6 +113,21 @@ pub fn check_format(what: &str, found: u64, known: u64) -> Result<(), PackageErr
         "{what} has format version {found}, and this toscapkg reads up to version {known}: upgrade toscapkg"
     );
     Err(PackageError::Invalid(message))
+}
+
+/// Parses JSON that has a `format`. That is read first, since a later format may have any shape.
+pub fn parse_versioned<T: serde::de::DeserializeOwned>(
+    what: &str,
+    json: &[u8],
+    known: u64,
+) -> Result<T, PackageError> {
+    #[derive(serde::Deserialize)]
+    struct Versioned {
+        format: u64,
+    }
+    let invalid = |error| PackageError::Invalid(format!("{what} is not valid: {error}"));
+    check_format(what, serde_json::from_slice::<Versioned>(json).map_err(invalid)?.format, known)?;
+    serde_json::from_slice(json).map_err(invalid)
 }
 
 /// Gives a type that has `FromStr` and `Display` the form of a string in JSON, TOML and OpenAPI.

@@ -81,17 +81,7 @@ impl Manifest {
     pub const SIGNATURE_PATH: &str = "TOSCA-Metadata/toscapkg-manifest.json.sig";
 
     pub fn parse(bytes: &[u8]) -> Result<Self, PackageError> {
-        #[derive(Deserialize)]
-        struct Versioned {
-            format: u64,
-        }
-        let invalid = |error| PackageError::Invalid(format!("the manifest is not valid: {error}"));
-        crate::check_format(
-            "the manifest",
-            serde_json::from_slice::<Versioned>(bytes).map_err(invalid)?.format,
-            Self::FORMAT,
-        )?;
-        serde_json::from_slice(bytes).map_err(invalid)
+        crate::parse_versioned("the manifest", bytes, Self::FORMAT)
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {

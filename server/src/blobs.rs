@@ -16,7 +16,7 @@ use crate::error::{ApiError, ApiResult, Code, StartError};
 #[derive(Clone)]
 pub struct Blobs(Arc<dyn ObjectStore>);
 
-fn key(digest: Digest) -> Path {
+pub fn key(digest: Digest) -> Path {
     let hex = digest.hex();
     Path::from(format!("{}/{hex}.csar", &hex[..2]))
 }
@@ -74,6 +74,13 @@ impl Blobs {
     /// The file appears whole or not at all.
     pub async fn put(&self, digest: Digest, bytes: Bytes) -> ApiResult<()> {
         self.0.put(&key(digest), bytes.into()).await.map(drop).map_err(failed)
+    }
+
+    /// So that a wrong bucket or key shows at the start, and not at the first publish.
+    pub async fn probe(&self) -> Result<(), StartError> {
+        self.0.put(&Path::from("probe"), Bytes::new().into()).await.map(drop).map_err(|error| {
+            StartError(format!("cannot write to the bucket (check `--packages-url` and the AWS_* variables): {error}"))
+        })
     }
 
     pub async fn get(&self, digest: Digest) -> ApiResult<GetResult> {

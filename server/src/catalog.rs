@@ -10,7 +10,7 @@ use quick_cache::sync::Cache;
 use rustc_hash::FxHashMap;
 
 use crate::error::{ApiError, ApiResult, Code};
-use crate::store::{Database, audit, releases};
+use crate::store::{Database, Write, audit, releases};
 
 pub const POLL_INTERVAL: Duration = Duration::from_millis(200);
 /// No answer rests on a look at the database that is older than this.
@@ -208,7 +208,7 @@ impl Catalog {
         }
         for keys in missing.chunks(NAMES_AT_ONCE) {
             let epoch = self.epoch();
-            let read = group(keys, releases::of_names(&self.database, keys).await?);
+            let read = group(keys, releases::of_names(&self.database.pool, keys).await?);
             let _shared = self.storing.read().unwrap_or_else(PoisonError::into_inner);
             if self.epoch() == epoch {
                 read.iter()
@@ -288,6 +288,13 @@ impl Catalog {
             .error(format!("no bundle in the registry is for the processor `{processor}`"));
         Err(error.hint(format!("the processors are: {}", names.join(", "))))
     }
+}
+
+/// The family as `write` sees it.
+pub async fn uncommitted_family(write: &mut Write, name: &PackageName) -> ApiResult<Arc<Family>> {
+    let keys = [name.key()];
+    let releases = releases::of_names(write.connection(), &keys).await?;
+    Ok(group(&keys, releases).into_values().next().unwrap_or_default())
 }
 
 fn group(keys: &[String], mut releases: Vec<(ReleaseInfo, usize)>) -> Families {

@@ -16,6 +16,12 @@ pub struct Storage {
     pub packages_url: Option<Url>,
 }
 
+impl Storage {
+    pub(crate) fn sqlite_file(&self) -> PathBuf {
+        self.data.join("registry.sqlite")
+    }
+}
+
 #[derive(Clone)]
 pub struct Config {
     pub storage: Storage,

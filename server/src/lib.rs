@@ -8,6 +8,7 @@ mod config;
 mod error;
 mod http;
 mod library;
+pub mod maintenance;
 mod metrics;
 mod pages;
 mod publish;
@@ -19,7 +20,6 @@ use std::sync::Arc;
 
 pub use config::{Config, Storage};
 pub use error::StartError;
-use package::api::{Access, NewToken};
 use tokio::net::TcpListener;
 
 /// What every request shares.
@@ -46,6 +46,9 @@ impl Server {
     pub async fn open(config: Config, address: std::net::SocketAddr) -> Result<Self, StartError> {
         let database = store::Database::open(&config.storage).await?;
         let blobs = blobs::Blobs::open(&config.storage)?;
+        if config.storage.packages_url.is_some() {
+            blobs.probe().await?;
+        }
         let registry = Registry {
             url: config.url(address),
             catalog: catalog::Catalog::open(database.clone(), config.cache_bytes / 8).await?,
@@ -81,14 +84,7 @@ impl Server {
         &self,
         expires_in_seconds: Option<u32>,
     ) -> Result<String, StartError> {
-        let account = store::accounts::FIRST_ADMIN;
-        let new = NewToken {
-            account: account.to_owned(),
-            access: Access::Admin,
-            prefix: None,
-            expires_in_seconds,
-        };
-        Ok(store::tokens::create(&self.0.database, account, &new).await?.token.unwrap_or_default())
+        Ok(store::tokens::for_operator(&self.0.database, expires_in_seconds).await?)
     }
 
     /// Serves until `shutdown`, and then lets the requests in flight finish.

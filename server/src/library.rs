@@ -145,7 +145,11 @@ impl Library {
     }
 
     pub async fn archive(&self, release: &ReleaseInfo) -> ApiResult<Csar> {
-        let (digest, limits) = (release.archive_digest, self.limits);
+        self.archive_at(release.archive_digest).await
+    }
+
+    pub async fn archive_at(&self, digest: Digest) -> ApiResult<Csar> {
+        let limits = self.limits;
         let load = async {
             let bytes = self.blobs.read(digest).await?;
             blocking(move || Csar::open(bytes, &limits).map_err(ApiError::internal)).await
@@ -189,7 +193,7 @@ impl Library {
 }
 
 /// What was accepted under higher limits must still open after they are lowered.
-fn stored_limits(limits: Limits) -> Limits {
+pub fn stored_limits(limits: Limits) -> Limits {
     let language = tosca::Limits {
         yaml_bytes: usize::MAX,
         yaml_depth: 256,

@@ -10,6 +10,7 @@ mod init;
 mod key;
 mod link;
 mod login;
+mod mirror;
 mod publish;
 mod retire;
 mod search;
@@ -58,6 +59,7 @@ enum Command {
     Login(login::Login),
     Key(key::Key),
     Admin(admin::Admin),
+    Mirror(mirror::Mirror),
     #[cfg(feature = "serve")]
     Serve(Box<serve::Serve>),
     /// Print a shell's completion script
@@ -91,6 +93,7 @@ impl Cli {
             Command::Login(command) => command.run(global),
             Command::Key(command) => command.run(global),
             Command::Admin(command) => command.run(global),
+            Command::Mirror(command) => command.run(global),
             #[cfg(feature = "serve")]
             Command::Serve(command) => command.run(global),
             Command::Completions { shell } => {

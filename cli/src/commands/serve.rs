@@ -12,6 +12,7 @@ use crate::options::{self, Global, Imports, Splitting};
 use crate::output;
 use crate::registry::{Address, Client};
 
+pub const USUAL_ADDRESS: &str = "127.0.0.1:8750";
 const ADMIN_TOKEN: &str = "TOSCAPKG_ADMIN_TOKEN";
 
 /// Run a registry
@@ -22,7 +23,7 @@ const ADMIN_TOKEN: &str = "TOSCAPKG_ADMIN_TOKEN";
 TOSCAPKG_ADMIN_TOKEN sets the first admin's token. Without it, a first start logs you in as that admin.")]
 pub struct Serve {
     /// The address to listen on; port 0 takes a free one
-    #[arg(long, env = "TOSCAPKG_LISTEN", value_name = "ADDR", default_value = "127.0.0.1:8750")]
+    #[arg(long, env = "TOSCAPKG_LISTEN", value_name = "ADDR", default_value = USUAL_ADDRESS)]
     listen: String,
     #[command(flatten)]
     storage: StorageOptions,

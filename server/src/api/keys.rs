@@ -133,13 +133,14 @@ pub async fn chain(
     registry: State,
     Parameters(start): Parameters<Start>,
 ) -> ApiResult<Json<Vec<Key>>> {
-    let Some(first) = keys::find(&registry.database.pool, &start.fingerprint).await? else {
-        return Ok(Json(Vec::new()));
-    };
-    let all = keys::of_account(&registry.database.pool, &first.account).await?;
-    let endorser = |key: &Key| {
-        let endorser = key.key.endorser(key.endorsement.as_deref()?).ok()?;
-        all.iter().find(|other| other.key == endorser).cloned()
-    };
-    Ok(Json(std::iter::successors(Some(first), endorser).take(all.len()).collect()))
+    let (mut chain, mut next) = (Vec::<Key>::new(), Some(start.fingerprint));
+    while let Some(fingerprint) =
+        next.take().filter(|next| chain.iter().all(|key| key.fingerprint != *next))
+    {
+        if let Some(key) = keys::find_anywhere(&registry.database, &fingerprint).await? {
+            next = key.endorser().map(|endorser| endorser.fingerprint());
+            chain.push(key);
+        }
+    }
+    Ok(Json(chain))
 }

@@ -5,6 +5,7 @@ mod definitions;
 mod health;
 mod imports;
 mod keys;
+mod mirror;
 mod packages;
 mod profiles;
 mod resolve;
@@ -13,7 +14,7 @@ mod which;
 use std::sync::{Arc, LazyLock};
 
 use axum::Router;
-use axum::routing::{get, post};
+use axum::routing::{get, patch, post};
 use utoipa::OpenApi;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 
@@ -46,6 +47,7 @@ pub fn routes() -> Router<Arc<Registry>> {
         .route("/api/v1/admin/tokens", get(admin::tokens).post(admin::create_token))
         .route("/api/v1/admin/tokens/revoke", post(admin::revoke_token))
         .route("/api/v1/admin/audit", get(admin::audit))
+        .route("/api/v1/admin/mirror", patch(mirror::follow))
         .route("/api/v1/openapi.json", get(openapi))
         .route("/healthz", get(health::health))
         .route("/readyz", get(health::readiness))
@@ -85,6 +87,7 @@ pub fn routes() -> Router<Arc<Registry>> {
         admin::create_token,
         admin::revoke_token,
         admin::audit,
+        mirror::follow,
         openapi,
         health::health,
         health::readiness,

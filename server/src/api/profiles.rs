@@ -1,13 +1,15 @@
+use std::sync::Arc;
+
 use package::api::{BundleEntry, ReleaseChange, ReleaseDetail, VersionEntry, VersionList};
 use package::{PackageName, ReleaseId, ReleaseInfo, Version};
 
 use super::State;
 use crate::auth::Caller;
-use crate::error::{ApiResult, Code};
+use crate::error::ApiResult;
 use crate::http::{Json, Path, Reply};
 use crate::store::audit::Change;
-use crate::store::{self, releases};
-use crate::{publish, search};
+use crate::store::{self, Write, releases};
+use crate::{Registry, publish, search};
 
 /// The versions of a profile, bundle or library.
 #[utoipa::path(
@@ -77,16 +79,7 @@ pub async fn change(
     Path((name, version)): Path<(PackageName, Version)>,
     Json(change): Json<ReleaseChange>,
 ) -> ApiResult<Json<ReleaseInfo>> {
-    const LONGEST_MESSAGE: usize = 1000;
-    if change
-        .deprecated
-        .as_ref()
-        .is_some_and(|message| message.len() > LONGEST_MESSAGE || message.contains('\0'))
-    {
-        return Err(Code::BadRequest.error(format!(
-            "a deprecation message is text, within the limit of {LONGEST_MESSAGE} bytes"
-        )));
-    }
+    releases::require_message(change.deprecated.as_deref())?;
     let query = ReleaseId { name, version }.into();
     registry.may_change(&caller, &*registry.catalog.release(&query).await?).await?;
     let mut write = registry.database.write().await?;
@@ -102,19 +95,7 @@ pub async fn change(
         _ if new.deprecated.is_some() => "deprecate",
         _ => "undeprecate",
     };
-    if action == "unyank" {
-        publish::require_no_overlap(&registry, &new).await?;
-    }
-    releases::save_status(&mut write, &new).await?;
-    if new.yanked != old.yanked {
-        search::follow_yank(
-            &registry,
-            &mut write,
-            &new,
-            &*registry.catalog.family(&new.name).await?,
-        )
-        .await?;
-    }
+    save_status(&registry, &mut write, &old, &new).await?;
     let (subject, detail) = (new.id().to_string(), new.deprecated.clone().unwrap_or_default());
     write
         .commit(Change {
@@ -127,4 +108,22 @@ pub async fn change(
         .await?;
     registry.catalog.follow_write().await;
     Ok(Json(new))
+}
+
+/// Stores what may change of a release, and all that follows from it.
+pub async fn save_status(
+    registry: &Arc<Registry>,
+    write: &mut Write,
+    old: &ReleaseInfo,
+    new: &ReleaseInfo,
+) -> ApiResult<()> {
+    if old.yanked {
+        publish::require_no_overlap(registry, new).await?;
+    }
+    releases::save_status(write, new).await?;
+    if new.yanked != old.yanked {
+        search::follow_yank(registry, write, new, &*registry.catalog.family(&new.name).await?)
+            .await?;
+    }
+    Ok(())
 }

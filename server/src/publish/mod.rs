@@ -3,13 +3,15 @@
 //! The archive is stored before its row is committed, so a release that shows is always whole.
 
 mod inspect;
+pub mod origin;
 mod rights;
 mod rules;
 
 use std::sync::Arc;
 
 use bytes::Bytes;
-use package::api::{PublishStatus, Published};
+use package::api::{Access, PublishStatus, Published};
+use package::mirror::Origin;
 use package::verdict::Verdict;
 use package::{Csar, Digest, ReleaseId, ReleaseInfo};
 pub use rules::require_no_overlap;
@@ -21,7 +23,7 @@ use crate::store::audit::Change;
 use crate::store::{self, releases};
 use crate::{Config, Registry, library, search};
 
-#[derive(Clone, Copy, Default, serde::Deserialize, utoipa::IntoParams)]
+#[derive(Default, serde::Deserialize, utoipa::IntoParams)]
 #[serde(default)]
 #[into_params(parameter_in = Query)]
 pub struct Options {
@@ -29,6 +31,15 @@ pub struct Options {
     pub dry_run: bool,
     /// Accept a breaking change under the same major version, and record that.
     pub allow_breaking: bool,
+    /// With an admin token: the release is mirrored, and this is its `Origin`, as JSON.
+    #[serde(deserialize_with = "from_json")]
+    #[param(value_type = Option<String>)]
+    pub origin: Option<Origin>,
+}
+
+fn from_json<'de, D: serde::Deserializer<'de>>(text: D) -> Result<Option<Origin>, D::Error> {
+    let text: String = serde::Deserialize::deserialize(text)?;
+    serde_json::from_str(&text).map_err(serde::de::Error::custom)
 }
 
 pub struct Uploads {
@@ -87,6 +98,10 @@ impl Registry {
         bytes: Bytes,
         options: Options,
     ) -> ApiResult<Published> {
+        if let Some(origin) = &options.origin {
+            caller.require(Access::Admin)?;
+            origin::require_well_formed(origin)?;
+        }
         let limits = self.config.limits;
         let (csar, archive_digest) = self
             .compute(bytes.len() as u64 * 8, move || {
@@ -103,7 +118,9 @@ impl Registry {
         if rules::is_repeat(self, &csar.release, &family).await? {
             return Ok(self.published(&csar, PublishStatus::Unchanged, None));
         }
-        rights::signing_key(&self.database.pool, caller, &csar.signer).await?;
+        if options.origin.is_none() {
+            rights::signing_key(&self.database.pool, caller, &csar.signer).await?;
+        }
         let inspection = inspect::inspect(self, &csar).await?;
         let mut info = ReleaseInfo {
             summary: inspection.summary.clone(),
@@ -119,6 +136,9 @@ impl Registry {
             deprecated: None,
             compromised: false,
         };
+        if let Some(origin) = &options.origin {
+            info = origin::apply(self, &csar, origin, info).await?;
+        }
         let outcome = self.admit(caller, &csar, &mut info, &inspection, options).await;
         self.uploads.background.spawn(move || drop(inspection));
         outcome
@@ -138,13 +158,14 @@ impl Registry {
         loop {
             let baseline = rules::baseline(info, &*self.catalog.cached_family(&id.name).await?);
             let verdict = inspect::verdict(self, baseline.as_ref(), inspection).await?;
-            info.allowed_breaking =
-                verdict.as_ref().is_some_and(|verdict| verdict.forbids(&id.version));
-            if let Some(verdict) =
-                verdict.as_ref().filter(|_| info.allowed_breaking && !options.allow_breaking)
-            {
-                let (message, details, hint) = verdict.refusal(&id);
-                return Err(Code::BreakingChange.error(message).details(details).hint(hint));
+            let breaking = verdict.as_ref().filter(|verdict| verdict.forbids(&id.version));
+            // Its source has judged a mirrored release, against versions that may not be here.
+            if !info.mirrored {
+                if let Some(verdict) = breaking.filter(|_| !options.allow_breaking) {
+                    let (message, details, hint) = verdict.refusal(&id);
+                    return Err(Code::BreakingChange.error(message).details(details).hint(hint));
+                }
+                info.allowed_breaking = breaking.is_some();
             }
             require_no_overlap(self, info).await?;
             if options.dry_run {
@@ -164,9 +185,15 @@ impl Registry {
                 continue;
             }
             require_no_overlap(self, info).await?;
-            let new_key = rights::signing_key(write.connection(), caller, &csar.signer).await?;
             let mut detail = format!("{}, signed by {}", info.digest, info.signer);
-            if let Some(key) = new_key {
+            if info.mirrored {
+                origin::require_foreign_name(csar, &family)?;
+                info.compromised |=
+                    store::keys::is_compromised_at_source(&mut write, &info.signer).await?;
+                detail += &format!(", published by {}", info.publisher);
+            } else if let Some(key) =
+                rights::signing_key(write.connection(), caller, &csar.signer).await?
+            {
                 store::keys::insert(&mut write, &key).await?;
                 detail += ", which is registered now";
             }
@@ -179,7 +206,7 @@ impl Registry {
             write
                 .commit(Change {
                     account,
-                    action: "publish",
+                    action: if info.mirrored { "mirror" } else { "publish" },
                     subject: id.to_string(),
                     detail,
                     touched: touched(info),

@@ -59,7 +59,7 @@ fn not_owner(caller: &Caller, name: &package::PackageName) -> ApiError {
         .hint(format!("use a name under one of its prefixes, or ask an admin for `toscapkg admin grant {account} --prefix PREFIX`"))
 }
 
-fn contracts(manifest: &Manifest) -> impl Iterator<Item = ReleaseId> {
+pub fn contracts(manifest: &Manifest) -> impl Iterator<Item = ReleaseId> {
     manifest
         .dependencies
         .iter()

@@ -70,6 +70,9 @@ pub fn baseline(release: &ReleaseInfo, family: &Family) -> Option<ReleaseId> {
 
 /// Every unyanked version counts, since yanking the newest brings back the one before.
 pub async fn require_no_overlap(registry: &Registry, bundle: &ReleaseInfo) -> ApiResult<()> {
+    if bundle.yanked {
+        return Ok(());
+    }
     for contract in
         bundle.standing.keys().filter(|contract| bundle.is_eligible(contract)).collect::<Vec<_>>()
     {

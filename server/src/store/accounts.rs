@@ -83,7 +83,7 @@ pub async fn add(database: &Database, actor: &str, new: &NewAccount) -> ApiResul
     })
 }
 
-fn is_name(name: &str) -> bool {
+pub fn is_name(name: &str) -> bool {
     (1..=64).contains(&name.len())
         && name.bytes().all(|byte| {
             byte.is_ascii_lowercase() || byte.is_ascii_digit() || b".-_".contains(&byte)

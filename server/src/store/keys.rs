@@ -1,9 +1,11 @@
 //! The keys that may sign each account's releases.
 
 use package::api::{Key, KeyState};
+use sqlx::any::AnyArguments;
+use sqlx::query::Query;
 use sqlx::{Any, Executor};
 
-use super::{Write, from_word, present, word};
+use super::{Database, Write, from_word, present, word};
 use crate::error::ApiResult;
 
 type Row = (String, String, String, String, String);
@@ -38,15 +40,23 @@ pub async fn of_account(
     query.bind(account).fetch_all(executor).await?.into_iter().map(key).collect()
 }
 
-pub async fn insert(write: &mut Write, key: &Key) -> ApiResult<()> {
-    sqlx::query("INSERT INTO signing_keys (fingerprint, public_key, account, state, endorsement) VALUES ($1, $2, $3, $4, $5)")
+fn with_columns<'q>(
+    query: Query<'q, Any, AnyArguments>,
+    key: &Key,
+) -> Query<'q, Any, AnyArguments> {
+    query
         .bind(&key.fingerprint)
         .bind(key.key.to_string())
         .bind(&key.account)
         .bind(word(key.state))
         .bind(key.endorsement.as_deref().unwrap_or_default())
-        .execute(write.connection())
-        .await?;
+}
+
+pub async fn insert(write: &mut Write, key: &Key) -> ApiResult<()> {
+    let insert = sqlx::query(
+        "INSERT INTO signing_keys (fingerprint, public_key, account, state, endorsement) VALUES ($1, $2, $3, $4, $5)",
+    );
+    with_columns(insert, key).execute(write.connection()).await?;
     Ok(())
 }
 
@@ -61,4 +71,54 @@ pub async fn save_state(write: &mut Write, key: &Key) -> ApiResult<()> {
         flag.bind(&key.fingerprint).bind(&key.account).execute(write.connection()).await?;
     }
     Ok(())
+}
+
+async fn find_mirrored(
+    executor: impl Executor<'_, Database = Any>,
+    fingerprint: &str,
+) -> ApiResult<Option<Key>> {
+    let query = sqlx::query_as(
+        "SELECT fingerprint, public_key, account, state, endorsement FROM mirrored_keys WHERE fingerprint = $1",
+    );
+    query.bind(fingerprint.replace('\0', "")).fetch_optional(executor).await?.map(key).transpose()
+}
+
+/// What is known of a key, from this registry and from those that it mirrors.
+pub async fn find_anywhere(database: &Database, fingerprint: &str) -> ApiResult<Option<Key>> {
+    let (own, mirrored) = (
+        find(&database.pool, fingerprint).await?,
+        find_mirrored(&database.pool, fingerprint).await?,
+    );
+    Ok(own.into_iter().chain(mirrored).reduce(|own, mirrored| Key {
+        state: if mirrored.state == KeyState::Compromised { mirrored.state } else { own.state },
+        endorsement: own.endorsement.or(mirrored.endorsement),
+        ..own
+    }))
+}
+
+/// Whether that changed anything. A revocation is never undone, and a compromised key flags its mirrored releases.
+pub async fn save_mirrored(write: &mut Write, key: &Key) -> ApiResult<bool> {
+    if find_mirrored(write.connection(), &key.fingerprint)
+        .await?
+        .is_some_and(|old| old.state as u8 >= key.state as u8)
+    {
+        return Ok(false);
+    }
+    let upsert = sqlx::query(
+        "INSERT INTO mirrored_keys (fingerprint, public_key, account, state, endorsement) VALUES ($1, $2, $3, $4, $5)
+         ON CONFLICT (fingerprint) DO UPDATE SET state = excluded.state",
+    );
+    with_columns(upsert, key).execute(write.connection()).await?;
+    if key.state == KeyState::Compromised {
+        let flag = sqlx::query(
+            "UPDATE releases SET compromised = 1 WHERE signer = $1 AND publisher = $2 AND mirrored = 1",
+        );
+        flag.bind(&key.fingerprint).bind(&key.account).execute(write.connection()).await?;
+    }
+    Ok(true)
+}
+
+pub async fn is_compromised_at_source(write: &mut Write, fingerprint: &str) -> ApiResult<bool> {
+    let key = find_mirrored(write.connection(), fingerprint).await?;
+    Ok(key.is_some_and(|key| key.state == KeyState::Compromised))
 }

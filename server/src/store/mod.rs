@@ -27,6 +27,7 @@ pub struct Database {
     pub pool: AnyPool,
     /// Writers wait here, so that they do not use up the connections while they wait for the row lock.
     writer: Arc<Mutex<()>>,
+    is_postgres: bool,
 }
 
 impl Database {
@@ -39,7 +40,7 @@ impl Database {
                 std::fs::create_dir_all(data).map_err(|error| {
                     StartError(format!("cannot create `{}`: {error}", data.display()))
                 })?;
-                let file = std::path::absolute(data.join("registry.sqlite")).unwrap_or_default();
+                let file = std::path::absolute(storage.sqlite_file()).unwrap_or_default();
                 format!("sqlite://{}?mode=rwc", tosca::path::url_encode(&file.to_string_lossy()))
             }
         };
@@ -75,7 +76,18 @@ impl Database {
             })
             .after_connect(move |connection, _| Box::pin(prepare(connection, is_postgres)))
             .connect_lazy(&url);
-        Ok(Self { pool: pool.map_err(|error| cannot(&error))?, writer: Arc::default() })
+        Ok(Self {
+            pool: pool.map_err(|error| cannot(&error))?,
+            writer: Arc::default(),
+            is_postgres,
+        })
+    }
+
+    /// Reads that all see the database as it was at the first of them.
+    pub async fn snapshot(&self) -> sqlx::Result<Transaction<'static, Any>> {
+        let begin =
+            if self.is_postgres { "BEGIN ISOLATION LEVEL REPEATABLE READ" } else { "BEGIN" };
+        self.pool.begin_with(begin).await
     }
 
     /// Starts the one write that may be under way, across all servers.
@@ -114,6 +126,14 @@ pub struct Write {
 impl Write {
     pub fn connection(&mut self) -> &mut AnyConnection {
         &mut self.transaction
+    }
+
+    /// Lifts the time limit that [`prepare`] sets.
+    pub async fn allow_pauses(&mut self) -> sqlx::Result<()> {
+        if self.transaction.backend_name() == "PostgreSQL" {
+            self.connection().execute("SET LOCAL idle_in_transaction_session_timeout = 0").await?;
+        }
+        Ok(())
     }
 
     /// No change is made without its entry in the audit log.

@@ -1,10 +1,10 @@
 //! Releases and their dependencies.
 
 use package::{Digest, Processor, ReleaseId, ReleaseInfo};
-use sqlx::AssertSqlSafe;
+use sqlx::{Any, AssertSqlSafe, Executor};
 
 use super::{Cell, Database, Write, arguments, padded, placeholders, present, word};
-use crate::error::{ApiError, ApiResult};
+use crate::error::{ApiError, ApiResult, Code};
 
 /// `info`, `yanked`, `deprecated` and `compromised`.
 pub type Row = (String, i64, String, i64);
@@ -78,6 +78,15 @@ pub async fn insert(write: &mut Write, release: &ReleaseInfo) -> ApiResult<()> {
         .await
 }
 
+pub fn require_message(deprecation: Option<&str>) -> ApiResult<()> {
+    const LONGEST: usize = 1000;
+    if deprecation.is_some_and(|message| message.len() > LONGEST || message.contains('\0')) {
+        return Err(Code::BadRequest
+            .error(format!("a deprecation message is text, within the limit of {LONGEST} bytes")));
+    }
+    Ok(())
+}
+
 pub async fn save_status(write: &mut Write, release: &ReleaseInfo) -> ApiResult<()> {
     sqlx::query("UPDATE releases SET yanked = $1, deprecated = $2, compromised = $3 WHERE name_key = $4 AND version_key = $5")
         .bind(i64::from(release.yanked))
@@ -92,7 +101,7 @@ pub async fn save_status(write: &mut Write, release: &ReleaseInfo) -> ApiResult<
 
 /// Every release of these names, and every bundle that binds one of them, each with the size of its JSON.
 pub async fn of_names(
-    database: &Database,
+    executor: impl Executor<'_, Database = Any>,
     name_keys: &[String],
 ) -> ApiResult<Vec<(ReleaseInfo, usize)>> {
     let keys = padded(name_keys);
@@ -106,7 +115,7 @@ pub async fn of_names(
         AssertSqlSafe(statement),
         arguments(keys.iter().map(|key| Cell::Text(key)))?,
     );
-    let rows: Vec<Row> = query.fetch_all(&database.pool).await?;
+    let rows: Vec<Row> = query.fetch_all(executor).await?;
     rows.into_iter()
         .map(|row| (row.0.len(), release(row)))
         .map(|(size, release)| Ok((release?, size)))

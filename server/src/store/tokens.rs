@@ -90,6 +90,21 @@ pub async fn create(database: &Database, actor: &str, new: &NewToken) -> ApiResu
     Ok(token)
 }
 
+/// An admin token for whoever can open the database anyway.
+pub async fn for_operator(
+    database: &Database,
+    expires_in_seconds: Option<u32>,
+) -> ApiResult<String> {
+    let account = accounts::FIRST_ADMIN;
+    let new = NewToken {
+        account: account.to_owned(),
+        access: Access::Admin,
+        prefix: None,
+        expires_in_seconds,
+    };
+    Ok(create(database, account, &new).await?.token.unwrap_or_default())
+}
+
 pub async fn find(database: &Database, secret: &str) -> ApiResult<Option<Identity>> {
     let query = sqlx::query_as(
         "SELECT id, account, access, prefix, expires_at, revoked FROM tokens WHERE hash = $1",

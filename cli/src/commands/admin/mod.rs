@@ -1,3 +1,6 @@
+#[cfg(feature = "serve")]
+mod storage;
+
 use package::api::{Access, Account, AuditEntry, GrantChange, NewAccount, NewToken, Token};
 use package::{Prefix, Processor};
 use serde_json::json;
@@ -49,6 +52,9 @@ enum Action {
         #[arg(long, value_name = "ID")]
         before: Option<i64>,
     },
+    #[cfg(feature = "serve")]
+    #[command(flatten)]
+    Storage(storage::StorageAction),
 }
 
 #[derive(clap::Args)]
@@ -182,6 +188,8 @@ impl Admin {
                 )?;
                 return grant(account.name, names, false);
             }
+            #[cfg(feature = "serve")]
+            Action::Storage(action) => return action.run(global),
             Action::Grant { account, names, undo } => return grant(account, names, undo),
             Action::Account(AccountAction::List) => {
                 format

@@ -1,0 +1,148 @@
+mod folder;
+mod place;
+mod selection;
+
+use std::collections::BTreeSet;
+
+use package::mirror::{MirrorRecord, MirrorStatus};
+use package::{Csar, Limits, Processor, Query, ReleaseId};
+use serde_json::json;
+
+use crate::failure::{Failure, Outcome, Status};
+use crate::options::{Global, LimitOptions};
+use crate::output::{self, Format};
+use place::Place;
+
+/// Copy profiles, with their imports, bundles and signatures, between registries or through a folder
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  toscapkg mirror com.example.blog --from https://tosca.example.com --to https://tosca.internal
+  toscapkg mirror com.example.blog:1.0 --processor ubicity --to usb/tosca
+  toscapkg mirror --from usb/tosca
+
+The target registry needs an admin's token. Each registry gets only its own: TOSCAPKG_FROM_TOKEN or
+TOSCAPKG_TO_TOKEN, or else the one from `login`. TOSCAPKG_TOKEN goes only to --registry."
+)]
+#[command(group(clap::ArgGroup::new("ends").args(["from", "to"]).required(true).multiple(true)))]
+pub struct Mirror {
+    /// A name alone stands for every version, and a range for every match [default: all that a folder has]
+    #[arg(value_name = "NAME[:VERSION]")]
+    profiles: Vec<Query>,
+    /// The source [default: --registry]
+    #[arg(long, value_name = "URL|DIR")]
+    from: Option<String>,
+    /// The target [default: --registry]
+    #[arg(long, value_name = "URL|DIR")]
+    to: Option<String>,
+    /// Copy only this processor's bundles; it may repeat, and `portable` copies none [default: all]
+    #[arg(long = "processor", value_name = "P")]
+    processors: Vec<Processor>,
+    #[command(flatten)]
+    limits: LimitOptions,
+}
+
+struct Run {
+    source: Place,
+    target: Place,
+    limits: Limits,
+    format: Format,
+    done: Vec<serde_json::Value>,
+    failures: Vec<serde_json::Value>,
+    failed: BTreeSet<ReleaseId>,
+}
+
+impl Mirror {
+    pub fn run(self, global: &Global) -> Outcome {
+        let source = Place::source(self.from.as_deref(), global)?;
+        let target = Place::target(self.to.as_deref(), global)?;
+        let records = selection::select(&source, &self.profiles, &self.processors)?;
+        let (done, failures, failed) = Default::default();
+        let mut run = Run {
+            source,
+            target,
+            limits: self.limits.limits(),
+            format: global.format,
+            done,
+            failures,
+            failed,
+        };
+        let copied = run.copy_all(&records);
+        run.target.finish().and(copied)?;
+        global.format.print(&json!({"packages": run.done, "failed": run.failures}), |_| {});
+        let total = output::count(records.len(), "release");
+        if !run.failed.is_empty() {
+            return Err(Failure::input(format!(
+                "{} of {total} could not be mirrored",
+                run.failed.len()
+            ))
+            .hint(
+                "mend those, and run the same command again: what is there already is passed over",
+            )
+            .after_output());
+        }
+        output::status("Mirrored", format_args!("{total} to {}", run.target));
+        Ok(())
+    }
+}
+
+impl Run {
+    /// `records` has dependencies first.
+    fn copy_all(&mut self, records: &[MirrorRecord]) -> Outcome {
+        // Yanks go first: a bundle may overlap one that was yanked to make room for it.
+        // A refusal here comes again below, where it is reported.
+        let mut yanks = std::collections::BTreeMap::new();
+        for record in records.iter().filter(|record| record.origin.yanked) {
+            yanks.extend(self.target.offer(record).ok().map(|status| (&record.id, status)));
+        }
+        let progress = output::progress("Mirroring", records.len());
+        for record in records {
+            progress.set_message(record.id.to_string());
+            let id = record.id.clone();
+            match self.copy(record, yanks.get(&id).copied()) {
+                Ok(status) => {
+                    if self.format == Format::Text {
+                        progress.suspend(|| output::data(format_args!("{status} {id}")));
+                    }
+                    self.done.push(json!({"name": id.name, "version": id.version, "digest": record.digest, "status": status}));
+                }
+                Err(failure) if failure.status != Status::Faults => return Err(failure.about(id)),
+                Err(failure) => {
+                    self.failures.push(json!({"package": id, "error": failure.json()}));
+                    progress.suspend(|| failure.about(&id).print());
+                    self.failed.insert(id);
+                }
+            }
+            progress.inc(1);
+        }
+        Ok(())
+    }
+
+    fn copy(
+        &mut self,
+        record: &MirrorRecord,
+        offered: Option<MirrorStatus>,
+    ) -> Outcome<&'static str> {
+        if let Some(blocker) = record.dependencies.iter().find(|id| self.failed.contains(id)) {
+            return Err(Failure::input(format!("it needs {blocker}, which was not mirrored")));
+        }
+        Ok(match offered.map_or_else(|| self.target.offer(record), Ok)? {
+            MirrorStatus::Unchanged => "unchanged",
+            MirrorStatus::Updated => "updated",
+            MirrorStatus::Local => "local",
+            MirrorStatus::Missing => {
+                let csar =
+                    Csar::verify(self.source.archive(&record.id, &self.limits)?, &self.limits)?;
+                let found = (csar.release.id(), csar.release.digest, csar.signer.fingerprint());
+                if found != (record.id.clone(), record.digest, record.signer.clone()) {
+                    return Err(Failure::input(format!(
+                        "its archive is not the one that {} lists",
+                        self.source
+                    ))
+                    .hint("the source is damaged or was tampered with: tell whoever runs it"));
+                }
+                self.target.store(record, &csar.bytes)?;
+                "copied"
+            }
+        })
+    }
+}

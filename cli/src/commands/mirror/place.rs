@@ -1,0 +1,153 @@
+//! Either end of a mirror: a registry or a folder.
+
+use std::fmt;
+use std::path::Path;
+
+use bytes::Bytes;
+use package::api::{Access, Identity, Published, ReleaseDetail};
+use package::mirror::{MirrorRecord, MirrorStatus};
+use package::{Limits, PackageName, Processor, ReleaseId};
+use ureq::http::Method;
+
+use super::folder::Folder;
+use crate::failure::{Failure, Outcome};
+use crate::home::Home;
+use crate::options::Global;
+use crate::registry::{Address, Client};
+
+pub enum Place {
+    Registry(Client),
+    Folder(Folder),
+}
+
+/// The bundles that bind a contract, each with its processor.
+pub type Bundles = Vec<(ReleaseId, Option<Processor>)>;
+
+impl Place {
+    pub fn source(text: Option<&str>, global: &Global) -> Outcome<Self> {
+        Self::open(text, "TOSCAPKG_FROM_TOKEN", global, Folder::read)
+    }
+
+    pub fn target(text: Option<&str>, global: &Global) -> Outcome<Self> {
+        let target = Self::open(text, "TOSCAPKG_TO_TOKEN", global, Folder::read_or_start)?;
+        if let Self::Registry(client) = &target {
+            let is_admin = client.has_token()
+                && client
+                    .get::<Identity>("/api/v1/me", &[])
+                    .map_err(|failure| failure.about(&target))?
+                    .token
+                    .access
+                    == Access::Admin;
+            if !is_admin {
+                return Err(Failure::input(format!(
+                    "mirroring to {target} needs an admin token of that registry"
+                ))
+                .hint(format!("run `toscapkg login {target}`, or set TOSCAPKG_TO_TOKEN")));
+            }
+        }
+        Ok(target)
+    }
+
+    fn open(
+        text: Option<&str>,
+        token_variable: &str,
+        global: &Global,
+        folder: fn(&Path) -> Outcome<Folder>,
+    ) -> Outcome<Self> {
+        let address: Address = match text {
+            Some(path) if !path.contains("://") => {
+                return folder(Path::new(path)).map(Self::Folder);
+            }
+            Some(url) if !global.offline => url.parse().map_err(Failure::usage)?,
+            _ => Client::require(global)?.address,
+        };
+        let own = std::env::var(token_variable).ok().filter(|token| !token.trim().is_empty());
+        let usual = Client::configured(global)?.filter(|usual| usual.address.is_same(&address));
+        Ok(Self::Registry(match (own, usual) {
+            (None, Some(usual)) => usual,
+            (own, _) => {
+                let stored = Home::locate()?.credentials()?.token(&address).cloned();
+                Client::new(address, own.or(stored))
+            }
+        }))
+    }
+
+    /// Oldest first.
+    pub fn versions(&self, name: &PackageName) -> Outcome<Vec<ReleaseId>> {
+        Ok(match self {
+            Self::Folder(folder) => folder
+                .records()
+                .map(|record| record.id.clone())
+                .filter(|id| id.name == *name)
+                .collect(),
+            Self::Registry(client) => {
+                let list = crate::commands::info::versions(client, &name.clone().into())
+                    .map_err(|failure| failure.about(self))?;
+                list.versions
+                    .into_iter()
+                    .rev()
+                    .map(|entry| ReleaseId { name: name.clone(), version: entry.version })
+                    .collect()
+            }
+        })
+    }
+
+    pub fn describe(&self, id: &ReleaseId) -> Outcome<(MirrorRecord, Bundles)> {
+        let client = match self {
+            Self::Folder(folder) => return folder.describe(id),
+            Self::Registry(client) => client,
+        };
+        let detail: ReleaseDetail =
+            client.get(&format!("/api/v1/profiles/{}", id.url_path()), &[])?;
+        let keys = client.get("/api/v1/keys/chain", &[("fingerprint", &detail.release.signer)])?;
+        let record = MirrorRecord { id: id.clone(), ..MirrorRecord::new(detail.release, keys) };
+        Ok((
+            record,
+            detail.bundles.into_iter().map(|bundle| (bundle.id, bundle.processor)).collect(),
+        ))
+    }
+
+    pub fn archive(&self, id: &ReleaseId, limits: &Limits) -> Outcome<Bytes> {
+        match self {
+            Self::Folder(folder) => folder.archive(id, limits),
+            Self::Registry(client) => {
+                client.download(&format!("/packages/{}.csar", id.url_path()), limits.archive_bytes)
+            }
+        }
+    }
+
+    /// Brings the release's state up to date, if it is there.
+    pub fn offer(&mut self, record: &MirrorRecord) -> Outcome<MirrorStatus> {
+        match self {
+            Self::Folder(folder) => folder.offer(record),
+            Self::Registry(client) => client.send(Method::PATCH, "/api/v1/admin/mirror", record),
+        }
+    }
+
+    pub fn store(&mut self, record: &MirrorRecord, bytes: &[u8]) -> Outcome {
+        match self {
+            Self::Folder(folder) => folder.store(record, bytes),
+            Self::Registry(client) => {
+                let path = format!("/packages/{}.csar", record.id.url_path());
+                let origin = serde_json::json!(record.origin).to_string();
+                client.upload::<Published>(&path, &[("origin", &origin)], bytes).map(drop)
+            }
+        }
+    }
+
+    pub fn finish(&self) -> Outcome {
+        match self {
+            Self::Folder(folder) => folder.save(),
+            Self::Registry(_) => Ok(()),
+        }
+    }
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Folder(folder) => folder.path.display().fmt(out),
+            Self::Registry(client) => client.address.fmt(out),
+        }
+    }
+}
