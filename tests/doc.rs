@@ -124,3 +124,22 @@ fn the_corpus_has_no_broken_link() {
     user.run(&["doc", &profiles, "--processor", "ubicity", "--out", "site"]).exits(1);
     assert!(crawl_folder(&user.path("site")).len() > 1000);
 }
+
+#[test]
+fn real_libraries_have_no_broken_link() {
+    for library in ["v1/indigo", "v1/oasis-non-normative-1.3"] {
+        let user = User::new();
+        user.run(&[
+            "doc",
+            &corpus!(library),
+            "--name",
+            "library",
+            "--version",
+            "1.0",
+            "--out",
+            "site",
+        ])
+        .ok();
+        assert!(crawl_folder(&user.path("site")).len() > 10, "{library}");
+    }
+}

@@ -17,6 +17,7 @@ const CHANGES_PER_PAGE: usize = 500;
 struct ChangesPage<'a> {
     pages: &'a Pages<'a>,
     old: ReleaseId,
+    since: Version,
     counts: [(Impact, usize); 3],
     groups: Vec<&'a [Change]>,
     pager: Html,
@@ -32,6 +33,7 @@ impl Pages<'_> {
         let content = ChangesPage {
             pages: self,
             old: ReleaseId { name: self.id.name.clone(), version: since.clone() },
+            since: since.clone(),
             counts: [Impact::Breaking, Impact::Compatible, Impact::Cosmetic].map(count),
             groups: shown.chunk_by(|one, other| one.impact == other.impact).collect(),
             pager: self.pager(&page, paging::page_count(diff.changes.len(), CHANGES_PER_PAGE)),

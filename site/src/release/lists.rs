@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use askama::Template;
-use package::{ReleaseId, ReleaseInfo};
+use package::{ReleaseId, ReleaseInfo, Version};
 use tosca::{DefId, Kind};
 
 use super::Pages;
@@ -30,6 +30,8 @@ struct SectionPage<'a> {
 #[template(path = "release/versions.html")]
 struct VersionsPage<'a> {
     pages: &'a Pages<'a>,
+    /// The version that the form offers to compare with.
+    since: Version,
     /// Each with the page of its changes since the version before.
     versions: Vec<(&'a Arc<ReleaseInfo>, Option<String>)>,
     pager: Html,
@@ -83,11 +85,13 @@ impl Pages<'_> {
                     }),
                 )
             });
+        let older = all.iter().map(|other| &other.version).find(|other| **other < self.id.version);
+        let since = older.unwrap_or(&self.id.version).clone();
         let pager = self.pager(page, page_count(all.len(), RELEASES_PER_PAGE));
         Some(self.framed(
             page,
             "Versions",
-            &VersionsPage { pages: self, versions: versions.collect(), pager },
+            &VersionsPage { pages: self, since, versions: versions.collect(), pager },
         ))
     }
 
