@@ -1,6 +1,8 @@
 //! End-to-end tests, through the binary and HTTP.
 
 mod browser;
+mod building;
+mod bundles;
 mod conformance;
 mod corpus_check;
 mod doc;
@@ -8,4 +10,10 @@ mod examples;
 mod pages;
 mod publishing;
 mod search;
+mod linking;
+mod publishing;
+mod serving;
+mod sources;
+mod splitting;
 mod support;
+mod trust;

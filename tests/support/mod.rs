@@ -2,6 +2,7 @@
 
 pub mod browser;
 pub mod crawl;
+pub mod mock;
 pub mod postgres;
 pub mod profiles;
 pub mod registry;
@@ -12,7 +13,7 @@ use std::path::{Path, PathBuf};
 
 pub(crate) use registry::on_both;
 pub use registry::{Engine, Registry};
-pub use user::User;
+pub use user::{Ran, User};
 
 pub fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().to_owned()

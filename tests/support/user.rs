@@ -30,6 +30,10 @@ impl User {
         self
     }
 
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.variables.get(name).map(String::as_str)
+    }
+
     /// A path in the working folder.
     pub fn path(&self, path: &str) -> PathBuf {
         self.folder.path().join("work").join(path)
