@@ -197,6 +197,18 @@ fn a_strangers_bundle_is_never_picked_unasked(engine: Engine) {
         bundles(&user, "com.shop:1.0 --processor acme --out c --bundle org.other.shop"),
         ["org.other.shop:9.0"]
     );
+    user.bundle("mine", "mine:1.0", "acme", "com.shop:1.0", &["Till"]);
+    for locked in ["", "--locked"] {
+        assert_eq!(
+            bundles(
+                &user,
+                &format!("com.shop:1.0 --processor acme --out d --bundle mine {locked}")
+            ),
+            ["com.shop.acme:1.0", "mine:1.0"]
+        );
+    }
+    user.bundle("mine", "mine:1.0", "acme", "com.shop:1.0", &["Store"]);
+    assert_eq!(bundles(&user, "com.shop:1.0 --processor acme --out d --bundle mine"), ["mine:1.0"]);
     user.sh("info com.shop").ok().says("org.other.shop:9.0 (third party)");
 
     // A bundle is for one exact version of its contract.

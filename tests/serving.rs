@@ -115,23 +115,32 @@ fn served_files_are_the_linked_ones_with_absolute_urls(engine: Engine) {
     let (user, base) = (registry.visitor(), format!("{}/import/ubicity", registry.url));
     user.sh("link com.example.blog:1.0 --processor ubicity --out tree").ok();
     user.sh("link com.example.blog:1.0 --processor ubicity --layout flat --out flat").ok();
-    let served = |path: &str, scripts: &str| {
+    let data =
+        |text: String| tosca::yaml::parse(text, &tosca::Limits::default(), &mut Vec::new()).root;
+    let served = |path: &str, folder: &str| {
         let text =
             registry.request("GET", path, &[("host", "evil.example.com")], &[]).is(200).text();
-        text.replace(
-            &format!("\"{base}/com.example.text.ubicity/1.0/scripts/"),
-            &format!("\"{scripts}scripts/"),
+        data(
+            text.replace(
+                &format!("{base}/com.example.text.ubicity/1.0/scripts/"),
+                &format!("{folder}scripts/"),
+            )
+            .replace(&base, "../.."),
         )
-        .replace(&base, "../..")
-        .replace('"', "")
     };
-    for name in ["com.example.text", "com.example.blog"] {
-        let on_disk = user.read(&format!("tree/profiles/{name}/1.0/profile.yaml")).replace('"', "");
-        assert_eq!(served(&format!("/import/ubicity/{name}/1.0/profile.yaml"), ""), on_disk);
-    }
+    let blog = "com.example.blog/1.0/profile.yaml";
+    assert_eq!(
+        served(&format!("/import/ubicity/{blog}"), ""),
+        data(user.read(&format!("tree/profiles/{blog}")))
+    );
+    let text = "com.example.text/1.0/profile.yaml";
+    assert_eq!(
+        served(&format!("/import/ubicity/{text}"), ""),
+        data(user.read(&format!("tree/profiles/{text}")))
+    );
     assert_eq!(
         served("/flat/ubicity/com.example.blog/1.0.yaml", "profiles/com.example.text/1.0/"),
-        user.read("flat/profile.yaml").replace('"', "")
+        data(user.read("flat/profile.yaml"))
     );
     // Our own checker follows the URLs as any compiler would.
     user.write("main.yaml", format!("tosca_definitions_version: tosca_2_0\nimports:\n- {base}/com.example.blog/1.0/profile.yaml\nnode_types:\n  Mine: {{derived_from: Post}}\n"));

@@ -4,8 +4,11 @@ use std::fmt::Display;
 use std::io::Write;
 
 use anstyle::{AnsiColor, Style};
+use indexmap::IndexMap;
 use tosca::diagnostic::Record;
-use tosca::{Diagnostic, Report};
+use tosca::{Code, Diagnostic, Report, Severity};
+
+const SAME_WARNINGS_SHOWN: usize = 3;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -86,8 +89,27 @@ pub fn diagnostics(report: &Report) {
     }
     let colour = anstream::AutoStream::choice(&std::io::stderr()) != anstream::ColorChoice::Never;
     let mut out = std::io::BufWriter::new(std::io::stderr().lock());
+    // A generated profile can repeat one warning hundreds of times, which would bury the rest.
+    let mut repeats: IndexMap<(Code, &str), usize> = IndexMap::new();
     for diagnostic in &report.diagnostics {
-        writeln!(out, "{}\n", diagnostic.render(colour)).ok();
+        let seen = (diagnostic.severity == Severity::Warning).then(|| {
+            repeats.entry((diagnostic.fault.code, &diagnostic.fault.message)).or_default()
+        });
+        if seen.is_none_or(|seen| std::mem::replace(seen, *seen + 1) < SAME_WARNINGS_SHOWN) {
+            writeln!(out, "{}\n", diagnostic.render(colour)).ok();
+        }
+    }
+    for ((code, message), count) in
+        repeats.into_iter().filter(|(_, count)| *count > SAME_WARNINGS_SHOWN)
+    {
+        let more = count - SAME_WARNINGS_SHOWN;
+        writeln!(
+            out,
+            "warning[{}]: {}, in {more} more places (`--format json` lists all)\n",
+            code.name(),
+            harmless(message)
+        )
+        .ok();
     }
 }
 

@@ -1,6 +1,6 @@
 //! The JSON of the registry's HTTP API.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 use tosca::bind::Site;
@@ -76,6 +76,26 @@ pub struct BoundElsewhere {
     pub processors: Vec<Processor>,
     /// The contract's own publisher binds it, so it must have an implementation.
     pub required: bool,
+}
+
+impl BoundElsewhere {
+    /// One entry for each site, in order.
+    pub fn merged(entries: impl IntoIterator<Item = Self>) -> Vec<Self> {
+        let mut sites: BTreeMap<Site, (BTreeSet<Processor>, bool)> = BTreeMap::new();
+        for entry in entries {
+            let (processors, required) = sites.entry(entry.site).or_default();
+            processors.extend(entry.processors);
+            *required |= entry.required;
+        }
+        sites
+            .into_iter()
+            .map(|(site, (processors, required))| Self {
+                site,
+                processors: processors.into_iter().collect(),
+                required,
+            })
+            .collect()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, ToSchema)]

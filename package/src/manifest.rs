@@ -94,6 +94,14 @@ impl Manifest {
         ReleaseId { name: self.name.clone(), version: self.version.clone() }
     }
 
+    /// The contracts that a bundle binds.
+    pub fn contracts(&self) -> impl Iterator<Item = ReleaseId> {
+        self.dependencies
+            .iter()
+            .filter(|dependency| dependency.role == Role::Implements)
+            .map(Dependency::id)
+    }
+
     /// What `other` has that this does not, such as "changed: profile.yaml".
     pub fn differences(&self, other: &Self) -> Vec<String> {
         let paths: BTreeSet<&String> = self.files.keys().chain(other.files.keys()).collect();

@@ -1,6 +1,5 @@
 //! Works out an import closure, and chooses each contract's bundles.
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use package::api::BoundElsewhere;
@@ -197,28 +196,20 @@ impl Walk<'_> {
         });
         let chosen: Vec<&Arc<ReleaseInfo>> = chosen.into_iter().chain(named).collect();
         let bound: FxHashSet<_> = chosen.iter().flat_map(|bundle| bundle.sites(&id)).collect();
-        let mut elsewhere: BTreeMap<_, (BTreeSet<&Processor>, bool)> = BTreeMap::new();
-        for bundle in others {
-            for site in
-                bundle.sites(&id).filter(|site| site.spot.is_operation() && !bound.contains(site))
-            {
-                let (processors, required) = elsewhere.entry(site).or_default();
-                processors.extend(&bundle.processor);
-                *required |= bundle.standing.get(&id) == Some(&Standing::ContractOwner);
-            }
-        }
-        let listed =
-            |(site, (processors, required)): (&tosca::bind::Site, (BTreeSet<&Processor>, bool))| {
-                BoundElsewhere {
-                    site: site.clone(),
-                    processors: processors.into_iter().cloned().collect(),
-                    required,
-                }
-            };
+        let elsewhere = others.into_iter().flat_map(|bundle| {
+            let required = bundle.standing.get(&id) == Some(&Standing::ContractOwner);
+            let left_out =
+                bundle.sites(&id).filter(|site| site.spot.is_operation() && !bound.contains(site));
+            left_out.map(move |site| BoundElsewhere {
+                site: site.clone(),
+                processors: Vec::from_iter(bundle.processor.clone()),
+                required,
+            })
+        });
         self.chosen.extend(chosen.iter().map(|bundle| (bundle.id(), Arc::clone(bundle))));
         Planned {
             bundles: chosen.iter().map(|bundle| bundle.id()).collect(),
-            bound_elsewhere: elsewhere.into_iter().map(listed).collect(),
+            bound_elsewhere: BoundElsewhere::merged(elsewhere),
             release,
         }
     }

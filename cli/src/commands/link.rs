@@ -1,6 +1,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use package::api::BoundElsewhere;
 use package::lock::{Lock, LockedPackage};
 use package::meta::Meta;
 use package::{PackageKind, Processor, ReleaseId, archive};
@@ -13,7 +14,7 @@ use crate::failure::{Failure, IoContext, Outcome};
 use crate::options::{Global, Identity, Imports, Splitting};
 use crate::outdir::{self, Existing};
 use crate::output;
-use crate::workspace::{Chosen, Mode, Target, Workspace};
+use crate::workspace::{Mode, Selection, Target, Workspace};
 
 /// Link a template or profile with one processor's bundles, into plain TOSCA that needs no registry
 #[derive(clap::Args)]
@@ -89,8 +90,8 @@ impl Link {
             (previous.clone(), self.accepted.clone());
 
         let (root, warnings) = self.root(&workspace, &target)?;
-        let (program, chosen) = self.load(&workspace, &root)?;
-        let lock = self.lock(&workspace, &program, &chosen)?;
+        let (program, selection) = self.load(&workspace, &root)?;
+        let lock = self.lock(&workspace, &program, &selection)?;
         if let Some(previous) = previous.filter(|previous| self.locked && *previous != lock) {
             return Err(out_of_date(&previous, &lock, &lock_path));
         }
@@ -184,7 +185,7 @@ impl Link {
         ))
     }
 
-    fn load(&self, workspace: &Workspace, root: &Arc<Unit>) -> Outcome<(Program, Vec<Chosen>)> {
+    fn load(&self, workspace: &Workspace, root: &Arc<Unit>) -> Outcome<(Program, Selection)> {
         let closure = workspace.load(root)?;
         if closure.document(closure.root()).bindings.is_some() {
             let message = format!("{} is a bundle", closure.unit_name(closure.root_unit()));
@@ -192,28 +193,35 @@ impl Link {
                 .hint("link its contract, and name the bundle with `--bundle`"));
         }
         if self.processor.is_portable() && self.bundles.is_empty() {
-            return Ok((closure, Vec::new()));
+            return Ok((closure, Selection::default()));
         }
         let contracts: Vec<ReleaseId> =
             closure.units().filter_map(|unit| ReleaseId::of_unit(closure.unit(unit))).collect();
-        let chosen = workspace.choose_bundles(&contracts, &self.processor)?;
-        let bundles: Vec<Arc<Unit>> = chosen.iter().map(|each| each.bundle.unit.clone()).collect();
+        let selection = workspace.choose_bundles(&contracts, &self.processor)?;
+        let bundles: Vec<Arc<Unit>> =
+            selection.chosen.iter().map(|each| each.bundle.unit.clone()).collect();
         let options = LoadOptions {
             limits: workspace.limits.language,
             processor: Some(self.processor.to_string()),
         };
-        Ok((Program::load(root, &bundles, workspace, &options), chosen))
+        Ok((Program::load(root, &bundles, workspace, &options), selection))
     }
 
     /// Also where each release that was downloaded is accepted or refused.
-    fn lock(&self, workspace: &Workspace, program: &Program, chosen: &[Chosen]) -> Outcome<Lock> {
+    fn lock(
+        &self,
+        workspace: &Workspace,
+        program: &Program,
+        selection: &Selection,
+    ) -> Outcome<Lock> {
         let built = workspace.built_releases();
         let mut packages = Vec::new();
         for (unit, id) in program
             .units()
             .filter_map(|unit| Some((program.unit(unit), ReleaseId::of_unit(program.unit(unit))?)))
         {
-            let bundles = chosen
+            let bundles = selection
+                .chosen
                 .iter()
                 .filter(|each| each.contract == id)
                 .map(|each| each.bundle.id())
@@ -248,6 +256,17 @@ impl Link {
                 output::warning(format_args!("{id} is yanked"));
             }
             packages.push(LockedPackage { bundles, ..download.record.clone() });
+        }
+        if !self.processor.is_portable() {
+            let mut more = workspace.bound_elsewhere(
+                &packages.iter().map(LockedPackage::id).collect::<Vec<_>>(),
+                selection,
+            )?;
+            for package in &mut packages {
+                let more = more.remove(&package.id()).unwrap_or_default();
+                package.bound_elsewhere =
+                    BoundElsewhere::merged(package.bound_elsewhere.drain(..).chain(more));
+            }
         }
         packages.sort_by_key(LockedPackage::id);
         Ok(Lock {

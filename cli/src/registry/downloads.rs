@@ -164,6 +164,14 @@ impl Downloads {
                     .map(|package| (package.id(), package.bundles)),
             );
         }
+        // The lock file also lists the bundles that were built from local sources.
+        let is_local = |id: &ReleaseId| {
+            self.locked
+                .as_ref()
+                .and_then(|lock| lock.package(id))
+                .is_some_and(|package| package.signer.is_none())
+        };
+        picks.iter_mut().for_each(|(_, bundles)| bundles.retain(|id| !is_local(id)));
         self.fetch(
             &picks
                 .iter()

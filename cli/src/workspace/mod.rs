@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
-pub use bundles::Chosen;
+pub use bundles::Selection;
 use local::Shelf;
 use package::build::{self, BuildOptions, Built};
 use package::{Limits, Processor, Query, Release};

@@ -333,7 +333,10 @@ impl Front {
                 "private, {}",
                 caching.trim_start_matches("public, ")
             ));
-            headers.extend(private.ok().map(|private| (header::CACHE_CONTROL, private)));
+            headers.insert(
+                header::CACHE_CONTROL,
+                private.unwrap_or(HeaderValue::from_static("no-store")),
+            );
             headers.insert(header::REFERRER_POLICY, HeaderValue::from_static("no-referrer"));
         }
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use package::api::{Access, Key, KeyState};
 use package::keys::PublicKey;
-use package::{Manifest, PackageKind, ReleaseId, ReleaseInfo, Role, Standing};
+use package::{Manifest, PackageKind, ReleaseId, ReleaseInfo, Standing};
 use sqlx::{Acquire, Any};
 
 use crate::Registry;
@@ -90,7 +90,7 @@ pub async fn require_name(
         .iter()
         .all(|release| release.publisher == caller.account.name && !release.mirrored);
     let is_own_bundle =
-        owns_processor(caller, manifest) && is_unclaimed && contracts(manifest).any(is_usual_name);
+        owns_processor(caller, manifest) && is_unclaimed && manifest.contracts().any(is_usual_name);
     if caller.account.admin || is_own_bundle || registry.is_owner(caller, &manifest.name).await? {
         Ok(())
     } else {
@@ -105,7 +105,7 @@ pub async fn standing(
     manifest: &Manifest,
 ) -> ApiResult<BTreeMap<ReleaseId, Standing>> {
     let mut standing = BTreeMap::new();
-    for id in contracts(manifest).collect::<Vec<_>>() {
+    for id in manifest.contracts().collect::<Vec<_>>() {
         let contract = registry.catalog.release(&id.clone().into()).await?;
         let is_admins_own =
             caller.account.admin && contract.publisher == caller.account.name && !contract.mirrored;

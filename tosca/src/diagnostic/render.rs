@@ -7,7 +7,17 @@ use crate::yaml::Span;
 
 /// Where each line of a text starts.
 #[derive(Debug)]
-pub struct Lines(Vec<u32>);
+pub struct Lines {
+    starts: Vec<u32>,
+    /// How many characters stand before each block of bytes, so that a column in a huge line is quick to find.
+    characters: Vec<usize>,
+}
+
+const BLOCK_BYTES: usize = 4096;
+
+fn characters(bytes: &[u8]) -> usize {
+    bytes.iter().filter(|byte| **byte & 0xc0 != 0x80).count()
+}
 
 /// Both count from 1; columns count characters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,18 +30,29 @@ impl Lines {
     pub fn new(text: &str) -> Self {
         let after_breaks =
             text.match_indices('\n').map(|(offset, _)| Span::new(offset + 1, 0).start);
-        Self(std::iter::once(0).chain(after_breaks).collect())
+        let counts = text.as_bytes().chunks(BLOCK_BYTES).scan(0, |total, block| {
+            *total += characters(block);
+            Some(*total)
+        });
+        Self {
+            starts: std::iter::once(0).chain(after_breaks).collect(),
+            characters: std::iter::once(0).chain(counts).collect(),
+        }
     }
 
     /// The line that holds `offset`, counted from 1.
     pub fn line(&self, offset: u32) -> usize {
-        self.0.partition_point(|start| *start <= offset)
+        self.starts.partition_point(|start| *start <= offset)
     }
 
     pub fn position(&self, text: &str, offset: u32) -> Position {
         let line = self.line(offset);
-        let before = text.get(self.0[line - 1] as usize..offset as usize).unwrap_or_default();
-        Position { line, column: before.chars().count() + 1 }
+        let before = |offset: u32| {
+            let (offset, bytes) = (text.len().min(offset as usize), text.as_bytes());
+            self.characters[offset / BLOCK_BYTES]
+                + characters(&bytes[offset - offset % BLOCK_BYTES..offset])
+        };
+        Position { line, column: before(offset) - before(self.starts[line - 1]) + 1 }
     }
 }
 
@@ -97,13 +118,20 @@ impl Diagnostic {
         span: Span,
         label: Option<&'a str>,
     ) -> Snippet<'a, annotate_snippets::Annotation<'a>> {
+        const WIDEST_SHOWN: usize = 1000;
         let text = &self.document.yaml.text;
         let start = text.floor_char_boundary(span.start as usize);
-        let line_start = text[..start].rfind('\n').map_or(0, |end| end + 1);
-        let line = text[line_start..].lines().next().unwrap_or_default();
+        let number = self.document.lines().line(span.start);
+        let line_start = self.document.lines().starts[number - 1] as usize;
+        let line_start =
+            text.floor_char_boundary(line_start.max(start.saturating_sub(WIDEST_SHOWN)));
+        let line = text[line_start..text.floor_char_boundary(start + WIDEST_SHOWN)]
+            .lines()
+            .next()
+            .unwrap_or_default();
         let within = |offset: usize| line.floor_char_boundary(offset.saturating_sub(line_start));
         Snippet::source(line)
-            .line_start(self.document.lines().line(span.start))
+            .line_start(number)
             .path(self.file.as_str())
             .fold(false)
             .annotation(kind.span(within(start)..within(start.max(span.end as usize))).label(label))

@@ -179,6 +179,8 @@ fn flat_names(program: &Program, files: &[FileId]) -> FxHashMap<DefId, String> {
     for id in visible.chain(unclashing) {
         claim(*id, name_of(*id).to_owned());
     }
+    let releases: FxHashSet<(&str, &str)> =
+        files.iter().filter_map(|file| release_of(program, *file)).collect();
     for id in all {
         let file = program.file_of(id);
         let stem = path::file_name(&program.file(file).path)
@@ -192,8 +194,11 @@ fn flat_names(program: &Program, files: &[FileId]) -> FxHashMap<DefId, String> {
             format!("{profile}.{version}.{stem}"),
         ];
         let numbered = (2..).map(|number| format!("{profile}.{version}.{stem}.{number}"));
+        // Of two versions of one profile, neither may pass for the profile as such.
+        let has_twin = releases.iter().any(|(name, other)| *name == profile && *other != version);
         prefixes
             .into_iter()
+            .skip(usize::from(has_twin))
             .chain(numbered)
             .any(|prefix| claim(id, format!("{prefix}.{}", name_of(id))));
     }

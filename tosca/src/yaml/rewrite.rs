@@ -114,13 +114,14 @@ impl Editor<'_> {
     }
 
     fn block_map(&mut self, old: &[Entry], new: &[Entry]) -> Option<()> {
-        let first = old.first()?.key.span.start as usize;
-        let indent = self.column(first);
+        let indent = self.column(old.first()?.key.span.start as usize);
         let wanted: FxHashMap<&str, &Entry> =
             new.iter().map(|entry| (entry.name(), entry)).collect();
         if wanted.len() != new.len() {
             return None;
         }
+        let first =
+            old.iter().find(|entry| wanted.contains_key(entry.name()))?.key.span.start as usize;
         let mut kept: FxHashMap<&str, usize> = FxHashMap::default();
         for entry in old {
             let start = entry.key.span.start as usize;
@@ -144,14 +145,13 @@ impl Editor<'_> {
                     .insert(previous_end, first, indent, |text| emit::entry(entry, indent, text)),
             }
         }
-        (!kept.is_empty()).then_some(())
+        Some(())
     }
 
     fn block_list(&mut self, old: &[Node], new: &[Node]) -> Option<()> {
         let dashes =
             old.iter().map(|item| self.dash_before(item)).collect::<Option<Vec<usize>>>()?;
-        let first = *dashes.first()?;
-        let indent = self.column(first);
+        let indent = self.column(*dashes.first()?);
         let by_span: FxHashSet<Span> = new.iter().map(|item| item.span).collect();
         let mut upcoming = new.iter().peekable();
         let mut previous_end = None;
@@ -163,7 +163,7 @@ impl Editor<'_> {
                 continue;
             }
             while let Some(added) = upcoming.next_if(|next| next.span != item.span) {
-                self.insert(previous_end, first, indent, |text| emit::item(added, indent, text));
+                self.insert(previous_end, dash, indent, |text| emit::item(added, indent, text));
             }
             let new = upcoming.next()?;
             if self.in_place(item, new).is_none() {
@@ -174,7 +174,7 @@ impl Editor<'_> {
             previous_end = Some(end);
         }
         for added in upcoming {
-            self.insert(Some(previous_end?), first, indent, |text| emit::item(added, indent, text));
+            self.insert(Some(previous_end?), 0, indent, |text| emit::item(added, indent, text));
         }
         Some(())
     }
