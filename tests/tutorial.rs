@@ -12,7 +12,11 @@ fn steps(text: &str) -> Vec<(String, Vec<&str>)> {
     for block in text.split("```console\n").skip(1).filter_map(|rest| rest.split("```").next()) {
         for line in block.lines() {
             match (line.strip_prefix("$ "), steps.last_mut()) {
-                (_, Some((command, _))) if command.contains("<<'EOF'") && !command.ends_with("\nEOF") => *command += &format!("\n{line}"),
+                (_, Some((command, _)))
+                    if command.contains("<<'EOF'") && !command.ends_with("\nEOF") =>
+                {
+                    *command += &format!("\n{line}")
+                }
                 (Some(command), _) => steps.push((command.to_owned(), Vec::new())),
                 (None, last) => last.unwrap().1.push(line),
             }
@@ -33,11 +37,18 @@ impl Drop for Background {
 /// With an empty home folder, far from the checkout.
 fn follow_tutorial(binary: &Path) {
     let (user, listen) = (User::new(), format!("127.0.0.1:{}", free_port()));
-    let text = std::fs::read_to_string(repository().join("docs/tutorial.md")).unwrap().replace("127.0.0.1:8750", &listen);
+    let text = std::fs::read_to_string(repository().join("docs/tutorial.md"))
+        .unwrap()
+        .replace("127.0.0.1:8750", &listen);
     let path = format!("{}:{}", binary.parent().unwrap().display(), std::env::var("PATH").unwrap());
     let shell = |line: &str| {
         let mut command = Command::new("sh");
-        command.args(["-c", line]).current_dir(user.path("")).env_clear().env("HOME", user.home()).env("PATH", &path);
+        command
+            .args(["-c", line])
+            .current_dir(user.path(""))
+            .env_clear()
+            .env("HOME", user.home())
+            .env("PATH", &path);
         command.env("TOSCAPKG_LISTEN", &listen).stdin(Stdio::null());
         command
     };
@@ -46,15 +57,25 @@ fn follow_tutorial(binary: &Path) {
     for (line, shown) in steps {
         let ran = if line == "toscapkg serve" {
             server = Some(Background(shell("exec toscapkg serve 2>serve.log").spawn().unwrap()));
-            Ran::of(&mut shell("for _ in $(seq 600); do grep -q Listening serve.log && break; sleep 0.1; done; cat serve.log"))
+            Ran::of(&mut shell(
+                "for _ in $(seq 600); do grep -q Listening serve.log && break; sleep 0.1; done; cat serve.log",
+            ))
         } else {
             Ran::of(&mut shell(&line))
         };
         let fails = shown.iter().any(|line| line.starts_with("error"));
-        shown.iter().flat_map(|line| line.split("...")).fold(ran.exits(i32::from(fails)), |ran, part| ran.says(part.trim()));
+        shown
+            .iter()
+            .flat_map(|line| line.split("..."))
+            .fold(ran.exits(i32::from(fails)), |ran, part| ran.says(part.trim()));
     }
     assert!(server.is_some());
-    let page = crate::support::registry::request("GET", &format!("http://{listen}/profiles/com.example.shop/1.0/node_types/Service"), &[], &[]);
+    let page = crate::support::registry::request(
+        "GET",
+        &format!("http://{listen}/profiles/com.example.shop/1.0/node_types/Service"),
+        &[],
+        &[],
+    );
     page.unwrap().is(200).says("A service that listens on a port.");
 }
 
@@ -69,25 +90,48 @@ fn it_works_when_installed_from_git_and_from_a_release_archive() {
     let (user, target) = (User::new(), repository().join("target/install"));
     let git = format!("file://{}", repository().display());
     let mut install = Command::new(env!("CARGO"));
-    install.args(["install", "--locked", "--git", &git, "--root", "installed", "--target-dir"]).arg(&target);
+    install
+        .args(["install", "--locked", "--git", &git, "--root", "installed", "--target-dir"])
+        .arg(&target);
     Ran::of(install.current_dir(user.path(""))).ok();
     follow_tutorial(&user.path("installed/bin/toscapkg"));
 
-    let archive = Ran::of(Command::new(repository().join("scripts/release")).arg(user.path("dist")).env("CARGO_TARGET_DIR", &target)).ok();
-    Ran::of(Command::new("tar").args(["-xzf", archive.stdout.trim(), "--strip-components=1"]).current_dir(user.path(""))).ok();
-    assert!(user.read("completions/toscapkg.bash").contains("publish") && user.read("LICENSE").contains("Apache"));
+    let archive = Ran::of(
+        Command::new(repository().join("scripts/release"))
+            .arg(user.path("dist"))
+            .env("CARGO_TARGET_DIR", &target),
+    )
+    .ok();
+    Ran::of(
+        Command::new("tar")
+            .args(["-xzf", archive.stdout.trim(), "--strip-components=1"])
+            .current_dir(user.path("")),
+    )
+    .ok();
+    assert!(
+        user.read("completions/toscapkg.bash").contains("publish")
+            && user.read("LICENSE").contains("Apache")
+    );
     follow_tutorial(&user.path("toscapkg"));
 }
 
 #[test]
 fn every_command_has_an_example_and_is_in_the_manual() {
-    let (user, manual) = (User::new(), std::fs::read_to_string(repository().join("docs/cli.md")).unwrap());
+    let (user, manual) =
+        (User::new(), std::fs::read_to_string(repository().join("docs/cli.md")).unwrap());
     let mut pending = vec![String::new()];
     while let Some(command) = pending.pop() {
         let help = user.sh(&format!("{command} --help")).ok().says("Example:").stdout;
         assert!(manual.contains(command.trim()), "`{command}` is not in docs/cli.md");
-        let listed = help.split("Commands:\n").nth(1).unwrap_or_default().lines().take_while(|line| !line.is_empty());
-        let names = listed.filter_map(|line| line.strip_prefix("  ")?.split(' ').next()).filter(|name| !["", "help"].contains(name));
+        let listed = help
+            .split("Commands:\n")
+            .nth(1)
+            .unwrap_or_default()
+            .lines()
+            .take_while(|line| !line.is_empty());
+        let names = listed
+            .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
+            .filter(|name| !["", "help"].contains(name));
         pending.extend(names.map(|name| format!("{command} {name}")));
     }
 }

@@ -43,7 +43,7 @@ async fn standing(
     origin: &Origin,
 ) -> ApiResult<BTreeMap<ReleaseId, Standing>> {
     let mut standing = BTreeMap::new();
-    for id in rights::contracts(&csar.release.manifest).collect::<Vec<_>>() {
+    for id in csar.release.manifest.contracts().collect::<Vec<_>>() {
         let contract = registry.catalog.release(&id.clone().into()).await?;
         let carries_over = contract.mirrored || contract.signer == csar.signer.fingerprint();
         let kept = origin.standing.get(&id).copied().filter(|_| carries_over);

@@ -59,14 +59,6 @@ fn not_owner(caller: &Caller, name: &package::PackageName) -> ApiError {
         .hint(format!("use a name under one of its prefixes, or ask an admin for `toscapkg admin grant {account} --prefix PREFIX`"))
 }
 
-pub fn contracts(manifest: &Manifest) -> impl Iterator<Item = ReleaseId> {
-    manifest
-        .dependencies
-        .iter()
-        .filter(|dependency| dependency.role == Role::Implements)
-        .map(|dependency| dependency.id())
-}
-
 fn owns_processor(caller: &Caller, manifest: &Manifest) -> bool {
     manifest
         .processor
