@@ -5,7 +5,6 @@ use std::collections::BTreeMap;
 use package::mirror::Origin;
 use package::{Csar, ReleaseId, ReleaseInfo, Standing};
 
-use super::rights;
 use crate::Registry;
 use crate::catalog::Family;
 use crate::error::{ApiResult, Code};

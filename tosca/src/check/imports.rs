@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use super::Checker;
 use crate::program::{Imported, Lookup};
 use crate::yaml::Span;
-use crate::{Code, Fault, FileId};
+use crate::{Code, DefId, Fault, FileId};
 
 impl Checker<'_, '_> {
     pub(super) fn older_imports(&mut self) {
@@ -85,7 +85,18 @@ impl Checker<'_, '_> {
             {
                 let span =
                     self.import_leading_to(program.file_of(candidates[candidates.len() - 1]));
-                let fault = self.clash(Code::ShadowedImport, span, &candidates);
+                // A bundle exports no names, and two versions of one profile have their own warning.
+                let profile = |id: &DefId| {
+                    program.unit_name(program.home(*id)).split(':').next().map(str::to_owned)
+                };
+                let are_versions = program.home(candidates[0]) != program.home(candidates[1])
+                    && profile(&candidates[0]) == profile(&candidates[1]);
+                let code = if are_versions || program.document(root).bindings.is_some() {
+                    Code::ShadowedImport
+                } else {
+                    Code::NameClash
+                };
+                let fault = self.clash(code, span, &candidates);
                 if !reported.contains(&fault.message) {
                     self.report(fault);
                 }
