@@ -4,7 +4,7 @@ imports:
   - {profile: "org.base:1.0", namespace: base}
   - {profile: "org.middle:1.0", namespace: middle} #~ two-versions: org.names:1.0 -> org.middle:1.0 -> org.base:2.0
   - left.yaml
-  - right.yaml #~ shadowed-import: defines the data type `Idle`
+  - right.yaml #~ name-clash: defines the data type `Idle`
   - {url: old.yaml, namespace: old} #~ legacy-form: tosca_simple_yaml_1_3
   - {url: absent.yaml, namespace: absent} #~ import-not-found
   - {url: left.yaml, profile: "org.base:1.0"} #~ invalid-import
