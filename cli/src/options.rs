@@ -89,6 +89,9 @@ pub struct LimitOptions {
     /// The most nodes that aliases may add to a YAML file [default: 1000000]
     #[arg(long, env = "TOSCAPKG_MAX_ALIAS_NODES", value_name = "N", hide_short_help = true)]
     max_alias_nodes: Option<u32>,
+    /// The most entries of maps and lists in all of a release's YAML [default: 5000000]
+    #[arg(long, env = "TOSCAPKG_MAX_YAML_ENTRIES", value_name = "N", hide_short_help = true)]
+    max_yaml_entries: Option<usize>,
     /// The most packages in an import closure [default: 1000]
     #[arg(long, env = "TOSCAPKG_MAX_CLOSURE", value_name = "N", hide_short_help = true)]
     max_closure: Option<usize>,
@@ -112,6 +115,7 @@ impl LimitOptions {
             alias_nodes: self
                 .max_alias_nodes
                 .map_or(default.language.alias_nodes, |nodes| nodes as usize),
+            yaml_entries: self.max_yaml_entries.unwrap_or(default.language.yaml_entries),
             closure_packages: self.max_closure.unwrap_or(default.language.closure_packages),
         };
         Limits {

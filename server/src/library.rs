@@ -198,6 +198,7 @@ pub fn stored_limits(limits: Limits) -> Limits {
         yaml_bytes: usize::MAX,
         yaml_depth: 256,
         alias_nodes: usize::MAX,
+        yaml_entries: usize::MAX,
         ..limits.language
     };
     Limits { archive_bytes: u64::MAX, unpacked_bytes: u64::MAX, files: usize::MAX, language }

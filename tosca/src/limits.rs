@@ -5,6 +5,8 @@ pub struct Limits {
     pub yaml_depth: usize,
     /// Nodes that aliases may add to one file, counted as if each alias were written out.
     pub alias_nodes: usize,
+    /// Entries of maps and lists in all of one release's YAML, aliased ones too. Memory follows these, far more than bytes.
+    pub yaml_entries: usize,
     pub closure_packages: usize,
 }
 
@@ -14,6 +16,7 @@ impl Default for Limits {
             yaml_bytes: 16 << 20,
             yaml_depth: 128,
             alias_nodes: 1_000_000,
+            yaml_entries: 5_000_000,
             closure_packages: 1_000,
         }
     }

@@ -1,6 +1,7 @@
 //! A unit is one package's worth of files: a folder, an archive or a remote host.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::{Document, FileError, Files, Limits, path};
@@ -27,6 +28,8 @@ pub struct Unit {
     /// The version that each versionless `profile:` import of a release stands for.
     pub pins: BTreeMap<String, String>,
     documents: Mutex<BTreeMap<String, Arc<Document>>>,
+    /// Of the files that have been parsed.
+    yaml_entries: AtomicUsize,
 }
 
 impl Unit {
@@ -43,6 +46,7 @@ impl Unit {
             files,
             pins: BTreeMap::new(),
             documents: Mutex::default(),
+            yaml_entries: AtomicUsize::new(0),
         }
     }
 
@@ -54,8 +58,27 @@ impl Unit {
         if self.files.size(path).is_some_and(|size| size > limits.yaml_bytes as u64) {
             return Ok(Arc::new(Document::too_large(limits)));
         }
-        let document = Arc::new(Document::parse(&self.files.read(path)?, limits));
+        let document = Arc::new(self.parse(&self.files.read(path)?, limits));
         Ok(self.parsed().entry(path.to_owned()).or_insert(document).clone())
+    }
+
+    fn parse(&self, bytes: &[u8], limits: &Limits) -> Document {
+        let limit = limits.yaml_entries;
+        if !matches!(self.origin, Origin::Release { .. }) || limit == usize::MAX {
+            return Document::parse(bytes, limits);
+        }
+        let fits =
+            |entries| self.yaml_entries.fetch_add(entries, Ordering::Relaxed) + entries <= limit;
+        let document = fits(count_entries(bytes)).then(|| Document::parse(bytes, limits));
+        // A file that its own aliases put over the limit has been refused already.
+        let aliased = |document: &Document| {
+            if document.yaml.root.is_null() { 0 } else { document.yaml.alias_nodes }
+        };
+        document.filter(|document| fits(aliased(document))).unwrap_or_else(|| {
+            Document::over_limit(format!(
+                "with this file, the package has more than the limit of {limit} YAML entries"
+            ))
+        })
     }
 
     pub fn find(&self, from: &str, location: &str) -> Option<String> {
@@ -77,4 +100,13 @@ impl Unit {
     fn parsed(&self) -> std::sync::MutexGuard<'_, BTreeMap<String, Arc<Document>>> {
         self.documents.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// Goes by punctuation alone, so that a file can be refused before it takes any memory.
+fn count_entries(yaml: &[u8]) -> usize {
+    // In UTF-16 a zero byte follows, in place of the space.
+    let starts_entry = |(byte, next): &(&u8, &u8)| {
+        matches!(byte, b',' | b'[' | b'{') | (matches!(byte, b':' | b'-' | b'?') & (**next <= b' '))
+    };
+    yaml.iter().zip(yaml.iter().skip(1)).filter(starts_entry).count()
 }

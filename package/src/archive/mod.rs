@@ -1,14 +1,14 @@
 //! Reads archives as people make them: zip, tar or tar.gz, told apart by content.
 
 mod listing;
+mod tarred;
 mod write;
 mod zipped;
 
-use std::io::Read;
-
 use bytes::Bytes;
 pub use listing::Listing;
-use tosca::{Blob, MemoryFiles, path};
+use tarred::untar;
+use tosca::{MemoryFiles, path};
 pub use write::zip;
 pub(crate) use zipped::Zipped;
 
@@ -78,29 +78,4 @@ fn wrapper(files: &MemoryFiles) -> Option<usize> {
     let (first, _) = files.0.first_key_value()?;
     let folder = &first[..=first.find('/')?];
     files.0.keys().all(|path| path.starts_with(folder)).then_some(folder.len())
-}
-
-fn untar(stream: impl Read, limits: &Limits) -> Result<MemoryFiles, PackageError> {
-    // The reader buffers long-name records itself, so the stream as a whole is capped as well.
-    let headers = 4096 * limits.files as u64;
-    let mut archive = tar::Archive::new(stream.take(limits.unpacked_bytes.saturating_add(headers)));
-    let mut listing = Listing::new(limits);
-    let mut files = MemoryFiles::default();
-    for entry in archive.entries().map_err(damaged)? {
-        let mut entry = entry.map_err(damaged)?;
-        let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
-        match entry.header().entry_type() {
-            tar::EntryType::Regular => {}
-            tar::EntryType::Directory | tar::EntryType::XGlobalHeader => continue,
-            _ => return Err(not_a_file(&name)),
-        }
-        let path = listing.add(&name, entry.size())?;
-        let mut bytes = Vec::new();
-        if entry.read_to_end(&mut bytes).map_err(damaged)? as u64 != entry.size() {
-            return Err(damaged(format!("it ends within `{path}`")));
-        }
-        let executable = entry.header().mode().is_ok_and(|mode| mode & 0o100 != 0);
-        files.0.insert(path, Blob { bytes: bytes.into(), executable });
-    }
-    listing.finish().map(|()| files)
 }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::{Cursor, Read};
 
 use bytes::Bytes;
+use memchr::memmem;
 use tosca::{Blob, MemoryFiles};
 use zip::ZipArchive;
 
@@ -27,8 +28,25 @@ fn ambiguous(reason: &str) -> PackageError {
     PackageError::Invalid(format!("two programs could read this zip differently: {reason}"))
 }
 
+/// The most entries that any Zip64 end record announces. Without one, a zip has under 65,536.
+fn announced_entries(zip: &[u8]) -> usize {
+    const LONGEST_END: usize = 66 << 10;
+    const COUNTS: [usize; 2] = [24, 32];
+    if memmem::find(&zip[zip.len().saturating_sub(LONGEST_END)..], b"PK\x06\x07").is_none() {
+        return 0;
+    }
+    let counts =
+        memmem::find_iter(zip, b"PK\x06\x06").flat_map(|record| COUNTS.map(|field| record + field));
+    let counts = counts
+        .filter_map(|at| usize::try_from(u64::from_le_bytes(*zip.get(at..)?.first_chunk()?)).ok());
+    // A count that the zip has no room for is some file's content, which only looks like a record.
+    counts.filter(|count| *count < zip.len()).max().unwrap_or_default()
+}
+
 impl Zipped {
     pub fn open(bytes: Bytes, limits: &Limits) -> Result<Self, PackageError> {
+        // The reader holds the whole directory in memory before it tells how long that is.
+        limits.check_contents(announced_entries(&bytes) / 2, 0)?;
         let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
         // Folder entries are not counted as files, but they too must have a bound.
         limits.check_contents(archive.len() / 2, 0)?;

@@ -37,8 +37,13 @@ impl Document {
     }
 
     pub(crate) fn too_large(limits: &Limits) -> Self {
-        let message =
-            format!("this file is larger than the limit of {} bytes for YAML", limits.yaml_bytes);
+        Self::over_limit(format!(
+            "this file is larger than the limit of {} bytes for YAML",
+            limits.yaml_bytes
+        ))
+    }
+
+    pub(crate) fn over_limit(message: String) -> Self {
         Self {
             faults: vec![Fault::new(Code::LimitExceeded, Span::default(), message)],
             ..Self::default()

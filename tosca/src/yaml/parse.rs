@@ -1,6 +1,8 @@
 //! Builds the tree from parser events. Typing, aliases, `<<` and repeated keys are handled here.
 
-use granit_parser::{Event, Options, Parser, ScalarStyle, ScanError, StructureStyle, Tag};
+use granit_parser::{
+    ErrorKind, Event, Options, Parser, ScalarStyle, ScanError, StructureStyle, Tag,
+};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Entry, Node, ScalarKind, Span, Style, Text, Value};
@@ -19,6 +21,8 @@ pub struct Yaml {
     /// Null if the text is not YAML.
     pub root: Node,
     pub aliases: Vec<Alias>,
+    /// How many nodes the aliases stand for.
+    pub alias_nodes: usize,
     /// The nodes that carry an anchor.
     pub anchors: Vec<Span>,
 }
@@ -59,7 +63,7 @@ pub fn parse(text: String, limits: &Limits, faults: &mut Vec<Fault>) -> Yaml {
         Node::default()
     });
     let anchors = builder.anchors.values().map(|(node, _)| node.span).collect();
-    Yaml { text, root, aliases: builder.aliases, anchors }
+    Yaml { text, root, aliases: builder.aliases, alias_nodes: builder.alias_nodes, anchors }
 }
 
 /// A node's size with its aliases written out.
@@ -97,7 +101,7 @@ impl Builder<'_> {
         options.flow_nesting_limit = self.limits.yaml_depth + 1;
         options.block_nesting_limit = self.limits.yaml_depth + 1;
         for event in Parser::new_from_str_with_options(text, options) {
-            let (event, span) = event.map_err(|error| syntax_fault(text, &error))?;
+            let (event, span) = event.map_err(|error| syntax_fault(text, &error, self.limits))?;
             let span = span
                 .byte_range()
                 .map_or_else(Span::default, |range| Span::new(range.start, range.end));
@@ -175,9 +179,7 @@ impl Builder<'_> {
         if self.open.len() + below <= self.limits.yaml_depth {
             return Ok(());
         }
-        let message =
-            format!("YAML nests deeper than the limit of {} levels", self.limits.yaml_depth);
-        Err(Fault::new(Code::LimitExceeded, span, message).into())
+        Err(too_deep(span, self.limits).into())
     }
 
     fn start(
@@ -316,8 +318,17 @@ fn repeated_key_fault(first: &Entry, again: &Entry) -> Fault {
     .help("remove one of them")
 }
 
-fn syntax_fault(text: &str, error: &ScanError) -> Fault {
+fn too_deep(span: Span, limits: &Limits) -> Fault {
+    let message = format!("YAML nests deeper than the limit of {} levels", limits.yaml_depth);
+    Fault::new(Code::LimitExceeded, span, message)
+}
+
+fn syntax_fault(text: &str, error: &ScanError, limits: &Limits) -> Fault {
     let offset = text.floor_char_boundary(error.marker().byte_offset().unwrap_or(0));
+    // The scanner reads ahead of the builder, so it may be the first to find that out.
+    if matches!(error.kind(), ErrorKind::RecursionLimitExceeded) {
+        return too_deep(Span::new(offset, offset), limits);
+    }
     let fault = Fault::new(
         Code::YamlSyntax,
         Span::new(offset, offset),
