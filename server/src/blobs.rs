@@ -25,7 +25,8 @@ fn failed(error: object_store::Error) -> ApiError {
     let mut causes =
         std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
     let is_full = |error: &std::io::Error| {
-        matches!(error.kind(), std::io::ErrorKind::StorageFull | std::io::ErrorKind::QuotaExceeded)
+        use std::io::ErrorKind::{FileTooLarge, QuotaExceeded, StorageFull};
+        matches!(error.kind(), StorageFull | QuotaExceeded | FileTooLarge)
     };
     if causes.any(|cause| cause.downcast_ref().is_some_and(is_full)) {
         ApiError::storage_full(error)

@@ -13,6 +13,7 @@ use crate::error::{ApiError, ApiResult, Code};
 use crate::store::{Database, Write, audit, releases};
 
 pub const POLL_INTERVAL: Duration = Duration::from_millis(200);
+pub const LONGEST_POLL: Duration = Duration::from_secs(5);
 /// No answer rests on a look at the database that is older than this.
 const LONGEST_LAG: Duration = Duration::from_millis(800);
 

@@ -96,7 +96,8 @@ impl Server {
             loop {
                 ticks.tick().await;
                 // Requests find out by themselves that the database is away.
-                registry.catalog.sync().await.ok();
+                // A connection may also hang, as after a failover, and the next look takes another.
+                tokio::time::timeout(catalog::LONGEST_POLL, registry.catalog.sync()).await.ok();
                 registry.library.expire();
                 registry.gate.expire();
             }

@@ -213,6 +213,14 @@ impl Client {
 
     fn refusal(&self, reply: &http::Response<Bytes>) -> Failure {
         let Ok(error) = serde_json::from_slice::<ErrorReply>(reply.body()) else {
+            if reply.status().is_server_error() {
+                return Failure::environment(format!(
+                    "{} is not available: HTTP {}",
+                    self.address,
+                    reply.status()
+                ))
+                .hint("try again shortly, or tell its operator");
+            }
             let failure = self.not_a_registry(&format!("HTTP {}", reply.status()));
             return if reply.status().is_redirection() {
                 failure.hint("it redirects, and toscapkg follows no redirect: use the final URL")

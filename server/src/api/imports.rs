@@ -21,7 +21,7 @@ const YAML: &str = "application/yaml";
         ("name" = String, Path), ("version" = String, Path),
         ("path" = String, Path, description = "Within the release; it may have slashes."),
     ),
-    responses((status = 200, description = "Linked YAML follows the newest bundle. Any other file never changes.", content_type = "application/yaml"))
+    responses((status = 200, description = "Linked YAML follows the newest bundle. Any other file never changes.", content(("application/yaml"), ("application/octet-stream"))))
 )]
 pub async fn import(
     registry: State,

@@ -132,16 +132,21 @@ impl Front {
             let (status, milliseconds) =
                 (response.status().as_u16(), started.elapsed().as_micros() as f64 / 1000.0);
             let (request_id, route) = (id.to_str().unwrap_or_default(), target.area.name());
-            tracing::info!(
-                request_id,
-                method = method.as_str(),
-                route,
-                path,
-                status,
-                milliseconds,
-                cause,
-                "request"
-            );
+            let method = method.as_str();
+            if response.status().is_server_error() {
+                tracing::error!(
+                    request_id,
+                    method,
+                    route,
+                    path,
+                    status,
+                    milliseconds,
+                    cause,
+                    "request"
+                );
+            } else {
+                tracing::info!(request_id, method, route, path, status, milliseconds, "request");
+            }
         }
         response.headers_mut().insert(REQUEST_ID, id);
         response
@@ -186,7 +191,10 @@ impl Front {
         let for_reading =
             || target.token.map(tosca::path::url_decode).or_else(password).filter(|_| reads);
         let address = self.registry.config.behind_proxy.then(forwarded).flatten().unwrap_or(peer);
-        Credentials { token: scheme("bearer").map(str::to_owned).or_else(for_reading), address }
+        Credentials {
+            token: scheme("bearer").map(str::to_owned).or_else(for_reading),
+            address: network(address),
+        }
     }
 
     /// The prefix that the caller is confined to, if any.
@@ -347,6 +355,14 @@ impl Kept {
         let mut response = Response::new(Body::from(self.reply.body.clone()));
         *response.headers_mut() = self.reply.headers.clone();
         response
+    }
+}
+
+/// One IPv6 client has a whole /64 to pick addresses from.
+fn network(address: IpAddr) -> IpAddr {
+    match address.to_canonical() {
+        IpAddr::V6(address) => std::net::Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
+        address => address,
     }
 }
 

@@ -9,8 +9,9 @@ pub mod tokens;
 use std::sync::Arc;
 use std::time::Duration;
 
-use sqlx::any::{AnyArguments, AnyPoolOptions};
+use sqlx::any::{AnyArguments, AnyConnectOptions, AnyPoolOptions};
 use sqlx::migrate::{MigrateError, Migrator};
+use sqlx::sqlite::SqliteConnectOptions;
 use sqlx::{
     Any, AnyConnection, AnyPool, Arguments, AssertSqlSafe, Connection, Executor, Transaction,
 };
@@ -53,6 +54,8 @@ impl Database {
         let cannot = |error: &dyn std::fmt::Display| {
             StartError(format!("cannot open the database: {error}"))
         };
+        let options: AnyConnectOptions = url.parse().map_err(|error| cannot(&error))?;
+        let _turn = if is_postgres { None } else { lock_for_migration(&options) };
         // A pool would keep trying, and then report only that it timed out.
         let mut connection = AnyConnection::connect(&url).await.map_err(|error| cannot(&error))?;
         prepare(&mut connection, is_postgres).await.map_err(|error| cannot(&error))?;
@@ -102,6 +105,13 @@ impl Database {
             *raised.first().ok_or_else(|| ApiError::internal("the `state` table is empty"))?;
         Ok(Write { transaction, generation, _turn: turn })
     }
+}
+
+/// Postgres lets one process migrate at a time, and SQLite does not see to that.
+fn lock_for_migration(options: &AnyConnectOptions) -> Option<std::fs::File> {
+    let path =
+        SqliteConnectOptions::try_from(options).ok()?.get_filename().with_added_extension("lock");
+    std::fs::File::create(path).ok().filter(|file| file.lock().is_ok())
 }
 
 async fn prepare(connection: &mut AnyConnection, is_postgres: bool) -> sqlx::Result<()> {
