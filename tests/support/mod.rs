@@ -2,12 +2,16 @@
 
 pub mod browser;
 pub mod crawl;
+pub mod csars;
 pub mod mock;
 pub mod postgres;
 pub mod profiles;
 pub mod registry;
+pub mod s3;
 pub mod shelf;
+pub mod storage;
 mod user;
+pub mod wire;
 
 use std::path::{Path, PathBuf};
 

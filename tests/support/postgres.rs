@@ -89,6 +89,21 @@ impl Postgres {
         Self { folder, port, keeper, databases: AtomicUsize::new(0) }
     }
 
+    /// Runs `pg_ctl`, and waits for it to take effect.
+    pub fn control(&self, arguments: &[&str]) {
+        let mut command = as_owner(&program("pg_ctl"), &self.folder);
+        Ran::of(
+            command
+                .arg("-D")
+                .arg(&self.folder)
+                .arg("-l")
+                .arg(self.folder.join("log"))
+                .arg("-w")
+                .args(arguments),
+        )
+        .ok();
+    }
+
     /// The URL of a new, empty database.
     pub fn create_database(&self) -> String {
         let name = format!("test{}", self.databases.fetch_add(1, Ordering::Relaxed));

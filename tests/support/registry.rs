@@ -86,6 +86,15 @@ impl Registry {
         self.process = launch(&self.operator, self.url.trim_start_matches("http://"), arguments).0;
     }
 
+    pub fn pid(&self) -> u32 {
+        self.process.id()
+    }
+
+    /// Until it ends by itself.
+    pub fn wait(&mut self) -> std::process::ExitStatus {
+        self.process.wait().unwrap()
+    }
+
     pub fn log(&self) -> String {
         self.operator.read("serve.log")
     }

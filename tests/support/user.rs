@@ -7,6 +7,7 @@ use std::process::{Command, Stdio};
 pub struct User {
     folder: tempfile::TempDir,
     variables: BTreeMap<String, String>,
+    launcher: Vec<String>,
 }
 
 /// A command that has ended. Each assertion shows all of its output when it fails.
@@ -20,7 +21,11 @@ pub struct Ran {
 
 impl User {
     pub fn new() -> Self {
-        let user = Self { folder: tempfile::tempdir().unwrap(), variables: BTreeMap::new() };
+        let user = Self {
+            folder: tempfile::tempdir().unwrap(),
+            variables: BTreeMap::new(),
+            launcher: Vec::new(),
+        };
         std::fs::create_dir(user.path("")).unwrap();
         user
     }
@@ -32,6 +37,11 @@ impl User {
 
     pub fn variable(&self, name: &str) -> Option<&str> {
         self.variables.get(name).map(String::as_str)
+    }
+
+    /// Starts the binary through this command, which gets it as its next argument.
+    pub fn through(self, launcher: &[&str]) -> Self {
+        Self { launcher: launcher.iter().map(|word| word.to_string()).collect(), ..self }
     }
 
     /// A path in the working folder.
@@ -54,8 +64,11 @@ impl User {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_toscapkg"));
+        let mut words =
+            self.launcher.iter().map(String::as_str).chain([env!("CARGO_BIN_EXE_toscapkg")]);
+        let mut command = Command::new(words.next().unwrap());
         command
+            .args(words)
             .args(arguments)
             .current_dir(self.path(""))
             .env_clear()

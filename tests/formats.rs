@@ -1,0 +1,127 @@
+//! Every later toscapkg must open the samples of each stored format, and refuses a format from after its time.
+
+use std::fs;
+use std::path::Path;
+
+use crate::support::csars::with_signature;
+use crate::support::profiles::{ids, unzip, zip};
+use crate::support::storage::Storage;
+use crate::support::{Engine, Registry, User, on_both, repository};
+
+on_both!(the_database_opens, the_export_imports, the_mirror_folder_and_the_lock_file_work);
+
+const CSAR: &str = "mirror/packages/org.sample.shop/1.0.csar";
+const NEWER: &str = "has format version 999, and this toscapkg reads up to version";
+
+fn copy(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        let to = to.join(entry.file_name());
+        if entry.path().is_dir() {
+            copy(&entry.path(), &to)
+        } else {
+            fs::copy(entry.path(), to).unwrap();
+        }
+    }
+}
+
+fn with_samples(user: User) -> User {
+    copy(&repository().join("tests/samples/1"), &user.path(""));
+    user
+}
+
+fn make_newer(user: &User, file: &str) {
+    let text = user.read(file);
+    user.write(
+        file,
+        text.replace("\"format\": 1", "\"format\": 999").replace("format = 1", "format = 999"),
+    );
+}
+
+fn assert_has_the_releases(registry: &Registry) {
+    let closure =
+        registry.get("/api/v1/resolve?profile=org.sample.shop&processor=engine").is(200).json();
+    assert_eq!(
+        ids(&closure["packages"]),
+        ["org.outside.units:1.0", "org.sample.shop:1.0", "org.sample.shop.engine:1.0"]
+    );
+    registry
+        .get("/api/v1/profiles/org.sample.shop/1.1")
+        .says(r#""yanked":true"#)
+        .says("Use 1.0.")
+        .says(r#""publisher":"sample""#);
+    registry.get("/api/v1/profiles/org.outside.units/1.0").says(r#""mirrored":true"#);
+    registry.get("/flat/engine/org.sample.shop/1.0.yaml").is(200).says("open.sh");
+    registry.get("/api/v1/search?q=store").is(200).says("org.sample.shop");
+    registry
+        .admin()
+        .profile("new", "new:1.0", "imports: [{profile: 'org.sample.shop:1.0'}]")
+        .sh("publish new")
+        .ok();
+}
+
+fn assert_is_the_sample_registry(storage: &Storage) {
+    assert_eq!(storage.verified_releases(), 4);
+    let registry = storage.serve();
+    assert_has_the_releases(&registry);
+    registry.admin().sh("admin account list").ok().says("org.sample");
+    registry.admin().sh("admin audit").ok().says("yank");
+}
+
+fn the_database_opens(engine: Engine) {
+    let storage = Storage::new(engine);
+    let operator = with_samples(storage.operator());
+    copy(&operator.path("export/packages"), &storage.data().join("packages"));
+    storage.execute(&operator.read(if engine == Engine::Sqlite {
+        "sqlite.sql"
+    } else {
+        "postgres.sql"
+    }));
+    assert_is_the_sample_registry(&storage);
+
+    storage.execute(
+        "INSERT INTO _sqlx_migrations (version, description, success, checksum, execution_time)
+         SELECT 999, 'later', success, checksum, 0 FROM _sqlx_migrations WHERE version = 1",
+    );
+    for command in ["serve --listen 127.0.0.1:0", "admin fsck"] {
+        operator.sh(command).exits(3).says("schema version 999").says("upgrade toscapkg");
+    }
+}
+
+fn the_export_imports(engine: Engine) {
+    let storage = Storage::new(engine);
+    let operator = with_samples(storage.operator());
+    operator.sh("admin import export").ok();
+    assert_is_the_sample_registry(&storage);
+
+    make_newer(&operator, "export/export.json");
+    operator.sh("admin import export").exits(1).says(&format!("the export {NEWER}"));
+}
+
+fn the_mirror_folder_and_the_lock_file_work(engine: Engine) {
+    let registry = Registry::start(engine);
+    let admin = with_samples(registry.admin());
+    admin.sh("mirror --from mirror").ok();
+    assert_has_the_releases(&registry);
+    let link = "link org.sample.shop --processor engine --locked --out linked";
+    admin.sh(link).ok();
+
+    make_newer(&admin, "mirror/mirror.json");
+    admin.sh("mirror --from mirror").exits(1).says(&format!("the mirror folder {NEWER}"));
+    make_newer(&admin, "linked/toscapkg.lock");
+    admin.sh(link).exits(1).says(&format!("the lock file {NEWER}"));
+}
+
+#[test]
+fn the_signed_archive_verifies() {
+    let user = with_samples(User::new());
+    user.sh(&format!("verify --offline {CSAR}")).ok().says("org.sample.shop:1.0");
+
+    let mut entries = unzip(&fs::read(user.path(CSAR)).unwrap());
+    let (.., manifest) = entries.iter().find(|(name, ..)| name == package::Manifest::PATH).unwrap();
+    user.write("manifest.json", manifest);
+    make_newer(&user, "manifest.json");
+    entries.retain(|(name, ..)| !name.starts_with(package::Manifest::PATH));
+    user.write("newer.csar", zip(&with_signature(entries, user.read("manifest.json").into())));
+    user.sh("verify --offline newer.csar").exits(1).says(&format!("the manifest {NEWER}"));
+}

@@ -1,0 +1,12 @@
+//! A registry as its operator meets it: bad input, overload, crashes, replicas, backups and mirrors.
+
+mod backup;
+mod bad_archives;
+mod crashes;
+mod full_disk;
+mod mirror;
+mod openapi;
+mod outages;
+mod overload;
+mod replicas;
+mod service;
