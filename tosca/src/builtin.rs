@@ -108,5 +108,8 @@ pub const FUNCTIONS: [&str; 42] = [
     "ceil",
 ];
 
+/// Constraints of TOSCA 1.x that real 2.0 files call as functions, without declaring them.
+pub const OLDER_OPERATORS: [&str; 4] = ["in_range", "min_length", "max_length", "pattern"];
+
 /// Profiles that a processor is known to carry within itself, so that no registry has them.
 pub const PROVIDED_PROFILES: [&str; 1] = ["puccini"];

@@ -50,7 +50,6 @@ impl<'p> Checker<'_, 'p> {
     }
 
     pub(super) fn undeclared_functions(&mut self, calls: impl Iterator<Item = &'p Call>) {
-        const OLDER_OPERATORS: [&str; 4] = ["in_range", "min_length", "max_length", "pattern"];
         let service = self.program.document(self.file).service.as_deref();
         let is_known = |name: &str| {
             builtin::FUNCTIONS.contains(&name)
@@ -62,7 +61,7 @@ impl<'p> Checker<'_, 'p> {
             calls.filter(|call| !is_known(&call.name) && seen.insert(&*call.name))
         {
             match self.program.lookup(self.file, Kind::Function, name) {
-                Lookup::Missing if OLDER_OPERATORS.contains(&&**name) => {
+                Lookup::Missing if crate::builtin::OLDER_OPERATORS.contains(&&**name) => {
                     let fault = Fault::new(
                         Code::LegacyForm,
                         name.span,

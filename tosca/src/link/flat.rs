@@ -108,7 +108,10 @@ impl Linker<'_> {
         }
         ["service_template", "topology_template"].into_iter().for_each(|key| copy(&mut flat, key));
         if dialect.is_v2() {
-            standard::rewrite(&mut flat);
+            standard::rewrite(&mut flat, &|flat| {
+                let files = MemoryFiles::from_iter([("flat.yaml".to_owned(), yaml::emit(flat))]);
+                self.staged(files, "flat.yaml")
+            });
         }
         Ok(yaml::emit(&flat))
     }

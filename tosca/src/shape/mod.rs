@@ -19,7 +19,7 @@ pub use parts::{CapabilityShape, InterfaceShape, OperationShape, RequirementShap
 pub use signature::SignatureShape;
 pub use table::{Part, Table};
 pub use typing::{Clause, Slot, Slots, TypeRef, Typing};
-pub use units::Units;
+pub use units::{Units, legacy_multiplier};
 
 use crate::builtin::BuiltinType;
 use crate::yaml::Node;

@@ -38,7 +38,7 @@ impl Units<'_> {
 }
 
 /// The multiplier of a unit of one of the `scalar-unit` types of 1.x.
-fn legacy_multiplier(of: BuiltinType, unit: &str) -> Option<f64> {
+pub fn legacy_multiplier(of: BuiltinType, unit: &str) -> Option<f64> {
     let lower = unit.to_ascii_lowercase();
     let prefixed = |base: &str| {
         let prefix = lower.strip_suffix(base)?;

@@ -1,0 +1,80 @@
+//! The constraints and operators of TOSCA 1.x, as validation clauses.
+
+use super::walk::{self, call};
+use crate::Kind;
+use crate::builtin::OLDER_OPERATORS;
+use crate::yaml::{Entry, Node};
+
+pub(super) fn rewrite(root: &mut Node) {
+    let functions = root.get(Kind::Function.section());
+    let mut operators = OLDER_OPERATORS.to_vec();
+    operators.retain(|name| functions.is_none_or(|declared| declared.get(name).is_none()));
+    walk::schemas(root, &mut |schema| {
+        schema.get_mut("validation").into_iter().for_each(|each| replace_calls(each, &operators));
+        replace_constraints(schema);
+    });
+}
+
+fn replace_constraints(schema: &mut Node) {
+    let mut named = ["type", "derived_from"].iter().filter_map(|key| schema.get(key)?.text());
+    let is_range = named.any(|name| name == "range");
+    let convert = |constraint: &Node| match constraint.entries() {
+        // A range is in another if both of its ends are.
+        [only] if is_range && only.name() == "in_range" => {
+            let end = |index| clause("in_range", call("value", [Node::plain(index)]), &only.value);
+            Some(call("and", [end("0")?, end("1")?]))
+        }
+        [only] => clause(only.name(), Node::string("$value"), &only.value),
+        _ => None,
+    };
+    let Some(constraints) = schema.get("constraints") else { return };
+    let Some(mut clauses) = constraints.items().iter().map(convert).collect::<Option<Vec<_>>>()
+    else {
+        return;
+    };
+    schema.remove("constraints");
+    clauses.extend(schema.remove("validation"));
+    match clauses.len() {
+        0 => {}
+        1 => schema.set("validation", clauses.remove(0)),
+        _ => schema.set("validation", call("and", clauses)),
+    }
+}
+
+fn replace_calls(node: &mut Node, operators: &[&str]) {
+    let [Entry { key, value: arguments }] = node.entries_mut() else { return };
+    let Some(name) = key.text().and_then(|key| key.strip_prefix('$')) else { return };
+    if ["and", "or", "not", "xor"].contains(&name) {
+        arguments.items_mut().iter_mut().for_each(|each| replace_calls(each, operators));
+    } else if let [subject, bound] = arguments.items()
+        && operators.contains(&name)
+        && let Some(standard) = clause(name, subject.clone(), bound)
+    {
+        *node = standard;
+    }
+}
+
+/// The clause that says of `subject` what a 1.x constraint does, if 2.0 can say it.
+fn clause(operator: &str, subject: Node, bound: &Node) -> Option<Node> {
+    let compare = |function, bound: &Node| call(function, [subject.clone(), bound.clone()]);
+    let length = |function| call(function, [call("length", [subject.clone()]), bound.clone()]);
+    Some(match (operator, bound.items()) {
+        (
+            "equal" | "greater_than" | "greater_or_equal" | "less_than" | "less_or_equal"
+            | "valid_values",
+            _,
+        ) => compare(operator, bound),
+        ("in_range", [least, most]) if most.text() == Some("UNBOUNDED") => {
+            compare("greater_or_equal", least)
+        }
+        ("in_range", [least, most]) => {
+            call("and", [compare("greater_or_equal", least), compare("less_or_equal", most)])
+        }
+        ("length", _) => length("equal"),
+        ("min_length", _) => length("greater_or_equal"),
+        ("max_length", _) => length("less_or_equal"),
+        // `pattern` must match the whole value, and `$matches` any part of it.
+        ("pattern", _) => compare("matches", &Node::string(&format!("^(?:{})$", bound.text()?))),
+        _ => return None,
+    })
+}

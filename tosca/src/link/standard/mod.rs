@@ -1,0 +1,39 @@
+//! Rewrites the tolerated forms of a flat file to standard TOSCA 2.0, where the meaning stays the same.
+
+mod clauses;
+mod keys;
+mod legacy_types;
+mod paths;
+mod refinements;
+mod walk;
+
+use std::cell::LazyCell;
+
+use crate::yaml::Node;
+use crate::{Program, Severity, check};
+
+/// `load` makes a program of a flat file.
+pub(super) fn rewrite(root: &mut Node, load: &dyn Fn(&Node) -> Program) {
+    keys::rewrite(root);
+    let errors = |root: &Node| check::check(&load(root)).count(Severity::Error);
+    let plain = root.clone();
+    let allowed = LazyCell::new(|| errors(&plain));
+    // The standard forms are typed more strictly, so a step that brings an error is left out.
+    let steps: [&dyn Fn(&mut Node); 4] =
+        [&clauses::rewrite, &legacy_types::define, &paths::rewrite, &|root| {
+            refinements::derive_types(root, load)
+        }];
+    let is_sound = |root: &Node| matches!(errors(root), count if count == 0 || count <= *allowed);
+    steps.iter().for_each(|step| step(root));
+    if *root == plain || is_sound(root) {
+        return;
+    }
+    *root = plain.clone();
+    for step in steps {
+        let mut next = root.clone();
+        step(&mut next);
+        if next != *root && is_sound(&next) {
+            *root = next;
+        }
+    }
+}
