@@ -3,10 +3,12 @@
 mod browser;
 mod building;
 mod bundles;
+mod compilers;
 mod conformance;
 mod corpus_check;
 mod doc;
 mod examples;
+mod flat_forms;
 mod formats;
 mod linking;
 mod operating;

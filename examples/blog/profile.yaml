@@ -48,7 +48,9 @@ node_types:
         type: Citable
     requirements:
     - site:
+        capability: text:Folder
         node: Blog
+        relationship: text:PublishedOn
     - reply_to:
         description: The posts that this one answers.
         capability: Citable

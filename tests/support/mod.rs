@@ -1,6 +1,7 @@
 //! What the tests share: a user with an empty home folder, and the corpus.
 
 pub mod browser;
+pub mod compilers;
 pub mod crawl;
 pub mod csars;
 pub mod mock;

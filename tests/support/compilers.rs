@@ -1,0 +1,41 @@
+//! Real TOSCA compilers, as `scripts/install-compilers` leaves them.
+
+use std::path::PathBuf;
+use std::process::Command;
+
+use super::{User, repository};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Compiler {
+    ToscaParser,
+    GoPuccini,
+    RustPuccini,
+}
+
+/// Go Puccini's Python package has no command.
+const GO_PUCCINI: &str = "import sys, puccini.tosca as t; \
+    sys.excepthook = lambda _, error, __: print(vars(error) or error); \
+    print(t.compile(sys.argv[1]))";
+
+impl Compiler {
+    /// Compiles a path in the user's working folder, or a URL.
+    pub fn command(self, user: &User, location: &str) -> Command {
+        let (program, arguments): (_, &[&str]) = match self {
+            Self::ToscaParser => ("venv/bin/tosca-parser", &["--template-file"]),
+            Self::GoPuccini => ("venv/bin/python", &["-c", GO_PUCCINI]),
+            Self::RustPuccini => ("puccini-driver", &[]),
+        };
+        let tools = std::env::var_os("TOSCAPKG_TOOLS")
+            .map_or_else(|| repository().join("target/tools"), PathBuf::from);
+        let program = tools.join(program);
+        assert!(program.exists(), "{self:?} is not installed; `scripts/test` installs it");
+        let mut command = Command::new(program);
+        command.args(arguments).current_dir(user.path("")).env_clear();
+        if location.contains("://") {
+            command.arg(location);
+        } else {
+            command.arg(user.path(location));
+        }
+        command
+    }
+}
