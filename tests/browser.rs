@@ -64,7 +64,10 @@ fn pages_work_without_javascript() {
     browser.click("label[for=usage-3]");
     assert_eq!(
         browser.text(":checked + label + div .copyable"),
-        "toscapkg link org.farm.base:2.0 --processor portable --out linked"
+        format!(
+            "toscapkg link org.farm.base:2.0 --processor portable --out linked --registry {}",
+            registry.url
+        )
     );
 }
 

@@ -10,6 +10,7 @@ mod doc;
 mod examples;
 mod flat_forms;
 mod formats;
+mod guidance;
 mod linking;
 mod operating;
 mod pages;

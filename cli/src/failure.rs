@@ -34,6 +34,8 @@ pub struct Cause {
     pub records: Vec<Record>,
     /// The command has printed its result already, so only the status and message are left.
     pub has_printed: bool,
+    /// The message has been printed too, so only the status is left.
+    pub is_reported: bool,
 }
 
 pub type Outcome<T = ()> = Result<T, Failure>;
@@ -64,6 +66,7 @@ impl Failure {
             code: None,
             records: Vec::new(),
             has_printed: false,
+            is_reported: false,
         }))
     }
 
@@ -91,7 +94,9 @@ impl Failure {
 
     /// Says what the failure is about, such as a path or a release.
     pub fn about(mut self, subject: impl std::fmt::Display) -> Self {
-        self.message = format!("{subject}: {}", self.message);
+        if !self.message.starts_with(&format!("{subject} ")) {
+            self.message = format!("{subject}: {}", self.message);
+        }
         self
     }
 
@@ -123,7 +128,9 @@ impl Failure {
         if format == Format::Json && !self.has_printed {
             output::json(&json!({"error": self.json()}));
         }
-        self.print();
+        if !self.is_reported {
+            self.print();
+        }
         ExitCode::from(self.status as u8)
     }
 }

@@ -13,8 +13,6 @@ mod workspace;
 
 use std::process::ExitCode;
 
-use clap::Parser;
-
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
@@ -22,7 +20,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const STACK_BYTES: usize = 256 << 20;
 
 fn main() -> ExitCode {
-    let cli = commands::Cli::parse();
+    let cli = commands::Cli::from_arguments();
     let format = cli.global.format;
     let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| cli.run());
     match worker.map(|worker| worker.join()) {

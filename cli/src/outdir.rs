@@ -53,7 +53,7 @@ pub fn write(folder: &Path, mut files: MemoryFiles, existing: Existing) -> Outco
             );
             return Err(Failure::input(message)
                 .details(in_the_way)
-                .hint("move them away, or choose another `--out`; nothing was written"));
+                .hint("move them away, or choose another folder; nothing was written"));
         }
     }
     let stale: Vec<&String> =

@@ -1,7 +1,7 @@
 //! Data goes to stdout, and everything else to stderr. A closed pipe is not an error.
 
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 
 use anstyle::{AnsiColor, Style};
 use indexmap::IndexMap;
@@ -55,6 +55,15 @@ pub fn table<const COLUMNS: usize>(rows: impl IntoIterator<Item = [String; COLUM
     }
 }
 
+/// As [`table`], with headings on a terminal. A script gets only the rows.
+pub fn headed_table<const COLUMNS: usize>(
+    headings: [&str; COLUMNS],
+    rows: impl IntoIterator<Item = [String; COLUMNS]>,
+) {
+    let headings = std::io::stdout().is_terminal().then(|| headings.map(str::to_uppercase));
+    table(headings.into_iter().chain(rows));
+}
+
 pub fn line(text: impl Display) {
     writeln!(std::io::stderr(), "{}", harmless(text)).ok();
 }
@@ -105,9 +114,10 @@ pub fn diagnostics(report: &Report) {
         let more = count - SAME_WARNINGS_SHOWN;
         writeln!(
             out,
-            "warning[{}]: {}, in {more} more places (`--format json` lists all)\n",
+            "warning[{}]: {}, in {} (`check --format json` lists all)\n",
             code.name(),
-            harmless(message)
+            harmless(message),
+            self::count(more, "more place")
         )
         .ok();
     }

@@ -30,9 +30,9 @@ impl KeyOption {
         match (&self.key, variable) {
             (Some(path), _) => read(path).map(Some),
             (None, Some(path)) if Path::new(&path).is_file() => read(Path::new(&path)).map(Some),
-            (None, Some(text)) => SigningKey::parse(&text)
-                .map(Some)
-                .map_err(|error| Failure::from(error).about(KEY_VARIABLE)),
+            (None, Some(text)) => parse(&text).map(Some).map_err(|failure| {
+                failure.about(KEY_VARIABLE).hint("set it to the private key's whole text, with its line breaks, or to that file's path")
+            }),
             (None, None) => Some(default_path()?)
                 .filter(|path| path.exists())
                 .map(|path| read(&path))
@@ -60,7 +60,21 @@ impl KeyOption {
 
 pub fn read(path: &Path) -> Outcome<SigningKey> {
     let (text, _) = tosca::yaml::decode(&std::fs::read(path).cannot("read the key", path)?);
-    SigningKey::parse(&text).map_err(|error| Failure::from(error).about(path.display()))
+    parse(&text).map_err(|failure| failure.about(path.display()))
+}
+
+/// Never quotes `text`, which may be secret.
+fn parse(text: &str) -> Outcome<SigningKey> {
+    let fault = if text.trim_start().starts_with("ssh-") {
+        "this is a public key, and signing needs the private one"
+    } else if !text.contains("PRIVATE KEY") {
+        "not an OpenSSH private key"
+    } else if !text.trim().contains('\n') {
+        "the key has lost its line breaks"
+    } else {
+        return Ok(SigningKey::parse(text)?);
+    };
+    Err(Failure::input(fault))
 }
 
 /// The public key in a `.pub` file or a private key file.

@@ -114,10 +114,11 @@ pub fn build(
     describe::check_content(&original)?;
     let id = identity(&original, options)?;
     let mut snapshot = gather(&original, options.scope)?;
-    snapshot
-        .files
-        .0
-        .retain(|path, _| ![Manifest::PATH, Manifest::SIGNATURE_PATH].contains(&path.as_str()));
+    // The settings stay out, or a new `bundle-version` would change the contract.
+    snapshot.files.0.retain(|path, _| {
+        ![Manifest::PATH, Manifest::SIGNATURE_PATH].contains(&path.as_str())
+            && !path.eq_ignore_ascii_case("toscapkg.toml")
+    });
     let gathered = Arc::new(snapshot.unit(Origin::Sources, &sources.label, &sources.entry));
     let program = load(&gathered);
     let declared = describe::declared_processor(program.document(program.root()))?;

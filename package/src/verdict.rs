@@ -5,7 +5,7 @@ use tosca::Program;
 use tosca::diff::{Change, Impact, diff};
 use utoipa::ToSchema;
 
-use crate::Version;
+use crate::{PackageKind, Version};
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Verdict {
@@ -66,6 +66,18 @@ pub fn next_version(previous: &Version, impact: Option<Impact>) -> String {
         Some(Impact::Compatible) => previous.next_compatible(),
         Some(Impact::Cosmetic) | None => previous.next_fix(),
     }
+}
+
+/// What to do about a version that is taken.
+pub fn new_version_hint(kind: PackageKind, newest: &Version) -> String {
+    let next = newest.next_fix();
+    let hint = format!("a release never changes: give this one a new version, such as {next}");
+    if kind != PackageKind::Bundle {
+        return hint;
+    }
+    format!(
+        "{hint}; if it is split from a mixed profile, put `bundle-version = \"{next}\"` in a `toscapkg.toml` beside that profile, or publish it alone with `--bundle-version`"
+    )
 }
 
 pub fn describe_change(change: &Change) -> String {

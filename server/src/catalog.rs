@@ -267,8 +267,10 @@ impl Catalog {
         let near = releases::names_near(&self.database, &query.name.key()).await?;
         Ok(error.hint(match tosca::closest(&query.name, near.iter().map(String::as_str)) {
             Some(name) => format!("did you mean `{name}`?"),
-            None => "look for it with `toscapkg search`, or pass `-I DIR` if it is not published"
-                .to_owned(),
+            None => {
+                "look for it with `toscapkg search`; an import that is not published needs `-I DIR`"
+                    .to_owned()
+            }
         }))
     }
 

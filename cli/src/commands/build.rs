@@ -1,5 +1,6 @@
 use std::path::PathBuf;
 
+use package::build::Built;
 use package::{Csar, Release};
 use serde_json::{Value, json};
 use tosca::MemoryFiles;
@@ -51,6 +52,20 @@ impl Packages {
         (workspace.splitting, workspace.strict) = (self.splitting.clone(), self.strict);
         Ok(workspace)
     }
+
+    /// `--bundle-version` is meant for one mixed profile.
+    pub fn check_bundle_version<'b>(&self, builds: impl Iterator<Item = &'b Built>) {
+        let Some(version) = &self.splitting.bundle_version else { return };
+        match builds.filter(|built| built.releases.len() > 1).count() {
+            0 => output::warning(
+                "`--bundle-version` has no effect, as nothing is split; a bundle's own version is in its `profile:`",
+            ),
+            1 => {}
+            bundles => output::warning(format_args!(
+                "`--bundle-version` gives {bundles} bundles the version {version}; for just one, set `bundle-version` in its profile's `toscapkg.toml`"
+            )),
+        }
+    }
 }
 
 /// The results of a run over several packages, in which one failure does not stop the others.
@@ -89,8 +104,15 @@ impl Tally {
         let Some(worst) = self.failed.iter().map(|(_, failure)| failure.status).max() else {
             return Ok(());
         };
-        let names: Vec<&str> = self.failed.iter().map(|(subject, _)| subject.as_str()).collect();
-        Err(Failure::new(worst, format!("could not {verb} {}", names.join(", "))).after_output())
+        // In a tree, each reason may lie far above, among other packages' warnings.
+        let reasons = self
+            .failed
+            .iter()
+            .map(|(subject, failure)| failure.clone().about(subject).message.clone());
+        let message = format!("could not {verb} {}", output::count(self.failed.len(), "package"));
+        let mut summary = Failure::new(worst, message).details(reasons).after_output();
+        summary.is_reported = self.done.is_empty() && self.failed.len() == 1;
+        Err(summary)
     }
 }
 
@@ -106,7 +128,10 @@ impl Build {
     pub fn run(self, global: &Global) -> Outcome {
         let workspace = self.packages.open(global)?;
         let (mut tally, mut archives, mut key) = (Tally::default(), MemoryFiles::default(), None);
-        for (source, built) in workspace.build_all()? {
+        let builds = workspace.build_all()?;
+        self.packages
+            .check_bundle_version(builds.iter().filter_map(|(_, built)| built.as_deref().ok()));
+        for (source, built) in builds {
             let built = match built {
                 Ok(built) => built,
                 Err(failure) => {

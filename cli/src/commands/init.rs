@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use package::meta::Meta;
-use package::{PackageName, Processor, Query, ReleaseId};
+use package::{Digest, Manifest, PackageName, Processor, Query, ReleaseId};
 use tosca::bind::{Site, SiteNames, Spot, operations_of, signature_key};
 use tosca::program::Member;
 use tosca::yaml::{self, Entry, Node};
@@ -15,6 +15,7 @@ use crate::output;
 use crate::workspace::{Mode, Target, Workspace};
 
 const ENTRY: &str = "profile.yaml";
+const STUB: &str = "#!/bin/sh\necho \"$0 is not written yet\" >&2\nexit 1\n";
 
 /// Start a contract, or a bundle that lists every binding of someone's contract
 #[derive(clap::Args)]
@@ -141,13 +142,7 @@ impl Init {
                 .iter()
                 .fold(&mut implementations, |node, key| node.get_or_insert(key));
             place.get_or_insert("implementation").set("primary", primary);
-            files.0.insert(
-                path,
-                Blob {
-                    bytes: "#!/bin/sh\necho \"$0 is not written yet\" >&2\nexit 1\n".into(),
-                    executable: true,
-                },
-            );
+            files.0.insert(path, Blob { bytes: STUB.into(), executable: true });
         }
         let head = include_str!("../../../templates/init/bundle.yaml")
             .replace("NAME:VERSION", &id.to_string());
@@ -157,6 +152,14 @@ impl Init {
             head + &yaml::emit(&Node::map([Entry::new("implementations", implementations)])),
         );
         Ok((id, files))
+    }
+}
+
+/// A script that is still as `init` wrote it counts as bound, and fails when it is deployed.
+pub fn warn_of_stubs(manifest: &Manifest) {
+    let stub = Digest::of(STUB);
+    for (path, _) in manifest.files.iter().filter(|(_, file)| file.sha256 == stub) {
+        output::warning(format_args!("`{path}` is not written yet, and will fail when it runs"));
     }
 }
 

@@ -91,10 +91,16 @@ impl Key {
                     json!(key.state).as_str().unwrap_or_default().to_owned(),
                 ]
             };
-            global.format.print(&keys, |keys| output::table(keys.iter().map(row)));
+            global.format.print(&keys, |keys| match keys.is_empty() {
+                true => {
+                    output::line("Your account has no key yet; `toscapkg key add` registers one.")
+                }
+                false => output::headed_table(["key", "account", "state"], keys.iter().map(row)),
+            });
         };
         match self.action {
             Action::New { out, passphrase } => {
+                let file = out.as_ref().map(|out| format!(" {}.pub", out.display()));
                 let path = out.map_or_else(signing::default_path, Ok)?;
                 if path.exists() {
                     return Err(Failure::input(format!("`{}` exists already", path.display()))
@@ -106,6 +112,10 @@ impl Key {
                     .then(|| signing::passphrase("Passphrase for the new key: "))
                     .transpose()?;
                 show(signing::create(&path, passphrase.as_deref())?.public());
+                output::hint(format_args!(
+                    "to publish with it, register it: `toscapkg key add{}`",
+                    file.unwrap_or_default()
+                ));
             }
             Action::Show(key) => show(key.require()?.public()),
             Action::Add { file, key, account } => {

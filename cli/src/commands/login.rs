@@ -1,6 +1,6 @@
 use std::io::IsTerminal;
 
-use package::api::Identity;
+use package::api::{Access, Identity, Key};
 
 use crate::failure::{Failure, Outcome};
 use crate::home::Home;
@@ -35,8 +35,8 @@ impl Login {
             return Err(Failure::usage("no token was given")
                 .hint("an admin makes one with `toscapkg admin token create ACCOUNT`"));
         }
-        let identity: Identity =
-            Client::new(address.clone(), Some(token.to_owned())).get("/api/v1/me", &[])?;
+        let client = Client::new(address.clone(), Some(token.to_owned()));
+        let identity: Identity = client.get("/api/v1/me", &[])?;
         let path = Home::locate()?.log_in(&address, token)?;
         output::status(
             "Logged in",
@@ -46,6 +46,13 @@ impl Login {
                 path.display()
             ),
         );
+        let has_no_key =
+            || client.get::<Vec<Key>>("/api/v1/keys", &[]).is_ok_and(|keys| keys.is_empty());
+        if identity.token.access == Access::Publish && has_no_key() {
+            output::hint(
+                "to publish, make a signing key with `toscapkg key new`, and register it with `toscapkg key add`",
+            );
+        }
         global.format.print(&identity, |_| {});
         Ok(())
     }

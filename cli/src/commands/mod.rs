@@ -20,7 +20,8 @@ mod split;
 mod verify;
 mod which;
 
-use clap::{CommandFactory, Parser, Subcommand};
+use clap::error::{ContextKind, ContextValue};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::failure::Outcome;
 use crate::options::Global;
@@ -72,7 +73,39 @@ enum Command {
     },
 }
 
+/// The command that does what other package managers call `word`.
+fn command_for(word: &str) -> Option<&'static str> {
+    Some(match word {
+        "new" | "create" => "init",
+        "validate" | "lint" => "check",
+        "pack" | "package" => "build",
+        "push" | "upload" => "publish",
+        "install" | "add" | "fetch" | "pull" => "link",
+        "list" | "find" => "search",
+        "show" | "view" => "info",
+        "unpublish" | "delete" | "remove" => "yank",
+        _ => return None,
+    })
+}
+
 impl Cli {
+    /// Exits on wrong usage, and after `--help`.
+    pub fn from_arguments() -> Self {
+        let mut command = Self::command();
+        // CI systems give an empty text for a variable that has no value.
+        if std::env::var_os("TOSCAPKG_REGISTRY").is_some_and(|value| value.is_empty()) {
+            command = command.mut_arg("registry", |option| option.env(None));
+        }
+        let parsed = command.try_get_matches().and_then(|found| Self::from_arg_matches(&found));
+        parsed.unwrap_or_else(|mut error| {
+            let first = std::env::args_os().nth(1).unwrap_or_default();
+            if let Some(meant) = first.to_str().and_then(command_for) {
+                error.insert(ContextKind::SuggestedSubcommand, ContextValue::String(meant.into()));
+            }
+            error.exit()
+        })
+    }
+
     pub fn run(self) -> Outcome {
         let global = &self.global;
         match self.command {

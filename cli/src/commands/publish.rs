@@ -3,9 +3,10 @@ use std::sync::Arc;
 
 use package::api::{PublishStatus, Published};
 use package::keys::SigningKey;
-use package::verdict::Verdict;
+use package::verdict::{Verdict, new_version_hint};
 use package::{Csar, PackageKind, Release, ReleaseId};
 use serde_json::json;
+use tosca::Report;
 
 use super::build::{Packages, Tally, subject_name};
 use crate::failure::{Failure, Outcome, Status};
@@ -53,6 +54,8 @@ impl Publish {
         let mut workspace = self.packages.open(global)?;
         workspace.downloads.get_mut().use_client(client.clone());
         let builds = workspace.build_all()?;
+        self.packages
+            .check_bundle_version(builds.iter().filter_map(|(_, built)| built.as_deref().ok()));
         let needs_key = builds.iter().any(|(source, built)| source.csar.is_none() && built.is_ok());
         let key = match (needs_key, self.dry_run) {
             (false, _) => None,
@@ -79,9 +82,9 @@ impl Publish {
             progress.set_message(name.clone());
             match built {
                 Ok(built) => {
-                    progress.suspend(|| output::diagnostics(&built.warnings));
+                    let mut warnings = Some(&built.warnings);
                     built.releases.iter().try_for_each(|release| {
-                        run.release(&source, release, &mut tally, &progress)
+                        run.release(&source, release, &mut warnings, &mut tally, &progress)
                     })?;
                 }
                 Err(failure) => progress.suspend(|| tally.fail(name, failure)),
@@ -99,6 +102,7 @@ impl Run<'_> {
         &mut self,
         source: &Source,
         release: &Arc<Release>,
+        warnings: &mut Option<&Report>,
         tally: &mut Tally,
         progress: &indicatif::ProgressBar,
     ) -> Outcome {
@@ -116,6 +120,13 @@ impl Run<'_> {
             None if self.command.dry_run => self.rehearse(source, release),
             None => self.upload(source, release),
         };
+        // A job that runs on every commit would otherwise repeat the whole tree's warnings.
+        if !result.as_ref().is_ok_and(|published| published.status == PublishStatus::Unchanged) {
+            progress.suspend(|| {
+                warnings.take().into_iter().for_each(output::diagnostics);
+                super::init::warn_of_stubs(&release.manifest);
+            });
+        }
         match result {
             Ok(published) => {
                 if published.status == PublishStatus::WouldPublish {
@@ -203,7 +214,8 @@ impl Run<'_> {
             return if present.digest == release.digest {
                 Ok(outcome(PublishStatus::Unchanged, None))
             } else {
-                Err(conflict.hint("a release never changes: give this one a new version"))
+                let all = versions.iter().map(|entry| &entry.version);
+                Err(conflict.hint(new_version_hint(kind, all.max().unwrap_or(&present.version))))
             };
         }
         let unyanked = versions.iter().filter(|entry| !entry.yanked).map(|entry| &entry.version);

@@ -67,7 +67,6 @@ impl Split {
             let entry = release.unit.document(&manifest.entry, &workspace.limits.language).ok();
             if entry
                 .is_some_and(|entry| entry.profile.as_deref() != Some(&release.id().to_string()))
-                && !own.0.contains_key("toscapkg.toml")
             {
                 own.write(
                     "toscapkg.toml",

@@ -54,9 +54,15 @@ impl Registry {
 
 fn not_owner(caller: &Caller, name: &package::PackageName) -> ApiError {
     let account = &caller.account.name;
+    let prefixes: Vec<String> = caller.account.prefixes.iter().map(ToString::to_string).collect();
+    let owned = if prefixes.is_empty() {
+        "it has no name prefix yet".to_owned()
+    } else {
+        format!("its names start with {}", prefixes.join(", "))
+    };
     Code::Forbidden
         .error(format!("the account {account} does not own the name `{name}`"))
-        .hint(format!("use a name under one of its prefixes, or ask an admin for `toscapkg admin grant {account} --prefix PREFIX`"))
+        .hint(format!("{owned}; an admin can run `toscapkg admin grant {account} --prefix {name}`"))
 }
 
 fn owns_processor(caller: &Caller, manifest: &Manifest) -> bool {

@@ -1,6 +1,6 @@
 //! What a new release must not contradict.
 
-use package::verdict::Verdict;
+use package::verdict::{Verdict, new_version_hint};
 use package::{PackageKind, Release, ReleaseId, ReleaseInfo};
 
 use crate::Registry;
@@ -45,16 +45,8 @@ pub async fn is_repeat(registry: &Registry, release: &Release, family: &Family) 
                 .hint("use another name"));
         }
     };
-    let newest =
-        family.releases.last().map_or_else(String::new, |newest| newest.version.next_fix());
-    let how = if manifest.kind == PackageKind::Bundle {
-        ", with `--bundle-version` if it is split from a mixed profile"
-    } else {
-        ""
-    };
-    Err(error.hint(format!(
-        "a release never changes: give this one a new version, such as {newest}{how}"
-    )))
+    let newest = &family.releases.last().unwrap_or(sibling).version;
+    Err(error.hint(new_version_hint(manifest.kind, newest)))
 }
 
 /// The release whose users this one must not break.

@@ -94,9 +94,16 @@ impl Pages<'_> {
         let linked = Usage {
             title: "By link".to_owned(),
             hint: "Writes a verified folder that needs no registry.",
-            code: link_command(&format!("{} --processor {}", self.id, processors[0])),
+            code: self.link_command(&format!("{} --processor {}", self.id, processors[0])),
         };
         by_name.into_iter().chain(by_url).chain([linked]).collect()
+    }
+
+    fn link_command(&self, arguments: &str) -> Html {
+        let registry = self.links.public_url().map(|url| format!(" --registry {url}"));
+        let command =
+            format!("toscapkg link {arguments} --out linked{}", registry.unwrap_or_default());
+        copyable("command", Html::escaped(&command))
     }
 
     fn bundle_usages(&self) -> Vec<Usage> {
@@ -112,7 +119,7 @@ impl Pages<'_> {
                     format!(" --bundle {}", self.id),
                 ),
             };
-            let code = link_command(&format!("{contract} --processor {processor}{named}"));
+            let code = self.link_command(&format!("{contract} --processor {processor}{named}"));
             Usage { title: format!("With {}", contract.name), hint, code }
         };
         self.dependencies(&Role::Implements).into_iter().map(usage).collect()
@@ -189,8 +196,4 @@ impl Pages<'_> {
     fn section_names(&self, kind: &Kind) -> impl Iterator<Item = Html> {
         self.index.section(*kind).iter().take(NAMES_PER_SECTION).map(|id| self.link(*id, None))
     }
-}
-
-fn link_command(arguments: &str) -> Html {
-    copyable("command", Html::escaped(&format!("toscapkg link {arguments} --out linked")))
 }

@@ -140,6 +140,8 @@ fn joined<T: ToString>(items: &[T]) -> String {
     items.iter().map(ToString::to_string).collect::<Vec<_>>().join(",")
 }
 
+const ACCOUNT_HEADINGS: [&str; 4] = ["account", "role", "prefixes", "processors"];
+
 fn account_row(account: &Account) -> [String; 4] {
     [
         account.name.clone(),
@@ -148,6 +150,8 @@ fn account_row(account: &Account) -> [String; 4] {
         joined(&account.processors),
     ]
 }
+
+const TOKEN_HEADINGS: [&str; 5] = ["id", "account", "access", "prefix", "state"];
 
 fn token_row(token: &Token) -> [String; 5] {
     let state = if token.revoked {
@@ -176,7 +180,9 @@ impl Admin {
                 revoke,
             };
             let account: Account = client()?.send(Method::POST, "/api/v1/admin/grants", &change)?;
-            format.print(&account, |account| output::table([account_row(account)]));
+            format.print(&account, |account| {
+                output::headed_table(ACCOUNT_HEADINGS, [account_row(account)])
+            });
             Ok(())
         };
         match self.action {
@@ -186,7 +192,17 @@ impl Admin {
                     "/api/v1/admin/accounts",
                     &NewAccount { name, admin },
                 )?;
-                return grant(account.name, names, false);
+                let (name, owns_nothing) =
+                    (account.name, names.prefixes.is_empty() && names.processors.is_empty());
+                grant(name.clone(), names, false)?;
+                if owns_nothing && !admin {
+                    output::hint(format_args!(
+                        "it can publish nothing until you run `toscapkg admin grant {name} --prefix PREFIX`"
+                    ));
+                }
+                output::hint(format_args!(
+                    "make its token with `toscapkg admin token create {name}`"
+                ));
             }
             #[cfg(feature = "serve")]
             Action::Storage(action) => return action.run(global),
@@ -194,7 +210,7 @@ impl Admin {
             Action::Account(AccountAction::List) => {
                 format
                     .print(&client()?.get::<Vec<Account>>("/api/v1/admin/accounts", &[])?, |all| {
-                        output::table(all.iter().map(account_row))
+                        output::headed_table(ACCOUNT_HEADINGS, all.iter().map(account_row))
                     });
             }
             Action::Token(TokenAction::Create { account, access, prefix, expires }) => {
@@ -215,7 +231,7 @@ impl Admin {
             }
             Action::Token(TokenAction::List) => {
                 format.print(&client()?.get::<Vec<Token>>("/api/v1/admin/tokens", &[])?, |all| {
-                    output::table(all.iter().map(token_row))
+                    output::headed_table(TOKEN_HEADINGS, all.iter().map(token_row))
                 });
             }
             Action::Token(TokenAction::Revoke { id }) => {
@@ -224,7 +240,9 @@ impl Admin {
                     "/api/v1/admin/tokens/revoke",
                     &json!({"id": id}),
                 )?;
-                format.print(&token, |token| output::table([token_row(token)]));
+                format.print(&token, |token| {
+                    output::headed_table(TOKEN_HEADINGS, [token_row(token)])
+                });
             }
             Action::Audit { limit, before } => {
                 let (limit, before) = (limit.to_string(), before.unwrap_or(i64::MAX).to_string());
@@ -240,7 +258,12 @@ impl Admin {
                         entry.detail.clone(),
                     ]
                 };
-                format.print(&entries, |entries| output::table(entries.iter().map(row)));
+                format.print(&entries, |entries| {
+                    output::headed_table(
+                        ["id", "time", "account", "action", "subject", "detail"],
+                        entries.iter().map(row),
+                    )
+                });
             }
         }
         Ok(())
