@@ -106,3 +106,11 @@ fn other_package_managers_commands_lead_to_ours() {
     user.sh("unpublish com.acme.shop:1.0").exits(2).says("'yank'").omits("'publish'");
     user.sh("install com.acme.shop:1.0").exits(2).says("'link'");
 }
+
+#[test]
+fn a_registry_names_its_storage_as_it_starts() {
+    for (engine, name) in [(Engine::Sqlite, "SQLite"), (Engine::Postgres, "Postgres")] {
+        let log = Registry::start(engine).log();
+        assert!(log.contains(&format!("Using {name}, with the packages in ")), "{log}");
+    }
+}

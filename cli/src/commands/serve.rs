@@ -129,6 +129,7 @@ impl Serve {
             runtime.block_on(tokio::net::TcpListener::bind(&self.listen)).map_err(in_use)?;
         let mut address = listener.local_addr().map_err(in_use)?;
         let server = runtime.block_on(Server::open(self.config()?, address))?;
+        name_storage(&self.storage.storage()?);
         if address.ip().is_unspecified() {
             address.set_ip(std::net::Ipv4Addr::LOCALHOST.into());
             if self.public_url.is_none() {
@@ -230,6 +231,20 @@ async fn log_in(server: &Server, local: &Address) -> Outcome<Option<String>> {
         }
     }
     Ok(None)
+}
+
+/// A forgotten `--database-url` or `--data` would otherwise go unseen. URLs may hold passwords.
+fn name_storage(storage: &Storage) {
+    let folder = storage.data.display();
+    let database = match &storage.database_url {
+        Some(url) if url.starts_with("postgres") => "Postgres",
+        _ => "SQLite",
+    };
+    let packages = match &storage.packages_url {
+        Some(_) => "at `--packages-url`".to_owned(),
+        None => format!("in {folder}"),
+    };
+    output::status("Using", format_args!("{database}, with the packages {packages}"));
 }
 
 fn announce(local: &Address, url: &str, published: &[PathBuf]) {
