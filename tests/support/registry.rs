@@ -41,7 +41,7 @@ pub struct Registry {
     pub url: String,
     /// Runs the server. Its working folder has `data`.
     pub operator: User,
-    process: Child,
+    pub process: Child,
 }
 
 #[derive(Debug)]

@@ -1,0 +1,73 @@
+//! Search, before and after the registry grows tenfold.
+
+use std::ops::Range;
+
+use crate::inputs::{sentence, word};
+use crate::measure::{median, seconds};
+use crate::releases::{UPLOADS, pack, upload};
+use crate::support::{self, Registry, postgres};
+use crate::table::Figure::Seconds;
+use crate::table::Target::Within;
+use crate::table::compare;
+use crate::{Options, load};
+
+const TYPES_IN_RELEASE: usize = 1_000;
+const QUERIES: usize = 25;
+
+type Query = fn(usize) -> String;
+
+/// No query repeats, so no cache answers it.
+const KINDS: [(&str, Query); 4] = [
+    ("a whole name", |turn| type_name(turn * 37)),
+    ("the start of a name", |turn| word(turn * 37)[..4].to_owned()),
+    ("a common word", |turn| word(turn + 1)),
+    ("two common words", |turn| format!("{}+{}", word(turn + 1), word(turn + 2))),
+];
+
+fn type_name(number: usize) -> String {
+    format!("{}{}", word(number), word(number / 8000 + 100).to_uppercase())
+}
+
+fn publish(registry: &Registry, releases: Range<usize>) {
+    let rate = load::spread(releases.len(), UPLOADS, |agent, turn| {
+        let release = releases.start + turn;
+        let numbers = release * TYPES_IN_RELEASE..(release + 1) * TYPES_IN_RELEASE;
+        let define =
+            |number| format!("  {}: {{description: {}}}\n", type_name(number), sentence(number, 8));
+        let body = format!("node_types:\n{}", numbers.map(define).collect::<String>());
+        let name = format!("search.p{release}");
+        upload(agent, &registry.url, &name, &pack(&name, &body, Vec::new()));
+    });
+    eprintln!("Published {} large releases, {rate:.1} a second", releases.len());
+}
+
+pub fn run(options: &Options) {
+    let database = support::database();
+    let (mut registry, few) = (support::serve(&database, &[]), options.scaled(100));
+    let [before, after] = [0..few, few..few * 10].map(|releases| {
+        publish(&registry, releases);
+        // What autovacuum would do within a minute, and during the measurement.
+        postgres::sql(&database, "VACUUM ANALYZE");
+        KINDS.map(|(_, query)| {
+            registry.restart(&[]);
+            let agent = load::agent();
+            median((0..QUERIES).map(|turn| {
+                let url = format!("{}/api/v1/search?q={}", registry.url, query(turn));
+                let mut reply = Vec::new();
+                let time = seconds(|| reply = load::get(&agent, &url));
+                assert!(String::from_utf8_lossy(&reply).contains("search.p"), "no result: {url}");
+                time
+            }))
+        })
+    });
+    let definitions = few * TYPES_IN_RELEASE;
+    for (((title, _), before), after) in KINDS.iter().zip(before).zip(after) {
+        let work = format!("Search for {title}, {} definitions", definitions * 10);
+        compare(
+            &work,
+            Seconds(after),
+            (&format!("at {definitions}"), Seconds(before)),
+            Within(2.0),
+        );
+    }
+}

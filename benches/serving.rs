@@ -1,0 +1,175 @@
+//! A registry of 10,000 releases on Postgres, beside nginx and Distribution.
+
+use std::time::Duration;
+
+use crate::measure::{median, process, race, seconds, server_memory};
+use crate::peers::{Peer, store_manifest};
+use crate::releases::{UPLOADS, pack, upload};
+use crate::support::{self, Registry, User};
+use crate::table::Figure::{Mebibytes, PerSecond, Seconds};
+use crate::table::Target::{Faster, Within};
+use crate::table::{compare, limit};
+use crate::{Group, Options, inputs, load};
+
+/// The default, given here so that the memory target is held against the size in use.
+const CACHE_MIB: usize = 256;
+
+/// Each route's title, and its path with `NAME` for a profile's name.
+const ROUTES: [(&str, &str); 3] = [
+    ("`/import`", "/import/portable/NAME/1.0/profile.yaml"),
+    ("`/api/v1/resolve`", "/api/v1/resolve?profile=NAME:1.0"),
+    ("`/packages`", "/packages/NAME/1.0.csar"),
+];
+const PAGE: (&str, &str) = ("documentation page", "/profiles/NAME/1.0/node_types/Service4");
+
+struct Bench<'o> {
+    options: &'o Options,
+    registry: Registry,
+    releases: usize,
+    /// Has the peers' files.
+    owner: User,
+    /// The most memory that any start of the server has used.
+    peak: f64,
+}
+
+fn name(number: usize) -> String {
+    format!("bench.p{number}")
+}
+
+/// Ten types, in 5 kB.
+fn small_profile(number: usize) -> String {
+    inputs::types(number * 5..number * 5 + 5)
+}
+
+pub fn run(options: &Options) {
+    use Group::{Cold, Memory, Publish, Upload, Warm};
+    if ![Warm, Cold, Memory, Publish, Upload].iter().any(|group| options.wants(*group)) {
+        return;
+    }
+    let mut bench = Bench::fill(options);
+    let idle = server_memory(&bench.registry, "VmRSS");
+    if options.wants(Warm) || options.wants(Memory) {
+        bench.warm();
+    }
+    if options.wants(Cold) || options.wants(Memory) {
+        bench.cold();
+    }
+    if options.wants(Publish) {
+        bench.publish();
+    }
+    bench.restart();
+    if options.wants(Memory) {
+        let work = format!("Server memory, idle with {} releases", bench.releases);
+        limit(&work, Mebibytes(idle), Mebibytes(50.0));
+        let most = Mebibytes(CACHE_MIB as f64 + 100.0);
+        limit("Server memory, peak under the loads above", Mebibytes(bench.peak), most);
+    }
+    if options.wants(Upload) {
+        bench.large_upload();
+    }
+}
+
+impl<'o> Bench<'o> {
+    fn fill(options: &'o Options) -> Self {
+        let (registry, owner) = (support::serve(&support::database(), &[]), User::new());
+        let releases = options.scaled(10_000);
+        let rate = load::spread(releases, UPLOADS, |agent, number| {
+            let csar = pack(&name(number), &small_profile(number), Vec::new());
+            upload(agent, &registry.url, &name(number), &csar);
+            store_manifest(&owner, &name(number), &csar);
+        });
+        eprintln!("Published {releases} releases, {rate:.0} a second");
+        let mut bench = Self { options, registry, releases, owner, peak: 0.0 };
+        bench.restart();
+        bench
+    }
+
+    fn restart(&mut self) {
+        self.peak = self.peak.max(server_memory(&self.registry, "VmHWM"));
+        self.registry.restart(&["--cache-size", &format!("{CACHE_MIB}MiB")]);
+        self.registry.get("/readyz").is(200);
+    }
+
+    fn url(&self, path: &str, number: usize) -> String {
+        format!("{}{}", self.registry.url, path.replace("NAME", &name(number)))
+    }
+
+    fn warm(&self) {
+        let (nginx, distribution) = (Peer::nginx(&self.owner), Peer::distribution(&self.owner));
+        let rounds = self.options.scaled(3);
+        let manifest = distribution.manifest_url(&name(0));
+        let manifests = PerSecond(median((0..rounds).map(|_| load::wrk(&manifest, 2))));
+        for (number, route @ (title, path)) in ROUTES.into_iter().chain([PAGE]).enumerate() {
+            let urls = [self.url(path, 0), format!("{}/{number}", nginx.url)];
+            self.owner.write(&format!("www/{number}"), load::get(&load::agent(), &urls[0]));
+            let rates: Vec<[f64; 2]> =
+                (0..rounds).map(|_| urls.each_ref().map(|url| load::wrk(url, 2))).collect();
+            let [ours, files] =
+                [0, 1].map(|side| PerSecond(median(rates.iter().map(|round| round[side]))));
+            let work = format!("Warm {title}");
+            compare(&work, ours, ("nginx", files), Faster(if route == PAGE { 0.5 } else { 0.8 }));
+            if route != PAGE {
+                compare(&work, ours, ("Distribution", manifests), Faster(20.0));
+            }
+        }
+    }
+
+    fn cold(&mut self) {
+        let count = self.releases;
+        let read_all = |url: &(dyn Fn(usize) -> String + Sync)| {
+            // A prime stride, so that the order is not that of publishing.
+            let read = |agent: &_, turn| drop(load::get(agent, &url(turn * 7919 % count)));
+            PerSecond(load::spread(count, load::CONNECTIONS, read))
+        };
+        let distribution = Peer::distribution(&self.owner);
+        let theirs = read_all(&|number| distribution.manifest_url(&name(number)));
+        for (title, path) in ROUTES {
+            self.restart();
+            let ours = read_all(&|number| self.url(path, number));
+            let work = format!("Cold {title}, once for each of {count} releases");
+            compare(&work, ours, ("Distribution", theirs), Faster(3.0));
+        }
+    }
+
+    fn publish(&self) {
+        let (admin, distribution) = (self.registry.admin(), Peer::distribution(&self.owner));
+        let csar = |name: &str| pack(name, &small_profile(0), Vec::new());
+        let command = |round| {
+            let text = inputs::profile(&format!("bench.command{round}:1.0"), &small_profile(0));
+            process(admin.write("small/profile.yaml", text).command(&["publish", "small"]))
+        };
+        let send = |name: String, send: &dyn Fn(&str, &[u8])| {
+            let csar = csar(&name);
+            seconds(|| send(&name, &csar))
+        };
+        let put = |round| {
+            let put =
+                |name: &str, csar: &[u8]| upload(&load::agent(), &self.registry.url, name, csar);
+            send(format!("bench.put{round}"), &put)
+        };
+        let push = |round| {
+            send(format!("bench.push{round}"), &|name, csar| {
+                distribution.push(&load::agent(), name, csar);
+            })
+        };
+        let [command, put, push] =
+            race(self.options.scaled(41), [&command, &put, &push]).map(Seconds);
+        let peer = ("a push to Distribution, HTTP only", push);
+        compare("`publish` of a small profile, whole process", command, peer, Faster(1.0));
+        compare("The same, HTTP only", put, peer, Faster(1.0));
+    }
+
+    fn large_upload(&self) {
+        let (parts, imports) =
+            inputs::parts(self.options.scaled(7_400), 10_000 / inputs::TYPE_BYTES);
+        let megabytes = parts.iter().map(|(_, text)| text.len()).sum::<usize>() / 1_000_000;
+        let work =
+            format!("p99 of reads while {megabytes} MB in {} files are published", parts.len());
+        let (csar, url) = (pack("bench.huge", &imports, parts), self.url(ROUTES[0].1, 0));
+        let idle = load::p99_during(&url, || std::thread::sleep(Duration::from_secs(3)));
+        let busy = load::p99_during(&url, || {
+            upload(&load::agent(), &self.registry.url, "bench.huge", &csar);
+        });
+        compare(&work, Seconds(busy), ("idle", Seconds(idle)), Within(5.0));
+    }
+}

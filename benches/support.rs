@@ -1,0 +1,35 @@
+//! The parts of the tests' harness that the benchmark uses.
+#![allow(dead_code, unused_imports, unused_macros, reason = "the tests use the rest")]
+
+#[path = "../tests/support/compilers.rs"]
+pub mod compilers;
+#[path = "../tests/support/postgres.rs"]
+pub mod postgres;
+#[path = "../tests/support/registry.rs"]
+pub mod registry;
+#[path = "../tests/support/user.rs"]
+mod user;
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use postgres::Postgres;
+pub use registry::Registry;
+pub use user::{Ran, User};
+
+pub fn repository() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("")
+}
+
+/// A new database on a Postgres with default settings. The tests' own does not sync its writes.
+pub fn database() -> String {
+    static POSTGRES: LazyLock<Postgres> = LazyLock::new(|| Postgres::start(""));
+    POSTGRES.create_database()
+}
+
+pub fn serve(database: &str, arguments: &[&str]) -> Registry {
+    Registry::start_as(
+        registry::Engine::Sqlite.operator().with("DATABASE_URL", database),
+        arguments,
+    )
+}
