@@ -103,6 +103,7 @@ fn a_snippet_passes_check() {
     let snippet = page.split_once("class=\"copyable\">").unwrap().1.split_once("</pre>").unwrap().0;
     let snippet =
         regex::Regex::new("<[^>]*>").unwrap().replace_all(snippet, "").replace("&#34;", "\"");
+    assert!(snippet.contains("\n  namespace: "), "{snippet}");
     assert!(snippet.contains("stalls: 0") && !snippet.contains("colour"), "{snippet}");
     user.write("service.yaml", snippet.replace("area: 0", "area: 3"))
         .sh("check service.yaml -I farm")

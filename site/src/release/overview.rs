@@ -88,7 +88,7 @@ impl Pages<'_> {
                     "portable" => "For any compiler. It links in no bundle.",
                     _ => "For an unmodified compiler, with this processor's implementations linked in.",
                 },
-                code: yaml(if is_v2 { pair("url", url) } else { url }),
+                code: yaml(if is_v2 { self.namespaced("url", url) } else { url }),
             })
         });
         let linked = Usage {

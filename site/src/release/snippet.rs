@@ -31,6 +31,12 @@ impl Pages<'_> {
     pub(super) fn snippet(&self, id: DefId, groups: &[Group]) -> Option<String> {
         let program = self.program;
         let spelled = program.spell(program.root(), &self.index.prefixes, id)?;
+        let dialect = program.document(program.root()).dialect;
+        let spelled = if dialect.is_v2() {
+            format!("{}:{spelled}", self.namespace())
+        } else {
+            spelled.to_string()
+        };
         let mut room = MOST_VALUES;
         let mut body = pair("type", Node::string(&spelled));
         let section = match program.kind(id) {
@@ -62,7 +68,6 @@ impl Pages<'_> {
         }
         let named = pair(&template_name(self.name(id)), body);
         let named = if section == "policies" { Node::list([named]) } else { named };
-        let dialect = program.document(program.root()).dialect;
         let template = if dialect.is_v2() { "service_template" } else { "topology_template" };
         let mut file = pair("tosca_definitions_version", Node::string(dialect.name()));
         file.set("imports", Node::list([self.import()]));
@@ -73,11 +78,20 @@ impl Pages<'_> {
     /// The import that a template writes: by name, or by URL in TOSCA 1.x, which has no profiles.
     pub(super) fn import(&self) -> Node {
         if self.program.document(self.program.root()).dialect.is_v2() {
-            return pair("profile", Node::string(&self.id.to_string()));
+            return self.namespaced("profile", Node::string(&self.id.to_string()));
         }
         Node::string(
             &self.import_url("portable").unwrap_or_else(|| self.release.manifest.entry.clone()),
         )
+    }
+
+    /// Rust Puccini refuses an import that has no namespace.
+    pub(super) fn namespaced(&self, key: &str, target: Node) -> Node {
+        Node::map([Pair::new(key, target), Pair::new("namespace", Node::string(self.namespace()))])
+    }
+
+    fn namespace(&self) -> &str {
+        self.id.name.rsplit('.').next().unwrap_or_default()
     }
 
     pub(super) fn import_url(&self, processor: &str) -> Option<String> {
