@@ -270,3 +270,30 @@ implementations:
     user.sh("link north:1.0 -I all --processor acme --out alone").ok();
     assert!(!user.path("alone/profiles/south").exists());
 }
+
+#[test]
+fn a_library_gets_an_added_import_in_its_own_grammar() {
+    let user = User::new();
+    let library = "tosca_definitions_version: tosca_simple_yaml_1_3\nnode_types:\n  Cache: {derived_from: tosca.nodes.Root}\n";
+    let bundle = "\
+tosca_definitions_version: tosca_2_0
+profile: cache.acme:1.0
+metadata: {toscapkg.processor: acme}
+imports: [{profile: 'cache:1.0'}]
+artifact_types: {Python: {}}
+implementations:
+  node_types:
+    Cache:
+      interfaces:
+        Standard:
+          operations:
+            create: {implementation: {primary: {type: Python, file: create.py}}}
+";
+    user.write("cache/types.yaml", library)
+        .write("cache/toscapkg.toml", "name = 'cache'\nversion = '1.0'\n");
+    user.write("bundle/profile.yaml", bundle).write("bundle/create.py", "");
+    user.sh("link cache -I bundle --processor acme --out out").ok();
+    let linked = user.read("out/profiles/cache/1.0/types.yaml");
+    let import = "- file: ../../cache.acme/1.0/profile.yaml\n  namespace_prefix: acme_types";
+    assert!(linked.contains(import), "{linked}");
+}

@@ -414,3 +414,75 @@ fn in_a_flat_file_the_roots_names_win() {
         "{flat}"
     );
 }
+
+/// A template with one node, which has an artifact for each of `files`.
+fn with_artifacts(files: &[&str]) -> String {
+    let artifact = |(number, file)| format!("        a{number}: {{type: File, file: {file}}}\n");
+    let artifacts: String = files.iter().enumerate().map(artifact).collect();
+    template(&format!(
+        "artifact_types: {{File: {{}}}}\nnode_types: {{App: {{}}}}\nservice_template:\n  node_templates:\n    app:\n      type: App\n      artifacts:\n{artifacts}"
+    ))
+}
+
+#[test]
+fn a_file_that_was_there_before_is_never_removed() {
+    let (user, text) = (User::new(), with_artifacts(&["run.sh"]));
+    user.write("app/service.yaml", &text).write("app/run.sh", "true").write("out/run.sh", "true");
+    user.sh("link app --processor portable --out app").exits(1).says("folder of the sources");
+    user.sh("link app --processor portable --out out").ok();
+    user.sh("link app --processor portable --out out --layout csars").ok();
+    assert_eq!((user.read("app/service.yaml"), user.read("out/run.sh")), (text, "true".into()));
+    assert!(!user.path("out/service.yaml").exists());
+}
+
+#[test]
+fn a_template_takes_the_artifacts_that_it_names_but_no_key() {
+    let user = User::new();
+    let named = ["build/app.jar", "heat.env", "../common/books", "../common/run.sh"];
+    user.write("app/service.yaml", with_artifacts(&named)).write("app/.gitignore", "build/\n");
+    for file in "app/build/app.jar app/build/app.o app/heat.env common/books/site.yml common/books/.env common/run.sh common/lib.sh".split(' ') {
+        user.write(file, "");
+    }
+    user.sh("link app --processor portable --out out --layout csars").ok();
+    let entries = unzip(&fs::read(user.path("out/service.csar")).unwrap());
+    let mut names: Vec<&str> = entries.iter().map(|(name, ..)| &**name).collect();
+    names.retain(|name| !name.starts_with("TOSCA-"));
+    assert_eq!(
+        names,
+        [
+            "build/app.jar",
+            "embedded/parent/common/books/site.yml",
+            "embedded/parent/common/lib.sh",
+            "embedded/parent/common/run.sh",
+            "heat.env",
+            "service.yaml"
+        ]
+    );
+    user.sh("key new --out key").ok();
+    user.write("app/service.yaml", with_artifacts(&["../key"]));
+    user.sh("link app --processor portable --out out").exits(1).says("cannot-pack");
+}
+
+#[test]
+fn a_location_that_is_no_file_of_the_package_stays_as_written() {
+    let user = User::new();
+    let library = "tosca_definitions_version: tosca_simple_yaml_1_3\nnode_types:\n  Cache:\n    artifacts:\n      image: {type: tosca.artifacts.File, file: library/redis}\n      settings: {type: tosca.artifacts.File, file: /etc/redis.conf}\n";
+    user.write("cache/types.yaml", library);
+    user.sh("link cache --name cache --version 1.0 --processor portable --layout flat --out out")
+        .ok();
+    let flat = user.read("out/types.yaml");
+    assert!(
+        flat.contains("file: library/redis") && flat.contains("file: /etc/redis.conf"),
+        "{flat}"
+    );
+}
+
+#[test]
+fn a_template_keeps_the_other_definitions_of_its_folder() {
+    let user = User::new();
+    user.write("app/service.yaml", with_artifacts(&["run.sh"])).write("app/run.sh", "");
+    user.write("app/part.yaml", with_artifacts(&["part.py"])).write("app/part.py", "");
+    user.write("app/TOSCA.meta", "Entry-Definitions: service.yaml\nOther-Definitions: part.yaml\n");
+    user.sh("link app --processor portable --layout csars --out out").ok();
+    user.sh("check out/service.csar").ok().says("2 files: 0 errors, 0 warnings");
+}

@@ -227,3 +227,70 @@ fn a_profile_that_imports_its_own_files_by_url_builds_with_a_map() {
     assert_eq!(entries.iter().filter(|(name, ..)| name.ends_with(".yaml")).count(), 3);
     user.sh("check --offline dist/shop-1.0.csar").ok().says("3 files: 0 errors, 0 warnings");
 }
+
+fn packed(user: &User, line: &str, csar: &str) -> Vec<String> {
+    user.sh(&format!("build {line} --out dist")).ok();
+    let entries = unzip(&fs::read(user.path("dist").join(csar)).unwrap());
+    entries.into_iter().map(|(name, ..)| name).filter(|name| !name.starts_with("TOSCA-")).collect()
+}
+
+#[test]
+fn an_archive_packs_no_more_than_its_folder() {
+    let user = User::new();
+    user.sh("key new --out key").ok();
+    let body = "artifact_types: {File: {}}\nnode_types:\n  Stack:\n    artifacts:\n      heat: {type: File, file: base.env}\n";
+    let (entry, key) = (profile("shop:1.0", body), user.read("key"));
+    let files = [
+        ("profile.yaml", &*entry),
+        ("base.env", "parameters: {}"),
+        (".gitignore", "*.log\nbuild/\n"),
+        ("deep/.gitignore", "!kept.log\n"),
+        ("deep/kept.log", ""),
+        ("deep/run.log", "secret"),
+        ("build/out.txt", "secret"),
+        (".git/config", "secret"),
+        (".env", "secret"),
+        ("prod.env", "secret"),
+        ("deploy", &key),
+    ];
+    for (name, text) in files {
+        user.write(&format!("shop/{name}"), text);
+    }
+    let entries: Entries = files.map(|(name, text)| (name.to_owned(), 0o644, text.into())).into();
+    user.write("shop.tar", tar(&entries));
+    for source in ["shop", "shop.tar"] {
+        assert_eq!(
+            packed(&user, source, "shop-1.0.csar"),
+            [".gitignore", "base.env", "deep/.gitignore", "deep/kept.log", "profile.yaml"]
+        );
+    }
+}
+
+#[test]
+fn the_repositorys_ignore_files_count_unless_they_exclude_the_package() {
+    let user = User::new();
+    user.write(".gitignore", "*.txt\n").write("repository/.git/HEAD", "");
+    user.write("repository/.gitignore", "*.secret\nscratch/\n");
+    for (folder, expected) in [
+        ("repository/profiles/shop", &["notes.txt", "profile.yaml"][..]),
+        ("repository/scratch/shop", &["a.secret", "notes.txt", "profile.yaml"]),
+    ] {
+        user.profile(folder, "shop:1.0", SHOP);
+        user.write(&format!("{folder}/a.secret"), "").write(&format!("{folder}/notes.txt"), "");
+        assert_eq!(packed(&user, folder, "shop-1.0.csar"), expected);
+    }
+}
+
+#[test]
+fn a_profile_given_as_a_file_keeps_the_helpers_beside_its_scripts() {
+    let user = User::new();
+    let body = "interface_types:\n  Life: {operations: {create: {}}}\nnode_types:\n  Store:\n    interfaces:\n      Life: {type: Life, operations: {create: create.sh}}\n";
+    user.profile("shop", "shop:1.0", body);
+    for name in ["create.sh", "common_lib.sh", "diary.txt"] {
+        user.write(&format!("shop/{name}"), "");
+    }
+    assert_eq!(
+        packed(&user, "shop/profile.yaml --processor ubicity", "shop.ubicity-1.0.csar"),
+        ["common_lib.sh", "create.sh", "profile.yaml"]
+    );
+}

@@ -240,17 +240,12 @@ fn every_notation_splits_and_comes_back() {
         "# The head comment.",
         "# a neighbour",
         "    description: |\n      Stays as it is.",
-        "              Folded text.\n            inputs:",
+        "              Folded text.\n            # About the dependencies.\n            inputs:",
         "short: {}",
     ] {
         assert!(contract.contains(kept), "`{kept}` is not in:\n{contract}");
     }
-    assert!(
-        !contract.contains("implementation")
-            && !contract.contains("unused")
-            && !contract.contains("About the"),
-        "{contract}"
-    );
+    assert!(!contract.contains("implementation") && !contract.contains("unused"), "{contract}");
     let mut staying = Files::new();
     folder(&user.path("halves/contract"), "", &mut staying);
     let expected = [
@@ -399,4 +394,45 @@ proptest! {
         let contract = round_trip(&user, "acme", "");
         prop_assert!(contract.starts_with("# head"), "the layout was lost:\n{}\n{}", text, contract);
     }
+}
+
+#[test]
+fn each_spelling_of_a_path_and_each_comment_survives() {
+    let user = User::new();
+    let types = "\
+interface_types:
+  Life:
+    operations: {a: {}, b: {}, c: {}, d: {}, e: {}}
+node_types:
+  Store:
+    interfaces:
+      Life:
+        type: Life
+        operations:
+          a: # on the key
+            # above
+            implementation: scripts/run.sh # after
+          b:
+            description: |
+              # no comment
+            implementation:
+              # within
+              primary: ../scripts/run.sh
+              dependencies: ['odd #name.sh']
+          c: /scripts/run.sh
+          d: {
+            # in brackets
+            implementation: my%20file.sh }
+          e: ./near.sh
+";
+    user.profile("source", "shop:1.0", "imports: [types/store.yaml]\n");
+    user.write("source/types/store.yaml", template(types));
+    for file in ["scripts/run.sh", "types/my file.sh", "types/near.sh", "types/odd #name.sh"] {
+        user.write(&format!("source/{file}"), "");
+    }
+    round_trip(&user, "ubicity", "");
+    let contract = user.read("halves/contract/types/store.yaml");
+    let comments: Vec<&str> =
+        contract.lines().filter_map(|line| Some(line.split_once('#')?.1.trim())).collect();
+    assert_eq!(comments, ["on the key", "above", "after", "no comment", "within", "in brackets"]);
 }

@@ -59,13 +59,14 @@ pub fn write(folder: &Path, mut files: MemoryFiles, existing: Existing) -> Outco
     let stale: Vec<&String> =
         recorded.keys().filter(|path| !files.0.contains_key(*path) && is_ours(path)).collect();
     if existing == Existing::ReplaceOwn {
-        files.write(
-            RECORD,
-            digests
-                .iter()
-                .map(|(path, digest)| format!("{}  {path}\n", digest.hex()))
-                .collect::<String>(),
-        );
+        // A file of the user's that happens to equal ours is still theirs, and must never be removed.
+        let is_own = |path: &str| {
+            path == package::lock::Lock::FILE_NAME || is_ours(path) || !folder.join(path).exists()
+        };
+        let own = digests.iter().filter(|(path, _)| is_own(path));
+        let record: String =
+            own.map(|(path, digest)| format!("{}  {path}\n", digest.hex())).collect();
+        files.write(RECORD, record);
     }
     install(folder, &files)?;
     for path in stale {

@@ -41,6 +41,11 @@ pub trait Files: Send + Sync {
     fn list(&self, _path: &str) -> Result<Vec<Listed>, FileError> {
         Ok(Vec::new())
     }
+
+    /// As [`list`](Self::list), but also if an ignore file excludes `path`, as it does a build's output.
+    fn list_even_ignored(&self, path: &str) -> Result<Vec<Listed>, FileError> {
+        self.list(path)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -19,10 +19,8 @@ use crate::{
 pub enum Scope {
     /// All that may be packed.
     Folder,
-    /// Those that the entry leads to, the folders of its artifacts, and the README and licence.
+    /// Those that the entry leads to, their helper files, and the README and licence.
     Named,
-    /// As `Named`, and artifacts outside the folder too. Not for anything that gets published.
-    NamedAnywhere,
 }
 
 /// Files in memory, with the parses of those that are TOSCA.
@@ -71,21 +69,44 @@ pub fn is_notice(path: &str) -> bool {
 
 /// Copies the root unit's files, and embeds those that it imports by URL or from outside its folder.
 pub fn gather(program: &Program, scope: Scope) -> Result<Snapshot, Report> {
+    gather_for(Destination::Release, program, scope)
+}
+
+/// As [`gather`], with the artifacts that are ignored or outside the folder too. Never for publishing.
+pub fn gather_to_deploy(program: &Program, scope: Scope) -> Result<Snapshot, Report> {
+    gather_for(Destination::Deployment, program, scope)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Destination {
+    Release,
+    Deployment,
+}
+
+fn gather_for(
+    destination: Destination,
+    program: &Program,
+    scope: Scope,
+) -> Result<Snapshot, Report> {
     let bindings = Bindings::of(program);
     let locations = Locations::new(program, &bindings);
     let mut gatherer = Gatherer {
         program,
         locations,
         scope,
+        destination,
         snapshot: Snapshot::default(),
-        taken: FxHashSet::default(),
+        searched: FxHashSet::default(),
         faults: Vec::new(),
     };
     let root = program.unit(program.root_unit());
-    let wanted =
-        if scope == Scope::Folder { vec![String::new()] } else { root.files.neighbours("") };
-    for path in wanted.iter().filter(|path| path.is_empty() || is_notice(path)) {
-        gatherer.take(program.root(), Span::default(), path);
+    match scope {
+        Scope::Folder => gatherer.take_named(program.root(), Span::default(), ""),
+        Scope::Named => {
+            for notice in root.files.neighbours("").iter().filter(|path| is_notice(path)) {
+                gatherer.take(program.root(), Span::default(), root.files.list(notice));
+            }
+        }
     }
     let own: Vec<FileId> = program.files().filter(|file| is_checked(program, *file)).collect();
     let readable: Vec<FileId> =
@@ -103,9 +124,10 @@ struct Gatherer<'p> {
     program: &'p Program,
     locations: Locations<'p>,
     scope: Scope,
+    destination: Destination,
     snapshot: Snapshot,
-    /// The files and folders that have been listed.
-    taken: FxHashSet<String>,
+    /// The folders and `FOLDER/*.ENDING` patterns that have been searched for helper files.
+    searched: FxHashSet<String>,
     faults: Vec<(FileId, Fault)>,
 }
 
@@ -128,11 +150,17 @@ impl Gatherer<'_> {
         path::locate_in(&self.snapshot.files.0, &self.placed(file, path)).is_some()
     }
 
-    /// Takes what may be packed at `path`, in the unit of `file`.
-    fn take(&mut self, file: FileId, span: Span, path: &str) {
-        if !self.taken.insert(self.placed(file, path)) {
-            return;
-        }
+    /// Takes what is at `path`, in the unit of `file`, because something names it.
+    fn take_named(&mut self, file: FileId, span: Span, path: &str) {
+        let files = &self.program.unit_of(file).files;
+        let listed = match self.destination {
+            Destination::Release => files.list(path),
+            Destination::Deployment => files.list_even_ignored(path),
+        };
+        self.take(file, span, listed);
+    }
+
+    fn take(&mut self, file: FileId, span: Span, listed: Result<Vec<Listed>, FileError>) {
         let files = &self.program.unit_of(file).files;
         let copy = |Listed { path, executable }| {
             let bytes = files
@@ -140,9 +168,8 @@ impl Gatherer<'_> {
                 .map_err(|error| FileError::Unreadable(format!("`{path}`: {error}")))?;
             Ok((self.placed(file, &path), Blob { bytes, executable }))
         };
-        let listed = files
-            .list(path)
-            .map(|listed| listed.into_iter().filter(|each| !self.has(file, &each.path)));
+        let listed =
+            listed.map(|listed| listed.into_iter().filter(|each| !self.has(file, &each.path)));
         match listed.and_then(|listed| listed.map(copy).collect::<Result<Vec<_>, FileError>>()) {
             Ok(blobs) => self.snapshot.files.0.extend(blobs),
             Err(error) => self.faults.push((
@@ -155,7 +182,7 @@ impl Gatherer<'_> {
     fn take_import(&mut self, file: FileId) -> bool {
         let path = &self.program.file(file).path;
         if !self.has(file, path) {
-            self.take(file, Span::default(), path);
+            self.take_named(file, Span::default(), path);
         }
         let is_taken = self.has(file, path);
         if !is_taken {
@@ -198,25 +225,42 @@ impl Gatherer<'_> {
 
     fn take_artifact(&mut self, file: FileId, span: Span, target: &str) -> Option<String> {
         let is_outside = path::leaves_package(target);
-        if is_outside && self.scope != Scope::NamedAnywhere {
+        if is_outside && self.destination == Destination::Release {
             let fault =
                 Fault::new(Code::CannotPack, span, format!("`{target}` is outside the package"));
             self.faults.push((file, fault.help("move it into the package's folder")));
             return None;
         }
-        // Scripts use helper files that no YAML names, and those lie in the same tree.
-        let is_local = self.program.file(file).unit == self.program.root_unit() && !is_outside;
-        if self.scope != Scope::Folder || !is_local {
-            self.take(
-                file,
-                span,
-                if is_local { target.split('/').next().unwrap_or(target) } else { target },
-            );
+        if self.program.file(file).unit == self.program.root_unit()
+            && (self.scope == Scope::Named || is_outside)
+        {
+            self.take_helpers(file, span, target);
+        }
+        if !self.has(file, target) {
+            self.take_named(file, span, target);
         }
         if !self.has(file, target) {
             self.faults.push((file, not_packed(span, target)));
         }
         Some(self.placed(file, target))
+    }
+
+    /// Scripts use files that no YAML names: those in the same tree, or else scripts of their kind beside them.
+    fn take_helpers(&mut self, file: FileId, span: Span, target: &str) {
+        const SCRIPTS: [&str; 7] = ["sh", "bash", "py", "ps1", "rb", "pl", "js"];
+        let files = &self.program.unit_of(file).files;
+        if let Some((tree, _)) = target.split_once('/').filter(|_| !path::leaves_package(target)) {
+            if self.searched.insert(tree.to_owned()) {
+                self.take(file, span, files.list(tree));
+            }
+            return;
+        }
+        let (folder, ending) = (path::folder(target), path::extension(target));
+        if SCRIPTS.contains(&&*ending) && self.searched.insert(format!("{folder}/*.{ending}")) {
+            let mut scripts = files.neighbours(folder);
+            scripts.retain(|script| path::extension(script) == ending);
+            scripts.iter().for_each(|script| self.take(file, span, files.list(script)));
+        }
     }
 
     /// A new spelling of `target` for the file `from`, unless `written` leads there.

@@ -8,3 +8,5 @@ pub const PROVIDED: &str = "toscapkg.provided";
 pub const UNBOUND: &str = "toscapkg.unbound";
 /// What else a split took from the profile, so that a link can put it back.
 pub const RESTORE: &str = "toscapkg.restore";
+/// Under [`RESTORE`]: a path that starts with `./` was written from the root, in a file below it.
+pub const ROOT_PATHS: &str = "root_paths";

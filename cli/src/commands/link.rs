@@ -6,7 +6,7 @@ use package::lock::{Lock, LockedPackage};
 use package::meta::Meta;
 use package::{PackageKind, Processor, ReleaseId, archive};
 use serde_json::json;
-use tosca::gather::{Scope, gather};
+use tosca::gather::{Scope, gather_to_deploy};
 use tosca::link::Linker;
 use tosca::{LoadOptions, MemoryFiles, Origin, Program, Report, Unit, path};
 
@@ -167,6 +167,12 @@ impl Link {
             return Ok((workspace.unit(target)?, Report::default()));
         };
         let source = workspace.only_subject()?;
+        if self.out.canonicalize().is_ok_and(|out| source.folder.as_ref() == Some(&out)) {
+            let message = format!("`{}` is the folder of the sources", self.out.display());
+            return Err(
+                Failure::input(message).hint("choose another `--out`, such as one within it")
+            );
+        }
         if source.identity(&workspace.limits.language).0.is_some() {
             let built = workspace.build(source)?;
             return Ok((built.releases[0].unit.clone(), built.warnings.clone()));
@@ -176,9 +182,9 @@ impl Link {
         if report.has_errors() {
             return Err(report.into());
         }
-        let is_archive = source.folder.is_none();
+        let is_whole = source.folder.is_none() || !source.others.is_empty();
         let snapshot =
-            gather(&program, if is_archive { Scope::Folder } else { Scope::NamedAnywhere })?;
+            gather_to_deploy(&program, if is_whole { Scope::Folder } else { Scope::Named })?;
         Ok((
             Arc::new(snapshot.unit(Origin::Sources, &source.unit.label, &source.unit.entry)),
             report,

@@ -1,19 +1,18 @@
-//! Gets releases: one request says which, and they are then fetched together and verified.
+//! Decides which releases a name means: by one request, by the lock file, or by the cache.
 
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use package::api::{Key, Resolution, ResolvedPackage};
 use package::lock::{Lock, LockedPackage};
 use package::{Csar, Limits, Processor, Query, ReleaseId, VersionQuery};
 
-use super::cache::{self, Cache};
-use super::client::{Client, PARALLEL_REQUESTS};
-use crate::failure::{Failure, IoContext, Outcome};
+use super::cache::Cache;
+use super::client::Client;
+use super::obtain;
+use crate::failure::{Failure, Outcome};
 use crate::home::Home;
 use crate::options::Global;
-use crate::output;
 
 /// A verified release, and what the registry or the lock file says of it.
 pub struct Download {
@@ -302,38 +301,9 @@ impl Downloads {
 
     fn obtain_all(&mut self, mut wanted: Vec<Wanted>) -> Outcome {
         wanted.retain(|each| !self.releases.contains_key(&each.record.id()));
-        let (client, cache, limits, next) =
-            (self.online(), &self.cache, &self.limits, AtomicUsize::new(0));
-        let progress = output::progress("Downloading", wanted.len());
-        let work = || {
-            let claims = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
-                .take_while(|position| *position < wanted.len());
-            claims
-                .map(|position| (position, obtain(client, cache, limits, &wanted[position].record)))
-                .inspect(|_| progress.inc(1))
-                .collect::<Vec<_>>()
-        };
-        let uncached = wanted.iter().filter(|each| {
-            !cache
-                .archive(each.record.digest, each.record.signer.as_deref().unwrap_or_default())
-                .exists()
-        });
-        let helpers =
-            uncached.count().max(wanted.len().min(2)).min(PARALLEL_REQUESTS).saturating_sub(1);
-        let mut results: BTreeMap<usize, Outcome<Csar>> = std::thread::scope(|scope| {
-            let helpers: Vec<_> = (0..helpers)
-                .filter_map(|_| std::thread::Builder::new().spawn_scoped(scope, work).ok())
-                .collect();
-            work()
-                .into_iter()
-                .chain(helpers.into_iter().flat_map(|helper| helper.join().unwrap_or_default()))
-                .collect()
-        });
-        drop(progress);
-        for (position, Wanted { record, status }) in wanted.into_iter().enumerate() {
-            let csar = results
-                .remove(&position)
-                .unwrap_or_else(|| Err(Failure::environment("a download stopped")))?;
+        let records: Vec<&LockedPackage> = wanted.iter().map(|each| &each.record).collect();
+        let archives = obtain::all(self.online(), &self.cache, &self.limits, &records)?;
+        for (Wanted { record, status }, csar) in wanted.into_iter().zip(archives) {
             let compromised = self.cache.is_compromised(&csar.signer.fingerprint())
                 || status.as_ref().is_some_and(|status| status.compromised);
             let (yanked, deprecated) =
@@ -366,64 +336,4 @@ fn resolve(
 
 fn lie(reason: String) -> Failure {
     Failure::input(format!("the registry's answer cannot be trusted: {reason}"))
-}
-
-fn obtain(
-    client: Option<&Client>,
-    cache: &Cache,
-    limits: &Limits,
-    record: &LockedPackage,
-) -> Outcome<Csar> {
-    let id = record.id();
-    let path = cache.archive(record.digest, record.signer.as_deref().unwrap_or_default());
-    let cached = path.exists().then(|| {
-        std::fs::read(&path)
-            .cannot("read", &path)
-            .and_then(|bytes| verified(bytes.into(), record, limits))
-    });
-    let client = match (cached, client) {
-        (Some(Ok(csar)), _) => return Ok(csar),
-        (None, Some(client)) => client,
-        (Some(Err(failure)), Some(client)) => {
-            output::warning(format_args!(
-                "the cached {id} is damaged, so it is fetched again: {}",
-                failure.message
-            ));
-            client
-        }
-        (Some(Err(failure)), None) => {
-            return Err(failure
-                .about(format_args!("the cached {id}"))
-                .hint("run without `--offline` to fetch it again"));
-        }
-        (None, None) => {
-            return Err(Failure::input(format!("{id} is not in the cache"))
-                .hint("run once with a registry, and without `--offline`"));
-        }
-    };
-    let bytes =
-        client.download(&format!("/packages/{}.csar", id.url_path()), limits.archive_bytes)?;
-    let csar = verified(bytes, record, limits)
-        .map_err(|failure| failure.about(format_args!("{id} from {}", client.address)))?;
-    cache::store(&path, &csar.bytes);
-    Ok(csar)
-}
-
-fn verified(bytes: bytes::Bytes, record: &LockedPackage, limits: &Limits) -> Outcome<Csar> {
-    let csar = Csar::verify(bytes, limits)?;
-    let (release, signer) = (&csar.release, csar.signer.fingerprint());
-    let mismatch = if release.digest != record.digest {
-        format!("its digest is {}, and should be {}", release.digest, record.digest)
-    } else if release.id() != record.id() || release.manifest.kind != record.kind {
-        format!("it is the {} {}", release.manifest.kind, release.id())
-    } else if record.signer.as_ref() != Some(&signer) {
-        format!(
-            "its signer is {signer}, and should be {}",
-            record.signer.as_deref().unwrap_or_default()
-        )
-    } else {
-        return Ok(csar);
-    };
-    Err(Failure::input(mismatch)
-        .hint("this is not the release that was asked for; tell the registry's operator"))
 }

@@ -4,6 +4,7 @@ mod address;
 mod cache;
 mod client;
 mod downloads;
+mod obtain;
 mod trust;
 
 pub use address::Address;

@@ -1,13 +1,15 @@
-//! A package's files in a folder, and the rules for which of them may be packed.
+//! A package's files in a folder.
 
 use std::fs;
-use std::io::{ErrorKind, Read};
+use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
 use bytes::Bytes;
+use ignore::gitignore::Gitignore;
 use package::Limits;
 use tosca::{FileError, Files, Listed, path};
 
+use super::packable;
 use crate::outdir;
 
 pub struct Disk {
@@ -51,18 +53,17 @@ pub fn walk(
                 && entry.path().join(outdir::RECORD).exists()
         };
         (wanted.starts_with(entry.path()) || entry.path().starts_with(&wanted))
-            && ![".git", ".hg", ".svn", "__pycache__"].contains(&&*name)
-            && !name.starts_with(".toscapkg-")
-            && !package::archive::is_litter(&name)
+            && !packable::is_tooling(&name)
             && !is_output()
     };
-    // Ignore files above the folder, and the user's own, would make a build depend on where it runs.
-    let mut builder = ignore::WalkBuilder::new(root);
+    // The user's own ignore files, and those outside the repository, would make a build depend on where it runs.
+    let (mut builder, is_tracked) = (ignore::WalkBuilder::new(root), is_tracked(root));
     builder
         .standard_filters(false)
         .git_ignore(true)
-        .require_git(false)
-        .add_custom_ignore_filename(".toscapkgignore");
+        .parents(is_tracked)
+        .require_git(is_tracked)
+        .add_custom_ignore_filename(packable::IGNORE_FILES[0]);
     let entries = builder.filter_entry(is_wanted).sort_by_file_name(Ord::cmp).build();
     entries.filter_map(move |entry| match entry {
         Ok(entry) if entry.file_type().is_some_and(|kind| kind.is_dir()) => None,
@@ -118,9 +119,11 @@ impl Disk {
                 {
                     self.collect(&target, &path, listed, bytes)?;
                 }
-            } else if metadata.is_file() && may_be_packed(&real, &full, metadata.len()) {
-                *bytes += metadata.len();
-                listed.push(Listed { path, executable: is_executable(&metadata) });
+            } else if let Some((found, size)) =
+                admit(&real, &full, real == within && alias == within)
+            {
+                *bytes += size;
+                listed.push(Listed { path, ..found });
                 self.limits
                     .check_contents(listed.len(), *bytes)
                     .map_err(|error| FileError::Unreadable(error.to_string()))?;
@@ -163,55 +166,52 @@ impl Files for Disk {
 
     fn list(&self, path: &str) -> Result<Vec<Listed>, FileError> {
         if path::leaves_package(path) {
-            let metadata = fs::metadata(self.root.join(path)).map_err(file_error)?;
-            let is_packed =
-                metadata.is_file() && may_be_packed(path, &self.root.join(path), metadata.len());
-            return Ok(Vec::from_iter(
-                is_packed.then(|| Listed {
-                    path: path.to_owned(),
-                    executable: is_executable(&metadata),
-                }),
-            ));
+            return self.list_even_ignored(path);
         }
         let mut listed = Vec::new();
         self.collect(path, path, &mut listed, &mut 0).map(|()| listed)
     }
+
+    fn list_even_ignored(&self, path: &str) -> Result<Vec<Listed>, FileError> {
+        let full = fs::canonicalize(self.root.join(path)).map_err(file_error)?;
+        let is_link_out = !path::leaves_package(path) && !full.starts_with(&self.root);
+        let real = package_path(&self.root, &full).unwrap_or_default();
+        if is_link_out
+            || real.split('/').any(packable::is_tooling)
+            || !packable::has_packable_name(&real, true)
+        {
+            return Ok(Vec::new());
+        }
+        if !full.is_dir() {
+            return Ok(Vec::from_iter(admit(path, &full, true).map(|(listed, _)| listed)));
+        }
+        let mut listed = Self::new(full, Vec::new(), &self.limits).list("")?;
+        listed.iter_mut().for_each(|each| each.path = path::join(&format!("{path}/"), &each.path));
+        Ok(listed)
+    }
 }
 
-/// Not secrets, and not our own output, which would end up inside the next build.
-fn may_be_packed(path: &str, full: &Path, size: u64) -> bool {
-    const LARGEST_KEY: u64 = 64 << 10;
-    let name = path::file_name(path).to_ascii_lowercase();
-    let is_environment =
-        |segment: &str| segment == ".env" || segment == ".envrc" || segment.starts_with(".env.");
-    if path.to_ascii_lowercase().split('/').any(is_environment)
-        || ["env", "p12", "pfx", "jks", "csar"].contains(&path::extension(path).as_str())
-        || [package::lock::Lock::FILE_NAME, "credentials.toml"].contains(&name.as_str())
-    {
+/// `None` if the file is not there, or may not be packed.
+fn admit(path: &str, full: &Path, is_named: bool) -> Option<(Listed, u64)> {
+    let metadata = fs::metadata(full).ok().filter(fs::Metadata::is_file)?;
+    let is_key = || {
+        packable::may_be_key(metadata.len())
+            && fs::read(full).is_ok_and(|bytes| packable::is_private_key(&bytes))
+    };
+    let listed = Listed { path: path.to_owned(), executable: is_executable(&metadata) };
+    (packable::has_packable_name(path, is_named) && !is_key()).then_some((listed, metadata.len()))
+}
+
+/// Whether the ignore files above `root` count: only in a git repository that does not ignore `root` as a whole.
+fn is_tracked(root: &Path) -> bool {
+    let Some(levels) = root.ancestors().position(|folder| folder.join(".git").exists()) else {
         return false;
-    }
-    let mut start = Vec::new();
-    if size <= LARGEST_KEY {
-        fs::File::open(full).and_then(|file| file.take(LARGEST_KEY).read_to_end(&mut start)).ok();
-    }
-    !is_private_key(&String::from_utf8_lossy(&start))
-}
-
-/// A key's armour starts a line. Documentation and scripts that only mention it are packed.
-fn is_private_key(text: &str) -> bool {
-    let is_armour = |line: &str| {
-        line.trim_start_matches('\u{feff}').starts_with("-----BEGIN ")
-            && line.contains("PRIVATE KEY")
     };
-    let is_body = |line: &str| {
-        line.len() >= 40
-            && line.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte))
+    let ignores = |folder: &Path| {
+        let (rules, _) = Gitignore::new(folder.join(".gitignore"));
+        rules.matched_path_or_any_parents(root, true).is_ignore()
     };
-    text.starts_with("PuTTY-User-Key-File")
-        || (text.contains("PRIVATE KEY")
-            && (text.lines().next().is_some_and(is_armour)
-                || text.contains("\"private_key\": \"-----BEGIN")
-                || text.lines().skip_while(|line| !is_armour(line)).take(6).any(is_body)))
+    !root.ancestors().skip(1).take(levels).any(ignores)
 }
 
 fn is_executable(metadata: &fs::Metadata) -> bool {

@@ -2,7 +2,11 @@
 
 mod discover;
 mod disk;
+mod packable;
+mod parts;
 mod remote;
+mod tree;
+mod unpacked;
 
 use std::cell::OnceCell;
 use std::path::PathBuf;

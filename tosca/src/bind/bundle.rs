@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Spot, implementations_in, select_signatures, signature_key};
+use super::{Spot, implementations_in, operation_at, select_signatures, signature_key};
 use crate::model::{ArtifactUse, Binding, Bound, Implementation, Interface, Name, Place};
 use crate::program::{Lookup, Member, Stack};
 use crate::yaml::Span;
@@ -212,7 +212,10 @@ fn resolve(
     let definition = program.definition(id);
     let is_taken = |spot: &Spot| match spot {
         Spot::Artifact(name) => definition.artifacts.contains_key(name),
-        _ => implementations_in(definition).any(|(own, _)| own == *spot),
+        Spot::Signature(_) => implementations_in(definition).any(|(own, _)| own == *spot),
+        Spot::Operation { .. } => operation_at(definition, spot)
+            .and_then(|operation| operation.implementation.as_ref())
+            .is_some_and(|implementation| !implementation.node.is_null()),
     };
     if spots.iter().any(is_taken) {
         let fault = Fault::new(
@@ -298,6 +301,25 @@ fn find_operation(
     } else {
         (Member::OPERATIONS, "operation")
     };
+    // Listing every member takes long in a large type, and is needed only to say what is wrong.
+    let declares = |id: DefId| program.layers(id, member, name).next().is_some();
+    let is_found = match (requirement, interface) {
+        (None, None) => declares(id),
+        (None, Some(interface)) => {
+            program.member(id, Member::INTERFACES, interface).is_some_and(|stack| {
+                let writes = |body: &Interface| {
+                    if is_notification { &body.notifications } else { &body.operations }
+                        .contains_key(&**name)
+                };
+                stack.layers.iter().any(|layer| writes(layer.item))
+                    || stack.interface_type(program).is_some_and(declares)
+            })
+        }
+        (Some(_), _) => false,
+    };
+    if is_found {
+        return Ok(());
+    }
     let Some(interface) = interface else {
         return pick(program.members(id, member), name, owner, noun).map(drop);
     };

@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layout::{Layout, Placement};
-use super::render::provided_imports;
+use super::provided::provided_imports;
 use super::{Linker, standard};
 use crate::bind::{Bindings, Locations};
 use crate::builtin::{self, BuiltinType};
@@ -87,7 +87,7 @@ impl Linker<'_> {
         let provided: IndexSet<&str> = declared.filter_map(Node::text).collect();
         if !provided.is_empty() {
             flat.get_or_insert("metadata")
-                .set(keys::PROVIDED, super::render::provided_value(provided));
+                .set(keys::PROVIDED, super::provided::provided_value(provided));
         }
         for import in files.iter().flat_map(|file| provided_imports(staged, *file)) {
             flat.get_or_insert("imports").edit_items(|items| {
@@ -222,12 +222,7 @@ fn renamed(
     let paths = locations
         .in_file(file)
         .into_iter()
-        .filter(|location| location.is_local() && !location.name.contains(':'));
-    let paths = paths.filter(|location| {
-        !location.is_bare
-            || location.name.contains(['/', '.'])
-            || locations.find(file, location.name).is_some()
-    });
+        .filter(|location| location.is_local() && locations.find(file, location.name).is_some());
     let paths: FxHashSet<_> = paths.map(|location| location.name.span).collect();
     // In a template, `node: X` means the node template X before it means the type X.
     let templates = document

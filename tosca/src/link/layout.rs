@@ -1,15 +1,10 @@
 //! Where linked files go, and so how they name one another.
 
-use std::collections::BTreeMap;
+use rustc_hash::FxHashMap;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
-use super::{Choice, Linker};
-use crate::program::Imported;
-use crate::split::describes_package;
-use crate::{
-    Blob, Code, Dialect, Fault, FileError, FileId, MemoryFiles, Origin, Report, UnitId, path,
-};
+use super::Linker;
+use crate::yaml::Node;
+use crate::{FileId, Origin, UnitId, keys, path};
 
 /// How a linked file spells its imports, and its artifacts' paths.
 #[derive(Clone, Copy)]
@@ -24,193 +19,29 @@ pub enum Placement<'a> {
     TreeWithUrls { base: &'a str },
 }
 
-/// One package of the `csars` layout.
-pub struct LinkedPackage {
-    pub unit: UnitId,
-    pub entry: String,
-    pub dialect: Dialect,
-    pub files: MemoryFiles,
-}
+/// For a bundle and a contract, the folder within the contract's that gets the bundle's files.
+/// It is empty unless they would collide.
+pub(super) type Shelves = FxHashMap<(UnitId, UnitId), String>;
 
 /// A placement, and what it needs to know of the bundles' files.
 pub(super) struct Layout<'a> {
     pub placement: Placement<'a>,
-    /// The folder within a contract's that gets a bundle's files. Empty unless they would collide.
-    shelves: FxHashMap<(UnitId, UnitId), String>,
+    shelves: Shelves,
 }
 
 impl<'a> Layout<'a> {
+    pub fn new(placement: Placement<'a>, shelves: Shelves) -> Self {
+        Self { placement, shelves }
+    }
+
     /// For placements that keep a bundle's files under the bundle's own name.
     pub fn unshelved(placement: Placement<'a>) -> Self {
-        Self { placement, shelves: FxHashMap::default() }
+        Self::new(placement, Shelves::default())
     }
 }
 
 impl Linker<'_> {
-    /// One file, with each import and artifact path as an absolute URL under `base`.
-    pub fn served(&self, file: FileId, base: &str) -> String {
-        self.render(file, &Layout::unshelved(Placement::Urls { base }))
-            .text(self.program.document(file))
-    }
-
-    /// A folder that needs no registry, and the path of its entry.
-    pub fn tree(&self) -> Result<(MemoryFiles, String), Report> {
-        let mut tree = MemoryFiles::default();
-        for (unit, files) in self.linked_units(Placement::Tree)? {
-            let folder = self.folder(unit);
-            // Only the tree as a whole is a package.
-            for (path, blob) in files.0.into_iter().filter(|(path, _)| !is_packaging(path)) {
-                if tree.0.insert(format!("{folder}{path}"), blob).is_some() {
-                    return Err(
-                        self.cannot_link(format!("two files would be written to `{folder}{path}`"))
-                    );
-                }
-            }
-        }
-        Ok((tree, self.tree_path(self.program.root())))
-    }
-
-    /// One package for each profile, dependencies first.
-    pub fn packages(&self) -> Result<Vec<LinkedPackage>, Report> {
-        let package = |(unit, files): (UnitId, MemoryFiles)| {
-            let dialect = self.program.document(self.program.entry(unit)?).dialect;
-            Some(LinkedPackage {
-                unit,
-                entry: self.program.unit(unit).entry.clone(),
-                dialect,
-                files,
-            })
-        };
-        Ok(self.linked_units(Placement::Packages)?.into_iter().rev().filter_map(package).collect())
-    }
-
-    pub(super) fn cannot_link(&self, message: String) -> Report {
-        Report::from_iter([self.program.diagnose(
-            self.program.root(),
-            Fault::new(Code::CannotLink, Default::default(), message),
-        )])
-    }
-
-    /// The files that `start` leads to, as they are written.
-    pub(super) fn reached_files(&self, start: FileId) -> Vec<FileId> {
-        let (mut reached, mut seen) = (vec![start], FxHashSet::from_iter([start]));
-        let mut next = 0;
-        while let Some(file) = reached.get(next) {
-            let imported = self.program.file(*file).imports.iter();
-            let new: Vec<FileId> =
-                imported.filter_map(Imported::file).filter(|target| seen.insert(*target)).collect();
-            reached.extend(new);
-            next += 1;
-        }
-        reached
-    }
-
-    /// Each file that the linked root leads to, with its text and the unit whose package holds it.
-    pub(super) fn rendered(&self, layout: &Layout) -> Vec<(UnitId, FileId, String)> {
-        let mut pending =
-            std::collections::VecDeque::from([(self.program.root_unit(), self.program.root())]);
-        let mut seen = FxHashSet::from_iter(pending.iter().copied());
-        let mut texts = Vec::new();
-        while let Some((holder, file)) = pending.pop_front() {
-            let rendered = self.render(file, layout);
-            for target in &rendered.imports {
-                let unit = self.program.file(*target).unit;
-                let is_guest =
-                    matches!(layout.placement, Placement::Packages) && self.is_bundle(unit);
-                pending.extend(
-                    Some((if is_guest { holder } else { unit }, *target))
-                        .filter(|next| seen.insert(*next)),
-                );
-            }
-            texts.push((holder, file, rendered.text(self.program.document(file))));
-        }
-        texts
-    }
-
-    fn linked_units(&self, placement: Placement) -> Result<BTreeMap<UnitId, MemoryFiles>, Report> {
-        let unreadable =
-            |error: FileError| self.cannot_link(format!("cannot read a package's file: {error}"));
-        let (mut contents, shelves) = self.merged_contents().map_err(unreadable)?;
-        let mut linked = BTreeMap::new();
-        for (holder, file, text) in self.rendered(&Layout { placement, shelves }) {
-            let source = self.program.file(file);
-            if let std::collections::btree_map::Entry::Vacant(slot) = linked.entry(holder) {
-                let files = match contents.remove(&holder) {
-                    Some(files) => files,
-                    None if self.is_bundle(holder) => MemoryFiles::default(),
-                    None => MemoryFiles::copy_of(&*self.program.unit(holder).files)
-                        .map_err(unreadable)?,
-                };
-                slot.insert(files);
-            }
-            let shelf = if source.unit == holder { String::new() } else { self.shelf(source.unit) };
-            linked.entry(holder).or_default().write(&format!("{shelf}{}", source.path), text);
-        }
-        Ok(linked)
-    }
-
-    /// Each contract's files with its bundles' among them, so that scripts find what lay beside them.
-    #[expect(clippy::type_complexity, reason = "the two tables are made together and used apart")]
-    fn merged_contents(
-        &self,
-    ) -> Result<(FxHashMap<UnitId, MemoryFiles>, FxHashMap<(UnitId, UnitId), String>), FileError>
-    {
-        let (mut contents, mut shelves) =
-            (FxHashMap::<UnitId, MemoryFiles>::default(), FxHashMap::default());
-        for &Choice { bundle, contract } in &self.request.choices {
-            let mut files = match contents.remove(&contract) {
-                Some(files) => files,
-                None => MemoryFiles::copy_of(&*self.program.unit(contract).files)?,
-            };
-            let (payload, notices) = self.bundle_files(bundle)?;
-            let taken: BTreeMap<String, &Blob> =
-                files.0.iter().map(|(path, blob)| (path.to_lowercase(), blob)).collect();
-            let collides = payload.0.iter().any(|(path, blob)| {
-                let lower = path.to_lowercase();
-                let mut folders = lower.match_indices('/').map(|(end, _)| &lower[..end]);
-                (path::locate_in(&taken, &lower).is_some() && files.0.get(path) != Some(blob))
-                    || folders.any(|folder| taken.contains_key(folder))
-            });
-            let shelf = if collides { self.shelf(bundle) } else { String::new() };
-            files
-                .0
-                .extend(payload.0.into_iter().map(|(path, blob)| (format!("{shelf}{path}"), blob)));
-            files.0.extend(
-                notices
-                    .0
-                    .into_iter()
-                    .map(|(path, blob)| (format!("{}{path}", self.shelf(bundle)), blob)),
-            );
-            shelves.insert((bundle, contract), shelf);
-            contents.insert(contract, files);
-        }
-        Ok((contents, shelves))
-    }
-
-    /// A bundle's code, and its documentation and licences. Its TOSCA files are in neither.
-    fn bundle_files(&self, bundle: UnitId) -> Result<(MemoryFiles, MemoryFiles), FileError> {
-        let mut files = MemoryFiles::copy_of(&*self.program.unit(bundle).files)?;
-        let mut named = FxHashSet::default();
-        for file in self.program.files_of(bundle) {
-            files.0.remove(&self.program.file(file).path);
-            named.extend(
-                self.locations
-                    .in_file(file)
-                    .iter()
-                    .filter_map(|location| self.locations.find(file, location.name)),
-            );
-        }
-        files.0.retain(|path, _| !is_packaging(path));
-        let is_named = |path: &str| {
-            named.contains(path)
-                || path.match_indices('/').any(|(end, _)| named.contains(&path[..end]))
-        };
-        let notices =
-            files.0.extract_if(.., |path, _| describes_package(path) && !is_named(path)).collect();
-        Ok((files, MemoryFiles(notices)))
-    }
-
-    fn shelf(&self, bundle: UnitId) -> String {
+    pub(super) fn shelf(&self, bundle: UnitId) -> String {
         format!("bundles/{}/", self.program.unit_name(bundle).split(':').next().unwrap_or_default())
     }
 
@@ -222,7 +53,7 @@ impl Linker<'_> {
         }
     }
 
-    fn folder(&self, unit: UnitId) -> String {
+    pub(super) fn folder(&self, unit: UnitId) -> String {
         let own = self.release_folder(unit);
         if own.is_empty() { own } else { format!("profiles/{own}") }
     }
@@ -281,30 +112,40 @@ impl Linker<'_> {
             "{}{path}",
             layout.shelves.get(&(unit, source.unit)).map_or("", String::as_str)
         );
+        let is_package = matches!(layout.placement, Placement::Packages);
+        let leads_there = |from: &str, text: &str| {
+            let is_target = |text: &str| path::join(from, text) == target;
+            // Only a package has a root, and only what it held before may be unusual.
+            if is_package {
+                is_target(text) || is_target(&path::url_decode(text))
+            } else {
+                !text.starts_with('/') && !text.contains('\\') && is_target(text)
+            }
+        };
+        let from_root = if unit == source.unit {
+            Some(written)
+        } else {
+            written
+                .strip_prefix("./")
+                .filter(|_| source.path.contains('/') && self.has_root_paths(unit))
+        };
         let unprefixed = written
             .strip_prefix(path::folder(&source.path))
             .and_then(|rest| rest.strip_prefix('/'));
-        let leads_there = |text: &&str| match layout.placement {
-            Placement::Packages => [&source.path, ""]
-                .iter()
-                .take(1 + usize::from(unit == source.unit))
-                .any(|from| path::join(from, text) == target),
-            _ => {
-                !text.starts_with('/')
-                    && !text.contains('\\')
-                    && path::join(&source.path, text) == target
-            }
+        let from_file = || {
+            [Some(written), unprefixed]
+                .into_iter()
+                .flatten()
+                .find(|text| leads_there(&source.path, text))
         };
-        [Some(written), unprefixed]
-            .into_iter()
-            .flatten()
-            .find(leads_there)
+        from_root
+            .filter(|text| is_package && leads_there("", text))
+            .or_else(from_file)
             .map_or_else(|| path::relative(&source.path, &target), str::to_owned)
     }
-}
 
-fn is_packaging(path: &str) -> bool {
-    ["TOSCA.meta", "TOSCA-Metadata/TOSCA.meta", "toscapkg.toml"]
-        .iter()
-        .any(|name| path.eq_ignore_ascii_case(name))
+    fn has_root_paths(&self, bundle: UnitId) -> bool {
+        let noted = self.split_record(bundle).and_then(|record| record.get(keys::ROOT_PATHS));
+        noted.and_then(Node::as_bool) == Some(true)
+    }
 }

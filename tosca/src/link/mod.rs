@@ -1,15 +1,18 @@
 //! Links contracts with one processor's bundles, into plain TOSCA.
 
+mod contents;
 mod flat;
 mod layout;
+mod provided;
 mod render;
 mod standard;
 mod unbound;
 
-pub use layout::{LinkedPackage, Placement};
+pub use contents::LinkedPackage;
+pub use layout::Placement;
 use rustc_hash::FxHashMap;
 
-use crate::bind::{Bindings, Locations, Resolved, Site};
+use crate::bind::{Bindings, Locations, Resolved, Site, Spot};
 use crate::{Code, DefId, Fault, FileId, Program, Report, UnitId};
 
 /// The use of a bundle for one of the contracts that it binds.
@@ -43,6 +46,8 @@ pub struct Linker<'p> {
     locations: Locations<'p>,
     /// The chosen bindings.
     bound: FxHashMap<DefId, Vec<Resolved<'p>>>,
+    /// The bundle file that binds each site.
+    binders: FxHashMap<(DefId, Spot), FileId>,
     faults: Vec<(FileId, Fault)>,
 }
 
@@ -59,21 +64,22 @@ impl<'p> Linker<'p> {
         let locations = Locations::new(program, &bindings);
         let Bindings { all, mut faults } = bindings;
         let mut bound: FxHashMap<DefId, Vec<Resolved>> = FxHashMap::default();
+        let mut binders = FxHashMap::default();
         for binding in all {
-            let others = bound.entry(binding.definition).or_default();
-            if let Some(first) = others.iter().find(|other| other.spot == binding.spot) {
+            let site = (binding.definition, binding.spot.clone());
+            if let Some(first) = binders.insert(site, binding.file) {
                 let fault =
                     Fault::new(Code::DuplicateBinding, binding.span, "two bundles bind this")
                         .note(format!(
                             "the other is {}",
-                            program.unit_name(program.file(first.file).unit)
+                            program.unit_name(program.file(first).unit)
                         ))
                         .help("link with one of them: there is no precedence");
                 faults.push((binding.file, fault));
             }
-            others.push(binding);
+            bound.entry(binding.definition).or_default().push(binding);
         }
-        Self { program, request, locations, bound, faults }
+        Self { program, request, locations, bound, binders, faults }
     }
 
     /// What stands against the link. With no errors, the layouts may be written.

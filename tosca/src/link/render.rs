@@ -4,13 +4,13 @@ use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxHashMap;
 
 use super::Linker;
-use super::layout::{Layout, Placement};
+use super::layout::Layout;
 use crate::bind::{Resolved, Runtime, Spot, signature_key};
 use crate::edit::{self, NameUse};
 use crate::model::{Bound, Definition};
-use crate::program::{Imported, Lookup};
+use crate::program::Lookup;
 use crate::yaml::{self, Entry, Node, Span};
-use crate::{DefId, Document, FileId, UnitId, builtin, keys, path};
+use crate::{DefId, Document, FileId, keys, path};
 
 pub(super) struct Rendered {
     root: Node,
@@ -77,7 +77,7 @@ impl<'p> Linker<'p> {
         );
         edit::remove_metadata(&mut root, keys::UNBOUND);
         let imports = renderer.imports(&mut root);
-        renderer.provided(&mut root);
+        self.add_provided(file, &renderer.providers, layout.placement, &mut root);
         if document.bindings.is_some() {
             ["implementations", "profile", "dsl_definitions"]
                 .iter()
@@ -89,23 +89,14 @@ impl<'p> Linker<'p> {
         Rendered { root, imports }
     }
 
-    /// The package path of each local location that `file` writes.
+    /// The package path of each file that `file` names. What is not there, such as an image, stays as written.
     fn local_paths(&self, file: FileId) -> FxHashMap<Span, String> {
         let local = self.locations.in_file(file).into_iter().filter(|location| location.is_local());
         let paths = local.filter_map(|location| {
-            // A missing file is still given its place. A bare word may be an artifact that another file defines.
-            let could_be_path = !location.is_bare || location.name.contains(['/', '.']);
-            let missing =
-                || could_be_path.then(|| path::join(&self.program.file(file).path, location.name));
-            let target = self.locations.find(file, location.name).or_else(missing)?;
-            (!path::leaves_package(&target) && !location.name.contains(':'))
-                .then_some((location.name.span, target))
+            let target = self.locations.find(file, location.name)?;
+            (!path::leaves_package(&target)).then_some((location.name.span, target))
         });
         paths.collect()
-    }
-
-    fn restore(&self, bundle: UnitId) -> Option<&'p Node> {
-        self.program.document(self.program.entry(bundle)?).metadata(keys::RESTORE)
     }
 }
 
@@ -190,28 +181,19 @@ impl<'p> Renderer<'_, 'p> {
         let target = if is_near { program.file_of(id) } else { program.entry(home)? };
         let name = program.spell(target, &program.prefixes(target), id)?;
         if !self.added.contains_key(&target) {
-            let unit_name = program.unit_name(home);
-            let label = unit_name
-                .split(':')
-                .next()
-                .unwrap_or_default()
-                .rsplit('.')
-                .next()
-                .unwrap_or_default();
-            let mut candidates = (1..).map(|number| {
-                if number == 1 {
-                    format!("{label}_types")
-                } else {
-                    format!("{label}_types{number}")
-                }
-            });
-            let is_free = |name: &String| {
-                program.namespace(self.file, name).is_err()
-                    && !self.added.values().any(|taken| taken == name)
-            };
-            self.added.insert(target, candidates.find(is_free)?);
+            self.added.insert(target, self.free_namespace(&program.unit_name(home))?);
         }
         Some(format!("{}:{name}", self.added[&target]))
+    }
+
+    /// `text_types` for `com.example.text:1.0`, with a number if that is taken.
+    fn free_namespace(&self, profile: &str) -> Option<String> {
+        let label = profile.split(':').next()?.rsplit('.').next()?;
+        let numbered = (2..).map(|number| format!("{label}_types{number}"));
+        std::iter::once(format!("{label}_types")).chain(numbered).find(|name| {
+            self.linker.program.namespace(self.file, name).is_err()
+                && !self.added.values().any(|taken| taken == name)
+        })
     }
 
     fn imports(&self, root: &mut Node) -> Vec<FileId> {
@@ -234,20 +216,7 @@ impl<'p> Renderer<'_, 'p> {
             }
             targets.push(target);
         }
-        let added = self.added.iter().map(|(target, namespace)| {
-            let same_unit = program.file(*target).unit == source.unit;
-            let sibling =
-                || same_unit.then(|| path::relative(&source.path, &program.file(*target).path));
-            let location =
-                match linker.import_location(self.file, *target, self.layout).or_else(sibling) {
-                    Some(location) => Entry::new("url", Node::string(&location)),
-                    None => Entry::new(
-                        "profile",
-                        Node::string(&program.unit_name(program.file(*target).unit)),
-                    ),
-                };
-            Node::map([location, Entry::new("namespace", Node::string(namespace))])
-        });
+        let added = self.added.iter().map(|(target, prefix)| self.new_import(*target, prefix));
         if !dropped.is_empty() || !self.added.is_empty() {
             let imports = edit::heading(root, "imports");
             imports.edit_items(|items| {
@@ -259,6 +228,23 @@ impl<'p> Renderer<'_, 'p> {
             }
         }
         targets.into_iter().chain(self.added.keys().copied()).collect()
+    }
+
+    fn new_import(&self, target: FileId, prefix: &str) -> Node {
+        let program = self.linker.program;
+        let (from, to) = (program.file(self.file), program.file(target));
+        let (location_key, prefix_key) = if program.document(self.file).dialect.is_v2() {
+            ("url", "namespace")
+        } else {
+            ("file", "namespace_prefix")
+        };
+        let sibling = || (from.unit == to.unit).then(|| path::relative(&from.path, &to.path));
+        let location = self.linker.import_location(self.file, target, self.layout).or_else(sibling);
+        let location = match location {
+            Some(location) => Entry::new(location_key, Node::string(&location)),
+            None => Entry::new("profile", Node::string(&program.unit_name(to.unit))),
+        };
+        Node::map([location, Entry::new(prefix_key, Node::string(prefix))])
     }
 
     /// A bundle's file keeps its imports only if its own artifact types need them, as they make a cycle.
@@ -274,105 +260,5 @@ impl<'p> Renderer<'_, 'p> {
             });
         }
         is_used
-    }
-
-    /// Puts in the imports that the processor provides, and the metadata that says so.
-    fn provided(&self, root: &mut Node) {
-        let program = self.linker.program;
-        let source = program.file(self.file);
-        let restoring: Vec<UnitId> = self
-            .linker
-            .bundles_of(source.unit)
-            .filter(|bundle| self.linker.restore(*bundle).is_some())
-            .collect();
-        restoring.iter().for_each(|bundle| self.restore(*bundle, root));
-        let mut names: IndexSet<&str> = IndexSet::new();
-        let is_whole_package = matches!(self.layout.placement, Placement::Packages);
-        for bundle in self
-            .providers
-            .iter()
-            .filter(|bundle| !is_whole_package || !restoring.contains(&program.file(**bundle).unit))
-        {
-            for import in provided_imports(program, *bundle) {
-                if !root.get("imports").is_some_and(|imports| imports.items().contains(import)) {
-                    edit::heading(root, "imports").edit_items(|items| {
-                        items.push(Node { span: Span::default(), ..import.clone() })
-                    });
-                }
-            }
-            names.extend(
-                program.document(*bundle).metadata_list(keys::PROVIDED).filter_map(Node::text),
-            );
-        }
-        // Outside its package, a file can no longer lean on its entry's metadata.
-        let declaring = [Some(self.file), program.entry(source.unit).filter(|_| !is_whole_package)];
-        let declared: Vec<&str> = declaring
-            .into_iter()
-            .flatten()
-            .flat_map(|file| program.document(file).metadata_list(keys::PROVIDED))
-            .filter_map(Node::text)
-            .collect();
-        names.retain(|name| !builtin::PROVIDED_PROFILES.contains(name));
-        if !names.is_empty() || (!declared.is_empty() && !is_whole_package) {
-            names.extend(declared);
-            edit::heading(root, "metadata").set(keys::PROVIDED, provided_value(names));
-        }
-    }
-
-    /// Undoes a split. A bundle can put back only provided imports and our own metadata, whatever it lists.
-    fn restore(&self, bundle: UnitId, root: &mut Node) {
-        let program = self.linker.program;
-        let (Some(restore), Some(entry)) = (self.linker.restore(bundle), program.entry(bundle))
-        else {
-            return;
-        };
-        let source = program.file(self.file);
-        for record in restore.get("imports").map_or(&[][..], Node::items) {
-            let import = record
-                .get("import")
-                .filter(|import| provided_imports(program, entry).any(|own| own == *import));
-            let position = record
-                .get("position")
-                .and_then(Node::as_integer)
-                .and_then(|position| usize::try_from(position).ok());
-            if let (Some(import), Some(position)) = (import, position)
-                && record.get("file").and_then(Node::text) == Some(&source.path)
-            {
-                let import = Node { span: Span::default(), ..import.clone() };
-                edit::heading(root, "imports")
-                    .edit_items(|items| items.insert(position.min(items.len()), import));
-            }
-        }
-        if let Some(metadata) =
-            restore.get("metadata").filter(|_| program.entry(source.unit) == Some(self.file))
-        {
-            edit::heading(root, "metadata").edit_entries(|entries| {
-                let own = metadata
-                    .entries()
-                    .iter()
-                    .filter(|entry| [keys::PROCESSOR, keys::PROVIDED].contains(&entry.name()));
-                let absent: Vec<Entry> = own
-                    .filter(|entry| entries.iter().all(|other| other.key != entry.key))
-                    .cloned()
-                    .collect();
-                entries.extend(absent);
-            });
-        }
-    }
-}
-
-pub(super) fn provided_imports(
-    program: &crate::Program,
-    file: FileId,
-) -> impl Iterator<Item = &Node> {
-    let imports = program.document(file).imports.iter().zip(&program.file(file).imports);
-    imports.filter(|(_, imported)| **imported == Imported::Provided).map(|(import, _)| &import.node)
-}
-
-/// One name is written bare, since some compilers take only strings as metadata.
-pub(super) fn provided_value(names: IndexSet<&str>) -> Node {
-    match names.first() {
-        Some(only) if names.len() == 1 => Node::string(only),
-        _ => Node::list(names.into_iter().map(Node::string)),
     }
 }

@@ -51,9 +51,7 @@ impl<'p> Linker<'p> {
     }
 
     fn is_implemented(&self, id: DefId, spot: &Spot) -> bool {
-        self.bound
-            .get(&id)
-            .is_some_and(|bindings| bindings.iter().any(|binding| binding.spot == *spot))
+        self.binders.contains_key(&(id, spot.clone()))
             || operation_at(self.program.definition(id), spot)
                 .is_some_and(|operation| operation.implementation.is_some())
     }

@@ -87,6 +87,14 @@ fn metadata(plan: &Plan, names: &Names) -> Node {
         });
         restore.set("imports", Node::list(imports));
     }
+    let has_root_path = |file: FileId| {
+        rebased_paths(plan, file)
+            .iter()
+            .any(|(span, text)| text.starts_with("./") && plan.moved_spans.contains(&(file, *span)))
+    };
+    if plan.files().any(has_root_path) {
+        restore.set(keys::ROOT_PATHS, Node::plain("true"));
+    }
     if !restore.entries().is_empty() {
         metadata.set(keys::RESTORE, restore);
     }
@@ -166,13 +174,16 @@ fn rebased_paths(plan: &Plan, file: FileId) -> FxHashMap<Span, String> {
         .filter(|location| location.is_local() && from.contains('/'));
     let rebased = locations.filter_map(|location| {
         let (written, target) = (&**location.name, plan.locations.find(file, location.name)?);
-        let is_usual = path::relative(from, &target) == written;
-        let is_relative = !written.starts_with('/') && path::join(from, written) == target;
-        // An unusual spelling, such as `./run.sh`, is kept behind the folder for a link to take off again.
-        let text = if is_usual {
+        let leads_there = |text: &str| path::join(from, text) == target;
+        // Each spelling is kept in a form from which a link can get it back.
+        let text = if written.starts_with(['/', '\\']) {
+            return None;
+        } else if path::relative(from, &target) == written {
             target
+        } else if leads_there(written) || leads_there(&path::url_decode(written)) {
+            format!("{}/{written}", path::folder(from))
         } else {
-            format!("{}/{}", path::folder(from), Some(written).filter(|_| is_relative)?)
+            format!("./{written}")
         };
         Some((location.name.span, text))
     });

@@ -68,9 +68,9 @@ pub(super) fn divide(plan: &Plan, files: &MemoryFiles) -> (MemoryFiles, MemoryFi
 pub(crate) fn describes_package(path: &str) -> bool {
     const FOLDERS: [&str; 7] =
         ["doc", "docs", "images", "licenses", "examples", "tosca-metadata", ".github"];
-    const ENDINGS: [&str; 13] = [
+    const ENDINGS: [&str; 17] = [
         "md", "markdown", "rst", "adoc", "pdf", "png", "jpg", "jpeg", "gif", "svg", "webp",
-        "drawio", "pptx",
+        "drawio", "pptx", "docx", "odt", "puml", "mmd",
     ];
     const NAMES: [&str; 5] =
         ["tosca.meta", "toscapkg.toml", ".gitignore", ".gitattributes", ".toscapkgignore"];

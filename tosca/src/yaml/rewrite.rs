@@ -56,7 +56,17 @@ struct Editor<'a> {
     stale_aliases: Vec<Span>,
 }
 
-impl Editor<'_> {
+/// Comments, each followed by a new line at `indent`.
+fn comment_lines(comments: &[&str], indent: usize) -> String {
+    let mut text = String::new();
+    for comment in comments {
+        text.push_str(comment);
+        emit::new_line(indent, &mut text);
+    }
+    text
+}
+
+impl<'a> Editor<'a> {
     fn apply(&self) -> Option<String> {
         let mut out = String::with_capacity(self.old.text.len());
         let mut copied = 0;
@@ -92,6 +102,9 @@ impl Editor<'_> {
             old.scalar_kind().is_some() && !written.is_empty() && old.style != Style::Literal;
         let is_short = new.entries().is_empty() && new.items().is_empty();
         let is_bracketed = old.style == Style::Flow && written.starts_with(['[', '{']);
+        if is_bracketed && !self.comments(old.span.range(), &[old]).is_empty() {
+            return None;
+        }
         if is_bracketed || (is_short && (is_scalar || old.style == Style::Alias)) {
             let mut text = String::new();
             emit::inline(new, false, &mut text);
@@ -126,13 +139,16 @@ impl Editor<'_> {
         for entry in old {
             let start = entry.key.span.start as usize;
             let end = self.block_end(entry.span(), indent);
+            let comments = |editor: &Self| editor.comments(start..end, &[&entry.key, &entry.value]);
             let Some(new) = wanted.get(entry.name()) else {
-                self.remove_lines(start, end)?;
+                // The comments of a whole section leave with it.
+                let comments = if indent == 0 { Vec::new() } else { comments(self) };
+                self.remove_lines(start, end, &comments)?;
                 continue;
             };
             kept.insert(entry.name(), end);
             if self.in_place(&entry.value, &new.value).is_none() {
-                let mut text = String::new();
+                let mut text = comment_lines(&comments(self), indent);
                 emit::entry(new, indent, &mut text);
                 self.edits.push((start..end, text));
             }
@@ -159,7 +175,7 @@ impl Editor<'_> {
         for (item, dash) in old.iter().zip(dashes) {
             let end = self.block_end(item.span, indent);
             if !by_span.contains(&item.span) {
-                self.remove_lines(dash, end)?;
+                self.remove_lines(dash, end, &self.comments(dash..end, &[item]))?;
                 continue;
             }
             while let Some(added) = upcoming.next_if(|next| next.span != item.span) {
@@ -167,7 +183,7 @@ impl Editor<'_> {
             }
             let new = upcoming.next()?;
             if self.in_place(item, new).is_none() {
-                let mut text = String::new();
+                let mut text = comment_lines(&self.comments(dash..end, &[item]), indent);
                 emit::item(new, indent, &mut text);
                 self.edits.push((dash..end, text));
             }
@@ -199,12 +215,38 @@ impl Editor<'_> {
         self.edits.push((at..at, text));
     }
 
-    fn remove_lines(&mut self, start: usize, end: usize) -> Option<()> {
+    /// The comments in `range`, which is the text of `nodes`.
+    fn comments(&self, range: Range<usize>, nodes: &[&Node]) -> Vec<&'a str> {
+        let text: &'a str = &self.old.text;
+        let written = text.get(range.clone()).unwrap_or_default();
+        if !written.contains('#') {
+            return Vec::new();
+        }
+        let mut scalars: Vec<Range<usize>> = Vec::new();
+        for node in nodes {
+            node.walk(&mut |each| scalars.extend(each.scalar_kind().map(|_| each.span.range())));
+        }
+        scalars.sort_by_key(|scalar| (scalar.start, scalar.end));
+        let (mut comments, mut read) = (Vec::new(), 0);
+        for at in written.match_indices('#').map(|(offset, _)| range.start + offset) {
+            let before = &scalars[..scalars.partition_point(|scalar| scalar.start <= at)];
+            let is_content = before.last().is_some_and(|scalar| scalar.contains(&at));
+            if at >= read && !is_content && text[..at].ends_with(char::is_whitespace) {
+                read = self.line_end(at);
+                comments.push(&text[at..read]);
+            }
+        }
+        comments
+    }
+
+    fn remove_lines(&mut self, start: usize, end: usize, kept: &[&str]) -> Option<()> {
         let line_start = start - self.column(start);
         let alone = self.old.text[line_start..start].trim().is_empty();
         let next_line =
             self.old.text[end..].find('\n').map_or(self.old.text.len(), |at| end + at + 1);
-        alone.then(|| self.edits.push((line_start..next_line, String::new())))
+        let indent = &self.old.text[line_start..start];
+        let kept = kept.iter().map(|comment| format!("{indent}{comment}\n")).collect();
+        alone.then(|| self.edits.push((line_start..next_line, kept)))
     }
 
     fn dash_before(&self, item: &Node) -> Option<usize> {

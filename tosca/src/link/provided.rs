@@ -1,0 +1,116 @@
+//! Gives a linked file the imports that the processor provides, and what else a split took from it.
+
+use indexmap::IndexSet;
+
+use super::{Linker, Placement};
+use crate::program::Imported;
+use crate::yaml::{Entry, Node, Span};
+use crate::{FileId, Program, UnitId, builtin, edit, keys};
+
+impl<'p> Linker<'p> {
+    /// What a split noted in the bundle, for a link to undo it.
+    pub(super) fn split_record(&self, bundle: UnitId) -> Option<&'p Node> {
+        self.program.document(self.program.entry(bundle)?).metadata(keys::RESTORE)
+    }
+
+    /// Puts in the imports that the processor provides, and the metadata that says so.
+    pub(super) fn add_provided(
+        &self,
+        file: FileId,
+        providers: &IndexSet<FileId>,
+        placement: Placement,
+        root: &mut Node,
+    ) {
+        let program = self.program;
+        let source = program.file(file);
+        let restoring: Vec<UnitId> = self
+            .bundles_of(source.unit)
+            .filter(|bundle| self.split_record(*bundle).is_some())
+            .collect();
+        restoring.iter().for_each(|bundle| self.restore(file, *bundle, root));
+        let mut names: IndexSet<&str> = IndexSet::new();
+        let is_whole_package = matches!(placement, Placement::Packages);
+        for bundle in providers
+            .iter()
+            .filter(|bundle| !is_whole_package || !restoring.contains(&program.file(**bundle).unit))
+        {
+            for import in provided_imports(program, *bundle) {
+                if !root.get("imports").is_some_and(|imports| imports.items().contains(import)) {
+                    edit::heading(root, "imports").edit_items(|items| {
+                        items.push(Node { span: Span::default(), ..import.clone() })
+                    });
+                }
+            }
+            names.extend(
+                program.document(*bundle).metadata_list(keys::PROVIDED).filter_map(Node::text),
+            );
+        }
+        // Outside its package, a file can no longer lean on its entry's metadata.
+        let declaring = [Some(file), program.entry(source.unit).filter(|_| !is_whole_package)];
+        let declared: Vec<&str> = declaring
+            .into_iter()
+            .flatten()
+            .flat_map(|file| program.document(file).metadata_list(keys::PROVIDED))
+            .filter_map(Node::text)
+            .collect();
+        names.retain(|name| !builtin::PROVIDED_PROFILES.contains(name));
+        if !names.is_empty() || (!declared.is_empty() && !is_whole_package) {
+            names.extend(declared);
+            edit::heading(root, "metadata").set(keys::PROVIDED, provided_value(names));
+        }
+    }
+
+    /// Undoes a split. A bundle can put back only provided imports and our own metadata, whatever it lists.
+    fn restore(&self, file: FileId, bundle: UnitId, root: &mut Node) {
+        let program = self.program;
+        let (Some(restore), Some(entry)) = (self.split_record(bundle), program.entry(bundle))
+        else {
+            return;
+        };
+        let source = program.file(file);
+        for record in restore.get("imports").map_or(&[][..], Node::items) {
+            let import = record
+                .get("import")
+                .filter(|import| provided_imports(program, entry).any(|own| own == *import));
+            let position = record
+                .get("position")
+                .and_then(Node::as_integer)
+                .and_then(|position| usize::try_from(position).ok());
+            if let (Some(import), Some(position)) = (import, position)
+                && record.get("file").and_then(Node::text) == Some(&source.path)
+            {
+                let import = Node { span: Span::default(), ..import.clone() };
+                edit::heading(root, "imports")
+                    .edit_items(|items| items.insert(position.min(items.len()), import));
+            }
+        }
+        if let Some(metadata) =
+            restore.get("metadata").filter(|_| program.entry(source.unit) == Some(file))
+        {
+            edit::heading(root, "metadata").edit_entries(|entries| {
+                let own = metadata
+                    .entries()
+                    .iter()
+                    .filter(|entry| [keys::PROCESSOR, keys::PROVIDED].contains(&entry.name()));
+                let absent: Vec<Entry> = own
+                    .filter(|entry| entries.iter().all(|other| other.key != entry.key))
+                    .cloned()
+                    .collect();
+                entries.extend(absent);
+            });
+        }
+    }
+}
+
+pub(super) fn provided_imports(program: &Program, file: FileId) -> impl Iterator<Item = &Node> {
+    let imports = program.document(file).imports.iter().zip(&program.file(file).imports);
+    imports.filter(|(_, imported)| **imported == Imported::Provided).map(|(import, _)| &import.node)
+}
+
+/// One name is written bare, since some compilers take only strings as metadata.
+pub(super) fn provided_value(names: IndexSet<&str>) -> Node {
+    match names.first() {
+        Some(only) if names.len() == 1 => Node::string(only),
+        _ => Node::list(names.into_iter().map(Node::string)),
+    }
+}
