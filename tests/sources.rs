@@ -78,6 +78,8 @@ fn every_spelling_of_tosca_meta_names_the_entry_among_several_root_files() {
     );
     let metas = [
         ("TOSCA.meta", "CSAR-Version: 2.0\nEntry-Definitions: my entry.tosca"),
+        ("TOSCA.meta", "CSAR-Version: 2.0\rEntry-Definitions: my entry.tosca\r"),
+        ("TOSCA.meta", "CSAR-Version: 2.0\n\nEntry-Definitions:\n my\n entry.tosca\n"),
         (
             "TOSCA-Metadata/TOSCA.meta",
             "\u{feff}CSAR-Version: '1.1'\r\nCreated-by: x\r\nEntry-Definition: ./my entry.tosca\r\n\r\nEntry-Definitions: another.yaml\r\n",

@@ -4,7 +4,7 @@ use tosca::{Dialect, MemoryFiles, path};
 
 pub const PATH: &str = "TOSCA-Metadata/TOSCA.meta";
 
-/// The first block of a `TOSCA.meta`.
+/// What a `TOSCA.meta` says of its package. Where a key is repeated, the first counts.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Meta {
     pub entry: Option<String>,
@@ -18,28 +18,27 @@ pub fn is_meta(path: &str) -> bool {
     path.eq_ignore_ascii_case(PATH) || path.eq_ignore_ascii_case(path::file_name(PATH))
 }
 
+/// Each key, in lower case, with its value. Blocks are not told apart: a stray empty line is common.
+fn fields(text: &str) -> Vec<(String, String)> {
+    let mut fields: Vec<(String, String)> = Vec::new();
+    let mut is_open = false;
+    for line in text.replace("\r\n", "\n").split(['\r', '\n']).filter(|line| !line.starts_with('#'))
+    {
+        let continues = is_open && (line.starts_with([' ', '\t']) || !line.contains(':'));
+        is_open = !line.trim().is_empty();
+        if let Some((_, value)) = fields.last_mut().filter(|_| continues) {
+            value.push_str(if value.is_empty() || !is_open { "" } else { " " });
+            value.push_str(line.trim());
+        } else if let Some((key, value)) = line.split_once(':') {
+            fields.push((key.trim().to_ascii_lowercase(), value.trim().to_owned()));
+        }
+    }
+    fields
+}
+
 impl Meta {
     pub fn parse(bytes: &[u8]) -> Self {
-        let (text, _) = tosca::yaml::decode(bytes);
-        let mut fields: Vec<(String, String)> = Vec::new();
-        for line in text
-            .lines()
-            .skip_while(|line| line.trim().is_empty())
-            .take_while(|line| !line.trim().is_empty())
-        {
-            match (
-                line.split_once(':').filter(|_| !line.starts_with([' ', '\t'])),
-                fields.last_mut(),
-            ) {
-                (Some((key, value)), _) => {
-                    fields.push((key.trim().to_ascii_lowercase(), value.trim().to_owned()))
-                }
-                (None, Some((_, value))) if !line.starts_with('#') => {
-                    *value = format!("{value} {}", line.trim()).trim().to_owned()
-                }
-                _ => {}
-            }
-        }
+        let fields = fields(&tosca::yaml::decode(bytes).0);
         let field = |keys: &[&str]| {
             fields
                 .iter()

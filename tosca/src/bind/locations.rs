@@ -28,8 +28,8 @@ pub type Defined<'p> = (FileId, &'p Artifact);
 
 pub struct Locations<'p> {
     program: &'p Program,
-    /// The artifacts that bundles add to types, by name.
-    bound: FxHashMap<&'p str, Vec<(DefId, Defined<'p>)>>,
+    /// The artifacts that bundles add to types, by name and type.
+    bound: FxHashMap<&'p str, FxHashMap<DefId, Defined<'p>>>,
     /// The type or function that each implementation, by its file and span, belongs to.
     owners: FxHashMap<(FileId, Span), Vec<DefId>>,
 }
@@ -45,7 +45,7 @@ impl<'p> Locations<'p> {
                         .bound
                         .entry(&artifact.name)
                         .or_default()
-                        .push((binding.definition, (binding.file, artifact)));
+                        .insert(binding.definition, (binding.file, artifact));
                 }
                 (bound, _) => locations
                     .owners
@@ -68,18 +68,19 @@ impl<'p> Locations<'p> {
 
     /// The artifact that `name` means on the type `owner`, whether a type or a bundle defines it.
     pub fn artifact(&self, owner: DefId, name: &str) -> Option<Defined<'p>> {
+        let bound = self.bound.get(name);
+        // Many types may each have their own of one name, and those need no search.
+        if let Some(own) = bound.and_then(|bound| bound.get(&owner)) {
+            return Some(*own);
+        }
         let written = self.program.layers(owner, Member::ARTIFACTS, name).next();
         let written = written.map(|layer| (layer.owner, (layer.file, layer.item)));
-        let bound = self
-            .bound
-            .get(name)
-            .into_iter()
-            .flatten()
-            .filter(|(id, _)| self.program.derives_from(owner, *id));
+        let inherited =
+            bound.into_iter().flatten().filter(|(id, _)| self.program.derives_from(owner, **id));
         // Of two ancestors, the nearer has the smaller subtree.
         let nearest = written
             .into_iter()
-            .chain(bound.copied())
+            .chain(inherited.map(|(id, defined)| (*id, *defined)))
             .min_by_key(|(id, _)| self.program.subtree(*id).len());
         nearest.map(|(_, defined)| defined)
     }
