@@ -32,7 +32,8 @@ fn servers_can_start_and_migrate_at_the_same_moment(engine: Engine) {
 
 #[test]
 fn two_replicas_on_one_bucket_stay_fresh() {
-    let (s3, storage) = (S3::start(), Storage::new(Engine::Postgres));
+    let Some(s3) = S3::start() else { return };
+    let storage = Storage::new(Engine::Postgres);
     let operator = || s3.configure(storage.operator());
     let [one, other] = at_once(|| Registry::start_as(operator(), &[]));
 

@@ -42,13 +42,14 @@ pub(crate) use corpus;
 pub fn find_corpus() -> Option<PathBuf> {
     let corpus = repository().parent()?.join("shared/corpus");
     if !corpus.exists() {
-        // Written past the test runner's capture, so that it shows.
-        let notice = format!(
-            "skipped {}: no corpus at ../shared\n",
-            std::thread::current().name().unwrap_or("a test")
-        );
-        std::io::Write::write_all(&mut std::io::stderr(), notice.as_bytes()).unwrap();
+        say_skipped("no corpus at ../shared");
         return None;
     }
     Some(corpus)
+}
+
+/// Written past the test runner's capture, so that it shows.
+pub fn say_skipped(reason: &str) {
+    let notice = format!("skipped {}: {reason}\n", std::thread::current().name().unwrap_or("a test"));
+    std::io::Write::write_all(&mut std::io::stderr(), notice.as_bytes()).unwrap();
 }

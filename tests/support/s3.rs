@@ -17,21 +17,25 @@ pub struct S3 {
     _folder: tempfile::TempDir,
 }
 
-fn program() -> PathBuf {
+fn program() -> Option<PathBuf> {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let folders = std::iter::once(super::repository().join("target/tools/s3/bin"))
         .chain(std::env::split_paths(&path));
     let found = folders.map(|folder| folder.join("minio")).find(|program| program.exists());
-    found.expect("MinIO is not installed; `scripts/test` installs it")
+    if found.is_none() {
+        assert!(std::env::var_os("CI").is_none(), "MinIO is not installed");
+        super::say_skipped("no MinIO, which `scripts/install-s3` installs");
+    }
+    found
 }
 
 impl S3 {
-    pub fn start() -> Self {
+    pub fn start() -> Option<Self> {
         let folder = tempfile::tempdir().unwrap();
         // MinIO takes each folder of its drive for a bucket.
         std::fs::create_dir_all(folder.path().join("drive/bucket")).unwrap();
         let address = format!("127.0.0.1:{}", free_port());
-        let process = Command::new(program())
+        let process = Command::new(program()?)
             .args(["server", "drive", "--quiet", "--address", &address])
             .current_dir(&folder)
             .env_clear()
@@ -48,7 +52,7 @@ impl S3 {
         let s3 = Self { url: format!("http://{address}"), process, _folder: folder };
         let health = format!("{}/minio/health/cluster", s3.url);
         eventually(|| request("GET", &health, &[], &[]).is_ok_and(|answer| answer.status == 200));
-        s3
+        Some(s3)
     }
 
     /// With the keys spelled out, so that the client looks nowhere else for them.
