@@ -22,6 +22,7 @@ const MODEL_BYTES_PER_YAML_BYTE: u64 = 12;
 pub struct Loaded {
     pub release: Arc<Release>,
     pub program: Program,
+    pub yaml_bytes: u64,
     index: OnceLock<site::Index>,
     weight: u64,
 }
@@ -125,6 +126,15 @@ pub async fn blocking<T: Send + 'static>(
     tokio::task::spawn_blocking(work).await.map_err(ApiError::internal)?
 }
 
+/// As [`blocking`], but work on a few `bytes` costs less than handing it to another thread.
+pub async fn blocking_if_large<T: Send + 'static>(
+    bytes: u64,
+    work: impl FnOnce() -> ApiResult<T> + Send + 'static,
+) -> ApiResult<T> {
+    const SMALL: u64 = 16 << 10;
+    if bytes <= SMALL { work() } else { blocking(work).await }
+}
+
 impl Library {
     pub fn new(blobs: Blobs, limits: Limits, capacity: u64) -> Self {
         Self {
@@ -152,7 +162,9 @@ impl Library {
         let limits = self.limits;
         let load = async {
             let bytes = self.blobs.read(digest).await?;
-            blocking(move || Csar::open(bytes, &limits).map_err(ApiError::internal)).await
+            let size = bytes.len() as u64;
+            blocking_if_large(size, move || Csar::open(bytes, &limits).map_err(ApiError::internal))
+                .await
         };
         self.large_archive.get_or_load((&self.archives, ByWeight), digest, load).await
     }
@@ -173,7 +185,8 @@ impl Library {
         let key = Digest::of(digests.map(|digest| digest.hex()).collect::<String>());
         let load = async {
             let (archives, limits) = (self.archives(plan).await?, self.limits);
-            blocking(move || {
+            let yaml_bytes = archives.iter().map(|csar| csar.yaml_bytes).sum();
+            blocking_if_large(yaml_bytes, move || {
                 let own = archives
                     .iter()
                     .find(|csar| csar.release.digest == root)
@@ -182,6 +195,7 @@ impl Library {
                 Ok(Arc::new(Loaded {
                     release: own.release.clone(),
                     program,
+                    yaml_bytes,
                     index: OnceLock::new(),
                     weight: archives.iter().map(archive_weight).sum(),
                 }))

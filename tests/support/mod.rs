@@ -50,6 +50,7 @@ pub fn find_corpus() -> Option<PathBuf> {
 
 /// Written past the test runner's capture, so that it shows.
 pub fn say_skipped(reason: &str) {
-    let notice = format!("skipped {}: {reason}\n", std::thread::current().name().unwrap_or("a test"));
+    let notice =
+        format!("skipped {}: {reason}\n", std::thread::current().name().unwrap_or("a test"));
     std::io::Write::write_all(&mut std::io::stderr(), notice.as_bytes()).unwrap();
 }

@@ -8,7 +8,7 @@ use super::State;
 use crate::Registry;
 use crate::error::{ApiError, ApiResult, Code};
 use crate::http::{Lifetime, Path, Reply, Viewer};
-use crate::library::blocking;
+use crate::library::{blocking, blocking_if_large};
 use crate::resolve::{Plan, Wish};
 
 const YAML: &str = "application/yaml";
@@ -133,7 +133,7 @@ async fn link_once(
     let loaded = registry.library.load(&plan).await?;
     let processor = wish.processor.clone().unwrap_or_else(Processor::portable);
     let base = format!("{}/import/{processor}", viewer.base);
-    blocking(move || {
+    blocking_if_large(loaded.yaml_bytes, move || {
         let packages = plan.packages.iter().map(|planned| (planned.release.id(), &planned.bundles[..], &planned.bound_elsewhere[..]));
         let request: Request = package::link_request(&loaded.program, &processor, packages);
         let linker = Linker::new(&loaded.program, &request);

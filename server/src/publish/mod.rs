@@ -50,11 +50,17 @@ pub struct Uploads {
 
 impl Uploads {
     pub fn new(config: &Config) -> Result<Self, StartError> {
-        let background = rayon::ThreadPoolBuilder::new().stack_size(8 << 20).start_handler(|_| {
-            // Elsewhere the priority is the whole process's.
-            #[cfg(target_os = "linux")]
-            rustix::process::setpriority_process(None, 19).ok();
-        });
+        // A low priority does not help while a thread is in the kernel, so one core is left for reads.
+        let threads =
+            std::thread::available_parallelism().map_or(1, |cores| (cores.get() - 1).max(1));
+        let background = rayon::ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .stack_size(8 << 20)
+            .start_handler(|_| {
+                // Elsewhere the priority is the whole process's.
+                #[cfg(target_os = "linux")]
+                rustix::process::setpriority_process(None, 19).ok();
+            });
         let background = background
             .build()
             .map_err(|error| StartError(format!("cannot start threads: {error}")))?;
