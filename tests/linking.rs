@@ -335,7 +335,17 @@ fn a_yanked_release_is_hidden_but_still_there(engine: Engine) {
         .says("shop.acme:1.1 is yanked")
         .says("Use the till-free shop.");
     admin.sh("yank shop:1.1 --undo").ok();
+    let messages = || {
+        ["1.0", "1.1"].map(|version| {
+            registry.get(&format!("/api/v1/profiles/shop/{version}")).json()["deprecated"].clone()
+        })
+    };
+    user.sh("deprecate shop Closed").exits(1).says("needs a token");
+    assert_eq!(messages(), ["Use the till-free shop.".into(), serde_json::Value::Null]);
+    admin.sh("deprecate shop Closed").ok().says("shop:1.0").says("shop:1.1");
+    assert_eq!(messages(), ["Closed", "Closed"]);
     admin.sh("deprecate shop --undo").ok();
+    assert!(messages().iter().all(serde_json::Value::is_null));
     assert_eq!(resolved("shop"), ["shop:1.1"]);
     user.sh("link shop:1.0 --processor acme --out out").ok().omits("deprecated");
     admin

@@ -165,6 +165,15 @@ pub struct ReleaseChange {
     pub deprecated: Option<String>,
 }
 
+/// Deprecates several versions of one name at once.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Deprecation {
+    pub versions: Vec<Version>,
+    /// An empty one lifts the deprecation.
+    pub message: String,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Account {
     pub name: String,

@@ -133,6 +133,7 @@ fn every_operation_answers_as_documented(engine: Engine) {
     ] {
         auditor.call("put", &format!("{}{query}", upload.path), &upload.bytes, status);
     }
+    auditor.send("patch", "/api/v1/profiles/shop", json!({"versions": ["1.0"], "message": "Old."}));
     let release = auditor.send(
         "patch",
         "/api/v1/profiles/shop/1.0",

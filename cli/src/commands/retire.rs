@@ -1,6 +1,6 @@
 //! `yank` and `deprecate`: the two things about a release that can change.
 
-use package::api::ReleaseChange;
+use package::api::{Deprecation, ReleaseChange};
 use package::{Query, ReleaseId, ReleaseInfo};
 use ureq::http::Method;
 
@@ -44,26 +44,12 @@ pub struct Deprecate {
     undo: bool,
 }
 
-fn change(
-    client: &Client,
-    id: &ReleaseId,
-    change: &ReleaseChange,
-    verb: &str,
-) -> Outcome<ReleaseInfo> {
-    client
-        .send(Method::PATCH, &format!("/api/v1/profiles/{}", id.url_path()), change)
-        .inspect(|_| output::status(verb, id))
-}
-
 impl Yank {
     pub fn run(self, global: &Global) -> Outcome {
         let request = ReleaseChange { yanked: Some(!self.undo), deprecated: None };
-        let release = change(
-            &Client::require(global)?,
-            &self.release,
-            &request,
-            if self.undo { "Restored" } else { "Yanked" },
-        )?;
+        let path = format!("/api/v1/profiles/{}", self.release.url_path());
+        let release: ReleaseInfo = Client::require(global)?.send(Method::PATCH, &path, &request)?;
+        output::status(if self.undo { "Restored" } else { "Yanked" }, &self.release);
         global.format.print(&release, |_| {});
         Ok(())
     }
@@ -72,29 +58,22 @@ impl Yank {
 impl Deprecate {
     pub fn run(self, global: &Global) -> Outcome {
         let client = Client::require(global)?;
-        let versions = super::info::versions(&client, &self.releases)?
+        let versions: Vec<_> = super::info::versions(&client, &self.releases)?
             .versions
             .into_iter()
-            .map(|entry| entry.version);
-        let matching =
-            versions.filter(|version| self.releases.version.pick([(version, false, ())]).is_some());
-        let request = ReleaseChange {
-            yanked: None,
-            deprecated: Some(self.text.or(self.message).unwrap_or_default()),
-        };
-        let verb = if self.undo { "Restored" } else { "Deprecated" };
-        let changed = matching.map(|version| {
-            change(
-                &client,
-                &ReleaseId { name: self.releases.name.clone(), version },
-                &request,
-                verb,
-            )
-        });
-        let changed = changed.collect::<Outcome<Vec<_>>>()?;
-        if changed.is_empty() {
+            .map(|entry| entry.version)
+            .filter(|version| self.releases.version.pick([(version, false, ())]).is_some())
+            .collect();
+        if versions.is_empty() {
             return Err(Failure::input(format!("no release matches `{}`", self.releases))
                 .hint(format!("see `toscapkg info {}`", self.releases.name)));
+        }
+        let request =
+            Deprecation { versions, message: self.text.or(self.message).unwrap_or_default() };
+        let path = format!("/api/v1/profiles/{}", tosca::path::url_encode(&self.releases.name));
+        let changed: Vec<ReleaseInfo> = client.send(Method::PATCH, &path, &request)?;
+        for release in &changed {
+            output::status(if self.undo { "Restored" } else { "Deprecated" }, release.id());
         }
         global.format.print(&changed, |_| {});
         Ok(())

@@ -31,7 +31,7 @@ pub fn routes() -> Router<Arc<Registry>> {
         .route("/import/{processor}/{name}/{version}/{*path}", get(imports::import))
         .route("/flat/{processor}/{name}/{file}", get(imports::flat))
         .route("/api/v1/which", get(which::which))
-        .route("/api/v1/profiles/{name}", get(profiles::versions))
+        .route("/api/v1/profiles/{name}", get(profiles::versions).patch(profiles::deprecate))
         .route("/api/v1/profiles/{name}/{version}", get(profiles::release).patch(profiles::change))
         .route(
             "/api/v1/profiles/{name}/{version}/{section}/{*definition}",
@@ -75,6 +75,7 @@ pub fn routes() -> Router<Arc<Registry>> {
         definitions::definition,
         definitions::search,
         profiles::change,
+        profiles::deprecate,
         keys::list,
         keys::add,
         keys::chain,

@@ -1,11 +1,14 @@
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use package::api::{BundleEntry, ReleaseChange, ReleaseDetail, VersionEntry, VersionList};
+use package::api::{
+    BundleEntry, Deprecation, ReleaseChange, ReleaseDetail, VersionEntry, VersionList,
+};
 use package::{PackageName, ReleaseId, ReleaseInfo, Version};
 
 use super::State;
 use crate::auth::Caller;
-use crate::error::ApiResult;
+use crate::error::{ApiResult, Code};
 use crate::http::{Json, Path, Reply};
 use crate::store::audit::Change;
 use crate::store::{self, Write, releases};
@@ -108,6 +111,60 @@ pub async fn change(
         .await?;
     registry.catalog.follow_write().await;
     Ok(Json(new))
+}
+
+/// Deprecates several releases, or lifts that: all of them or none.
+#[utoipa::path(
+    patch, path = "/api/v1/profiles/{name}", tag = "Publishing", security(("token" = [])),
+    params(("name" = String, Path)), request_body = Deprecation,
+    responses((status = 200, description = "The releases as they are now.", body = Vec<ReleaseInfo>))
+)]
+pub async fn deprecate(
+    registry: State,
+    caller: Caller,
+    Path(name): Path<PackageName>,
+    Json(Deprecation { mut versions, message }): Json<Deprecation>,
+) -> ApiResult<Json<Vec<ReleaseInfo>>> {
+    releases::require_message(Some(&message))?;
+    versions.sort_by(|one, other| other.cmp(one));
+    versions.dedup();
+    let mut ids = Vec::new();
+    for version in versions {
+        let id = ReleaseId { name: name.clone(), version };
+        registry.may_change(&caller, &*registry.catalog.release(&id.clone().into()).await?).await?;
+        ids.push(id);
+    }
+    if ids.is_empty() {
+        return Err(Code::BadRequest.error("`versions` is empty"));
+    }
+    let mut write = registry.database.write().await?;
+    registry.catalog.sync_before(write.generation).await?;
+    let deprecated = store::present(message.clone());
+    let (mut all, mut changed, mut touched) = (Vec::new(), Vec::new(), BTreeSet::new());
+    for id in ids {
+        let old = registry.catalog.release(&id.into()).await?;
+        if old.deprecated != deprecated {
+            changed.push(old.version.clone());
+            touched.extend(publish::touched(&old));
+        }
+        all.push(ReleaseInfo { deprecated: deprecated.clone(), ..(*old).clone() });
+    }
+    if changed.is_empty() {
+        return Ok(Json(all));
+    }
+    releases::save_deprecation(&mut write, &name, &changed, &message).await?;
+    let listed: Vec<&str> = changed.iter().map(|version| &**version).collect();
+    write
+        .commit(Change {
+            account: &caller.account.name,
+            action: if deprecated.is_some() { "deprecate" } else { "undeprecate" },
+            subject: format!("{name}:{}", listed.join(",")),
+            detail: message,
+            touched: touched.into_iter().collect(),
+        })
+        .await?;
+    registry.catalog.follow_write().await;
+    Ok(Json(all))
 }
 
 /// Stores what may change of a release, and all that follows from it.

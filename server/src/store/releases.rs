@@ -1,6 +1,6 @@
 //! Releases and their dependencies.
 
-use package::{Digest, Processor, ReleaseId, ReleaseInfo};
+use package::{Digest, PackageName, Processor, ReleaseId, ReleaseInfo, Version};
 use sqlx::{Any, AssertSqlSafe, Executor};
 
 use super::{Cell, Database, Write, arguments, padded, placeholders, present, word};
@@ -96,6 +96,28 @@ pub async fn save_status(write: &mut Write, release: &ReleaseInfo) -> ApiResult<
         .bind(release.version.key())
         .execute(write.connection())
         .await?;
+    Ok(())
+}
+
+pub async fn save_deprecation(
+    write: &mut Write,
+    name: &PackageName,
+    versions: &[Version],
+    message: &str,
+) -> ApiResult<()> {
+    const VERSIONS_AT_ONCE: usize = 512;
+    let name_key = name.key();
+    for chunk in versions.chunks(VERSIONS_AT_ONCE) {
+        let keys = padded(&chunk.iter().map(Version::key).collect::<Vec<_>>());
+        let statement = format!(
+            "UPDATE releases SET deprecated = $1 WHERE name_key = $2 AND version_key IN ({})",
+            placeholders(3, keys.len())
+        );
+        let texts = [message, &name_key].into_iter().chain(keys.iter().map(String::as_str));
+        sqlx::query_with(AssertSqlSafe(statement), arguments(texts.map(Cell::Text))?)
+            .execute(write.connection())
+            .await?;
+    }
     Ok(())
 }
 
