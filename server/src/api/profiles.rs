@@ -128,10 +128,15 @@ pub async fn deprecate(
     releases::require_message(Some(&message))?;
     versions.sort_by(|one, other| other.cmp(one));
     versions.dedup();
+    caller.require_scope(&name)?;
+    let owns_name = registry.is_owner(&caller, &name).await?;
     let mut ids = Vec::new();
     for version in versions {
         let id = ReleaseId { name: name.clone(), version };
-        registry.may_change(&caller, &*registry.catalog.release(&id.clone().into()).await?).await?;
+        let release = registry.catalog.release(&id.clone().into()).await?;
+        if !owns_name {
+            registry.may_change(&caller, &release).await?;
+        }
         ids.push(id);
     }
     if ids.is_empty() {
