@@ -40,6 +40,9 @@ fn accounts_own_prefixes_by_whole_labels(engine: Engine) {
         publish(&acme, foreign).exits(1).says("does not own");
     }
     labs.sh("yank com.acme.shop:1.0").exits(1).says("does not own");
+    labs.sh("deprecate com.acme.shop Closed").exits(1).says("does not own");
+    acme.sh("deprecate com.acme.labs.robot Closed").exits(1).says("does not own");
+    labs.sh("deprecate com.acme.labs.robot Closed").ok();
     for admin_only in
         ["account add mine", "grant acme --prefix org", "token create acme", "token list", "audit"]
     {
@@ -69,6 +72,12 @@ fn tokens_are_scoped_expire_and_can_be_revoked(engine: Engine) {
         (registry.token("acme --prefix com.acme.ci"), registry.token("acme --expires 1s"));
     publish(&in_ci(&narrow), "com.acme.ci.shop:1.0").ok();
     publish(&in_ci(&narrow), "com.acme.shop:1.0").exits(1).says("confined to `com.acme.ci`");
+    for (scope, refusal) in
+        [("--prefix com.acme.web", "confined to"), ("--access read", "may not publish")]
+    {
+        let user = in_ci(&registry.token(&format!("acme {scope}")));
+        user.sh("deprecate com.acme.ci.shop Closed").exits(1).says(refusal);
+    }
     publish(&in_ci(&registry.token("acme --access read")), "com.acme.shop:1.0")
         .exits(1)
         .says("may not publish");
