@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::shape::{Shapes, TypeRef};
+use crate::yaml::Node;
 use crate::{DefId, Kind, Program};
 use matching::Matching;
 
@@ -68,6 +69,8 @@ pub fn diff(old: &Program, new: &Program) -> Diff {
     let (old_shapes, new_shapes) = (Shapes::new(old), Shapes::new(new));
     let code_types = types::implementation_types(old);
     let mut changes = matching.changes();
+    let mut differing_values = FxHashMap::default();
+
     // The last type that had each finding. Parents come first, so their subtypes need not repeat it.
     let mut reported: FxHashMap<Finding, DefId> = FxHashMap::default();
     for &old_id in old.parents_first() {
@@ -77,6 +80,8 @@ pub fn diff(old: &Program, new: &Program) -> Diff {
             new: &new_shapes,
             matching: &matching,
             code_types: &code_types,
+            differing_values: &mut differing_values,
+
             old_id,
             new_id,
             findings: Vec::new(),
@@ -119,6 +124,9 @@ struct Comparison<'a, 'p> {
     new: &'a Shapes<'p>,
     matching: &'a Matching<'p>,
     code_types: &'a types::ImplementationTypes,
+    /// By the values' addresses. Many types may inherit one large value.
+    differing_values: &'a mut FxHashMap<(*const Node, *const Node), bool>,
+
     old_id: DefId,
     new_id: DefId,
     findings: Vec<Finding>,

@@ -1,10 +1,13 @@
 //! Properties, attributes, parameters and their schemas.
 
+use std::ptr::from_ref;
+
 use super::members::{Written, declared};
 use super::{Comparison, Impact, path};
 use crate::builtin::BuiltinType;
 use crate::model::Property;
 use crate::shape::{Part, Slot, Slots, TypeRef, Typing};
+use crate::yaml::Node;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
@@ -42,7 +45,7 @@ impl<'p> Comparison<'_, 'p> {
         });
     }
 
-    fn slot(&mut self, member: &str, role: Role, old: &Slot, new: &Slot) {
+    fn slot(&mut self, member: &str, role: Role, old: &Slot<'p>, new: &Slot<'p>) {
         let (impact, reason) = if role == Role::Property && new.wants_value() && !old.wants_value()
         {
             let reason = if old.is_required {
@@ -51,25 +54,30 @@ impl<'p> Comparison<'_, 'p> {
                 "now required, with no default"
             };
             (Impact::Breaking, reason)
-        } else if old.value != new.value {
+        } else if self.differs(old.value, new.value) {
             match (old.value, new.value) {
                 (None, _) => (Impact::Breaking, "now has a fixed value, and cannot be assigned"),
                 (_, None) => (Impact::Compatible, "no longer has a fixed value"),
                 _ => (Impact::Breaking, "the fixed value changed"),
             }
-        } else if old.mapping != new.mapping {
+        } else if self.differs(old.mapping, new.mapping) {
             (Impact::Breaking, "the attribute that it is mapped to changed")
         } else if old.is_required != new.is_required {
             (
                 Impact::Compatible,
                 if new.is_required { "now required, with a default" } else { "no longer required" },
             )
-        } else if old.default != new.default {
+        } else if self.differs(old.default, new.default) {
             (Impact::Compatible, "the default changed")
         } else {
             return;
         };
         self.note(impact, member, reason);
+    }
+
+    fn differs(&mut self, old: Option<&'p Node>, new: Option<&'p Node>) -> bool {
+        let (Some(old), Some(new)) = (old, new) else { return old.is_some() != new.is_some() };
+        *self.differing_values.entry((from_ref(old), from_ref(new))).or_insert_with(|| old != new)
     }
 
     /// Returns whether the data type stayed the same.
