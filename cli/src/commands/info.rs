@@ -5,7 +5,7 @@ use serde_json::json;
 use crate::failure::{Failure, Outcome};
 use crate::options::Global;
 use crate::output;
-use crate::registry::Client;
+use crate::registry::{Client, release_path, versions_path};
 
 /// Show a published release: its versions, digest, signer, dependencies and bundles
 #[derive(clap::Args)]
@@ -19,7 +19,7 @@ pub struct Info {
 }
 
 pub fn versions(client: &Client, query: &Query) -> Outcome<VersionList> {
-    client.get(&format!("/api/v1/profiles/{}", tosca::path::url_encode(&query.name)), &[])
+    client.get(&versions_path(&query.name), &[])
 }
 
 impl Info {
@@ -45,8 +45,7 @@ impl Info {
                 .hint(format!("its versions are: {all}"))
         })?;
         let id = ReleaseId { name: list.name.clone(), version };
-        let detail: ReleaseDetail =
-            client.get(&format!("/api/v1/profiles/{}", id.url_path()), &[])?;
+        let detail: ReleaseDetail = client.get(&release_path(&id), &[])?;
         let mut result = json!(detail);
         result["versions"] = json!(list.versions);
         global.format.print(&result, |_| {

@@ -7,7 +7,7 @@ use ureq::http::Method;
 use crate::failure::{Failure, Outcome};
 use crate::options::Global;
 use crate::output;
-use crate::registry::Client;
+use crate::registry::{Client, release_path, versions_path};
 
 /// Hide a release from latest, ranges and bundle choice; exact imports and lock files keep working
 #[derive(clap::Args)]
@@ -47,7 +47,7 @@ pub struct Deprecate {
 impl Yank {
     pub fn run(self, global: &Global) -> Outcome {
         let request = ReleaseChange { yanked: Some(!self.undo), deprecated: None };
-        let path = format!("/api/v1/profiles/{}", self.release.url_path());
+        let path = release_path(&self.release);
         let release: ReleaseInfo = Client::require(global)?.send(Method::PATCH, &path, &request)?;
         output::status(if self.undo { "Restored" } else { "Yanked" }, &self.release);
         global.format.print(&release, |_| {});
@@ -70,7 +70,7 @@ impl Deprecate {
         }
         let request =
             Deprecation { versions, message: self.text.or(self.message).unwrap_or_default() };
-        let path = format!("/api/v1/profiles/{}", tosca::path::url_encode(&self.releases.name));
+        let path = versions_path(&self.releases.name);
         let changed: Vec<ReleaseInfo> = client.send(Method::PATCH, &path, &request)?;
         for release in &changed {
             output::status(if self.undo { "Restored" } else { "Deprecated" }, release.id());

@@ -81,7 +81,6 @@ pub fn diff(old: &Program, new: &Program) -> Diff {
             matching: &matching,
             code_types: &code_types,
             differing_values: &mut differing_values,
-
             old_id,
             new_id,
             findings: Vec::new(),
@@ -126,7 +125,6 @@ struct Comparison<'a, 'p> {
     code_types: &'a types::ImplementationTypes,
     /// By the values' addresses. Many types may inherit one large value.
     differing_values: &'a mut FxHashMap<(*const Node, *const Node), bool>,
-
     old_id: DefId,
     new_id: DefId,
     findings: Vec<Finding>,

@@ -13,7 +13,7 @@ use super::folder::Folder;
 use crate::failure::{Failure, Outcome};
 use crate::home::Home;
 use crate::options::Global;
-use crate::registry::{Address, Client};
+use crate::registry::{Address, Client, release_path};
 
 pub enum Place {
     Registry(Client),
@@ -97,8 +97,7 @@ impl Place {
             Self::Folder(folder) => return folder.describe(id),
             Self::Registry(client) => client,
         };
-        let detail: ReleaseDetail =
-            client.get(&format!("/api/v1/profiles/{}", id.url_path()), &[])?;
+        let detail: ReleaseDetail = client.get(&release_path(id), &[])?;
         let keys = client.get("/api/v1/keys/chain", &[("fingerprint", &detail.release.signer)])?;
         let record = MirrorRecord { id: id.clone(), ..MirrorRecord::new(detail.release, keys) };
         Ok((
