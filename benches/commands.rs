@@ -16,7 +16,7 @@ const PAIRS: usize = 500_000 / inputs::TYPE_BYTES;
 pub fn parse_only(folder: &Path) {
     for path in folder.read_dir().unwrap().map(|entry| entry.unwrap().path()) {
         if path.extension().is_some_and(|extension| extension == "yaml") {
-            let (text, _) = tosca::yaml::decode(&std::fs::read(path).unwrap());
+            let text = std::fs::read_to_string(path).unwrap();
             let yaml = tosca::yaml::parse(text, &tosca::Limits::default(), &mut Vec::new());
             assert!(yaml.root.is_map());
             // Freeing the tree is no part of parsing it.

@@ -44,7 +44,7 @@ fn data(bytes: &[u8]) -> Node {
         node.items_mut().iter_mut().for_each(|item| lengthen(item, false));
     }
     let mut root = tosca::yaml::parse(
-        tosca::yaml::decode(bytes).0,
+        tosca::yaml::decode(bytes).0.into_owned(),
         &tosca::Limits::default(),
         &mut Vec::new(),
     )

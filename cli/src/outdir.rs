@@ -24,6 +24,9 @@ pub enum Existing {
 }
 
 pub fn write(folder: &Path, mut files: MemoryFiles, existing: Existing) -> Outcome {
+    if existing == Existing::Replace {
+        return install(folder, &files);
+    }
     let recorded =
         if existing == Existing::ReplaceOwn { read_record(folder) } else { BTreeMap::new() };
     let on_disk = |path: &str| {
@@ -33,7 +36,7 @@ pub fn write(folder: &Path, mut files: MemoryFiles, existing: Existing) -> Outco
         |path: &str| recorded.get(path).is_some_and(|digest| on_disk(path) == Some(*digest));
     let digests: BTreeMap<String, Digest> =
         files.0.iter().map(|(path, blob)| (path.clone(), Digest::of(&blob.bytes))).collect();
-    if existing != Existing::Replace && folder.exists() {
+    if folder.exists() {
         let is_taken = |path: &str| {
             fs::symlink_metadata(folder.join(path)).is_ok() || passes_link(folder, path)
         };

@@ -58,8 +58,12 @@ impl KeyOption {
     }
 }
 
+fn read_text(path: &Path) -> Outcome<String> {
+    Ok(tosca::yaml::decode(&std::fs::read(path).cannot("read the key", path)?).0.into_owned())
+}
+
 pub fn read(path: &Path) -> Outcome<SigningKey> {
-    let (text, _) = tosca::yaml::decode(&std::fs::read(path).cannot("read the key", path)?);
+    let text = read_text(path)?;
     parse(&text).map_err(|failure| failure.about(path.display()))
 }
 
@@ -79,7 +83,7 @@ fn parse(text: &str) -> Outcome<SigningKey> {
 
 /// The public key in a `.pub` file or a private key file.
 pub fn read_public(path: &Path) -> Outcome<PublicKey> {
-    let (text, _) = tosca::yaml::decode(&std::fs::read(path).cannot("read the key", path)?);
+    let text = read_text(path)?;
     if text.contains("PRIVATE KEY") {
         read(path).map(|key| key.public())
     } else {

@@ -221,27 +221,24 @@ fn split_releases(
         &Names { contract: &id.to_string(), bundle: &bundle_id.to_string(), processor },
     )?;
     let contract = release(id.clone(), None, halves.contract, program, &options.limits)?;
-    let unit = Arc::new(halves.bundle.unit(
-        Origin::Sources,
-        &format!("{bundle_id}/"),
-        &halves.bundle_entry,
-    ));
+    let bundle = Snapshot { files: halves.bundle, ..Snapshot::default() };
+    let unit =
+        Arc::new(bundle.unit(Origin::Sources, &format!("{bundle_id}/"), &halves.bundle_entry));
     let others: Vec<Arc<Unit>> =
         program.roots()[1..].iter().map(|root| program.unit_of(*root).clone()).collect();
-    let resolver = WithContract { contract: &contract, others: dependencies };
+    let resolver = WithContract {
+        id,
+        contract: Arc::new(contract.unit.with_documents(halves.stand_ins)),
+        others: dependencies,
+    };
     let bundle_program =
         Program::load(&unit, &others, &resolver, &load_options(None, &options.limits));
     let report = describe::check(&bundle_program);
     if report.has_errors() {
         return Err(report.into());
     }
-    let bundle = release(
-        bundle_id,
-        Some(processor.clone()),
-        halves.bundle,
-        &bundle_program,
-        &options.limits,
-    )?;
+    let bundle =
+        release(bundle_id, Some(processor.clone()), bundle, &bundle_program, &options.limits)?;
     Ok(vec![contract, bundle])
 }
 
@@ -292,16 +289,17 @@ fn release(
 }
 
 struct WithContract<'a> {
-    contract: &'a Release,
+    id: &'a ReleaseId,
+    contract: Arc<Unit>,
     others: &'a dyn Dependencies,
 }
 
 impl Resolver for WithContract<'_> {
     fn profiles(&self, names: &[&str]) -> Vec<Result<Arc<Unit>, Unavailable>> {
-        let own = self.contract.id().to_string();
+        let own = self.id.to_string();
         let find = |name: &&str| {
             if *name == own {
-                vec![Ok(self.contract.unit.clone())]
+                vec![Ok(self.contract.clone())]
             } else {
                 self.others.profiles(&[name])
             }

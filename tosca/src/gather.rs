@@ -23,7 +23,7 @@ pub enum Scope {
     Named,
 }
 
-/// Files in memory, with the parses of those that are TOSCA.
+/// Files in memory, with the parses that are at hand.
 #[derive(Default)]
 pub struct Snapshot {
     pub files: MemoryFiles,
@@ -33,12 +33,11 @@ pub struct Snapshot {
 impl Snapshot {
     /// Stores `file` at `path`, saying `root`. If that is what it says already, its bytes stay as they are.
     pub(crate) fn store(&mut self, path: &str, document: &Arc<Document>, root: &yaml::Node) {
-        let mut document = document.clone();
-        if *root != document.yaml.root {
-            document = Arc::new(Document::from_yaml(yaml::rewrite(&document.yaml, root)));
-            self.files.write(path, document.yaml.text.clone());
+        if *root == document.yaml.root {
+            self.documents.insert(path.to_owned(), document.clone());
+        } else {
+            self.files.write(path, yaml::rewrite(&document.yaml, root));
         }
-        self.documents.insert(path.to_owned(), document);
     }
 
     pub fn unit(&self, origin: Origin, label: &str, entry: &str) -> Unit {
@@ -161,9 +160,9 @@ impl Gatherer<'_> {
     }
 
     fn take(&mut self, file: FileId, span: Span, listed: Result<Vec<Listed>, FileError>) {
-        let files = &self.program.unit_of(file).files;
+        let unit = self.program.unit_of(file);
         let copy = |Listed { path, executable }| {
-            let bytes = files
+            let bytes = unit
                 .read(&path)
                 .map_err(|error| FileError::Unreadable(format!("`{path}`: {error}")))?;
             Ok((self.placed(file, &path), Blob { bytes, executable }))

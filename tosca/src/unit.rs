@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+use bytes::Bytes;
 
 use crate::{Document, FileError, Files, Limits, path};
 
@@ -19,6 +21,8 @@ pub enum Origin {
     Normative,
 }
 
+type Slot = OnceLock<Result<Arc<Document>, FileError>>;
+
 pub struct Unit {
     pub origin: Origin,
     /// What diagnostics put before a file's path, such as `profiles/core/`.
@@ -27,7 +31,7 @@ pub struct Unit {
     pub files: Arc<dyn Files>,
     /// The version that each versionless `profile:` import of a release stands for.
     pub pins: BTreeMap<String, String>,
-    documents: Mutex<BTreeMap<String, Arc<Document>>>,
+    slots: Mutex<BTreeMap<String, Arc<Slot>>>,
     /// Of the files that have been parsed.
     yaml_entries: AtomicUsize,
 }
@@ -45,31 +49,37 @@ impl Unit {
             entry: entry.into(),
             files,
             pins: BTreeMap::new(),
-            documents: Mutex::default(),
+            slots: Mutex::default(),
             yaml_entries: AtomicUsize::new(0),
         }
     }
 
-    /// The file at `path`, parsed once however many programs use it.
+    /// The file at `path`, parsed once however many programs and threads use it.
     pub fn document(&self, path: &str, limits: &Limits) -> Result<Arc<Document>, FileError> {
-        if let Some(document) = self.parsed().get(path) {
-            return Ok(document.clone());
+        if let Some(document) = self.parsed(path) {
+            return Ok(document);
         }
         if self.files.size(path).is_some_and(|size| size > limits.yaml_bytes as u64) {
             return Ok(Arc::new(Document::too_large(limits)));
         }
-        let document = Arc::new(self.parse(&self.files.read(path)?, limits));
-        Ok(self.parsed().entry(path.to_owned()).or_insert(document).clone())
+        let slot = self.slots().entry(path.to_owned()).or_default().clone();
+        slot.get_or_init(|| Ok(Arc::new(self.parse(self.files.read(path)?, limits)))).clone()
     }
 
-    fn parse(&self, bytes: &[u8], limits: &Limits) -> Document {
+    /// A file that was parsed is not read again, so what is packed is what was checked.
+    pub fn read(&self, path: &str) -> Result<Bytes, FileError> {
+        let known = self.parsed(path).and_then(|document| document.bytes.clone());
+        known.map_or_else(|| self.files.read(path), Ok)
+    }
+
+    fn parse(&self, bytes: Bytes, limits: &Limits) -> Document {
         let limit = limits.yaml_entries;
         if !matches!(self.origin, Origin::Release { .. }) || limit == usize::MAX {
             return Document::parse(bytes, limits);
         }
         let fits =
             |entries| self.yaml_entries.fetch_add(entries, Ordering::Relaxed) + entries <= limit;
-        let document = fits(count_entries(bytes)).then(|| Document::parse(bytes, limits));
+        let document = fits(count_entries(&bytes)).then(|| Document::parse(bytes, limits));
         // A file that its own aliases put over the limit has been refused already.
         let aliased = |document: &Document| {
             if document.yaml.root.is_null() { 0 } else { document.yaml.alias_nodes }
@@ -87,18 +97,33 @@ impl Unit {
 
     /// Spares a second parse of a file that the caller has parsed already.
     pub fn remember(&self, path: &str, document: Arc<Document>) {
-        self.parsed().insert(path.to_owned(), document);
+        self.slots().insert(path.to_owned(), Arc::new(Ok(document).into()));
+    }
+
+    /// A copy of this unit, in which `documents` take the place of those files.
+    pub fn with_documents(&self, documents: Vec<(String, Arc<Document>)>) -> Self {
+        let copy = Self {
+            pins: self.pins.clone(),
+            slots: Mutex::new(self.slots().clone()),
+            ..Self::new(self.origin.clone(), &self.label, &self.entry, self.files.clone())
+        };
+        documents.into_iter().for_each(|(path, document)| copy.remember(&path, document));
+        copy
     }
 
     /// The files under `folder` that have been parsed.
     pub fn parsed_within(&self, folder: &str) -> Vec<(String, Arc<Document>)> {
-        path::below(&self.parsed(), folder)
-            .map(|(path, document)| (path.clone(), document.clone()))
+        path::below(&self.slots(), folder)
+            .filter_map(|(path, slot)| Some((path.clone(), slot.get()?.clone().ok()?)))
             .collect()
     }
 
-    fn parsed(&self) -> std::sync::MutexGuard<'_, BTreeMap<String, Arc<Document>>> {
-        self.documents.lock().unwrap_or_else(PoisonError::into_inner)
+    fn parsed(&self, path: &str) -> Option<Arc<Document>> {
+        self.slots().get(path)?.get()?.clone().ok()
+    }
+
+    fn slots(&self) -> MutexGuard<'_, BTreeMap<String, Arc<Slot>>> {
+        self.slots.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

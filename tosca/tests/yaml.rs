@@ -85,7 +85,36 @@ proptest! {
         let mut changed = old.root.clone();
         change(changed.get_or_insert("body"), &route, new);
         let rewritten = yaml::rewrite(&old, &changed);
-        prop_assert_eq!(&parse(rewritten.text.clone()).root, &changed);
-        prop_assert!(["# first", "# second", "# third"].iter().all(|comment| rewritten.text.contains(comment)), "{}\n{}", old.text, rewritten.text);
+        prop_assert_eq!(&parse(rewritten.clone()).root, &changed);
+        prop_assert!(["# first", "# second", "# third"].iter().all(|comment| rewritten.contains(comment)), "{}\n{}", old.text, rewritten);
     }
+
+    #[test]
+    fn a_rewrite_of_a_few_entries_in_a_long_section_says_the_new_tree(
+        bodies in prop::collection::vec(node(), 8..16),
+        changes in prop::collection::vec((prop::collection::vec(0..16usize, 1..4), node()), 1..3),
+        line_end in proptest::sample::select(vec!["\n", "\r\n"]),
+    ) {
+        let entries = bodies.into_iter().enumerate().map(|(at, body)| Entry::new(&format!("t{at}"), body));
+        let types = yaml::emit(&Node::map([Entry::new("types", Node::map(entries))]));
+        let old = parse(format!("# first\n{types}").replace('\n', line_end));
+        let mut changed = old.root.clone();
+        for (route, new) in changes {
+            change(changed.get_or_insert("types"), &route, new);
+        }
+        let rewritten = yaml::rewrite(&old, &changed);
+        prop_assert_eq!(&parse(rewritten.clone()).root, &changed);
+        prop_assert!(rewritten.starts_with("# first"), "{}\n{}", old.text, rewritten);
+    }
+}
+
+/// Without `gone`, the blank line after it would become part of the text before it.
+#[test]
+fn an_edit_that_would_change_its_neighbour_is_noticed_in_a_long_section() {
+    let filler = |name: &str| (0..6).map(|at| format!("  {name}{at}: 1\n")).collect::<String>();
+    let (before, after) = (filler("before"), filler("after"));
+    let old = parse(format!("types:\n{before}  text: |+\n    kept\n  gone: 1\n\n{after}"));
+    let mut changed = old.root.clone();
+    changed.get_or_insert("types").remove("gone");
+    assert_eq!(parse(yaml::rewrite(&old, &changed)).root, changed);
 }

@@ -32,6 +32,9 @@ pub fn may_be_key(size: u64) -> bool {
 
 /// A key's armour starts a line. Documentation and scripts that only mention it are packed.
 pub fn is_private_key(bytes: &[u8]) -> bool {
+    if memchr::memmem::find(bytes, b"PRIVATE KEY").is_none() {
+        return bytes.starts_with(b"PuTTY-User-Key-File");
+    }
     let text = String::from_utf8_lossy(bytes);
     let is_armour = |line: &str| {
         line.trim_start_matches('\u{feff}').starts_with("-----BEGIN ")
@@ -42,8 +45,7 @@ pub fn is_private_key(bytes: &[u8]) -> bool {
             && line.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte))
     };
     text.starts_with("PuTTY-User-Key-File")
-        || (text.contains("PRIVATE KEY")
-            && (text.lines().next().is_some_and(is_armour)
-                || text.contains("\"private_key\": \"-----BEGIN")
-                || text.lines().skip_while(|line| !is_armour(line)).take(6).any(is_body)))
+        || text.lines().next().is_some_and(is_armour)
+        || text.contains("\"private_key\": \"-----BEGIN")
+        || text.lines().skip_while(|line| !is_armour(line)).take(6).any(is_body)
 }

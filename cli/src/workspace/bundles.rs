@@ -31,7 +31,8 @@ impl Workspace {
     fn bundle_sources(&self) -> Outcome<Vec<(Rc<Source>, Processor)>> {
         let processor = |source: &Source| {
             // Only a file that mentions the key can be one, which spares parsing the others.
-            let (text, _) = tosca::yaml::decode(&source.unit.files.read(&source.unit.entry).ok()?);
+            let bytes = source.unit.read(&source.unit.entry).ok()?;
+            let (text, _) = tosca::yaml::decode(&bytes);
             let entry = text
                 .contains(tosca::keys::PROCESSOR)
                 .then(|| source.entry(&self.limits.language))??;

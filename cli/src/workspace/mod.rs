@@ -368,6 +368,15 @@ impl Resolver for Workspace {
         names.iter().zip(local).map(unit).collect()
     }
 
+    /// Published profiles wait, so that one request finds them all.
+    fn prepare(&self, name: &str) {
+        if let Ok(Some(source)) = self.shelf.find(name)
+            && let Ok(unit) = self.local_unit(&source, name)
+        {
+            unit.document(&unit.entry, &self.limits.language).ok();
+        }
+    }
+
     fn remote(&self, url: &url::Url, root: &Arc<Unit>) -> Result<(Arc<Unit>, String), Unavailable> {
         if matches!(root.origin, tosca::Origin::Release { .. }) {
             return tosca::program::NoImports.remote(url, root);

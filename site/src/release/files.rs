@@ -74,7 +74,7 @@ impl Pages<'_> {
             return None;
         }
         let bytes = files.read(path).ok().filter(|bytes| bytes.len() as u64 <= LARGEST_SHOWN)?;
-        Some(tosca::yaml::decode(&bytes).0).filter(|text| !text.contains('\0'))
+        Some(tosca::yaml::decode(&bytes).0.into_owned()).filter(|text| !text.contains('\0'))
     }
 
     pub(super) fn source(&self, page: &Page, path: &str) -> Option<String> {
@@ -83,9 +83,9 @@ impl Pages<'_> {
         let is_image = assets::image_type(path).is_some();
         let text = if file.is_some() || is_image { None } else { self.text_of(path) };
         let parsed = text.as_ref().filter(|_| path::is_yaml(path));
-        let parsed = parsed.map(|text| Document::parse(text.as_bytes(), &Limits::default()));
+        let parsed = parsed.map(|text| Document::parse(text.to_owned(), &Limits::default()));
         let document = file.map(|file| self.program.document(file)).or(parsed.as_ref());
-        let text = document.map(|document| document.yaml.text.as_str()).or(text.as_deref());
+        let text = document.map(|document| &*document.yaml.text).or(text.as_deref());
         let ends = line_ends(text.unwrap_or_default());
         let end = paging::slice(&ends, LINES_PER_PAGE, page.number)?.last().copied().unwrap_or(0);
         let before = (page.number - 1) * LINES_PER_PAGE;

@@ -99,7 +99,7 @@ impl<'a> Highlighted<'a> {
 /// A short piece of YAML, coloured.
 pub fn yaml(text: &str) -> Html {
     let document =
-        Document::parse(text.as_bytes(), &Limits { alias_nodes: 1000, ..Limits::default() });
+        Document::parse(text.to_owned(), &Limits { alias_nodes: 1000, ..Limits::default() });
     if document.yaml.text.is_empty() {
         return Html::escaped(text);
     }

@@ -25,6 +25,7 @@ mod types;
 mod value;
 mod workflow;
 
+use std::cell::LazyCell;
 use std::rc::Rc;
 
 use regex::Regex;
@@ -40,7 +41,9 @@ use path::Entity;
 ///
 /// Other profiles are not checked here: only what keeps them from loading is reported.
 pub fn check(program: &Program) -> Report {
-    let shapes = Shapes::new(program);
+    // A bundle or a 1.x file often needs none.
+    let build_shapes = || Shapes::new(program);
+    let shapes = LazyCell::new(&build_shapes as _);
     let text_bytes: usize =
         program.files().map(|file| program.document(file).yaml.text.len()).sum();
     let mut checker = Checker {
@@ -74,7 +77,7 @@ pub fn is_checked(program: &Program, file: FileId) -> bool {
 
 struct Checker<'a, 'p> {
     program: &'p Program,
-    shapes: &'a Shapes<'p>,
+    shapes: &'a LazyCell<Shapes<'p>, &'a dyn Fn() -> Shapes<'p>>,
     /// The file that is being checked.
     file: FileId,
     faults: Vec<(FileId, Fault)>,

@@ -28,7 +28,7 @@ impl Linker<'_> {
         // Other YAML, such as a shipped template, would import files that are gone.
         files.0.retain(|path, blob| {
             !path::is_yaml(path)
-                || !crate::Document::parse(&blob.bytes, &Limits::default()).is_readable
+                || !crate::Document::parse(blob.bytes.clone(), &Limits::default()).is_readable
         });
         files.write(name, text);
         Ok(files)

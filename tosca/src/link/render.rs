@@ -21,9 +21,9 @@ pub(super) struct Rendered {
 impl Rendered {
     pub fn text(&self, original: &Document) -> String {
         if self.root == original.yaml.root {
-            original.yaml.text.clone()
+            original.yaml.text.to_string()
         } else {
-            yaml::rewrite(&original.yaml, &self.root).text
+            yaml::rewrite(&original.yaml, &self.root)
         }
     }
 }

@@ -1,5 +1,7 @@
 use std::sync::OnceLock;
 
+use bytes::Bytes;
+
 use super::{Artifact, Binding, Definition, Dialect, Implementation, Kind, Name, Service};
 use crate::Fault;
 use crate::diagnostic::{Lines, Position};
@@ -8,6 +10,8 @@ use crate::yaml::{Node, Yaml};
 /// One TOSCA file.
 #[derive(Debug, Default)]
 pub struct Document {
+    /// The file as it was read.
+    pub bytes: Option<Bytes>,
     pub yaml: Yaml,
     /// False if the file is not YAML, or not TOSCA in a dialect that we know. It then defines nothing.
     pub is_readable: bool,

@@ -1,8 +1,7 @@
 //! Follows imports breadth first, so that files parse in parallel and profiles are asked for together.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use url::Url;
 
@@ -30,6 +29,9 @@ impl Unavailable {
 pub trait Resolver {
     /// One answer for each of `names`, which are `NAME:VERSION` or `NAME`.
     fn profiles(&self, names: &[&str]) -> Vec<Result<Arc<Unit>, Unavailable>>;
+
+    /// Says that the profile `name` will be asked for. It is called while other threads parse.
+    fn prepare(&self, _name: &str) {}
 
     /// The unit and path at which `url` is found. `root` is the unit that is being loaded.
     fn remote(&self, url: &Url, _root: &Arc<Unit>) -> Result<(Arc<Unit>, String), Unavailable> {
@@ -148,7 +150,9 @@ impl Loader<'_> {
                 for (position, import) in document.imports.iter().enumerate() {
                     let edge = Edge { file, position };
                     match &import.target {
-                        ImportTarget::Profile(name) if self.is_provided(file, name) => {
+                        ImportTarget::Profile(name)
+                            if self.is_provided(self.program.file(file).unit, &document, name) =>
+                        {
                             self.program.files[file.0].imports[position] = Imported::Provided;
                         }
                         ImportTarget::Profile(name) => {
@@ -168,12 +172,11 @@ impl Loader<'_> {
         }
     }
 
-    fn is_provided(&self, file: FileId, name: &str) -> bool {
-        let entry = self.program.entry(self.program.file(file).unit).unwrap_or(file);
+    fn is_provided(&self, unit: UnitId, document: &Document, name: &str) -> bool {
+        let entry = self.program.entry(unit).map(|entry| self.program.document(entry));
         let unversioned = name.split(':').next();
-        let mut declared = [entry, file]
-            .into_iter()
-            .flat_map(|file| self.program.document(file).metadata_list(keys::PROVIDED));
+        let mut declared =
+            entry.into_iter().chain([document]).flat_map(|each| each.metadata_list(keys::PROVIDED));
         builtin::PROVIDED_PROFILES.contains(&name)
             || self.options.processor.as_deref() == Some(name)
             || declared
@@ -276,12 +279,7 @@ impl Loader<'_> {
         unparsed.sort_by_key(|(unit, path)| (Arc::as_ptr(unit), path));
         unparsed.dedup_by_key(|(unit, path)| (Arc::as_ptr(unit), path));
         if unparsed.len() > 1 {
-            let limits = &self.options.limits;
-            // The unit keeps each result, and `add_file` reports the failures.
-            unparsed
-                .par_iter()
-                .with_max_len(1)
-                .for_each(|(unit, path)| drop(unit.document(path, limits)));
+            self.parse_together(unparsed);
         }
         for (edge, target) in found {
             match target.and_then(|(unit, path)| self.add_import(edge, &unit, &path)) {
@@ -299,6 +297,41 @@ impl Loader<'_> {
                         .faults
                         .push((edge.file, Fault { help: unavailable.help, ..fault }));
                 }
+            }
+        }
+    }
+
+    /// Each unit keeps its results, and `add_file` reports the failures.
+    fn parse_together(&self, mut files: Vec<&(Arc<Unit>, String)>) {
+        let limits = &self.options.limits;
+        let size = |(unit, path): &(Arc<Unit>, String)| unit.files.size(path);
+        files.sort_by_cached_key(|file| (size(file), file.0.label.clone(), file.1.clone()));
+        // Helpers start with the largest, which leaves this thread time to see to profiles.
+        let largest_first = Mutex::new(files.iter().rev());
+        let next = || largest_first.lock().ok()?.next();
+        rayon::in_place_scope(|scope| {
+            for _ in 1..rayon::current_num_threads().min(files.len()) {
+                scope.spawn(|_| {
+                    std::iter::from_fn(next)
+                        .for_each(|(unit, path)| drop(unit.document(path, limits)))
+                });
+            }
+            for (unit, path) in &files {
+                let is_own = Arc::ptr_eq(unit, self.program.unit(UnitId(0)));
+                if let Some(document) = unit.document(path, limits).ok().filter(|_| is_own) {
+                    self.announce_profiles(&document);
+                }
+            }
+        });
+    }
+
+    /// `document` is one of the root unit's.
+    fn announce_profiles(&self, document: &Document) {
+        for import in &document.imports {
+            if let ImportTarget::Profile(name) = &import.target
+                && !self.is_provided(UnitId(0), document, name)
+            {
+                self.resolver.prepare(&self.pinned(self.program.root(), name));
             }
         }
     }

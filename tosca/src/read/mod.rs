@@ -15,6 +15,10 @@ mod workflow;
 
 pub(crate) use property::is_definition;
 
+use std::borrow::Cow;
+
+use bytes::Bytes;
+use bytestring::ByteString;
 use rustc_hash::FxHashSet;
 
 use crate::model::{Call, Name, Reference};
@@ -22,18 +26,25 @@ use crate::yaml::{self, Node, Span, Text, Yaml};
 use crate::{Code, Document, Fault, Kind, Limits};
 
 impl Document {
-    pub fn parse(bytes: &[u8], limits: &Limits) -> Self {
+    pub fn parse(bytes: impl Into<Bytes>, limits: &Limits) -> Self {
+        let bytes: Bytes = bytes.into();
         if bytes.len() > limits.yaml_bytes {
             return Self::too_large(limits);
         }
-        let (text, fault) = yaml::decode(bytes);
+        let (text, fault) = yaml::decode(&bytes);
+        let text = match text {
+            Cow::Borrowed(text) => bytes.slice_ref(text.as_bytes()).try_into().unwrap_or_default(),
+            Cow::Owned(text) => ByteString::from(text),
+        };
         let mut faults = Vec::from_iter(fault);
         let yaml = yaml::parse(text, limits, &mut faults);
-        if yaml.root.is_null() && !faults.is_empty() {
+        let document = if yaml.root.is_null() && !faults.is_empty() {
             faults.truncate(1);
-            return Self { yaml, faults, ..Self::default() };
-        }
-        Self::read(yaml, faults)
+            Self { yaml, faults, ..Self::default() }
+        } else {
+            Self::read(yaml, faults)
+        };
+        Self { bytes: Some(bytes), ..document }
     }
 
     pub(crate) fn too_large(limits: &Limits) -> Self {
@@ -50,8 +61,9 @@ impl Document {
         }
     }
 
-    pub fn from_yaml(yaml: Yaml) -> Self {
-        Self::read(yaml, Vec::new())
+    /// This file as if it said `root`. The text stays, and so the spans of what is kept still hold.
+    pub(crate) fn saying(&self, root: Node) -> Self {
+        Self::read(Yaml { text: self.yaml.text.clone(), root, ..Yaml::default() }, Vec::new())
     }
 
     fn read(yaml: Yaml, faults: Vec<Fault>) -> Self {

@@ -1,5 +1,7 @@
 //! Writes the contract: the profile's own text, less what moves.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 
 use super::plan::{Move, Plan};
@@ -7,21 +9,26 @@ use crate::bind::Spot;
 use crate::gather::Snapshot;
 use crate::model::Definition;
 use crate::yaml::{Entry, Node};
-use crate::{Dialect, FileId, MemoryFiles, edit, keys};
+use crate::{Dialect, Document, FileId, MemoryFiles, edit, keys};
 
-pub(super) fn write(plan: &Plan, files: MemoryFiles) -> Snapshot {
+/// The contract, and a stand-in for each file that changed.
+pub(super) fn write(plan: &Plan, files: MemoryFiles) -> (Snapshot, Vec<(String, Arc<Document>)>) {
     let own: Vec<FileId> = plan.files().collect();
     let parts = own.par_iter().map(|&file| {
-        let (source, mut part) = (plan.program.file(file), Snapshot::default());
-        part.store(&source.path, &source.document, &stripped(plan, file));
-        part
+        let (source, root) = (plan.program.file(file), stripped(plan, file));
+        let mut part = Snapshot::default();
+        part.store(&source.path, &source.document, &root);
+        let stand_in = || (source.path.clone(), Arc::new(source.document.saying(root)));
+        let stand_in = part.documents.is_empty().then(stand_in);
+        (part, stand_in)
     });
-    let mut contract = Snapshot { files, ..Snapshot::default() };
-    for part in parts.collect::<Vec<_>>() {
+    let (mut contract, mut stand_ins) = (Snapshot { files, ..Snapshot::default() }, Vec::new());
+    for (part, stand_in) in parts.collect::<Vec<_>>() {
         part.files.0.into_iter().for_each(|(path, blob)| contract.files.write(&path, blob.bytes));
         contract.documents.extend(part.documents);
+        stand_ins.extend(stand_in);
     }
-    contract
+    (contract, stand_ins)
 }
 
 fn stripped(plan: &Plan, file: FileId) -> Node {

@@ -36,7 +36,7 @@ pub(super) fn divide(plan: &Plan, files: &MemoryFiles) -> (MemoryFiles, MemoryFi
         .filter(|path| path::is_yaml(path) && !staying.contains(*path) && !moving.contains(*path))
         .collect();
     for from in unnamed {
-        let document = Document::parse(&files.0[from].bytes, &Limits::default());
+        let document = Document::parse(files.0[from].bytes.clone(), &Limits::default());
         if !document.is_readable {
             continue;
         }

@@ -5,10 +5,12 @@ mod contract;
 mod files;
 mod plan;
 
+use std::sync::Arc;
+
 pub(crate) use files::describes_package;
 
 use crate::gather::Snapshot;
-use crate::{MemoryFiles, Program, Report, bind};
+use crate::{Document, MemoryFiles, Program, Report, bind};
 
 /// What the two halves are called. Each is `NAME:VERSION`.
 pub struct Names<'a> {
@@ -19,7 +21,10 @@ pub struct Names<'a> {
 
 pub struct Split {
     pub contract: Snapshot,
-    pub bundle: Snapshot,
+    /// What each changed file of the contract says, with the text and spans that it had before.
+    /// That is enough to check the bundle against, and spares parsing the new text.
+    pub stand_ins: Vec<(String, Arc<Document>)>,
+    pub bundle: MemoryFiles,
     pub bundle_entry: String,
 }
 
@@ -34,7 +39,7 @@ pub fn is_mixed(program: &Program) -> bool {
 pub fn split(program: &Program, files: &MemoryFiles, names: &Names) -> Result<Split, Report> {
     let plan = plan::Plan::new(program)?;
     let (staying, moving) = files::divide(&plan, files);
-    let contract = contract::write(&plan, staying);
+    let (contract, stand_ins) = contract::write(&plan, staying);
     let (bundle, bundle_entry) = bundle::write(&plan, moving, names)?;
-    Ok(Split { contract, bundle, bundle_entry })
+    Ok(Split { contract, stand_ins, bundle, bundle_entry })
 }

@@ -1,6 +1,7 @@
 //! YAML as a tree with byte spans, and the way back to text.
 
 mod emit;
+mod excerpt;
 mod node;
 mod parse;
 mod rewrite;

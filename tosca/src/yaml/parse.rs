@@ -1,5 +1,8 @@
 //! Builds the tree from parser events. Typing, aliases, `<<` and repeated keys are handled here.
 
+use std::borrow::Cow;
+
+use bytestring::ByteString;
 use granit_parser::{
     ErrorKind, Event, Options, Parser, ScalarStyle, ScanError, StructureStyle, Tag,
 };
@@ -17,7 +20,7 @@ pub struct Alias {
 
 #[derive(Debug, Default)]
 pub struct Yaml {
-    pub text: String,
+    pub text: ByteString,
     /// Null if the text is not YAML.
     pub root: Node,
     pub aliases: Vec<Alias>,
@@ -28,7 +31,7 @@ pub struct Yaml {
 }
 
 /// UTF-8, or UTF-16 with a byte order mark. The mark is dropped.
-pub fn decode(bytes: &[u8]) -> (String, Option<Fault>) {
+pub fn decode(bytes: &[u8]) -> (Cow<'_, str>, Option<Fault>) {
     let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
     let fault =
         text.find(if malformed { char::REPLACEMENT_CHARACTER } else { '\0' }).map(|offset| {
@@ -44,10 +47,11 @@ pub fn decode(bytes: &[u8]) -> (String, Option<Fault>) {
             .label("the first byte that cannot be read")
             .help("save the file as UTF-8")
         });
-    (text.into_owned(), fault)
+    (text, fault)
 }
 
-pub fn parse(text: String, limits: &Limits, faults: &mut Vec<Fault>) -> Yaml {
+pub fn parse(text: impl Into<ByteString>, limits: &Limits, faults: &mut Vec<Fault>) -> Yaml {
+    let text = text.into();
     let mut builder = Builder {
         limits,
         faults,

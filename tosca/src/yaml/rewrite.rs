@@ -4,30 +4,41 @@ use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::excerpt::{Edit, Excerpt};
 use super::{Entry, Node, Span, Style, Yaml, emit, parse};
 use crate::Limits;
 
-/// The text of `old`, changed to say `new`, and parsed again.
-///
-/// The result always equals `new`: if edits cannot achieve that, the file is written afresh.
-pub fn rewrite(old: &Yaml, new: &Node) -> Yaml {
+/// The text of `old`, changed to say `new`. If edits cannot achieve that, the file is written afresh.
+pub fn rewrite(old: &Yaml, new: &Node) -> String {
     // The input has passed its limits, and writing out aliases may take it past them.
     let limits = Limits { alias_nodes: usize::MAX, yaml_depth: 1024, ..Limits::default() };
-    let reparse = |text: String| {
-        let text = if old.text.contains("\r\n") {
-            text.replace("\r\n", "\n").replace('\n', "\r\n")
-        } else {
-            text
-        };
-        parse(text, &limits, &mut Vec::new())
+    let has_crlf = old.text.contains("\r\n");
+    let with_line_ends = |text: String| {
+        if has_crlf { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text }
     };
-    edited(old, new)
-        .map(reparse)
-        .filter(|result| result.root == *new)
-        .unwrap_or_else(|| reparse(emit(new)))
+    let proven = |edits: Vec<Edit>| {
+        let excerpt = Excerpt::new(old, &edits, new)?;
+        let text = with_line_ends(apply(&old.text, &excerpt.edits)?);
+        (parse(text, &limits, &mut Vec::new()).root == excerpt.root).then_some(())?;
+        apply(&old.text, &edits)
+    };
+    with_line_ends(edits(old, new).and_then(proven).unwrap_or_else(|| emit(new)))
 }
 
-fn edited(old: &Yaml, new: &Node) -> Option<String> {
+fn apply(text: &str, edits: &[Edit]) -> Option<String> {
+    let added: usize = edits.iter().map(|(_, replacement)| replacement.len()).sum();
+    let mut out = String::with_capacity(text.len() + added);
+    let mut copied = 0;
+    for (range, replacement) in edits {
+        out.push_str(text.get(copied..range.start)?);
+        out.push_str(replacement);
+        copied = range.end;
+    }
+    out.push_str(text.get(copied..)?);
+    Some(out)
+}
+
+fn edits(old: &Yaml, new: &Node) -> Option<Vec<Edit>> {
     const ROUNDS: usize = 8;
     let mut editor = Editor { old, edits: Vec::new(), stale_aliases: Vec::new() };
     // An edit under an anchor leaves its aliases stale. Writing those out may touch further anchors.
@@ -42,7 +53,7 @@ fn edited(old: &Yaml, new: &Node) -> Option<String> {
             .map(|alias| alias.at)
             .collect();
         if stale.len() == editor.stale_aliases.len() {
-            return editor.apply();
+            return Some(editor.edits);
         }
         editor.stale_aliases = stale;
     }
@@ -51,7 +62,7 @@ fn edited(old: &Yaml, new: &Node) -> Option<String> {
 
 struct Editor<'a> {
     old: &'a Yaml,
-    edits: Vec<(Range<usize>, String)>,
+    edits: Vec<Edit>,
     /// In the order of the text.
     stale_aliases: Vec<Span>,
 }
@@ -67,18 +78,6 @@ fn comment_lines(comments: &[&str], indent: usize) -> String {
 }
 
 impl<'a> Editor<'a> {
-    fn apply(&self) -> Option<String> {
-        let mut out = String::with_capacity(self.old.text.len());
-        let mut copied = 0;
-        for (range, replacement) in &self.edits {
-            out.push_str(self.old.text.get(copied..range.start)?);
-            out.push_str(replacement);
-            copied = range.end;
-        }
-        out.push_str(self.old.text.get(copied..)?);
-        Some(out)
-    }
-
     fn touches(&self, span: Span) -> bool {
         let first = self.edits.partition_point(|(range, _)| range.end <= span.start as usize);
         // An addition at the end of a collection sits just past its span, at the end of that line.
