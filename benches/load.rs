@@ -4,14 +4,19 @@ use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
+use futures_util::StreamExt;
+use http_body_util::BodyExt;
+use hyper_util::client::legacy::Client;
+use hyper_util::rt::TokioExecutor;
 use ureq::Agent;
+use ureq::http::Request;
 
 use crate::measure::{quantile, seconds};
 use crate::support::Ran;
 
 /// Distribution serves a manifest only to those who accept its type.
 pub const MANIFEST_TYPE: &str = "application/vnd.oci.image.manifest.v1+json";
-pub const CONNECTIONS: usize = 32;
+const CONNECTIONS: usize = 32;
 
 pub fn agent() -> Agent {
     let config = Agent::config_builder().proxy(None).http_status_as_error(false);
@@ -41,6 +46,20 @@ pub fn spread(count: usize, connections: usize, work: impl Fn(&Agent, usize) + S
     let all =
         || std::thread::scope(|scope| (0..connections).for_each(|_| drop(scope.spawn(worker))));
     count as f64 / seconds(all)
+}
+
+/// Gets each URL once, and gives the rate. One thread does it all, to leave the cores to the server.
+pub fn get_all(urls: &[String]) -> f64 {
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let client = Client::builder(TokioExecutor::new()).build_http();
+    let get = async |url: &String| {
+        let request = Request::get(url).header("accept", MANIFEST_TYPE).body(String::new());
+        let reply = client.request(request.unwrap()).await.unwrap();
+        assert!(reply.status().is_success(), "{url}: {}", reply.status());
+        reply.into_body().collect().await.unwrap();
+    };
+    let all = futures_util::stream::iter(urls).for_each_concurrent(CONNECTIONS, |url| get(url));
+    urls.len() as f64 / seconds(|| runtime.block_on(all))
 }
 
 /// Requests a second, for one URL.

@@ -12,6 +12,7 @@ mod serving;
 mod shapes;
 mod support;
 mod table;
+mod tour;
 mod wide;
 
 use std::path::PathBuf;

@@ -115,17 +115,24 @@ impl<'o> Bench<'o> {
     }
 
     fn cold(&mut self) {
-        let count = self.releases;
-        let read_all = |url: &(dyn Fn(usize) -> String + Sync)| {
-            // A prime stride, so that the order is not that of publishing.
-            let read = |agent: &_, turn| drop(load::get(agent, &url(turn * 7919 % count)));
-            PerSecond(load::spread(count, load::CONNECTIONS, read))
+        let (count, rounds) = (self.releases, self.options.scaled(3));
+        // A prime stride, so that the order is not that of publishing.
+        let numbers = || (0..count).map(|turn| turn * 7919 % count);
+        let round = |_| {
+            let distribution = Peer::distribution(&self.owner);
+            let manifests = numbers().map(|number| distribution.manifest_url(&name(number)));
+            let theirs = load::get_all(&manifests.collect::<Vec<_>>());
+            drop(distribution);
+            let ours = ROUTES.map(|(_, path)| {
+                self.restart();
+                load::get_all(&numbers().map(|number| self.url(path, number)).collect::<Vec<_>>())
+            });
+            (ours, theirs)
         };
-        let distribution = Peer::distribution(&self.owner);
-        let theirs = read_all(&|number| distribution.manifest_url(&name(number)));
-        for (title, path) in ROUTES {
-            self.restart();
-            let ours = read_all(&|number| self.url(path, number));
+        let rounds: Vec<_> = (0..rounds).map(round).collect();
+        let theirs = PerSecond(median(rounds.iter().map(|(_, theirs)| *theirs)));
+        for (route, (title, _)) in ROUTES.into_iter().enumerate() {
+            let ours = PerSecond(median(rounds.iter().map(|(ours, _)| ours[route])));
             let work = format!("Cold {title}, once for each of {count} releases");
             compare(&work, ours, ("Distribution", theirs), Faster(3.0));
         }

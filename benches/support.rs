@@ -27,6 +27,23 @@ pub fn database() -> String {
     POSTGRES.create_database()
 }
 
+/// A new database on a Postgres that counts its statements.
+pub fn counting_database() -> String {
+    const SETTINGS: &str = "-c shared_preload_libraries=pg_stat_statements";
+    static POSTGRES: LazyLock<Postgres> = LazyLock::new(|| Postgres::start(SETTINGS));
+    POSTGRES.create_database()
+}
+
+/// The statements since the last call, but for the servers' regular looks at the audit log.
+pub fn take_query_count(database: &str) -> usize {
+    const COUNT: &str = "CREATE EXTENSION IF NOT EXISTS pg_stat_statements;
+        SELECT COALESCE(SUM(calls), 0) FROM pg_stat_statements
+        WHERE query !~ '^SET |^SELECT id, touched FROM audit|pg_stat_statements'";
+    let count = postgres::sql(database, COUNT).lines().last().unwrap().parse().unwrap();
+    postgres::sql(database, "SELECT pg_stat_statements_reset()");
+    count
+}
+
 pub fn serve(database: &str, arguments: &[&str]) -> Registry {
     Registry::start_as(
         registry::Engine::Sqlite.operator().with("DATABASE_URL", database),

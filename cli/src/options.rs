@@ -45,7 +45,7 @@ fn mapping(text: &str) -> Result<(String, PathBuf), String> {
     Ok((prefix.into(), folder.into()))
 }
 
-/// What a profile's own files may leave open.
+// What a profile's own files may leave open.
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Naming")]
 pub struct Identity {
@@ -67,7 +67,7 @@ pub struct Splitting {
     pub bundle_version: Option<Version>,
 }
 
-/// Hidden from the short help. Each size is in bytes, or has a unit: `200MiB`.
+// Hidden from the short help. Each size is in bytes, or has a unit: `200MiB`.
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Limits")]
 pub struct LimitOptions {

@@ -29,6 +29,21 @@ pub struct Csar {
 impl Csar {
     /// Checks the signature, and that the zip has just the manifest's files. It inflates none of those.
     pub fn open(bytes: Bytes, limits: &Limits) -> Result<Self, PackageError> {
+        Self::read(bytes, limits, |manifest, signature| {
+            PublicKey::of_signature(keys::RELEASE, manifest, signature)
+        })
+    }
+
+    /// For the very bytes that have been verified before. It takes the signature's word for its key.
+    pub fn reopen(bytes: Bytes, limits: &Limits) -> Result<Self, PackageError> {
+        Self::read(bytes, limits, |_, signature| PublicKey::named_in(signature))
+    }
+
+    fn read(
+        bytes: Bytes,
+        limits: &Limits,
+        signer_of: fn(&[u8], &[u8]) -> Result<PublicKey, PackageError>,
+    ) -> Result<Self, PackageError> {
         limits.check_archive(bytes.len() as u64)?;
         if !archive::is_zip(&bytes) {
             return Err(PackageError::Invalid("this is not a zip archive".to_owned()));
@@ -45,7 +60,7 @@ impl Csar {
         };
         let manifest_bytes = take(Manifest::PATH, LARGEST_MANIFEST)?;
         let signature = take(Manifest::SIGNATURE_PATH, LARGEST_SIGNATURE)?;
-        let signer = PublicKey::of_signature(keys::RELEASE, &manifest_bytes, &signature)?;
+        let signer = signer_of(&manifest_bytes, &signature)?;
         let manifest = Manifest::parse(&manifest_bytes)?;
         let contents = Arc::new(Contents { zipped, records: manifest.files.clone() });
         mismatches(contents.listing_mismatches())?;

@@ -25,6 +25,10 @@ fn require_ed25519(algorithm: Algorithm) -> Result<(), PackageError> {
     }
 }
 
+fn parse_signature(pem: &[u8]) -> Result<SshSig, PackageError> {
+    SshSig::from_pem(pem).map_err(|error| invalid("the signature is not in SSHSIG form", error))
+}
+
 /// Written `ssh-ed25519 BASE64`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PublicKey(ssh_key::PublicKey);
@@ -45,13 +49,17 @@ impl PublicKey {
         message: &[u8],
         signature: &[u8],
     ) -> Result<Self, PackageError> {
-        let signature = SshSig::from_pem(signature)
-            .map_err(|error| invalid("the signature is not in SSHSIG form", error))?;
+        let signature = parse_signature(signature)?;
         let key = Self::new(signature.public_key())?;
         let mismatch =
             |_| PackageError::Invalid("the signature does not match what was signed".to_owned());
         key.0.verify(namespace, message, &signature).map_err(mismatch)?;
         Ok(key)
+    }
+
+    /// The key that `signature` claims to be by. That proves nothing.
+    pub(crate) fn named_in(signature: &[u8]) -> Result<Self, PackageError> {
+        Self::new(parse_signature(signature)?.public_key())
     }
 
     /// The key that vouched for this one with `endorsement`.

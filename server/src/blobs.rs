@@ -12,9 +12,14 @@ use package::Digest;
 
 use crate::config::Storage;
 use crate::error::{ApiError, ApiResult, Code, StartError};
+use crate::library::blocking;
 
 #[derive(Clone)]
-pub struct Blobs(Arc<dyn ObjectStore>);
+pub struct Blobs {
+    store: Arc<dyn ObjectStore>,
+    /// Unless they are in a bucket.
+    folder: Option<Arc<LocalFileSystem>>,
+}
 
 pub fn key(digest: Digest) -> Path {
     let hex = digest.hex();
@@ -31,16 +36,24 @@ fn failed(error: object_store::Error) -> ApiError {
     if causes.any(|cause| cause.downcast_ref().is_some_and(is_full)) {
         ApiError::storage_full(error)
     } else if matches!(error, object_store::Error::NotFound { .. }) {
-        Code::Internal
-            .error("the registry's storage lacks this release's archive")
-            .hint("its operator can run `toscapkg admin fsck`")
-            .because(error)
+        lacking(error)
     } else {
-        Code::Unavailable
-            .error("the registry cannot reach its package storage")
-            .hint("try again shortly")
-            .because(error)
+        out_of_reach(error)
     }
+}
+
+fn lacking(cause: impl std::fmt::Display) -> ApiError {
+    Code::Internal
+        .error("the registry's storage lacks this release's archive")
+        .hint("its operator can run `toscapkg admin fsck`")
+        .because(cause)
+}
+
+fn out_of_reach(cause: impl std::fmt::Display) -> ApiError {
+    Code::Unavailable
+        .error("the registry cannot reach its package storage")
+        .hint("try again shortly")
+        .because(cause)
 }
 
 impl Blobs {
@@ -52,11 +65,10 @@ impl Blobs {
             };
             std::fs::create_dir_all(&folder).map_err(|error| cannot(&error))?;
             // An acknowledged release must survive a power cut.
-            return Ok(Self(Arc::new(
-                LocalFileSystem::new_with_prefix(&folder)
-                    .map_err(|error| cannot(&error))?
-                    .with_fsync(true),
-            )));
+            let folder =
+                LocalFileSystem::new_with_prefix(&folder).map_err(|error| cannot(&error))?;
+            let folder = Arc::new(folder.with_fsync(true));
+            return Ok(Self { store: folder.clone(), folder: Some(folder) });
         };
         let bucket = url.host_str().filter(|_| url.scheme() == "s3").ok_or_else(|| {
             StartError("write the packages' URL as `s3://BUCKET/PREFIX`".to_owned())
@@ -69,36 +81,74 @@ impl Blobs {
         let store = AmazonS3Builder::from_env().with_bucket_name(bucket).with_retry(retry).build();
         let store = store
             .map_err(|error| StartError(format!("cannot use the bucket `{bucket}`: {error}")))?;
-        Ok(Self(Arc::new(PrefixStore::new(store, url.path().trim_matches('/')))))
+        let store = Arc::new(PrefixStore::new(store, url.path().trim_matches('/')));
+        Ok(Self { store, folder: None })
+    }
+
+    /// Whether storing so many bytes takes about as long as a few queries.
+    pub fn is_quick(&self, bytes: u64) -> bool {
+        self.folder.is_some() && bytes <= 1 << 20
     }
 
     /// The file appears whole or not at all.
     pub async fn put(&self, digest: Digest, bytes: Bytes) -> ApiResult<()> {
-        self.0.put(&key(digest), bytes.into()).await.map(drop).map_err(failed)
+        self.store.put(&key(digest), bytes.into()).await.map(drop).map_err(failed)
     }
 
     /// So that a wrong bucket or key shows at the start, and not at the first publish.
     pub async fn probe(&self) -> Result<(), StartError> {
-        self.0.put(&Path::from("probe"), Bytes::new().into()).await.map(drop).map_err(|error| {
+        self.store.put(&Path::from("probe"), Bytes::new().into()).await.map(drop).map_err(|error| {
             StartError(format!("cannot write to the bucket (check `--packages-url` and the AWS_* variables): {error}"))
         })
     }
 
     pub async fn get(&self, digest: Digest) -> ApiResult<GetResult> {
-        self.0.get(&key(digest)).await.map_err(failed)
+        self.store.get(&key(digest)).await.map_err(failed)
     }
 
     pub async fn read(&self, digest: Digest) -> ApiResult<Bytes> {
-        let bytes = self.get(digest).await?.bytes().await.map_err(failed)?;
-        let damaged = || {
-            Code::Internal
-                .error("this release's archive is damaged in the registry's storage")
-                .because(format!("{digest} has another hash"))
+        let Some(folder) = &self.folder else {
+            let bytes = self.get(digest).await?.bytes().await.map_err(failed)?;
+            return blocking(move || require_intact(bytes, digest)).await;
         };
-        if Digest::of(&bytes) == digest {
-            Ok(bytes)
-        } else {
-            Err(damaged().hint("its operator can run `toscapkg admin fsck`"))
+        // The store would change threads twice, and each time costs more than reading a usual archive.
+        let path = folder.path_to_filesystem(&key(digest)).map_err(failed)?;
+        #[cfg(target_os = "linux")]
+        if let Some(bytes) = read_without_waiting(&path).filter(|bytes| Digest::of(bytes) == digest)
+        {
+            return Ok(bytes.into());
         }
+        blocking(move || match std::fs::read(path) {
+            Ok(bytes) => require_intact(bytes.into(), digest),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Err(lacking(error)),
+            Err(error) => Err(out_of_reach(error)),
+        })
+        .await
     }
+}
+
+/// As much of a small file as the kernel has in memory.
+#[cfg(target_os = "linux")]
+fn read_without_waiting(path: &std::path::Path) -> Option<Vec<u8>> {
+    use rustix::fs::{CWD, Mode, OFlags, ResolveFlags};
+    const SMALL: usize = 64 << 10;
+    let file = rustix::fs::openat2(CWD, path, OFlags::CLOEXEC, Mode::empty(), ResolveFlags::CACHED)
+        .ok()?;
+    let size =
+        rustix::fs::fstat(&file).ok()?.st_size.try_into().ok().filter(|size| *size <= SMALL)?;
+    let mut bytes = vec![0; size];
+    let buffers = &mut [std::io::IoSliceMut::new(&mut bytes)];
+    let read = rustix::io::preadv2(&file, buffers, 0, rustix::io::ReadWriteFlags::NOWAIT).ok()?;
+    bytes.truncate(read);
+    Some(bytes)
+}
+
+fn require_intact(bytes: Bytes, digest: Digest) -> ApiResult<Bytes> {
+    if Digest::of(&bytes) == digest {
+        return Ok(bytes);
+    }
+    Err(Code::Internal
+        .error("this release's archive is damaged in the registry's storage")
+        .hint("its operator can run `toscapkg admin fsck`")
+        .because(format!("{digest} has another hash")))
 }

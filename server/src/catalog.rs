@@ -7,10 +7,11 @@ use std::time::{Duration, Instant};
 use package::{PackageName, Processor, Query, ReleaseId, ReleaseInfo, VersionQuery};
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::batches::Batches;
 use crate::error::{ApiError, ApiResult, Code};
-use crate::store::{Database, Write, audit, releases};
+use crate::store::{Database, audit, releases};
 
 pub const POLL_INTERVAL: Duration = Duration::from_millis(200);
 pub const LONGEST_POLL: Duration = Duration::from_secs(5);
@@ -74,6 +75,7 @@ impl Weighter<String, Arc<Family>> for ByWeight {
 pub struct Catalog {
     database: Database,
     families: Cache<String, Arc<Family>, ByWeight>,
+    misses: Batches<ApiResult<Arc<Families>>>,
     processors: RwLock<Vec<Processor>>,
     /// The last change that has been seen. Locked while the log is read.
     seen: tokio::sync::Mutex<i64>,
@@ -97,6 +99,7 @@ impl Catalog {
         Ok(Self {
             database,
             families,
+            misses: Batches::default(),
             processors,
             seen,
             epoch,
@@ -194,12 +197,23 @@ impl Catalog {
         self.families.get(name_key)
     }
 
-    /// One query for all that are not cached. A name with no release has an empty family.
+    /// A name with no release has an empty family. Concurrent misses share one query.
     pub async fn families(
         &self,
         name_keys: impl IntoIterator<Item = String>,
     ) -> ApiResult<Families> {
-        const NAMES_AT_ONCE: usize = 1024;
+        let (mut found, missing) = self.look_up(name_keys);
+        if !missing.is_empty() {
+            let read = self.misses.join(&missing, |keys| self.read(keys)).await?;
+            found.extend(
+                missing.iter().filter_map(|key| Some((key.clone(), read.get(key)?.clone()))),
+            );
+        }
+        Ok(found)
+    }
+
+    /// The families that are cached, and the keys of the others.
+    fn look_up(&self, name_keys: impl IntoIterator<Item = String>) -> (Families, Vec<String>) {
         let (mut found, mut missing) = (Families::default(), Vec::new());
         for key in name_keys {
             match self.cached(&key) {
@@ -207,6 +221,13 @@ impl Catalog {
                 None => missing.push(key),
             }
         }
+        (found, missing)
+    }
+
+    async fn read(&self, name_keys: FxHashSet<String>) -> ApiResult<Arc<Families>> {
+        const NAMES_AT_ONCE: usize = 1024;
+        // The batch before may have brought some.
+        let (mut found, missing) = self.look_up(name_keys);
         for keys in missing.chunks(NAMES_AT_ONCE) {
             let epoch = self.epoch();
             let read = group(keys, releases::of_names(&self.database.pool, keys).await?);
@@ -217,7 +238,7 @@ impl Catalog {
             }
             found.extend(read);
         }
-        Ok(found)
+        Ok(Arc::new(found))
     }
 
     /// As it is cached, which may be a moment behind another server's publish.
@@ -291,13 +312,6 @@ impl Catalog {
             .error(format!("no bundle in the registry is for the processor `{processor}`"));
         Err(error.hint(format!("the processors are: {}", names.join(", "))))
     }
-}
-
-/// The family as `write` sees it.
-pub async fn uncommitted_family(write: &mut Write, name: &PackageName) -> ApiResult<Arc<Family>> {
-    let keys = [name.key()];
-    let releases = releases::of_names(write.connection(), &keys).await?;
-    Ok(group(&keys, releases).into_values().next().unwrap_or_default())
 }
 
 fn group(keys: &[String], mut releases: Vec<(ReleaseInfo, usize)>) -> Families {

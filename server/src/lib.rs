@@ -2,6 +2,7 @@
 
 mod api;
 mod auth;
+mod batches;
 mod blobs;
 mod catalog;
 mod config;

@@ -163,8 +163,11 @@ impl Library {
         let load = async {
             let bytes = self.blobs.read(digest).await?;
             let size = bytes.len() as u64;
-            blocking_if_large(size, move || Csar::open(bytes, &limits).map_err(ApiError::internal))
-                .await
+            // It has the hash that it had when it was verified and taken in.
+            blocking_if_large(size, move || {
+                Csar::reopen(bytes, &limits).map_err(ApiError::internal)
+            })
+            .await
         };
         self.large_archive.get_or_load((&self.archives, ByWeight), digest, load).await
     }

@@ -13,7 +13,6 @@ use crate::signing::{self, KeyOption};
 use crate::sources::Source;
 use crate::workspace::{Mode, Workspace};
 
-/// Build signed CSARs; a mixed profile gives a contract and a bundle
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  toscapkg build examples --out dist\n  toscapkg build my-profile --processor ubicity --out dist"
@@ -26,7 +25,7 @@ pub struct Build {
     packages: Packages,
 }
 
-/// What `build` and `publish` work on.
+// What `build` and `publish` work on.
 #[derive(clap::Args, Default)]
 pub struct Packages {
     /// A TOSCA file, a profile's folder, a tree of profiles, or a CSAR

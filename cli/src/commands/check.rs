@@ -9,7 +9,6 @@ use crate::options::{Global, Identity, Imports, Splitting};
 use crate::output::{self, count};
 use crate::workspace::{Mode, Workspace};
 
-/// Check profiles, bundles, libraries and service templates
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  toscapkg check examples\n  toscapkg check service.yaml -I profiles --strict"

@@ -9,7 +9,6 @@ use crate::options::{Global, Identity, Imports};
 use crate::output;
 use crate::workspace::{Mode, Target, Workspace};
 
-/// Show what changed between two versions, and whether it breaks their users
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  toscapkg diff com.example.text:1.0 ./text\n\nThe exit status is 1 if a change is breaking."

@@ -13,7 +13,6 @@ use crate::outdir::{self, Existing};
 use crate::output::{self, Format};
 use crate::workspace::{Mode, Workspace};
 
-/// Write profiles' documentation, and that of all they import, as a static site
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  toscapkg doc examples --out site\n  toscapkg doc my-profile --processor ubicity --out site"

@@ -7,7 +7,6 @@ use crate::options::Global;
 use crate::output;
 use crate::registry::{Client, release_path, versions_path};
 
-/// Show a published release: its versions, digest, signer, dependencies and bundles
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  toscapkg info com.example.text\n  toscapkg info com.example.text:1.0 --format json"

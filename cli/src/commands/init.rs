@@ -17,7 +17,6 @@ use crate::workspace::{Mode, Target, Workspace};
 const ENTRY: &str = "profile.yaml";
 const STUB: &str = "#!/bin/sh\necho \"$0 is not written yet\" >&2\nexit 1\n";
 
-/// Start a contract, or a bundle that lists every binding of someone's contract
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  toscapkg init com.example.shop
   toscapkg init text-acme --implements com.example.text:1.0 --processor acme")]

@@ -14,7 +14,6 @@ use crate::output;
 use crate::registry::Client;
 use crate::signing::{self, KeyOption};
 
-/// Create, register, rotate, revoke and pin signing keys
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  toscapkg key new && toscapkg key add")]
 pub struct Key {

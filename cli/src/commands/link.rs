@@ -16,7 +16,6 @@ use crate::outdir::{self, Existing};
 use crate::output;
 use crate::workspace::{Mode, Selection, Target, Workspace};
 
-/// Link a template or profile with one processor's bundles, into plain TOSCA that needs no registry
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  toscapkg link service.yaml --processor ubicity --out linked
   toscapkg link com.example.text:1.0 --processor puccini --layout flat --out linked")]

@@ -8,7 +8,6 @@ use crate::options::Global;
 use crate::output;
 use crate::registry::{Address, Client};
 
-/// Store a token for a registry, and make that registry the default
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  toscapkg login https://registry.example.com < token.txt")]
 pub struct Login {

@@ -41,26 +41,47 @@ pub struct Cli {
     command: Command,
 }
 
+// Only the chosen command's options are set up. A doc comment on those would replace its summary.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
+    /// Start a contract, or a bundle that lists every binding of someone's contract
     Init(init::Init),
+    /// Check profiles, bundles, libraries and service templates
     Check(check::Check),
+    /// Build signed CSARs; a mixed profile gives a contract and a bundle
     Build(build::Build),
+    /// Check a CSAR's signature, and every file against its manifest
     Verify(verify::Verify),
+    /// Build, sign and upload a profile, or a whole tree in dependency order
     Publish(publish::Publish),
+    /// Split a mixed profile into a contract's folder and a bundle's, to keep them apart from then on
     Split(split::Split),
+    /// Link a template or profile with one processor's bundles, into plain TOSCA that needs no registry
     Link(link::Link),
+    /// Find the signature and implementation that a function reference means
     Which(which::Which),
+    /// Show what changed between two versions, and whether it breaks their users
     Diff(diff::Diff),
+    /// Write profiles' documentation, and that of all they import, as a static site
     Doc(doc::Doc),
+    /// Search the registry's profiles, types and functions, by name and by description
     Search(search::Search),
+    /// Show a published release: its versions, digest, signer, dependencies and bundles
     Info(info::Info),
+    /// Hide a release from latest, ranges and bundle choice; exact imports and lock files keep working
     Yank(retire::Yank),
+    /// Attach a message that `link` and the pages show
     Deprecate(retire::Deprecate),
+    /// Store a token for a registry, and make that registry the default
     Login(login::Login),
+    /// Create, register, rotate, revoke and pin signing keys
     Key(key::Key),
+    /// Manage a registry: accounts, their names and tokens, the audit log, and backups
     Admin(admin::Admin),
+    /// Copy profiles, with their imports, bundles and signatures, between registries or through a folder
     Mirror(mirror::Mirror),
+    /// Run a registry
     #[cfg(feature = "serve")]
     Serve(Box<serve::Serve>),
     /// Print a shell's completion script

@@ -17,7 +17,6 @@ use crate::signing;
 use crate::sources::Source;
 use crate::workspace::{Mode, Target, Workspace};
 
-/// Build, sign and upload a profile, or a whole tree in dependency order
 #[derive(clap::Args, Default)]
 #[command(
     after_help = "Example:\n  toscapkg publish profiles --processor ubicity\n  toscapkg publish my-profile --dry-run"

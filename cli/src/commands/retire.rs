@@ -9,7 +9,6 @@ use crate::options::Global;
 use crate::output;
 use crate::registry::{Client, release_path, versions_path};
 
-/// Hide a release from latest, ranges and bundle choice; exact imports and lock files keep working
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  toscapkg yank com.example.text:1.1\n  toscapkg yank com.example.text:1.1 --undo"
@@ -23,7 +22,6 @@ pub struct Yank {
     undo: bool,
 }
 
-/// Attach a message that `link` and the pages show
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  toscapkg deprecate com.example.text:1.0 'Use 2.0, which handles Unicode.'"

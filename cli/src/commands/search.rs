@@ -7,7 +7,6 @@ use crate::options::Global;
 use crate::output;
 use crate::registry::Client;
 
-/// Search the registry's profiles, types and functions, by name and by description
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  toscapkg search load balancer\n  toscapkg search deploy --kind node_types"

@@ -15,7 +15,6 @@ use crate::registry::{Address, Client};
 pub const USUAL_ADDRESS: &str = "127.0.0.1:8750";
 const ADMIN_TOKEN: &str = "TOSCAPKG_ADMIN_TOKEN";
 
-/// Run a registry
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  toscapkg serve --publish examples
   toscapkg serve --listen 0.0.0.0:8750 --database-url postgres://db/toscapkg --public-url https://tosca.example.com

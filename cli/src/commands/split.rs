@@ -10,7 +10,6 @@ use crate::outdir::{self, Existing};
 use crate::output;
 use crate::workspace::{Mode, Workspace};
 
-/// Split a mixed profile into a contract's folder and a bundle's, to keep them apart from then on
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  toscapkg split my-profile --processor ubicity --out split")]
 pub struct Split {

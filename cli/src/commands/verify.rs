@@ -7,7 +7,6 @@ use crate::failure::{Failure, IoContext, Outcome};
 use crate::options::{Global, LimitOptions};
 use crate::{output, signing};
 
-/// Check a CSAR's signature, and every file against its manifest
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  toscapkg verify dist/com.example.text-1.0.csar --signer alice.pub"

@@ -7,7 +7,6 @@ use crate::output;
 use crate::registry::Client;
 use crate::workspace::{Mode, Workspace};
 
-/// Find the signature and implementation that a function reference means
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  toscapkg which 'python://com.example.text:1.0/clamp(integer, list<integer>)'"

@@ -2,7 +2,7 @@ use std::io::Cursor;
 
 use bytes::Bytes;
 use rayon::prelude::*;
-use tosca::{MemoryFiles, path};
+use tosca::{Blob, MemoryFiles, path};
 use zip::write::{PreparedZipFile, SimpleFileOptions};
 use zip::{CompressionMethod, DateTime, System, ZipWriter};
 
@@ -10,8 +10,9 @@ use crate::PackageError;
 
 /// A zip with no time or host in it, so that the same files give the same bytes.
 pub fn zip(files: &MemoryFiles) -> Result<Bytes, PackageError> {
+    const WORTH_THREADS: usize = 64 << 10;
     let files: Vec<_> = files.0.iter().collect();
-    let compressed = files.par_iter().with_max_len(4).map(|(path, blob)| {
+    let compress = |(path, blob): &(&String, &Blob)| {
         const PACKED_ALREADY: [&str; 12] =
             ["png", "jpg", "jpeg", "gif", "webp", "zip", "csar", "jar", "gz", "tgz", "xz", "zst"];
         let options = SimpleFileOptions::DEFAULT
@@ -25,14 +26,19 @@ pub fn zip(files: &MemoryFiles) -> Result<Bytes, PackageError> {
                 options.compression_method(CompressionMethod::Deflated).compression_level(Some(2))
             };
         PreparedZipFile::from_data(path, options, &blob.bytes)
-    });
+    };
+    let bytes: usize = files.iter().map(|(_, blob)| blob.bytes.len()).sum();
+    let compressed: Result<_, _> = if bytes < WORTH_THREADS {
+        files.iter().map(compress).collect()
+    } else {
+        files.par_iter().with_max_len(1).map(compress).collect()
+    };
     let write = |compressed: Vec<_>| {
         let mut writer = ZipWriter::new(Cursor::new(Vec::new()));
         writer.add_prepared_files(compressed)?;
         writer.finish()
     };
     let archive = compressed
-        .collect::<Result<_, _>>()
         .and_then(write)
         .map_err(|error| PackageError::Invalid(format!("cannot write the archive: {error}")))?;
     Ok(archive.into_inner().into())

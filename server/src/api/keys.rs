@@ -134,10 +134,14 @@ pub async fn chain(
     Parameters(start): Parameters<Start>,
 ) -> ApiResult<Json<Vec<Key>>> {
     let (mut chain, mut next) = (Vec::<Key>::new(), Some(start.fingerprint));
+    let mut at_hand = rustc_hash::FxHashMap::default();
     while let Some(fingerprint) =
         next.take().filter(|next| chain.iter().all(|key| key.fingerprint != *next))
     {
-        if let Some(key) = keys::find_anywhere(&registry.database, &fingerprint).await? {
+        if !at_hand.contains_key(&fingerprint) {
+            at_hand = keys::with_siblings(&registry.database, &fingerprint).await?;
+        }
+        if let Some(key) = at_hand.remove(&fingerprint) {
             next = key.endorser().map(|endorser| endorser.fingerprint());
             chain.push(key);
         }

@@ -6,7 +6,7 @@ use sqlx::any::AnyRow;
 use super::{Maintenance, Progress, Stopped};
 use crate::error::Code;
 use crate::library;
-use crate::store::{keys, releases};
+use crate::store::releases;
 
 #[derive(serde::Serialize)]
 pub struct Fault {
@@ -53,6 +53,7 @@ impl Maintenance {
         loop {
             let page = sqlx::query(
                 "SELECT id, name, version, signer, publisher, info,
+                     (SELECT COUNT(*) FROM signing_keys k WHERE k.fingerprint = r.signer AND k.account = r.publisher) AS own_keys,
                      (SELECT COUNT(*) FROM dependencies d JOIN releases needed ON needed.name_key = d.name_key AND needed.version_key = d.version_key
                       WHERE d.release_id = r.id) AS dependencies
                  FROM releases r WHERE id > $1 ORDER BY id LIMIT 100",
@@ -90,7 +91,6 @@ impl Maintenance {
         if let Err(problem) = verify(&release, bytes) {
             return Ok(Some(problem));
         }
-        let key = keys::find(&self.database.pool, &release.signer).await?;
         let (signer, publisher): (String, String) =
             (row.try_get("signer")?, row.try_get("publisher")?);
         let problem = if release.id().to_string() != id
@@ -100,7 +100,7 @@ impl Maintenance {
             "its row contradicts itself"
         } else if row.try_get::<i64, _>("dependencies")? != release.dependencies.len() as i64 {
             "a dependency is missing from the database"
-        } else if !release.mirrored && key.is_none_or(|key| key.account != publisher) {
+        } else if !release.mirrored && row.try_get::<i64, _>("own_keys")? == 0 {
             "its signer is not a key of its publisher"
         } else {
             return Ok(None);

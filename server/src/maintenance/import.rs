@@ -1,4 +1,6 @@
+use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use package::{Digest, Limits, ReleaseId, ReleaseInfo};
@@ -8,11 +10,12 @@ use sqlx::AssertSqlSafe;
 
 use super::format::{self, Contents, Record, TABLES, damaged};
 use super::{Maintenance, Progress, Stopped, fsck};
+use crate::catalog::Family;
 use crate::config::Storage;
 use crate::library::{self, Library};
+use crate::search;
 use crate::store::audit::{self, Change};
 use crate::store::{self, Cell, Write, accounts, releases};
-use crate::{catalog, search};
 
 const CACHE_BYTES: u64 = 128 << 20;
 
@@ -23,6 +26,8 @@ struct Import<'a> {
     library: Library,
     /// Each release so far, with its archive's digest and its dependencies.
     imported: FxHashMap<ReleaseId, (Digest, Vec<ReleaseId>)>,
+    /// By name key, the release that searches will find.
+    current: BTreeMap<String, Arc<ReleaseInfo>>,
 }
 
 impl Maintenance {
@@ -43,8 +48,14 @@ impl Maintenance {
         }
         write.allow_pauses().await?;
         let library = Library::new(target.blobs.clone(), Limits::default(), CACHE_BYTES);
-        let mut import =
-            Import { folder, target: &target, write, library, imported: FxHashMap::default() };
+        let mut import = Import {
+            folder,
+            target: &target,
+            write,
+            library,
+            imported: FxHashMap::default(),
+            current: BTreeMap::new(),
+        };
         for record in format::records(folder)? {
             match record? {
                 Record::Row { table, values } => import.row(&table, &values).await?,
@@ -53,6 +64,9 @@ impl Maintenance {
                     progress(import.imported.len() as u64, contents.releases);
                 }
             }
+        }
+        for release in std::mem::take(&mut import.current).into_values() {
+            import.index(&release).await?;
         }
         let mut write = import.write;
         write.generation = contents.generation.saturating_add(1);
@@ -106,39 +120,45 @@ impl Import<'_> {
             std::fs::read(&path)
                 .map_err(|error| faulty(format!("`{}`: {error}", path.display())))?,
         );
-        let csar = fsck::verify(release, bytes.clone()).map_err(faulty)?;
-        self.target.blobs.put(release.archive_digest, bytes).await?;
+        fsck::verify(release, bytes.clone()).map_err(faulty)?;
         let dependencies: Vec<ReleaseId> =
             release.dependencies.iter().map(|each| each.id()).collect();
-        let mut closure = Vec::new();
-        for digest in self.closure(&dependencies).map_err(faulty)? {
-            closure.push(self.library.archive_at(digest).await?);
+        if let Some(missing) = dependencies.iter().find(|id| !self.imported.contains_key(*id)) {
+            return Err(faulty(format!("its dependency {missing} is missing")));
         }
-        let program =
-            library::program(&csar.release, &closure, &library::stored_limits(Limits::default()));
-        let index = search::Index::of(&csar.release, &program);
-        let family = catalog::uncommitted_family(&mut self.write, &release.name).await?;
+        self.target.blobs.put(release.archive_digest, bytes).await?;
         self.write.generation = id;
         releases::insert(&mut self.write, release).await?;
-        search::record(&mut self.write, release, &family, &index).await?;
         self.imported.insert(release.id(), (release.archive_digest, dependencies));
+        let key = release.name.key();
+        let rivals = Vec::from_iter(
+            self.current.remove(&key).into_iter().chain([Arc::new(release.clone())]),
+        );
+        self.current.extend(search::current(&rivals).map(|current| (key, current.clone())));
         Ok(())
     }
 
-    /// The archives of `roots` and of all that they depend on.
-    fn closure(&self, roots: &[ReleaseId]) -> Result<Vec<Digest>, String> {
-        let (mut pending, mut seen, mut digests) =
-            (Vec::from_iter(roots), FxHashSet::default(), Vec::new());
+    async fn index(&mut self, release: &ReleaseInfo) -> Result<(), Stopped> {
+        let mut closure = Vec::new();
+        for digest in self.closure(&release.id()) {
+            closure.push(self.library.archive_at(digest).await?);
+        }
+        let own = self.library.archive(release).await?.release;
+        let program = library::program(&own, &closure, &library::stored_limits(Limits::default()));
+        let index = search::Index::of(&own, &program);
+        Ok(search::record(&mut self.write, release, &Family::default(), &index).await?)
+    }
+
+    /// The archives of `root` and of all that it depends on.
+    fn closure(&self, root: &ReleaseId) -> Vec<Digest> {
+        let (mut pending, mut seen, mut digests) = (vec![root], FxHashSet::default(), Vec::new());
         while let Some(id) = pending.pop() {
-            if seen.insert(id) {
-                let (digest, dependencies) = self
-                    .imported
-                    .get(id)
-                    .ok_or_else(|| format!("its dependency {id} is missing"))?;
+            if let Some((digest, dependencies)) = self.imported.get(id).filter(|_| seen.insert(id))
+            {
                 digests.push(*digest);
                 pending.extend(dependencies);
             }
         }
-        Ok(digests)
+        digests
     }
 }

@@ -14,7 +14,7 @@ pub struct Inspection {
     pub summary: Summary,
     pub index: search::Index,
     program: Arc<Program>,
-    yaml_bytes: u64,
+    pub yaml_bytes: u64,
 }
 
 pub async fn inspect(registry: &Arc<Registry>, csar: &Csar) -> ApiResult<Inspection> {

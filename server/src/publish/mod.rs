@@ -10,6 +10,7 @@ mod rules;
 use std::sync::Arc;
 
 use bytes::Bytes;
+use futures_util::FutureExt;
 use package::api::{Access, PublishStatus, Published};
 use package::mirror::Origin;
 use package::verdict::Verdict;
@@ -42,6 +43,9 @@ fn from_json<'de, D: serde::Deserializer<'de>>(text: D) -> Result<Option<Origin>
     serde_json::from_str(&text).map_err(serde::de::Error::custom)
 }
 
+/// Work on up to so many bytes is over in a moment.
+const SMALL: u64 = 1 << 20;
+
 pub struct Uploads {
     slots: Semaphore,
     /// Threads that give way to those which answer reads.
@@ -67,6 +71,13 @@ impl Uploads {
         Ok(Self { slots: Semaphore::new(config.concurrent_uploads.get() as usize), background })
     }
 
+    /// Freeing a large model takes long enough to hold up reads.
+    fn discard(&self, bytes: u64, model: impl Send + 'static) {
+        if bytes > SMALL {
+            self.background.spawn(move || drop(model));
+        }
+    }
+
     /// Held from before the body is read, so it bounds the memory that uploads take.
     pub async fn slot(&self, patience: std::time::Duration) -> ApiResult<SemaphorePermit<'_>> {
         let busy = || {
@@ -89,7 +100,6 @@ impl Registry {
         bytes: u64,
         work: impl FnOnce() -> ApiResult<T> + Send + 'static,
     ) -> ApiResult<T> {
-        const SMALL: u64 = 1 << 20;
         let registry = self.clone();
         library::blocking(move || {
             if bytes <= SMALL { work() } else { registry.uploads.background.install(work) }
@@ -114,6 +124,18 @@ impl Registry {
                 Ok((Csar::verify(bytes.clone(), &limits)?, Digest::of(&bytes)))
             })
             .await?;
+        let outcome = self.take_in(caller, id, (&csar, archive_digest), options).await;
+        self.uploads.discard(csar.yaml_bytes, csar);
+        outcome
+    }
+
+    async fn take_in(
+        self: &Arc<Self>,
+        caller: &Caller,
+        id: &ReleaseId,
+        (csar, archive_digest): (&Csar, Digest),
+        options: Options,
+    ) -> ApiResult<Published> {
         if csar.release.id() != *id {
             return Err(Code::InvalidPackage
                 .error(format!("the archive is {}, and was sent as {id}", csar.release.id())));
@@ -122,12 +144,12 @@ impl Registry {
         let family = self.catalog.cached_family(&id.name).await?;
         rights::require_name(self, caller, &csar.release.manifest, &family).await?;
         if rules::is_repeat(self, &csar.release, &family).await? {
-            return Ok(self.published(&csar, PublishStatus::Unchanged, None));
+            return Ok(self.published(csar, PublishStatus::Unchanged, None));
         }
         if options.origin.is_none() {
             rights::signing_key(&self.database.pool, caller, &csar.signer).await?;
         }
-        let inspection = inspect::inspect(self, &csar).await?;
+        let inspection = inspect::inspect(self, csar).await?;
         let mut info = ReleaseInfo {
             summary: inspection.summary.clone(),
             publisher: caller.account.name.clone(),
@@ -143,10 +165,10 @@ impl Registry {
             compromised: false,
         };
         if let Some(origin) = &options.origin {
-            info = origin::apply(self, &csar, origin, info).await?;
+            info = origin::apply(self, csar, origin, info).await?;
         }
-        let outcome = self.admit(caller, &csar, &mut info, &inspection, options).await;
-        self.uploads.background.spawn(move || drop(inspection));
+        let outcome = self.admit(caller, csar, &mut info, &inspection, options).await;
+        self.uploads.discard(inspection.yaml_bytes, inspection);
         outcome
     }
 
@@ -160,7 +182,7 @@ impl Registry {
         options: Options,
     ) -> ApiResult<Published> {
         let id = info.id();
-        let mut is_stored = false;
+        let store = self.blobs.put(info.archive_digest, csar.bytes.clone()).shared();
         loop {
             let baseline = rules::baseline(info, &*self.catalog.cached_family(&id.name).await?);
             let verdict = inspect::verdict(self, baseline.as_ref(), inspection).await?;
@@ -177,8 +199,9 @@ impl Registry {
             if options.dry_run {
                 return Ok(self.published(csar, PublishStatus::WouldPublish, verdict));
             }
-            if !std::mem::replace(&mut is_stored, true) {
-                self.blobs.put(info.archive_digest, csar.bytes.clone()).await?;
+            // Other writers must not wait for slow storage.
+            if !self.blobs.is_quick(info.size) {
+                store.clone().await?;
             }
             let mut write = self.database.write().await?;
             self.catalog.sync_before(write.generation).await?;
@@ -206,8 +229,12 @@ impl Registry {
             if info.allowed_breaking {
                 detail += ", with --allow-breaking";
             }
-            releases::insert(&mut write, info).await?;
-            search::record(&mut write, info, &family, &inspection.index).await?;
+            let record = async {
+                releases::insert(&mut write, info).await?;
+                search::record(&mut write, info, &family, &inspection.index).await
+            };
+            let (stored, recorded) = tokio::join!(store, record);
+            stored.and(recorded)?;
             let account = &caller.account.name;
             write
                 .commit(Change {

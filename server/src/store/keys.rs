@@ -1,6 +1,7 @@
 //! The keys that may sign each account's releases.
 
 use package::api::{Key, KeyState};
+use rustc_hash::FxHashMap;
 use sqlx::any::AnyArguments;
 use sqlx::query::Query;
 use sqlx::{Any, Executor};
@@ -83,17 +84,29 @@ async fn find_mirrored(
     query.bind(fingerprint.replace('\0', "")).fetch_optional(executor).await?.map(key).transpose()
 }
 
-/// What is known of a key, from this registry and from those that it mirrors.
-pub async fn find_anywhere(database: &Database, fingerprint: &str) -> ApiResult<Option<Key>> {
-    let (own, mirrored) = (
-        find(&database.pool, fingerprint).await?,
-        find_mirrored(&database.pool, fingerprint).await?,
+/// The key and the others of its account, by fingerprint, from this registry and from those that it mirrors.
+pub async fn with_siblings(
+    database: &Database,
+    fingerprint: &str,
+) -> ApiResult<FxHashMap<String, Key>> {
+    let query = sqlx::query_as(
+        "WITH known AS NOT MATERIALIZED (
+             SELECT fingerprint, public_key, account, state, endorsement, 0 AS mirrored FROM signing_keys
+             UNION ALL SELECT fingerprint, public_key, account, state, endorsement, 1 FROM mirrored_keys)
+         SELECT fingerprint, public_key, account, state, endorsement FROM known WHERE fingerprint IN (
+             SELECT fingerprint FROM known WHERE account IN (SELECT account FROM known WHERE fingerprint = $1))
+         ORDER BY mirrored",
     );
-    Ok(own.into_iter().chain(mirrored).reduce(|own, mirrored| Key {
-        state: if mirrored.state == KeyState::Compromised { mirrored.state } else { own.state },
-        endorsement: own.endorsement.or(mirrored.endorsement),
-        ..own
-    }))
+    let mut keys: FxHashMap<String, Key> = FxHashMap::default();
+    for row in query.bind(fingerprint.replace('\0', "")).fetch_all(&database.pool).await? {
+        let found = key(row)?;
+        let first = keys.entry(found.fingerprint.clone()).or_insert_with(|| found.clone());
+        first.endorsement = first.endorsement.take().or(found.endorsement);
+        if found.state == KeyState::Compromised {
+            first.state = found.state;
+        }
+    }
+    Ok(keys)
 }
 
 /// Whether that changed anything. A revocation is never undone, and a compromised key flags its mirrored releases.

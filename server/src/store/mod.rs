@@ -103,7 +103,7 @@ impl Database {
                 .await?;
         let generation =
             *raised.first().ok_or_else(|| ApiError::internal("the `state` table is empty"))?;
-        Ok(Write { transaction, generation, _turn: turn })
+        Ok(Write { transaction, generation, is_postgres: self.is_postgres, _turn: turn })
     }
 }
 
@@ -130,6 +130,7 @@ async fn prepare(connection: &mut AnyConnection, is_postgres: bool) -> sqlx::Res
 pub struct Write {
     transaction: Transaction<'static, Any>,
     pub generation: i64,
+    is_postgres: bool,
     _turn: OwnedMutexGuard<()>,
 }
 
@@ -140,7 +141,7 @@ impl Write {
 
     /// Lifts the time limit that [`prepare`] sets.
     pub async fn allow_pauses(&mut self) -> sqlx::Result<()> {
-        if self.transaction.backend_name() == "PostgreSQL" {
+        if self.is_postgres {
             self.connection().execute("SET LOCAL idle_in_transaction_session_timeout = 0").await?;
         }
         Ok(())
@@ -152,21 +153,30 @@ impl Write {
         Ok(self.transaction.commit().await?)
     }
 
-    /// Inserts `rows` in a few statements. `head` is such as `INSERT INTO t (a, b)`, and `tail` follows the values.
+    /// Inserts `rows`. `head` is such as `INSERT INTO t (a, b)`, and `tail` follows the values.
     pub async fn insert_rows<const COLUMNS: usize>(
         &mut self,
         head: &'static str,
         rows: &[[Cell<'_>; COLUMNS]],
         tail: &'static str,
     ) -> ApiResult<()> {
-        // SQLite looks each numbered parameter up in a list, so long statements cost it dearly.
-        let rows_at_once = if self.connection().backend_name() == "SQLite" { 32 } else { 512 };
-        for chunk in rows.chunks(rows_at_once) {
-            let values: Vec<String> = (0..chunk.len())
-                .map(|row| format!("({})", placeholders(1 + row * COLUMNS, COLUMNS)))
-                .collect();
-            let statement = AssertSqlSafe(format!("{head} VALUES {} {tail}", values.join(", ")));
-            sqlx::query_with(statement, arguments(chunk.iter().flatten().copied())?)
+        let Some(first) = rows.first() else { return Ok(()) };
+        // The rows go as JSON, so that one prepared statement serves any number of them.
+        let column = |(at, cell): (usize, &Cell)| match cell {
+            Cell::Integer(_) => format!("CAST(value ->> {at} AS BIGINT)"),
+            Cell::Text(_) => format!("value ->> {at}"),
+        };
+        let columns = first.iter().enumerate().map(column).collect::<Vec<_>>().join(", ");
+        let source =
+            if self.is_postgres { "jsonb_array_elements($1::jsonb)" } else { "json_each($1)" };
+        // Without a `WHERE`, SQLite would take an `ON` in `tail` for a join's.
+        let statement = format!("{head} SELECT {columns} FROM {source} WHERE TRUE {tail}");
+        // A database that shares our cores holds up reads for as long as one statement takes.
+        const ROWS_AT_ONCE: usize = 64;
+        for chunk in rows.chunks(ROWS_AT_ONCE) {
+            let rows: Vec<&[Cell]> = chunk.iter().map(|row| &row[..]).collect();
+            sqlx::query(AssertSqlSafe(&*statement))
+                .bind(serde_json::to_string(&rows).map_err(ApiError::internal)?)
                 .execute(self.connection())
                 .await?;
         }
@@ -175,7 +185,8 @@ impl Write {
 }
 
 /// One parameter of a statement that is put together at run time.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, serde::Serialize)]
+#[serde(untagged)]
 pub enum Cell<'a> {
     Integer(i64),
     Text(&'a str),

@@ -17,9 +17,12 @@ pub(super) fn write(plan: &Plan, files: MemoryFiles) -> (Snapshot, Vec<(String, 
     let parts = own.par_iter().map(|&file| {
         let (source, root) = (plan.program.file(file), stripped(plan, file));
         let mut part = Snapshot::default();
-        part.store(&source.path, &source.document, &root);
-        let stand_in = || (source.path.clone(), Arc::new(source.document.saying(root)));
-        let stand_in = part.documents.is_empty().then(stand_in);
+        let is_changed = root != source.document.yaml.root;
+        let stand_in = || (source.path.clone(), Arc::new(source.document.saying(root.clone())));
+        let ((), stand_in) = rayon::join(
+            || part.store(&source.path, &source.document, &root),
+            || is_changed.then(stand_in),
+        );
         (part, stand_in)
     });
     let (mut contract, mut stand_ins) = (Snapshot { files, ..Snapshot::default() }, Vec::new());

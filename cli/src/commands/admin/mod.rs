@@ -11,7 +11,6 @@ use crate::options::Global;
 use crate::output;
 use crate::registry::Client;
 
-/// Manage a registry: accounts, their names and tokens, the audit log, and backups
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  toscapkg admin account add acme --prefix com.acme\n  toscapkg admin token create acme"

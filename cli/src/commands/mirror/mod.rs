@@ -13,7 +13,6 @@ use crate::options::{Global, LimitOptions};
 use crate::output::{self, Format};
 use place::Place;
 
-/// Copy profiles, with their imports, bundles and signatures, between registries or through a folder
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  toscapkg mirror com.example.blog --from https://tosca.example.com --to https://tosca.internal

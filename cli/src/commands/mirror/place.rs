@@ -1,10 +1,11 @@
 //! Either end of a mirror: a registry or a folder.
 
+use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
 
 use bytes::Bytes;
-use package::api::{Access, Identity, Published, ReleaseDetail};
+use package::api::{Access, Identity, Key, Published, ReleaseDetail};
 use package::mirror::{MirrorRecord, MirrorStatus};
 use package::{Limits, PackageName, Processor, ReleaseId};
 use ureq::http::Method;
@@ -92,13 +93,25 @@ impl Place {
         })
     }
 
-    pub fn describe(&self, id: &ReleaseId) -> Outcome<(MirrorRecord, Bundles)> {
+    /// `chains` keeps the key chain of each signer that has been seen.
+    pub fn describe(
+        &self,
+        id: &ReleaseId,
+        chains: &mut HashMap<String, Vec<Key>>,
+    ) -> Outcome<(MirrorRecord, Bundles)> {
         let client = match self {
             Self::Folder(folder) => return folder.describe(id),
             Self::Registry(client) => client,
         };
         let detail: ReleaseDetail = client.get(&release_path(id), &[])?;
-        let keys = client.get("/api/v1/keys/chain", &[("fingerprint", &detail.release.signer)])?;
+        let signer = &detail.release.signer;
+        if !chains.contains_key(signer) {
+            chains.insert(
+                signer.clone(),
+                client.get("/api/v1/keys/chain", &[("fingerprint", signer)])?,
+            );
+        }
+        let keys = chains[signer].clone();
         let record = MirrorRecord { id: id.clone(), ..MirrorRecord::new(detail.release, keys) };
         Ok((
             record,

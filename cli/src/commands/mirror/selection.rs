@@ -1,6 +1,6 @@
 //! Which releases a mirror takes.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use package::mirror::MirrorRecord;
 use package::{Processor, Query, ReleaseId};
@@ -49,6 +49,7 @@ pub fn select(
     let (mut entered, mut steps, mut records) = (BTreeSet::new(), Vec::new(), Vec::new());
     // A bundle waits among the roots until all that is open has finished, since it depends on its contract.
     let mut next_root = 0;
+    let mut chains = HashMap::new();
     while let Some(step) = steps.pop().or_else(|| {
         next_root += 1;
         roots.get(next_root - 1).cloned().map(Step::Enter)
@@ -56,7 +57,7 @@ pub fn select(
         match step {
             Step::Enter(id) if !entered.insert(id.clone()) => {}
             Step::Enter(id) => {
-                let (record, bundles) = source.describe(&id)?;
+                let (record, bundles) = source.describe(&id, &mut chains)?;
                 let wanted =
                     bundles.into_iter().filter(|(_, processor)| is_wanted(processor.as_ref()));
                 roots.extend(wanted.map(|(id, _)| id));
