@@ -31,9 +31,9 @@ impl Dependencies for Standalone {
 }
 
 /// The CSAR of version 1.0 of a contract that imports no profile.
-pub fn pack(name: &str, body: &str, others: Vec<(String, String)>) -> Bytes {
+pub fn pack(name: &str, body: &str) -> Bytes {
     static KEY: LazyLock<SigningKey> = LazyLock::new(|| SigningKey::generate().unwrap());
-    let mut files = MemoryFiles::from_iter(others);
+    let mut files = MemoryFiles::default();
     files.write("profile.yaml", inputs::profile(&format!("{name}:1.0"), body));
     let sources = Arc::new(Unit::new(Origin::Sources, "", "profile.yaml", Arc::new(files)));
     let options = BuildOptions {

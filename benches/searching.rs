@@ -36,7 +36,7 @@ fn publish(registry: &Registry, releases: Range<usize>) {
             |number| format!("  {}: {{description: {}}}\n", type_name(number), sentence(number, 8));
         let body = format!("node_types:\n{}", numbers.map(define).collect::<String>());
         let name = format!("search.p{release}");
-        upload(agent, &registry.url, &name, &pack(&name, &body, Vec::new()));
+        upload(agent, &registry.url, &name, &pack(&name, &body));
     });
     eprintln!("Published {} large releases, {rate:.1} a second", releases.len());
 }

@@ -74,7 +74,7 @@ impl<'o> Bench<'o> {
         let (registry, owner) = (support::serve(&support::database(), &[]), User::new());
         let releases = options.scaled(10_000);
         let rate = load::spread(releases, UPLOADS, |agent, number| {
-            let csar = pack(&name(number), &small_profile(number), Vec::new());
+            let csar = pack(&name(number), &small_profile(number));
             upload(agent, &registry.url, &name(number), &csar);
             store_manifest(&owner, &name(number), &csar);
         });
@@ -140,7 +140,7 @@ impl<'o> Bench<'o> {
 
     fn publish(&self) {
         let (admin, distribution) = (self.registry.admin(), Peer::distribution(&self.owner));
-        let csar = |name: &str| pack(name, &small_profile(0), Vec::new());
+        let csar = |name: &str| pack(name, &small_profile(0));
         let command = |round| {
             let text = inputs::profile(&format!("bench.command{round}:1.0"), &small_profile(0));
             process(admin.write("small/profile.yaml", text).command(&["publish", "small"]))
@@ -166,17 +166,30 @@ impl<'o> Bench<'o> {
         compare("The same, HTTP only", put, peer, Faster(1.0));
     }
 
-    fn large_upload(&self) {
+    fn large_upload(&mut self) {
         let (parts, imports) =
             inputs::parts(self.options.scaled(7_400), 10_000 / inputs::TYPE_BYTES);
         let megabytes = parts.iter().map(|(_, text)| text.len()).sum::<usize>() / 1_000_000;
         let work =
             format!("p99 of reads while {megabytes} MB in {} files are published", parts.len());
-        let (csar, url) = (pack("bench.huge", &imports, parts), self.url(ROUTES[0].1, 0));
-        let idle = load::p99_during(&url, || std::thread::sleep(Duration::from_secs(3)));
-        let busy = load::p99_during(&url, || {
-            upload(&load::agent(), &self.registry.url, "bench.huge", &csar);
-        });
+        let publisher = User::new();
+        for (path, text) in parts {
+            publisher.write(&format!("huge/{path}"), text);
+        }
+        let (url, rounds) = (self.url(ROUTES[0].1, 0), self.options.scaled(3));
+        let round = |round| {
+            let name = format!("bench.huge{round}");
+            publisher.write("huge/profile.yaml", inputs::profile(&format!("{name}:1.0"), &imports));
+            // Built here, it would leave the measuring thread to give back a gigabyte.
+            publisher.sh("build huge --out dist").ok();
+            let csar = std::fs::read(publisher.path(&format!("dist/{name}-1.0.csar"))).unwrap();
+            self.restart();
+            let idle = load::p99_during(&url, || std::thread::sleep(Duration::from_secs(3)));
+            let registry = &self.registry.url;
+            [idle, load::p99_during(&url, || upload(&load::agent(), registry, &name, &csar))]
+        };
+        let rounds: Vec<[f64; 2]> = (0..rounds).map(round).collect();
+        let [idle, busy] = [0, 1].map(|side| median(rounds.iter().map(|round| round[side])));
         compare(&work, Seconds(busy), ("idle", Seconds(idle)), Within(5.0));
     }
 }

@@ -5,6 +5,7 @@ use crate::support::{Engine, Registry, User, corpus, example, on_both};
 
 on_both!(
     one_request_resolves_a_closure,
+    concurrent_first_requests_each_get_their_own_release,
     replies_have_head_etags_and_the_right_lifetimes,
     served_files_are_the_linked_ones_with_absolute_urls,
     a_function_reference_leads_to_one_implementation,
@@ -48,6 +49,24 @@ fn one_request_resolves_a_closure(engine: Engine) {
     for invalid in ["", "profile=", "profile=a%00b", "profile=a:one", "profile=a&processor=Upper"] {
         resolve(invalid).is(400);
     }
+}
+
+fn concurrent_first_requests_each_get_their_own_release(engine: Engine) {
+    let mut registry = Registry::start(engine);
+    let admin = registry.admin();
+    for number in 0..12 {
+        let text = format!("tosca_definitions_version: tosca_2_0\nprofile: p{number}:1.0\n");
+        admin.write(&format!("tree/{number}/profile.yaml"), text);
+    }
+    admin.sh("publish tree").ok();
+    registry.restart(&[]);
+    let read = |number: usize| {
+        let answer = registry.get(&format!("/import/portable/p{number}/1.0/profile.yaml"));
+        if number < 12 { answer.is(200).says(&format!("p{number}:1.0")) } else { answer.is(404) }
+    };
+    std::thread::scope(|scope| {
+        (0..32).for_each(|turn| drop(scope.spawn(move || read(turn % 16))));
+    });
 }
 
 fn replies_have_head_etags_and_the_right_lifetimes(engine: Engine) {

@@ -24,8 +24,9 @@ pub struct Credentials {
 }
 
 pub struct Gate {
-    /// Each with the epoch at which it was read.
-    identities: Cache<Digest, (u64, Arc<Identity>)>,
+    /// By the token's hash, and the epoch at which it was read.
+    identities: Cache<(Digest, u64), Arc<Identity>>,
+    in_use: Cache<Digest, ()>,
     failures: DefaultKeyedRateLimiter<IpAddr>,
     blocked_until: Cache<IpAddr, Instant>,
     publishes: DefaultKeyedRateLimiter<String>,
@@ -42,6 +43,7 @@ impl Gate {
     pub fn new(config: &Config) -> Self {
         Self {
             identities: Cache::new(4096),
+            in_use: Cache::new(4096),
             failures: RateLimiter::keyed(Quota::per_minute(config.failed_logins_per_minute)),
             blocked_until: Cache::new(4096),
             publishes: RateLimiter::keyed(Quota::per_minute(config.publishes_per_minute)),
@@ -105,26 +107,23 @@ impl Registry {
         };
         let secret = credentials.token.as_deref().ok_or_else(missing)?;
         let (hash, epoch) = (Digest::of(secret), self.catalog.fresh_epoch().await?);
-        let identity = match self.gate.identities.get(&hash) {
-            Some((read_at, identity)) if read_at == epoch => identity,
-            known => {
-                // Tokens that are in use keep working, so that a guesser cannot lock out others at the same address.
-                let blocked = self
-                    .gate
-                    .blocked_until
-                    .get(&credentials.address)
-                    .and_then(|until| until.checked_duration_since(Instant::now()));
-                if let Some(wait) = blocked.filter(|_| known.is_none()) {
-                    return Err(too_many_failures(wait));
-                }
-                let found = tokens::find(&self.database, secret).await?;
-                let identity = Arc::new(found.ok_or_else(|| {
-                    self.gate.refuse(credentials.address, "the token is not valid")
-                })?);
-                self.gate.identities.insert(hash, (epoch, identity.clone()));
-                identity
+        let read = async {
+            // Tokens that are in use keep working, so that a guesser cannot lock out others at the same address.
+            let blocked = self
+                .gate
+                .blocked_until
+                .get(&credentials.address)
+                .and_then(|until| until.checked_duration_since(Instant::now()));
+            if let Some(wait) = blocked.filter(|_| self.gate.in_use.get(&hash).is_none()) {
+                return Err(too_many_failures(wait));
             }
+            let found = tokens::find(&self.database, secret).await?;
+            let identity = found
+                .ok_or_else(|| self.gate.refuse(credentials.address, "the token is not valid"))?;
+            self.gate.in_use.insert(hash, ());
+            Ok(Arc::new(identity))
         };
+        let identity = self.gate.identities.get_or_insert_async(&(hash, epoch), read).await?;
         match (is_current(&identity.token), identity.token.revoked) {
             (true, _) => Ok(Caller(identity)),
             (false, true) => Err(self.gate.refuse(credentials.address, "the token was revoked")),

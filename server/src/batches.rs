@@ -54,3 +54,45 @@ impl<T: Clone> Batches<T> {
         batch.result.get_or_init(run).await.clone()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::cell::RefCell;
+
+    use futures_util::FutureExt;
+    use futures_util::future::join_all;
+
+    use super::*;
+
+    /// Gives the keys that it was asked for, sorted.
+    async fn echo(keys: FxHashSet<String>, log: &RefCell<Vec<String>>) -> String {
+        let mut keys = Vec::from_iter(keys);
+        keys.sort();
+        log.borrow_mut().push(keys.concat());
+        tokio::task::yield_now().await;
+        keys.concat()
+    }
+
+    #[tokio::test]
+    async fn look_ups_that_arrive_during_one_go_together() {
+        let (batches, log) = (Batches::default(), RefCell::default());
+        let keys = ["a", "b", "c", "b"].map(|key| [key.to_owned()]);
+        let results = join_all(keys.iter().map(|key| batches.join(key, |all| echo(all, &log))));
+        assert_eq!(results.await, ["a", "bc", "bc", "bc"]);
+        assert_eq!(*log.borrow(), ["a", "bc"]);
+    }
+
+    #[tokio::test]
+    async fn neither_a_hung_nor_a_dropped_look_up_holds_up_the_others() {
+        let (batches, log) = (Batches::default(), RefCell::default());
+        let [hung, dropped, patient] = ["a", "b", "c"].map(|key| [key.to_owned()]);
+        let mut hung = Box::pin(batches.join(&hung, |_| std::future::pending()));
+        let mut dropped = Box::pin(batches.join(&dropped, |all| echo(all, &log)));
+        let mut patient = Box::pin(batches.join(&patient, |all| echo(all, &log)));
+        assert_eq!(hung.as_mut().now_or_never(), None);
+        assert_eq!(dropped.as_mut().now_or_never(), None);
+        assert_eq!(patient.as_mut().now_or_never(), None);
+        drop(dropped);
+        assert_eq!(patient.await, "bc");
+    }
+}

@@ -118,10 +118,12 @@ impl Blobs {
         {
             return Ok(bytes.into());
         }
-        blocking(move || match std::fs::read(path) {
+        blocking(move || match std::fs::read(&path) {
             Ok(bytes) => require_intact(bytes.into(), digest),
-            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Err(lacking(error)),
-            Err(error) => Err(out_of_reach(error)),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
+                Err(lacking(format!("`{}` was not found", path.display())))
+            }
+            Err(error) => Err(out_of_reach(format!("`{}`: {error}", path.display()))),
         })
         .await
     }
