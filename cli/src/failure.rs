@@ -1,7 +1,6 @@
 //! Why a command stopped, and the exit status that says so.
 
 use std::path::Path;
-use std::process::ExitCode;
 
 use package::build::BuildError;
 use package::{InvalidName, PackageError, Refusal};
@@ -124,14 +123,14 @@ impl Failure {
         self.hint.iter().for_each(output::hint);
     }
 
-    pub fn exit(self, format: Format) -> ExitCode {
+    pub fn exit(self, format: Format) -> ! {
         if format == Format::Json && !self.has_printed {
             output::json(&json!({"error": self.json()}));
         }
         if !self.is_reported {
             self.print();
         }
-        ExitCode::from(self.status as u8)
+        std::process::exit(self.status as i32)
     }
 }
 

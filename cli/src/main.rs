@@ -22,11 +22,13 @@ const STACK_BYTES: usize = 256 << 20;
 fn main() -> ExitCode {
     let cli = commands::Cli::from_arguments();
     let format = cli.global.format;
-    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(|| cli.run());
-    match worker.map(|worker| worker.join()) {
-        Ok(Ok(Ok(()))) => ExitCode::SUCCESS,
-        Ok(Ok(Err(failure))) => failure.exit(format),
-        Ok(Err(_)) => ExitCode::from(101),
+    // The worker ends the process itself, which spares taking down its thread first.
+    let work = move || match cli.run() {
+        Ok(()) => std::process::exit(0),
+        Err(failure) => failure.exit(format),
+    };
+    match std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work) {
+        Ok(worker) => worker.join().unwrap_or(ExitCode::from(101)),
         Err(error) => {
             failure::Failure::environment(format!("cannot start a thread: {error}")).exit(format)
         }

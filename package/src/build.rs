@@ -97,6 +97,20 @@ fn load_options(processor: Option<&Processor>, limits: &Limits) -> LoadOptions {
     LoadOptions { limits: limits.language, processor: processor.map(ToString::to_string) }
 }
 
+/// The snapshot is `None` if there was no call for a second thread.
+fn check_and_gather(program: &Program, scope: Scope) -> (Report, Option<Result<Snapshot, Report>>) {
+    const WORTH_A_THREAD: usize = 100;
+    if program.definition_count() < WORTH_A_THREAD {
+        return (describe::check(program), None);
+    }
+    let mut snapshot = None;
+    let report = rayon::in_place_scope(|threads| {
+        threads.spawn(|_| snapshot = Some(gather(program, scope)));
+        describe::check(program)
+    });
+    (report, snapshot)
+}
+
 pub fn build(
     sources: &Arc<Unit>,
     options: &BuildOptions,
@@ -104,7 +118,7 @@ pub fn build(
 ) -> Result<Built, BuildError> {
     let load = |unit| load(unit, options.processor.as_ref(), dependencies, &options.limits);
     let original = load(sources);
-    let mut warnings = describe::check(&original);
+    let (mut warnings, snapshot) = check_and_gather(&original, options.scope);
     if options.strict {
         warnings.make_strict();
     }
@@ -113,7 +127,7 @@ pub fn build(
     }
     describe::check_content(&original)?;
     let id = identity(&original, options)?;
-    let mut snapshot = gather(&original, options.scope)?;
+    let mut snapshot = snapshot.unwrap_or_else(|| gather(&original, options.scope))?;
     // The settings stay out, or a new `bundle-version` would change the contract.
     snapshot.files.0.retain(|path, _| {
         ![Manifest::PATH, Manifest::SIGNATURE_PATH].contains(&path.as_str())

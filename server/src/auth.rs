@@ -24,7 +24,7 @@ pub struct Credentials {
 }
 
 pub struct Gate {
-    /// By the token's hash, and the epoch at which it was read.
+    /// By the token's hash, and the last change of accounts before it was read.
     identities: Cache<(Digest, u64), Arc<Identity>>,
     in_use: Cache<Digest, ()>,
     failures: DefaultKeyedRateLimiter<IpAddr>,
@@ -106,7 +106,8 @@ impl Registry {
                 .hint("run `toscapkg login`, or set TOSCAPKG_TOKEN")
         };
         let secret = credentials.token.as_deref().ok_or_else(missing)?;
-        let (hash, epoch) = (Digest::of(secret), self.catalog.fresh_epoch().await?);
+        self.catalog.fresh_epoch().await?;
+        let (hash, epoch) = (Digest::of(secret), self.catalog.accounts_changed_at());
         let read = async {
             // Tokens that are in use keep working, so that a guesser cannot lock out others at the same address.
             let blocked = self

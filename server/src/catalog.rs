@@ -83,6 +83,8 @@ pub struct Catalog {
     epoch: AtomicU64,
     /// The epoch before which nothing can be relied on, not even what is meant never to change.
     purged_at: AtomicU64,
+    /// The epoch of the last change that may concern accounts or tokens.
+    accounts_changed_at: AtomicU64,
     /// Keeps a family that was read before a change from being stored after it.
     storing: RwLock<()>,
     started: Instant,
@@ -104,6 +106,7 @@ impl Catalog {
             seen,
             epoch,
             purged_at,
+            accounts_changed_at: AtomicU64::default(),
             storing,
             started,
             synced_at,
@@ -120,6 +123,10 @@ impl Catalog {
 
     pub fn purged_at(&self) -> u64 {
         self.purged_at.load(Ordering::Acquire)
+    }
+
+    pub fn accounts_changed_at(&self) -> u64 {
+        self.accounts_changed_at.load(Ordering::Acquire)
     }
 
     pub fn is_fresh(&self) -> bool {
@@ -160,7 +167,7 @@ impl Catalog {
             let touched = changes
                 .iter()
                 .filter(|(id, _)| *id > *seen)
-                .flat_map(|(_, touched)| touched.split_whitespace());
+                .flat_map(|(_, touched)| touched.split(' '));
             self.forget(touched.chain(was_rewound.then_some(audit::EVERYTHING)));
         }
         *seen = latest;
@@ -180,6 +187,7 @@ impl Catalog {
         }
     }
 
+    /// An empty key stands for a change that concerns no release.
     fn forget<'k>(&self, keys: impl Iterator<Item = &'k str>) {
         let _exclusive = self.storing.write().unwrap_or_else(PoisonError::into_inner);
         let next = self.epoch() + 1;
@@ -187,6 +195,9 @@ impl Catalog {
             if key == audit::EVERYTHING {
                 self.families.clear();
                 self.purged_at.store(next, Ordering::Release);
+            }
+            if key == audit::EVERYTHING || key.is_empty() {
+                self.accounts_changed_at.store(next, Ordering::Release);
             }
             self.families.remove(key);
         }

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use package::build::Built;
 use package::{Csar, Release};
+use rayon::prelude::*;
 use serde_json::{Value, json};
 use tosca::MemoryFiles;
 
@@ -143,9 +144,10 @@ impl Build {
                 Some(key) => key,
                 None => key.insert(signing::unlocked(self.packages.key.find_or_create()?)?),
             };
-            for release in &built.releases {
-                let name = release.id().file_name();
-                let bytes = Csar::pack(release, key)?;
+            let packed: Vec<_> =
+                built.releases.par_iter().map(|release| Csar::pack(release, key)).collect();
+            for (release, bytes) in built.releases.iter().zip(packed) {
+                let (name, bytes) = (release.id().file_name(), bytes?);
                 if archives.0.get(&name).is_some_and(|other| other.bytes != bytes) {
                     tally.fail(
                         source.label(),

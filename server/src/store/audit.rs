@@ -14,7 +14,7 @@ pub struct Change<'a> {
     pub action: &'a str,
     pub subject: String,
     pub detail: String,
-    /// The keys of the names whose releases or bundles changed.
+    /// The keys of the names whose releases or bundles changed. A change of accounts or tokens has none.
     pub touched: Vec<String>,
 }
 

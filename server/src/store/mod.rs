@@ -171,9 +171,10 @@ impl Write {
             if self.is_postgres { "jsonb_array_elements($1::jsonb)" } else { "json_each($1)" };
         // Without a `WHERE`, SQLite would take an `ON` in `tail` for a join's.
         let statement = format!("{head} SELECT {columns} FROM {source} WHERE TRUE {tail}");
-        // A database that shares our cores holds up reads for as long as one statement takes.
-        const ROWS_AT_ONCE: usize = 64;
-        for chunk in rows.chunks(ROWS_AT_ONCE) {
+        // A database that shares our cores holds up a read for as long as one statement takes,
+        // so a long run of them is kept fine-grained.
+        let rows_at_once = if rows.len() <= 512 { 512 } else { 40 };
+        for chunk in rows.chunks(rows_at_once) {
             let rows: Vec<&[Cell]> = chunk.iter().map(|row| &row[..]).collect();
             sqlx::query(AssertSqlSafe(&*statement))
                 .bind(serde_json::to_string(&rows).map_err(ApiError::internal)?)

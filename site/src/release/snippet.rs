@@ -146,7 +146,9 @@ impl Pages<'_> {
                 let mut required = program.members(id, Member::PROPERTIES);
                 required.retain(|stack| {
                     stack.is_required()
-                        && stack.field(|own| own.default.as_ref().or(own.value.as_ref())).is_none()
+                        && stack
+                            .field(|own| own.default.as_deref().or(own.value.as_deref()))
+                            .is_none()
                 });
                 Node::map(required.iter().map_while(|stack| {
                     *room = room.checked_sub(1)?;

@@ -153,14 +153,14 @@ impl<'p> Checker<'_, 'p> {
         scope: &Scope<'p>,
     ) {
         for item in items.values() {
-            match (table.get(&item.name), &item.mapping) {
+            match (table.get(&item.name), item.mapping.as_deref()) {
                 (Some(slot), _) if slot.mapping.is_some() => {
                     self.fixed(Code::FixedValue, &item.name)
                 }
                 (slot, mapping) => {
                     let typing = slot
                         .map_or_else(|| Typing::of(TypeRef::Absent), |slot| slot.typing.clone());
-                    self.mapping(mapping.as_ref().unwrap_or(&item.node), &typing, scope);
+                    self.mapping(mapping.unwrap_or(&item.node), &typing, scope);
                 }
             }
         }

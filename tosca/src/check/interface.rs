@@ -48,7 +48,7 @@ impl<'p> Checker<'_, 'p> {
             .chain(item.notifications.values())
             .flat_map(|each| each.outputs.values());
         for mapping in outputs
-            .filter_map(|output| output.mapping.as_ref())
+            .filter_map(|output| output.mapping.as_deref())
             .filter(|mapping| !mapping.is_null())
         {
             let fault = Fault::new(

@@ -78,8 +78,8 @@ impl<'p> Checker<'_, 'p> {
                 fault.help("give it a `default`, or make it optional where it is first defined"),
             );
         }
-        let is_changed = |own: &Option<Node>, fixed: Option<&Node>| {
-            own.as_ref().zip(fixed).is_some_and(|(own, fixed)| own != fixed)
+        let is_changed = |own: &Option<Box<Node>>, fixed: Option<&Node>| {
+            own.as_deref().zip(fixed).is_some_and(|(own, fixed)| own != fixed)
         };
         if is_changed(&item.value, before.value)
             || is_changed(&item.default, before.value)
@@ -117,7 +117,7 @@ impl<'p> Checker<'_, 'p> {
         {
             self.slot_value(node, now, scope);
         }
-        if let Some(mapping) = item.mapping.as_ref().filter(|mapping| !mapping.is_null()) {
+        if let Some(mapping) = item.mapping.as_deref().filter(|mapping| !mapping.is_null()) {
             self.mapping(mapping, &now.typing, scope);
             if item.value.is_some() {
                 let message = format!("`{}` has either `value` or `mapping`, not both", item.name);
@@ -185,7 +185,7 @@ impl<'p> Checker<'_, 'p> {
                 before.and_then(|before| shapes.entry_of(before)).or_else(|| data?.entry.as_ref());
             self.nested_schema(schema, entry, inherited.map(Rc::as_ref), scope);
         }
-        if let Some(clause) = schema.validation.as_ref().filter(|clause| !clause.is_null()) {
+        if let Some(clause) = schema.validation.as_deref().filter(|clause| !clause.is_null()) {
             self.condition(clause, &Scope { value: Some(now.clone()), ..scope.clone() });
         }
     }

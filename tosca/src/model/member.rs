@@ -16,12 +16,13 @@ pub struct Schema {
     /// It stands by itself, and has no `type` key.
     pub is_untyped: bool,
     pub type_name: Option<Name>,
-    pub validation: Option<Node>,
+    pub validation: Option<Box<Node>>,
     /// The 1.x form of `validation`.
-    pub constraints: Option<Node>,
+    pub constraints: Option<Box<Node>>,
     pub key_schema: Option<Box<Schema>>,
     pub entry_schema: Option<Box<Schema>>,
-    pub description: Option<Node>,
+    /// Only of one that stands by itself.
+    pub description: Option<Box<Node>>,
 }
 
 impl Schema {
@@ -35,7 +36,7 @@ impl Schema {
     }
 }
 
-/// A property, attribute or parameter.
+/// A property, attribute or parameter. A profile has thousands, so what most of them lack is boxed.
 #[derive(Clone, Debug, Default)]
 pub struct Property {
     pub name: Name,
@@ -44,9 +45,9 @@ pub struct Property {
     pub is_short: bool,
     pub schema: Schema,
     pub required: Option<bool>,
-    pub default: Option<Node>,
-    pub value: Option<Node>,
-    pub mapping: Option<Node>,
+    pub default: Option<Box<Node>>,
+    pub value: Option<Box<Node>>,
+    pub mapping: Option<Box<Node>>,
     /// The draft form that refines the properties of its data type in place.
     pub properties: Option<Box<Members<Property>>>,
 }

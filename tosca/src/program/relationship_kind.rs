@@ -36,7 +36,8 @@ impl RelationshipKind {
                 .find(|entry| entry.name().eq_ignore_ascii_case("relationship_kind"))
         });
         // A property called `kind` may well mean something else.
-        let fixed = definition.properties.get("kind").and_then(|property| property.value.as_ref());
+        let fixed =
+            definition.properties.get("kind").and_then(|property| property.value.as_deref());
         let fixed = fixed.filter(|value| Self::of(value).is_some());
         in_metadata
             .map(|entry| &entry.value)

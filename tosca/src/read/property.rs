@@ -63,7 +63,7 @@ impl Reader {
                 Role::Attribute => &mut property.default,
                 _ => &mut property.value,
             };
-            *slot = Some(self.value(node));
+            *slot = Some(self.value(node).into());
             return property;
         }
         for entry in node.entries() {
@@ -80,14 +80,14 @@ impl Reader {
                         "remove it"
                     }));
                     if key == "value" {
-                        property.default = Some(self.value(&entry.value));
+                        property.default = Some(self.value(&entry.value).into());
                     }
                 }
                 "required" => property.required = self.boolean(&entry.value),
-                "default" => property.default = Some(self.value(&entry.value)),
-                "value" => property.value = Some(self.value(&entry.value)),
+                "default" => property.default = Some(self.value(&entry.value).into()),
+                "value" => property.value = Some(self.value(&entry.value).into()),
                 "mapping" if role != Role::Property && role != Role::Attribute => {
-                    property.mapping = Some(self.value(&entry.value))
+                    property.mapping = Some(self.value(&entry.value).into())
                 }
                 "status" => self.legacy(&entry.key, "move it into `metadata`"),
                 "properties" if self.is_v2() => {
@@ -109,7 +109,8 @@ impl Reader {
 
     pub(super) fn schema(&mut self, node: &Node) -> Schema {
         let is_untyped = node.is_map() && lacks(node, "type");
-        let mut schema = Schema { span: node.span, is_untyped, ..Schema::default() };
+        let description = node.get("description").cloned().map(Box::new);
+        let mut schema = Schema { span: node.span, is_untyped, description, ..Schema::default() };
         if !node.is_map() {
             schema.type_name = self.reference(node, Kind::Data);
         }
@@ -126,19 +127,16 @@ impl Reader {
         let node = &entry.value;
         match entry.name() {
             "type" => schema.type_name = self.reference(node, Kind::Data),
-            "description" => {
-                self.string(node);
-                schema.description = Some(node.clone());
-            }
+            "description" => self.string(node),
             "validation" => {
                 self.not_empty(node, "a condition");
-                schema.validation = Some(self.value(node));
+                schema.validation = Some(self.value(node).into());
             }
             "key_schema" => schema.key_schema = Some(Box::new(self.schema(node))),
             "entry_schema" => schema.entry_schema = Some(Box::new(self.schema(node))),
             "constraints" => {
                 self.legacy(&entry.key, "write a `validation` clause");
-                schema.constraints = Some(node.clone());
+                schema.constraints = Some(node.clone().into());
             }
             _ => return false,
         }

@@ -114,8 +114,15 @@ impl<'p> Shapes<'p> {
         }
         typing.depth =
             typing.key.iter().chain(&typing.entry).map(|below| below.depth + 1).max().unwrap_or(0);
-        let older = schema.constraints.iter().flat_map(constraints::as_clauses);
-        for node in schema.validation.iter().filter(|node| !node.is_null()).cloned().chain(older) {
+        let older = schema.constraints.as_deref().into_iter().flat_map(constraints::as_clauses);
+        for node in schema
+            .validation
+            .as_deref()
+            .filter(|node| !node.is_null())
+            .cloned()
+            .into_iter()
+            .chain(older)
+        {
             typing.clauses.push_front_mut(Clause { site, node });
         }
         Rc::new(typing)
@@ -132,13 +139,13 @@ impl<'p> Shapes<'p> {
             Rc::make_mut(&mut typing).fields = fields;
         }
         // In 1.x a bare value is a default, which a template may replace.
-        let (default, value) = match &property.value {
+        let (default, value) = match property.value.as_deref() {
             Some(value)
                 if property.is_short && !self.program.document(site.file).dialect.is_v2() =>
             {
                 (Some(value), None)
             }
-            value => (property.default.as_ref(), value.as_ref()),
+            value => (property.default.as_deref(), value),
         };
         Slot {
             typing,
@@ -150,7 +157,7 @@ impl<'p> Shapes<'p> {
             value: value
                 .filter(|value| !(property.is_short && value.is_null()))
                 .or(before.and_then(|before| before.value)),
-            mapping: property.mapping.as_ref().or(before.and_then(|before| before.mapping)),
+            mapping: property.mapping.as_deref().or(before.and_then(|before| before.mapping)),
         }
     }
 

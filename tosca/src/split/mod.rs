@@ -39,7 +39,8 @@ pub fn is_mixed(program: &Program) -> bool {
 pub fn split(program: &Program, files: &MemoryFiles, names: &Names) -> Result<Split, Report> {
     let plan = plan::Plan::new(program)?;
     let (staying, moving) = files::divide(&plan, files);
-    let (contract, stand_ins) = contract::write(&plan, staying);
-    let (bundle, bundle_entry) = bundle::write(&plan, moving, names)?;
+    let ((contract, stand_ins), bundle) =
+        rayon::join(|| contract::write(&plan, staying), || bundle::write(&plan, moving, names));
+    let (bundle, bundle_entry) = bundle?;
     Ok(Split { contract, stand_ins, bundle, bundle_entry })
 }
