@@ -58,7 +58,7 @@ pub fn get_all(urls: &[String]) -> f64 {
         assert!(reply.status().is_success(), "{url}: {}", reply.status());
         reply.into_body().collect().await.unwrap();
     };
-    let all = futures_util::stream::iter(urls).for_each_concurrent(CONNECTIONS, |url| get(url));
+    let all = futures_util::stream::iter(urls).for_each_concurrent(CONNECTIONS, get);
     urls.len() as f64 / seconds(|| runtime.block_on(all))
 }
 

@@ -6,6 +6,7 @@ use crate::support::{Engine, Registry, User, corpus, example, on_both};
 on_both!(
     one_request_resolves_a_closure,
     concurrent_first_requests_each_get_their_own_release,
+    large_files_are_deflated_only_if_they_shrink_and_download_whole,
     replies_have_head_etags_and_the_right_lifetimes,
     served_files_are_the_linked_ones_with_absolute_urls,
     a_function_reference_leads_to_one_implementation,
@@ -67,6 +68,22 @@ fn concurrent_first_requests_each_get_their_own_release(engine: Engine) {
     std::thread::scope(|scope| {
         (0..32).for_each(|turn| drop(scope.spawn(move || read(turn % 16))));
     });
+}
+
+fn large_files_are_deflated_only_if_they_shrink_and_download_whole(engine: Engine) {
+    let registry = Registry::start(engine);
+    let (admin, mut noise) = (registry.admin(), vec![0; 3 << 20]);
+    fastrand::Rng::with_seed(1).fill(&mut noise);
+    admin.profile("shop", "shop:1.0", "").write("shop/noise.bin", &noise);
+    noise[(5 << 19)..].fill(0);
+    admin.write("shop/padded.bin", &noise).sh("build shop --out dist").ok();
+    admin.sh("publish dist/shop-1.0.csar").ok();
+
+    let csar = registry.get("/packages/shop/1.0.csar").is(200).body;
+    assert!(csar == std::fs::read(admin.path("dist/shop-1.0.csar")).unwrap());
+    let mut zip = zip::ZipArchive::new(std::io::Cursor::new(csar)).unwrap();
+    let methods = ["noise.bin", "padded.bin"].map(|name| zip.by_name(name).unwrap().compression());
+    assert_eq!(methods, [zip::CompressionMethod::Stored, zip::CompressionMethod::Deflated]);
 }
 
 fn replies_have_head_etags_and_the_right_lifetimes(engine: Engine) {

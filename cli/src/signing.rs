@@ -48,12 +48,13 @@ impl KeyOption {
     }
 
     pub fn find_or_create(&self) -> Outcome<SigningKey> {
-        if self.find()?.is_none() {
-            // If another process gets there first, its key is the one that both use.
-            create(&default_path()?, None)
-                .map(drop)
-                .or_else(|failure| self.find()?.map(drop).ok_or(failure))?;
+        if let Some(key) = self.find()? {
+            return Ok(key);
         }
+        // If another process gets there first, its key is the one that both use.
+        create(&default_path()?, None)
+            .map(drop)
+            .or_else(|failure| self.find()?.map(drop).ok_or(failure))?;
         self.require()
     }
 }

@@ -1,13 +1,15 @@
 //! The CSARs, in a folder or an S3 bucket, each under the hash of its bytes.
 
+use std::io::Read;
 use std::sync::Arc;
 
+use axum::body::Body;
 use bytes::Bytes;
 use object_store::aws::AmazonS3Builder;
 use object_store::local::LocalFileSystem;
 use object_store::path::Path;
 use object_store::prefix::PrefixStore;
-use object_store::{GetResult, ObjectStore, ObjectStoreExt, RetryConfig};
+use object_store::{GetResult, GetResultPayload, ObjectStore, ObjectStoreExt, RetryConfig};
 use package::Digest;
 
 use crate::config::Storage;
@@ -102,8 +104,26 @@ impl Blobs {
         })
     }
 
-    pub async fn get(&self, digest: Digest) -> ApiResult<GetResult> {
+    async fn get(&self, digest: Digest) -> ApiResult<GetResult> {
         self.store.get(&key(digest)).await.map_err(failed)
+    }
+
+    pub async fn stream(&self, digest: Digest) -> ApiResult<Body> {
+        const CHUNK: u64 = 256 << 10;
+        let found = self.get(digest).await?;
+        let GetResultPayload::File(file, _) = found.payload else {
+            return Ok(Body::from_stream(found.into_stream()));
+        };
+        // The store's own stream changes threads for every 8 KiB.
+        let next = |mut file: std::fs::File| async {
+            let read = move || {
+                let mut chunk = Vec::with_capacity(CHUNK as usize);
+                let length = file.by_ref().take(CHUNK).read_to_end(&mut chunk)?;
+                std::io::Result::Ok((length > 0).then_some((chunk, file)))
+            };
+            tokio::task::spawn_blocking(read).await?
+        };
+        Ok(Body::from_stream(futures_util::stream::try_unfold(file, next)))
     }
 
     pub async fn read(&self, digest: Digest) -> ApiResult<Bytes> {

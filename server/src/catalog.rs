@@ -4,64 +4,20 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, PoisonError, RwLock};
 use std::time::{Duration, Instant};
 
-use package::{PackageName, Processor, Query, ReleaseId, ReleaseInfo, VersionQuery};
+use package::{PackageName, Processor, Query, ReleaseInfo};
 use quick_cache::Weighter;
 use quick_cache::sync::Cache;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
 use crate::batches::Batches;
 use crate::error::{ApiError, ApiResult, Code};
+use crate::family::{Families, Family, group};
 use crate::store::{Database, audit, releases};
 
 pub const POLL_INTERVAL: Duration = Duration::from_millis(200);
 pub const LONGEST_POLL: Duration = Duration::from_secs(5);
 /// No answer rests on a look at the database that is older than this.
 const LONGEST_LAG: Duration = Duration::from_millis(800);
-
-/// All that is known under one name.
-#[derive(Default)]
-pub struct Family {
-    /// Oldest version first.
-    pub releases: Vec<Arc<ReleaseInfo>>,
-    /// The bundles that bind each of its releases, by name and then oldest first.
-    bundles: FxHashMap<ReleaseId, Vec<Arc<ReleaseInfo>>>,
-    weight: u64,
-}
-
-impl Family {
-    pub fn pick(&self, query: &Query) -> Option<&Arc<ReleaseInfo>> {
-        let found = match &query.version {
-            VersionQuery::Exact(version) => self
-                .releases
-                .binary_search_by(|release| release.version.cmp(version))
-                .ok()
-                .map(|at| &self.releases[at]),
-            other => other.pick(
-                self.releases.iter().map(|release| (&release.version, release.yanked, release)),
-            ),
-        };
-        found.filter(|release| release.name == query.name)
-    }
-
-    /// Every release of every bundle that binds `contract`, whoever published it.
-    pub fn bundles(&self, contract: &ReleaseId) -> &[Arc<ReleaseInfo>] {
-        self.bundles.get(contract).map_or(&[], Vec::as_slice)
-    }
-
-    /// The newest version of each bundle that may be chosen for `contract`, for any processor.
-    pub fn eligible_bundles<'f>(
-        &'f self,
-        contract: &'f ReleaseId,
-    ) -> impl Iterator<Item = &'f Arc<ReleaseInfo>> {
-        let by_name = self.bundles(contract).chunk_by(|one, other| one.name == other.name);
-        by_name.filter_map(|versions| {
-            package::latest(versions.iter().filter(|bundle| bundle.is_eligible(contract)))
-        })
-    }
-}
-
-/// Families by their name's key.
-pub type Families = FxHashMap<String, Arc<Family>>;
 
 #[derive(Clone)]
 struct ByWeight;
@@ -185,6 +141,19 @@ impl Catalog {
         if self.sync().await.is_err() {
             self.forget([audit::EVERYTHING].into_iter());
         }
+    }
+
+    /// As [`follow_write`](Self::follow_write), for the write `generation`, which added `release` to `family`.
+    /// It spares reading all of a name's versions again after each new one.
+    pub async fn follow_publish(&self, generation: i64, family: &Family, release: &ReleaseInfo) {
+        let mut seen = self.seen.lock().await;
+        if *seen != generation - 1 {
+            drop(seen);
+            return self.follow_write().await;
+        }
+        self.forget(crate::publish::touched(release).iter().map(String::as_str));
+        self.families.insert(release.name.key(), Arc::new(family.with(release)));
+        *seen = generation;
     }
 
     /// An empty key stands for a change that concerns no release.
@@ -323,26 +292,4 @@ impl Catalog {
             .error(format!("no bundle in the registry is for the processor `{processor}`"));
         Err(error.hint(format!("the processors are: {}", names.join(", "))))
     }
-}
-
-fn group(keys: &[String], mut releases: Vec<(ReleaseInfo, usize)>) -> Families {
-    let mut families: FxHashMap<String, Family> =
-        keys.iter().map(|key| (key.clone(), Family::default())).collect();
-    releases.sort_by(|(one, _), (other, _)| {
-        (&one.name, &one.version).cmp(&(&other.name, &other.version))
-    });
-    for (release, json_bytes) in releases {
-        let (release, weight) = (Arc::new(release), 2 * json_bytes as u64 + 500);
-        for contract in release.standing.keys() {
-            if let Some(family) = families.get_mut(&contract.name.key()) {
-                family.bundles.entry(contract.clone()).or_default().push(release.clone());
-                family.weight += weight;
-            }
-        }
-        if let Some(family) = families.get_mut(&release.name.key()) {
-            family.releases.push(release);
-            family.weight += weight;
-        }
-    }
-    families.into_iter().map(|(key, family)| (key, Arc::new(family))).collect()
 }

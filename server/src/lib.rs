@@ -7,6 +7,7 @@ mod blobs;
 mod catalog;
 mod config;
 mod error;
+mod family;
 mod http;
 mod library;
 pub mod maintenance;

@@ -7,8 +7,9 @@ use package::{PackageKind, Processor, Query, ReleaseId, ReleaseInfo, Role, Stand
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::Registry;
-use crate::catalog::{Catalog, Families, Family};
+use crate::catalog::Catalog;
 use crate::error::{ApiError, ApiResult, Code};
+use crate::family::{Families, Family};
 use crate::store::releases;
 
 #[derive(Default)]

@@ -92,6 +92,14 @@ fn a_closure_is_copied_with_its_bundles_and_state(engine: Engine) {
     let before = audit();
     run("shop com.example.blog").ok().omits("copied").omits("updated");
     assert_eq!(audit(), before);
+
+    acme.sh("yank shop:1.1 --undo").ok();
+    target.admin().sh("yank shop:1.0").ok();
+    run("shop").ok().says("updated shop:1.1").says("unchanged shop:1.0");
+    assert_eq!(
+        ["shop:1.0", "shop:1.1"].map(|id| detail(&target, id)["yanked"].clone()),
+        [true, false]
+    );
     run("shop:3.0").exits(1).says("no release that matches");
     run("").exits(2).says("no profile was named");
 }

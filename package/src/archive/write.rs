@@ -1,6 +1,8 @@
 use std::io::Cursor;
 
 use bytes::Bytes;
+use flate2::Compression;
+use flate2::bufread::DeflateEncoder;
 use rayon::prelude::*;
 use tosca::{Blob, MemoryFiles, path};
 use zip::write::{PreparedZipFile, SimpleFileOptions};
@@ -8,23 +10,44 @@ use zip::{CompressionMethod, DateTime, System, ZipWriter};
 
 use crate::PackageError;
 
+const LEVEL: u8 = 2;
+
+fn is_worth_deflating(path: &str, bytes: &[u8]) -> bool {
+    const PACKED_ALREADY: [&str; 12] =
+        ["png", "jpg", "jpeg", "gif", "webp", "zip", "csar", "jar", "gz", "tgz", "xz", "zst"];
+    const LARGE: usize = 2 << 20;
+    bytes.len() >= 128
+        && !PACKED_ALREADY.contains(&path::extension(path).as_str())
+        && (bytes.len() < LARGE || samples_shrink(bytes))
+}
+
+/// Deflating what is packed already, such as a disk image, is slow and gains nothing.
+fn samples_shrink(bytes: &[u8]) -> bool {
+    const SAMPLES: usize = 64;
+    const SAMPLE_BYTES: usize = 4 << 10;
+    let parts = bytes.chunks(bytes.len().div_ceil(SAMPLES));
+    let samples: Vec<u8> = parts.flat_map(|part| part.iter().take(SAMPLE_BYTES)).copied().collect();
+    let mut deflated = DeflateEncoder::new(&samples[..], Compression::new(LEVEL.into()));
+    let size = std::io::copy(&mut deflated, &mut std::io::sink()).unwrap_or_default();
+    size * 100 < samples.len() as u64 * 99
+}
+
 /// A zip with no time or host in it, so that the same files give the same bytes.
 pub fn zip(files: &MemoryFiles) -> Result<Bytes, PackageError> {
     const WORTH_THREADS: usize = 64 << 10;
     let files: Vec<_> = files.0.iter().collect();
     let compress = |(path, blob): &(&String, &Blob)| {
-        const PACKED_ALREADY: [&str; 12] =
-            ["png", "jpg", "jpeg", "gif", "webp", "zip", "csar", "jar", "gz", "tgz", "xz", "zst"];
         let options = SimpleFileOptions::DEFAULT
             .last_modified_time(DateTime::DEFAULT)
             .system(System::Unix)
             .unix_permissions(if blob.executable { 0o755 } else { 0o644 });
-        let options =
-            if blob.bytes.len() < 128 || PACKED_ALREADY.contains(&path::extension(path).as_str()) {
-                options.compression_method(CompressionMethod::Stored)
-            } else {
-                options.compression_method(CompressionMethod::Deflated).compression_level(Some(2))
-            };
+        let options = if is_worth_deflating(path, &blob.bytes) {
+            options
+                .compression_method(CompressionMethod::Deflated)
+                .compression_level(Some(LEVEL.into()))
+        } else {
+            options.compression_method(CompressionMethod::Stored)
+        };
         PreparedZipFile::from_data(path, options, &blob.bytes)
     };
     let bytes: usize = files.iter().map(|(_, blob)| blob.bytes.len()).sum();

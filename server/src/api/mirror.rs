@@ -58,7 +58,8 @@ pub async fn follow(
         let is_key_compromised =
             record.keys.first().is_some_and(|key| key.state == KeyState::Compromised);
         let new = ReleaseInfo {
-            yanked: record.origin.yanked,
+            yanked: record.origin.yanked
+                || (old.yanked && audit::was_yanked_here(&mut write, &record.id).await?),
             deprecated: record.origin.deprecated.clone(),
             // An older copy of the source must not lift it.
             compromised: old.compromised || record.origin.compromised || is_key_compromised,

@@ -50,8 +50,8 @@ pub async fn download(
         )
         .into_response());
     }
-    let stream = registry.blobs.get(release.archive_digest).await?.into_stream();
-    Ok(Reply::streamed(ZIP, release.archive_digest, release.size, Body::from_stream(stream)))
+    let body = registry.blobs.stream(release.archive_digest).await?;
+    Ok(Reply::streamed(ZIP, release.archive_digest, release.size, body))
 }
 
 /// Publishes a signed CSAR.

@@ -2,8 +2,8 @@ use package::which::{Candidate, FunctionReference, settle};
 use package::{ReleaseInfo, Summary};
 
 use super::State;
-use crate::catalog::Family;
 use crate::error::{ApiResult, Code};
+use crate::family::Family;
 use crate::http::{Parameters, Reply};
 use crate::store::releases;
 

@@ -10,8 +10,8 @@ use sqlx::AssertSqlSafe;
 
 use super::format::{self, Contents, Record, TABLES, damaged};
 use super::{Maintenance, Progress, Stopped, fsck};
-use crate::catalog::Family;
 use crate::config::Storage;
+use crate::family::Family;
 use crate::library::{self, Library};
 use crate::search;
 use crate::store::audit::{self, Change};

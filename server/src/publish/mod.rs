@@ -235,7 +235,7 @@ impl Registry {
             };
             let (stored, recorded) = tokio::join!(store, record);
             stored.and(recorded)?;
-            let account = &caller.account.name;
+            let (account, generation) = (&caller.account.name, write.generation);
             write
                 .commit(Change {
                     account,
@@ -245,7 +245,7 @@ impl Registry {
                     touched: touched(info),
                 })
                 .await?;
-            self.catalog.follow_write().await;
+            self.catalog.follow_publish(generation, &family, info).await;
             self.metrics.published.inc();
             return Ok(self.published(csar, PublishStatus::Published, verdict));
         }

@@ -6,8 +6,8 @@ use package::mirror::Origin;
 use package::{Csar, ReleaseId, ReleaseInfo, Standing};
 
 use crate::Registry;
-use crate::catalog::Family;
 use crate::error::{ApiResult, Code};
+use crate::family::Family;
 use crate::store::{accounts, releases};
 
 pub fn require_well_formed(origin: &Origin) -> ApiResult<()> {

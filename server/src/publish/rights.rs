@@ -9,8 +9,8 @@ use sqlx::{Acquire, Any};
 
 use crate::Registry;
 use crate::auth::Caller;
-use crate::catalog::Family;
 use crate::error::{ApiError, ApiResult, Code};
+use crate::family::Family;
 use crate::store::keys;
 
 impl Registry {

@@ -4,8 +4,8 @@ use package::verdict::{Verdict, new_version_hint};
 use package::{PackageKind, Release, ReleaseId, ReleaseInfo};
 
 use crate::Registry;
-use crate::catalog::Family;
 use crate::error::{ApiResult, Code};
+use crate::family::Family;
 
 /// Whether this very release is there already. Anything else that takes its place is refused.
 pub async fn is_repeat(registry: &Registry, release: &Release, family: &Family) -> ApiResult<bool> {

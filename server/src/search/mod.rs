@@ -14,8 +14,8 @@ use site::{Mention, Naming};
 use tosca::Program;
 
 use crate::Registry;
-use crate::catalog::Family;
 use crate::error::ApiResult;
+use crate::family::Family;
 use crate::library::blocking;
 use crate::store::{Cell, Write};
 

@@ -1,5 +1,6 @@
 //! The log of every change, which is also how servers keep their caches fresh.
 
+use package::ReleaseId;
 use package::api::AuditEntry;
 
 use super::{Database, Write};
@@ -48,6 +49,16 @@ pub async fn page(database: &Database, before: i64, limit: i64) -> ApiResult<Vec
             detail,
         })
         .collect())
+}
+
+/// Whether someone yanked the release in this registry, and has not undone that. A mirror's yanks do not count.
+pub async fn was_yanked_here(write: &mut Write, id: &ReleaseId) -> ApiResult<bool> {
+    let query = sqlx::query_scalar(
+        "SELECT action FROM audit WHERE subject = $1 AND action IN ('yank', 'unyank') ORDER BY id DESC LIMIT 1",
+    );
+    let last: Option<String> =
+        query.bind(id.to_string()).fetch_optional(write.connection()).await?;
+    Ok(last.is_some_and(|action| action == "yank"))
 }
 
 /// Each change's id and touched names, from `first` on.

@@ -16,7 +16,11 @@ pub struct Lines {
 const BLOCK_BYTES: usize = 4096;
 
 fn characters(bytes: &[u8]) -> usize {
-    bytes.iter().filter(|byte| **byte & 0xc0 != 0x80).count()
+    if bytes.is_ascii() {
+        bytes.len()
+    } else {
+        bytes.iter().filter(|byte| **byte & 0xc0 != 0x80).count()
+    }
 }
 
 /// Both count from 1; columns count characters.
@@ -28,8 +32,8 @@ pub struct Position {
 
 impl Lines {
     pub fn new(text: &str) -> Self {
-        let after_breaks =
-            text.match_indices('\n').map(|(offset, _)| Span::new(offset + 1, 0).start);
+        let after_breaks = memchr::memchr_iter(b'\n', text.as_bytes())
+            .map(|offset| Span::new(offset + 1, 0).start);
         let counts = text.as_bytes().chunks(BLOCK_BYTES).scan(0, |total, block| {
             *total += characters(block);
             Some(*total)
