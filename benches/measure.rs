@@ -3,7 +3,7 @@
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
-use crate::support::{Ran, Registry};
+use crate::support::Ran;
 
 pub fn seconds(work: impl FnOnce()) -> f64 {
     let start = Instant::now();
@@ -39,12 +39,4 @@ pub fn peak_memory(command: &Command) -> f64 {
     timed.env_clear().envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
     let report = Ran::of(timed.current_dir(command.get_current_dir().unwrap())).ok().stderr;
     report.lines().last().unwrap().parse::<f64>().unwrap() / 1024.0
-}
-
-/// In MiB. `field` is `VmRSS` for now, or `VmHWM` for the peak.
-pub fn server_memory(registry: &Registry, field: &str) -> f64 {
-    let status =
-        std::fs::read_to_string(format!("/proc/{}/status", registry.process.id())).unwrap();
-    let line = status.lines().find(|line| line.starts_with(field)).unwrap();
-    line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0
 }

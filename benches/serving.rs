@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::measure::{median, process, race, seconds, server_memory};
+use crate::measure::{median, process, race, seconds};
 use crate::peers::{Peer, store_manifest};
 use crate::releases::{UPLOADS, pack, upload};
 use crate::support::{self, Registry, User};
@@ -47,7 +47,7 @@ pub fn run(options: &Options) {
         return;
     }
     let mut bench = Bench::fill(options);
-    let idle = server_memory(&bench.registry, "VmRSS");
+    let idle = bench.registry.memory("VmRSS").unwrap();
     if options.wants(Warm) || options.wants(Memory) {
         bench.warm();
     }
@@ -85,7 +85,7 @@ impl<'o> Bench<'o> {
     }
 
     fn restart(&mut self) {
-        self.peak = self.peak.max(server_memory(&self.registry, "VmHWM"));
+        self.peak = self.peak.max(self.registry.memory("VmHWM").unwrap());
         self.registry.restart(&["--cache-size", &format!("{CACHE_MIB}MiB")]);
         self.registry.get("/readyz").is(200);
     }

@@ -331,3 +331,22 @@ fn init_gives_a_contract_that_builds_and_touches_nothing_of_the_users() {
     .ok()
     .omits("warning");
 }
+
+#[test]
+fn a_file_that_is_rewritten_past_the_size_limit_keeps_its_meaning() {
+    let user = mixed();
+    let imports = "imports:\n- url: ../x.yaml\n- profile: base:1.0\n";
+    user.profile("shop", "shop:1.0", &format!("{imports}{MIXED}"))
+        .profile("base", "base:1.0", "")
+        .write("x.yaml", "tosca_definitions_version: tosca_2_0\n");
+    let tight = format!("--max-yaml {}", user.read("shop/profile.yaml").len());
+    for (out, limit) in [("usual", ""), ("tight", &*tight)] {
+        user.sh(&format!("build shop -I base --processor demo --out {out} {limit}")).ok();
+        user.sh(&format!("link shop -I base --processor demo --out {out}/linked {limit}")).ok();
+    }
+    for file in ["shop-1.0.csar", "shop.demo-1.0.csar", "linked/profiles/shop/1.0/profile.yaml"] {
+        let [usual, tight] =
+            ["usual", "tight"].map(|out| fs::read(user.path(&format!("{out}/{file}"))));
+        assert!(usual.unwrap() == tight.unwrap(), "{file}");
+    }
+}

@@ -294,12 +294,8 @@ fn release(
         files: snapshot.files.0.iter().map(|(path, blob)| (path.clone(), record(blob))).collect(),
     };
     let bytes = manifest.to_bytes().into();
-    let release = Release::new(manifest, bytes, Arc::new(snapshot.files));
-    snapshot
-        .documents
-        .into_iter()
-        .for_each(|(path, document)| release.unit.remember(&path, document));
-    Ok(Arc::new(release))
+    let unit = |origin, label: &str, entry: &str| snapshot.unit(origin, label, entry);
+    Ok(Arc::new(Release::new(manifest, bytes, unit)))
 }
 
 struct WithContract<'a> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use rayon::prelude::*;
-use tosca::{FileError, Files, Listed, MemoryFiles, path};
+use tosca::{FileError, Files, Listed, MemoryFiles, Unit, path};
 
 use crate::archive::{self, Zipped};
 use crate::keys::{self, PublicKey, SigningKey};
@@ -66,8 +66,10 @@ impl Csar {
         mismatches(contents.listing_mismatches())?;
         let yaml = contents.zipped.members.iter().filter(|(path, _)| path::is_yaml(path));
         let yaml_bytes = yaml.map(|(_, member)| member.size).sum();
+        let unit =
+            |origin, label: &str, entry: &str| Unit::new(origin, label, entry, contents.clone());
         Ok(Self {
-            release: Arc::new(Release::new(manifest, manifest_bytes, contents.clone())),
+            release: Arc::new(Release::new(manifest, manifest_bytes, unit)),
             signer,
             bytes,
             yaml_bytes,

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use tosca::{Files, Origin, Unit};
+use tosca::{Origin, Unit};
 
 use crate::{Digest, Manifest, ReleaseId};
 
@@ -15,12 +15,17 @@ pub struct Release {
 }
 
 impl Release {
-    pub(crate) fn new(manifest: Manifest, manifest_bytes: Bytes, files: Arc<dyn Files>) -> Self {
+    /// `unit` is given the release's origin, label and entry.
+    pub(crate) fn new(
+        manifest: Manifest,
+        manifest_bytes: Bytes,
+        unit: impl FnOnce(Origin, &str, &str) -> Unit,
+    ) -> Self {
         let origin = Origin::Release {
             name: manifest.name.to_string(),
             version: manifest.version.to_string(),
         };
-        let mut unit = Unit::new(origin, format!("{}/", manifest.id()), &manifest.entry, files);
+        let mut unit = unit(origin, &format!("{}/", manifest.id()), &manifest.entry);
         let pinned = manifest.dependencies.iter().filter(|dependency| dependency.pinned);
         unit.pins = pinned
             .map(|dependency| (dependency.name.to_string(), dependency.version.to_string()))

@@ -14,7 +14,7 @@ use package::Digest;
 
 use crate::config::Storage;
 use crate::error::{ApiError, ApiResult, Code, StartError};
-use crate::library::blocking;
+use crate::work::blocking;
 
 #[derive(Clone)]
 pub struct Blobs {

@@ -11,7 +11,7 @@ use rustc_hash::FxHashSet;
 
 use crate::batches::Batches;
 use crate::error::{ApiError, ApiResult, Code};
-use crate::family::{Families, Family, group};
+use crate::family::{Families, Family, group, touched};
 use crate::store::{Database, audit, releases};
 
 pub const POLL_INTERVAL: Duration = Duration::from_millis(200);
@@ -151,7 +151,7 @@ impl Catalog {
             drop(seen);
             return self.follow_write().await;
         }
-        self.forget(crate::publish::touched(release).iter().map(String::as_str));
+        self.forget(touched(release).iter().map(String::as_str));
         self.families.insert(release.name.key(), Arc::new(family.with(release)));
         *seen = generation;
     }

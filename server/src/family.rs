@@ -86,3 +86,11 @@ pub fn group(keys: &[String], mut releases: Vec<(ReleaseInfo, usize)>) -> Famili
 fn weight(json_bytes: usize) -> u64 {
     2 * json_bytes as u64 + 500
 }
+
+/// The keys of the families that hold the release: its own, and those of the contracts that it binds.
+pub fn touched(release: &ReleaseInfo) -> Vec<String> {
+    std::iter::once(&release.name)
+        .chain(release.standing.keys().map(|contract| &contract.name))
+        .map(|name| name.key())
+        .collect()
+}

@@ -17,6 +17,7 @@ mod publish;
 mod resolve;
 mod search;
 mod store;
+mod work;
 
 use std::sync::Arc;
 

@@ -14,6 +14,7 @@ use crate::Registry;
 use crate::blobs::Blobs;
 use crate::error::{ApiError, ApiResult};
 use crate::resolve::{Plan, Wish};
+use crate::work::{blocking_if_large, free};
 
 /// Bytes of model for each byte of YAML, as measured on real profiles.
 const MODEL_BYTES_PER_YAML_BYTE: u64 = 12;
@@ -119,22 +120,6 @@ pub struct Library {
     large_program: Overflow<Arc<Loaded>>,
 }
 
-/// Runs work that takes the processor for a while, off the threads that answer requests.
-pub async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> ApiResult<T> + Send + 'static,
-) -> ApiResult<T> {
-    tokio::task::spawn_blocking(work).await.map_err(ApiError::internal)?
-}
-
-/// As [`blocking`], but work on a few `bytes` costs less than handing it to another thread.
-pub async fn blocking_if_large<T: Send + 'static>(
-    bytes: u64,
-    work: impl FnOnce() -> ApiResult<T> + Send + 'static,
-) -> ApiResult<T> {
-    const SMALL: u64 = 16 << 10;
-    if bytes <= SMALL { work() } else { blocking(work).await }
-}
-
 impl Library {
     pub fn new(blobs: Blobs, limits: Limits, capacity: u64) -> Self {
         Self {
@@ -150,7 +135,7 @@ impl Library {
     pub fn expire(&self) {
         let expired = (self.large_archive.expire(), self.large_program.expire());
         if expired.0.is_some() || expired.1.is_some() {
-            tokio::task::spawn_blocking(move || drop(expired));
+            tokio::task::spawn_blocking(move || free(expired));
         }
     }
 

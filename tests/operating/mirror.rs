@@ -95,7 +95,14 @@ fn a_closure_is_copied_with_its_bundles_and_state(engine: Engine) {
 
     acme.sh("yank shop:1.1 --undo").ok();
     target.admin().sh("yank shop:1.0").ok();
-    run("shop").ok().says("updated shop:1.1").says("unchanged shop:1.0");
+    target.admin().sh("yank shop.old:1.0").ok();
+    acme.sh("yank shop.new:1.0").ok();
+    acme.sh("yank shop.old:1.0 --undo").ok();
+    run("shop")
+        .ok()
+        .says("updated shop:1.1")
+        .says("unchanged shop:1.0")
+        .says("unchanged shop.old:1.0");
     assert_eq!(
         ["shop:1.0", "shop:1.1"].map(|id| detail(&target, id)["yanked"].clone()),
         [true, false]

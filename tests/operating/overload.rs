@@ -5,6 +5,7 @@ use std::io::ErrorKind;
 use crate::support::csars::Upload;
 use crate::support::profiles::SHOP;
 use crate::support::registry::ADMIN_TOKEN;
+use crate::support::storage::eventually;
 use crate::support::wire::Connection;
 use crate::support::{Engine, Registry, on_both};
 
@@ -89,12 +90,25 @@ fn uploads_wait_for_a_slot(engine: Engine) {
     upload.send(&registry).is(201);
 }
 
+fn large_upload() -> Upload {
+    let types: String = (0..12_000).map(|number| format!("  T{number}: {{properties: {{a: {{type: string}}, b: {{type: integer, default: 1}}, c: {{type: float}}}}}}\n")).collect();
+    Upload::new("large:1.0", &format!("node_types:\n{types}"))
+}
+
+#[test]
+fn the_memory_of_a_large_upload_is_given_back() {
+    let registry = Registry::start(Engine::Postgres);
+    let Some(idle) = registry.memory("VmRSS") else { return };
+    large_upload().send(&registry).is(201);
+    let growth = |field| registry.memory(field).unwrap() - idle;
+    eventually(|| growth("VmRSS") < growth("VmHWM") / 2.0);
+}
+
 fn reads_are_answered_while_a_large_upload_is_checked(engine: Engine) {
     let registry = Registry::start(engine);
     let small = Upload::small("shop:1.0");
     small.send(&registry).is(201);
-    let types: String = (0..12_000).map(|number| format!("  T{number}: {{properties: {{a: {{type: string}}, b: {{type: integer, default: 1}}, c: {{type: float}}}}}}\n")).collect();
-    let large = Upload::new("large:1.0", &format!("node_types:\n{types}"));
+    let large = large_upload();
     let mut upload = Connection::admitted(&registry, &large.path, large.bytes.len());
     upload.send(&large.bytes);
     // Each URL is new, so the reply cache answers none.

@@ -90,6 +90,13 @@ impl Registry {
         self.process.id()
     }
 
+    /// In MiB. `field` is such as `VmRSS` for now, or `VmHWM` for the peak. Only Linux tells.
+    pub fn memory(&self, field: &str) -> Option<f64> {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.pid())).ok()?;
+        let line = status.lines().find(|line| line.starts_with(field)).unwrap();
+        Some(line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0)
+    }
+
     /// Until it ends by itself.
     pub fn wait(&mut self) -> std::process::ExitStatus {
         self.process.wait().unwrap()

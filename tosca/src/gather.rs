@@ -31,8 +31,8 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    /// Stores `file` at `path`, saying `root`. If that is what it says already, its bytes stay as they are.
-    pub(crate) fn store(&mut self, path: &str, document: &Arc<Document>, root: &yaml::Node) {
+    /// Makes the file at `path` say `root`. If `document` says that already, its bytes stay as they are.
+    fn store(&mut self, path: &str, document: &Arc<Document>, root: &yaml::Node) {
         if *root == document.yaml.root {
             self.documents.insert(path.to_owned(), document.clone());
         } else {
@@ -41,7 +41,8 @@ impl Snapshot {
     }
 
     pub fn unit(&self, origin: Origin, label: &str, entry: &str) -> Unit {
-        let unit = Unit::new(origin, label, entry, Arc::new(self.files.clone()));
+        let mut unit = Unit::new(origin, label, entry, Arc::new(self.files.clone()));
+        unit.has_passed_limits = true;
         self.documents.iter().for_each(|(path, document)| unit.remember(path, document.clone()));
         unit
     }

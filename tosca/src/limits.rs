@@ -10,6 +10,19 @@ pub struct Limits {
     pub closure_packages: usize,
 }
 
+impl Limits {
+    /// For YAML that has passed its limits once. Rewriting it, as in writing out aliases, may take it past them.
+    pub(crate) fn lifted() -> Self {
+        Self {
+            yaml_bytes: usize::MAX,
+            yaml_depth: 1024,
+            alias_nodes: usize::MAX,
+            yaml_entries: usize::MAX,
+            ..Self::default()
+        }
+    }
+}
+
 impl Default for Limits {
     fn default() -> Self {
         Self {

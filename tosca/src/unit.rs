@@ -31,6 +31,8 @@ pub struct Unit {
     pub files: Arc<dyn Files>,
     /// The version that each versionless `profile:` import of a release stands for.
     pub pins: BTreeMap<String, String>,
+    /// Its TOSCA comes from files that have passed the limits, so it is not held to them again.
+    pub(crate) has_passed_limits: bool,
     slots: Mutex<BTreeMap<String, Arc<Slot>>>,
     /// Of the files that have been parsed.
     yaml_entries: AtomicUsize,
@@ -49,6 +51,7 @@ impl Unit {
             entry: entry.into(),
             files,
             pins: BTreeMap::new(),
+            has_passed_limits: false,
             slots: Mutex::default(),
             yaml_entries: AtomicUsize::new(0),
         }
@@ -59,6 +62,7 @@ impl Unit {
         if let Some(document) = self.parsed(path) {
             return Ok(document);
         }
+        let limits = &if self.has_passed_limits { Limits::lifted() } else { *limits };
         if self.files.size(path).is_some_and(|size| size > limits.yaml_bytes as u64) {
             return Ok(Arc::new(Document::too_large(limits)));
         }
@@ -104,6 +108,7 @@ impl Unit {
     pub fn with_documents(&self, documents: Vec<(String, Arc<Document>)>) -> Self {
         let copy = Self {
             pins: self.pins.clone(),
+            has_passed_limits: self.has_passed_limits,
             slots: Mutex::new(self.slots().clone()),
             ..Self::new(self.origin.clone(), &self.label, &self.entry, self.files.clone())
         };

@@ -8,8 +8,8 @@ use tosca::Kind;
 use super::State;
 use crate::error::{ApiResult, Code};
 use crate::http::{Parameters, Path, Reply, Viewer};
-use crate::library::blocking;
 use crate::search::Request;
+use crate::work::blocking;
 
 /// Searches the latest version of every profile, by name and by description.
 #[utoipa::path(

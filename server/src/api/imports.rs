@@ -8,8 +8,8 @@ use super::State;
 use crate::Registry;
 use crate::error::{ApiError, ApiResult, Code};
 use crate::http::{Lifetime, Path, Reply, Viewer};
-use crate::library::{blocking, blocking_if_large};
 use crate::resolve::{Plan, Wish};
+use crate::work::{blocking, blocking_if_large};
 
 const YAML: &str = "application/yaml";
 

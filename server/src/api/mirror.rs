@@ -6,9 +6,9 @@ use super::State;
 use crate::auth::Caller;
 use crate::error::{ApiResult, Code};
 use crate::http::Json;
-use crate::publish;
 use crate::store::audit::{self, Change};
 use crate::store::keys;
+use crate::{family, publish};
 
 /// Takes over a release's state and its signer's keys from another registry.
 ///
@@ -74,7 +74,7 @@ pub async fn follow(
                 new.deprecated.is_some(),
                 new.compromised
             ));
-            touched.extend(publish::touched(&new));
+            touched.extend(family::touched(&new));
             status = MirrorStatus::Updated;
         }
     }

@@ -10,9 +10,9 @@ use super::State;
 use crate::auth::Caller;
 use crate::error::{ApiResult, Code};
 use crate::http::{Json, Path, Reply};
-use crate::store::audit::Change;
+use crate::store::audit::{self, Change};
 use crate::store::{self, Write, releases};
-use crate::{Registry, publish, search};
+use crate::{Registry, family, publish, search};
 
 /// The versions of a profile, bundle or library.
 #[utoipa::path(
@@ -91,7 +91,11 @@ pub async fn change(
     let deprecated = change.deprecated.map_or_else(|| old.deprecated.clone(), store::present);
     let new =
         ReleaseInfo { yanked: change.yanked.unwrap_or(old.yanked), deprecated, ..(*old).clone() };
-    let action = match (old.yanked, new.yanked) {
+    // A yank that only came with a mirror would go again with the next.
+    let is_adopted = change.yanked == Some(true)
+        && old.mirrored
+        && !audit::was_yanked_here(&mut write, &old.id()).await?;
+    let action = match (old.yanked && !is_adopted, new.yanked) {
         (false, true) => "yank",
         (true, false) => "unyank",
         _ if new.deprecated == old.deprecated => return Ok(Json(new)),
@@ -106,7 +110,7 @@ pub async fn change(
             action,
             subject,
             detail,
-            touched: publish::touched(&new),
+            touched: family::touched(&new),
         })
         .await?;
     registry.catalog.follow_write().await;
@@ -150,7 +154,7 @@ pub async fn deprecate(
         let old = registry.catalog.release(&id.into()).await?;
         if old.deprecated != deprecated {
             changed.push(old.version.clone());
-            touched.extend(publish::touched(&old));
+            touched.extend(family::touched(&old));
         }
         all.push(ReleaseInfo { deprecated: deprecated.clone(), ..(*old).clone() });
     }

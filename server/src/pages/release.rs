@@ -13,8 +13,9 @@ use super::visit::{Visit, html, no_page, problem, redirect};
 use crate::Registry;
 use crate::error::{ApiError, ApiResult, Code};
 use crate::http::{Lifetime, Reply};
-use crate::library::{Loaded, blocking};
+use crate::library::Loaded;
 use crate::search::{self, listings, mentions};
+use crate::work::blocking;
 
 /// Every page of a release counts its dependents, so the last few lists are kept until anything changes.
 pub struct Dependents(Cache<(Digest, u64), Arc<[ReleaseId]>>);

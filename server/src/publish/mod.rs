@@ -8,6 +8,7 @@ mod rights;
 mod rules;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::FutureExt;
@@ -17,12 +18,15 @@ use package::verdict::Verdict;
 use package::{Csar, Digest, ReleaseId, ReleaseInfo};
 pub use rules::require_no_overlap;
 use tokio::sync::{Semaphore, SemaphorePermit};
+use tokio::time::timeout;
 
 use crate::auth::Caller;
 use crate::error::{ApiResult, Code, StartError};
+use crate::family::{Family, touched};
 use crate::store::audit::Change;
 use crate::store::{self, releases};
-use crate::{Config, Registry, library, search};
+use crate::work::{blocking, free};
+use crate::{Config, Registry, search};
 
 #[derive(Default, serde::Deserialize, utoipa::IntoParams)]
 #[serde(default)]
@@ -45,6 +49,9 @@ fn from_json<'de, D: serde::Deserializer<'de>>(text: D) -> Result<Option<Origin>
 
 /// Work on up to so many bytes is over in a moment.
 const SMALL: u64 = 1 << 20;
+
+/// If storing takes longer, the write lock is given up until it is done.
+const LONGEST_QUICK_STORE: Duration = Duration::from_millis(200);
 
 pub struct Uploads {
     slots: Semaphore,
@@ -74,22 +81,18 @@ impl Uploads {
     /// Freeing a large model takes long enough to hold up reads.
     fn discard(&self, bytes: u64, model: impl Send + 'static) {
         if bytes > SMALL {
-            self.background.spawn(move || drop(model));
+            self.background.spawn(move || free(model));
         }
     }
 
     /// Held from before the body is read, so it bounds the memory that uploads take.
-    pub async fn slot(&self, patience: std::time::Duration) -> ApiResult<SemaphorePermit<'_>> {
+    pub async fn slot(&self, patience: Duration) -> ApiResult<SemaphorePermit<'_>> {
         let busy = || {
             Code::Unavailable
                 .error("the registry is at its limit of concurrent uploads")
-                .retry_after(std::time::Duration::ZERO)
+                .retry_after(Duration::ZERO)
         };
-        tokio::time::timeout(patience, self.slots.acquire())
-            .await
-            .ok()
-            .and_then(Result::ok)
-            .ok_or_else(busy)
+        timeout(patience, self.slots.acquire()).await.ok().and_then(Result::ok).ok_or_else(busy)
     }
 }
 
@@ -101,9 +104,11 @@ impl Registry {
         work: impl FnOnce() -> ApiResult<T> + Send + 'static,
     ) -> ApiResult<T> {
         let registry = self.clone();
-        library::blocking(move || {
-            if bytes <= SMALL { work() } else { registry.uploads.background.install(work) }
-        })
+        blocking(
+            move || {
+                if bytes <= SMALL { work() } else { registry.uploads.background.install(work) }
+            },
+        )
         .await
     }
 
@@ -119,12 +124,16 @@ impl Registry {
             origin::require_well_formed(origin)?;
         }
         let limits = self.config.limits;
-        let (csar, archive_digest) = self
-            .compute(bytes.len() as u64 * 8, move || {
-                Ok((Csar::verify(bytes.clone(), &limits)?, Digest::of(&bytes)))
-            })
-            .await?;
-        let outcome = self.take_in(caller, id, (&csar, archive_digest), options).await;
+        let verify = self.compute(bytes.len() as u64 * 8, move || {
+            Ok((Csar::verify(bytes.clone(), &limits)?, Digest::of(&bytes)))
+        });
+        let look_up = async {
+            self.catalog.sync().await?;
+            self.catalog.cached_family(&id.name).await
+        };
+        let (verified, family) = tokio::join!(verify, look_up);
+        let ((csar, archive_digest), family) = (verified?, family?);
+        let outcome = self.take_in(caller, id, &family, (&csar, archive_digest), options).await;
         self.uploads.discard(csar.yaml_bytes, csar);
         outcome
     }
@@ -133,6 +142,7 @@ impl Registry {
         self: &Arc<Self>,
         caller: &Caller,
         id: &ReleaseId,
+        family: &Family,
         (csar, archive_digest): (&Csar, Digest),
         options: Options,
     ) -> ApiResult<Published> {
@@ -140,10 +150,8 @@ impl Registry {
             return Err(Code::InvalidPackage
                 .error(format!("the archive is {}, and was sent as {id}", csar.release.id())));
         }
-        self.catalog.sync().await?;
-        let family = self.catalog.cached_family(&id.name).await?;
-        rights::require_name(self, caller, &csar.release.manifest, &family).await?;
-        if rules::is_repeat(self, &csar.release, &family).await? {
+        rights::require_name(self, caller, &csar.release.manifest, family).await?;
+        if rules::is_repeat(self, &csar.release, family).await? {
             return Ok(self.published(csar, PublishStatus::Unchanged, None));
         }
         if options.origin.is_none() {
@@ -233,7 +241,13 @@ impl Registry {
                 releases::insert(&mut write, info).await?;
                 search::record(&mut write, info, &family, &inspection.index).await
             };
-            let (stored, recorded) = tokio::join!(store, record);
+            let (stored, recorded) =
+                tokio::join!(timeout(LONGEST_QUICK_STORE, store.clone()), record);
+            let Ok(stored) = stored else {
+                drop(write);
+                store.clone().await?;
+                continue;
+            };
             stored.and(recorded)?;
             let (account, generation) = (&caller.account.name, write.generation);
             write
@@ -264,12 +278,4 @@ impl Registry {
             verdict,
         }
     }
-}
-
-/// The keys of the families that hold the release: its own, and those of the contracts that it binds.
-pub fn touched(release: &ReleaseInfo) -> Vec<String> {
-    std::iter::once(&release.name)
-        .chain(release.standing.keys().map(|contract| &contract.name))
-        .map(|name| name.key())
-        .collect()
 }

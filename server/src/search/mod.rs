@@ -16,8 +16,8 @@ use tosca::Program;
 use crate::Registry;
 use crate::error::ApiResult;
 use crate::family::Family;
-use crate::library::blocking;
 use crate::store::{Cell, Write};
+use crate::work::blocking;
 
 struct Entry {
     kind: i64,

@@ -15,7 +15,8 @@ pub struct Change<'a> {
     pub action: &'a str,
     pub subject: String,
     pub detail: String,
-    /// The keys of the names whose releases or bundles changed. A change of accounts or tokens has none.
+    /// The keys of the names whose releases or bundles changed.
+    /// A change of accounts or tokens must have none: that is how servers know to read tokens again.
     pub touched: Vec<String>,
 }
 

@@ -171,9 +171,12 @@ impl Write {
             if self.is_postgres { "jsonb_array_elements($1::jsonb)" } else { "json_each($1)" };
         // Without a `WHERE`, SQLite would take an `ON` in `tail` for a join's.
         let statement = format!("{head} SELECT {columns} FROM {source} WHERE TRUE {tail}");
-        // A database that shares our cores holds up a read for as long as one statement takes,
-        // so a long run of them is kept fine-grained.
-        let rows_at_once = if rows.len() <= 512 { 512 } else { 40 };
+        // A database that shares our cores holds up a read for as long as one statement takes.
+        // One long statement delays few reads; many of them would delay most.
+        const IN_ONE_STATEMENT: usize = 512;
+        const IN_EACH_OF_MANY: usize = 40;
+        let rows_at_once =
+            if rows.len() <= IN_ONE_STATEMENT { IN_ONE_STATEMENT } else { IN_EACH_OF_MANY };
         for chunk in rows.chunks(rows_at_once) {
             let rows: Vec<&[Cell]> = chunk.iter().map(|row| &row[..]).collect();
             sqlx::query(AssertSqlSafe(&*statement))

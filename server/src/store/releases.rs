@@ -128,10 +128,11 @@ pub async fn of_names(
 ) -> ApiResult<Vec<(ReleaseInfo, usize)>> {
     let keys = padded(name_keys);
     let list = placeholders(1, keys.len());
+    // Joined by id alone, this reads the whole table until Postgres has statistics on it.
     let statement = format!(
-        "SELECT info, yanked, deprecated, compromised FROM releases WHERE id IN (
-             SELECT id FROM releases WHERE name_key IN ({list})
-             UNION SELECT release_id FROM dependencies WHERE name_key IN ({list}) AND role = 'implements')"
+        "SELECT info, yanked, deprecated, compromised FROM releases WHERE name_key IN ({list})
+         UNION ALL SELECT info, yanked, deprecated, compromised FROM releases WHERE name_key NOT IN ({list})
+             AND id IN (SELECT release_id FROM dependencies WHERE name_key IN ({list}) AND role = 'implements')"
     );
     let query = sqlx::query_as_with(
         AssertSqlSafe(statement),

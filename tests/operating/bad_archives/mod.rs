@@ -196,12 +196,7 @@ fn tars() -> Vec<Case> {
 
 #[track_caller]
 fn assert_within_cap(registry: &Registry) {
-    // Only Linux has this file.
-    let Ok(status) = std::fs::read_to_string(format!("/proc/{}/status", registry.pid())) else {
-        return;
-    };
-    let peak = status.split_once("VmHWM:").unwrap().1.split_whitespace().next().unwrap();
-    let peak = peak.parse::<u64>().unwrap() >> 10;
+    let Some(peak) = registry.memory("VmHWM").map(|peak| peak as u64) else { return };
     println!("the server's memory peaked at {peak} MiB");
     assert!(peak < MEMORY_CAP_MIB, "the server's memory peaked at {peak} MiB");
 }

@@ -43,13 +43,7 @@ impl Linker<'_> {
     }
 
     fn staged(&self, files: MemoryFiles, entry: &str) -> Program {
-        // Each file has passed the limits once, and has grown only by its bindings.
-        let limits = Limits {
-            yaml_bytes: usize::MAX,
-            alias_nodes: usize::MAX,
-            yaml_depth: 1024,
-            ..Limits::default()
-        };
+        let limits = Limits::lifted();
         let unit = Arc::new(Unit::new(Origin::Sources, "", entry, Arc::new(files)));
         Program::load(
             &unit,

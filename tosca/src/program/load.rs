@@ -30,7 +30,7 @@ pub trait Resolver {
     /// One answer for each of `names`, which are `NAME:VERSION` or `NAME`.
     fn profiles(&self, names: &[&str]) -> Vec<Result<Arc<Unit>, Unavailable>>;
 
-    /// Says that the profile `name` will be asked for. It is called while other threads parse.
+    /// Says that the profile `name` will be asked for. Work on it now can overlap the parsing of other files.
     fn prepare(&self, _name: &str) {}
 
     /// The unit and path at which `url` is found. `root` is the unit that is being loaded.

@@ -8,28 +8,28 @@ use super::plan::{Move, Plan};
 use crate::bind::Spot;
 use crate::gather::Snapshot;
 use crate::model::Definition;
-use crate::yaml::{Entry, Node};
+use crate::program::File;
+use crate::yaml::{self, Entry, Node};
 use crate::{Dialect, Document, FileId, MemoryFiles, edit, keys};
 
 /// The contract, and a stand-in for each file that changed.
 pub(super) fn write(plan: &Plan, files: MemoryFiles) -> (Snapshot, Vec<(String, Arc<Document>)>) {
     let own: Vec<FileId> = plan.files().collect();
-    let parts = own.par_iter().map(|&file| {
-        let (source, root) = (plan.program.file(file), stripped(plan, file));
-        let mut part = Snapshot::default();
-        let is_changed = root != source.document.yaml.root;
-        let stand_in = || (source.path.clone(), Arc::new(source.document.saying(root.clone())));
-        let ((), stand_in) = rayon::join(
-            || part.store(&source.path, &source.document, &root),
-            || is_changed.then(stand_in),
-        );
-        (part, stand_in)
+    let changes = own.par_iter().map(|&file| {
+        let (document, root) = (plan.program.document(file), stripped(plan, file));
+        (root != document.yaml.root).then(|| {
+            rayon::join(|| yaml::rewrite(&document.yaml, &root), || document.saying(root.clone()))
+        })
     });
     let (mut contract, mut stand_ins) = (Snapshot { files, ..Snapshot::default() }, Vec::new());
-    for (part, stand_in) in parts.collect::<Vec<_>>() {
-        part.files.0.into_iter().for_each(|(path, blob)| contract.files.write(&path, blob.bytes));
-        contract.documents.extend(part.documents);
-        stand_ins.extend(stand_in);
+    for (file, change) in own.iter().zip(changes.collect::<Vec<_>>()) {
+        let File { path, document, .. } = plan.program.file(*file);
+        if let Some((text, stand_in)) = change {
+            contract.files.write(path, text);
+            stand_ins.push((path.clone(), Arc::new(stand_in)));
+        } else {
+            contract.documents.insert(path.clone(), document.clone());
+        }
     }
     (contract, stand_ins)
 }

@@ -10,8 +10,6 @@ use crate::Limits;
 
 /// The text of `old`, changed to say `new`. If edits cannot achieve that, the file is written afresh.
 pub fn rewrite(old: &Yaml, new: &Node) -> String {
-    // The input has passed its limits, and writing out aliases may take it past them.
-    let limits = Limits { alias_nodes: usize::MAX, yaml_depth: 1024, ..Limits::default() };
     let has_crlf = old.text.contains("\r\n");
     let with_line_ends = |text: String| {
         if has_crlf { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text }
@@ -19,7 +17,7 @@ pub fn rewrite(old: &Yaml, new: &Node) -> String {
     let proven = |edits: Vec<Edit>| {
         let excerpt = Excerpt::new(old, &edits, new)?;
         let text = with_line_ends(apply(&old.text, &excerpt.edits)?);
-        (parse(text, &limits, &mut Vec::new()).root == excerpt.root).then_some(())?;
+        (parse(text, &Limits::lifted(), &mut Vec::new()).root == excerpt.root).then_some(())?;
         apply(&old.text, &edits)
     };
     with_line_ends(edits(old, new).and_then(proven).unwrap_or_else(|| emit(new)))
