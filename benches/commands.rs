@@ -42,7 +42,7 @@ fn large_profile(options: &Options, user: &User) -> (&'static str, String, Strin
 }
 
 pub fn check(options: &Options) {
-    let (user, rounds) = (User::new(), options.scaled(21));
+    let (user, rounds) = (User::new(), options.scaled(41));
     let check = |path: &str| user.command(&["check", "--offline", path]);
 
     let text = inputs::profile("bench.large:1.0", &inputs::types(0..PAIRS));
@@ -94,6 +94,6 @@ pub fn build(options: &Options) {
         command.arg("-qr").arg(user.path(&format!("{round}.zip"))).arg(".").current_dir(&folder);
         process(command)
     };
-    let [ours, theirs] = race(options.scaled(21), [&build, &zip]).map(Seconds);
+    let [ours, theirs] = race(options.scaled(101), [&build, &zip]).map(Seconds);
     compare(&format!("`build`, {title}"), ours, ("`zip -r`", theirs), Faster(1.0));
 }

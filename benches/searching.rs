@@ -1,9 +1,7 @@
-//! Search, before and after the registry grows tenfold.
-
-use std::ops::Range;
+//! Search in two registries, of which one is ten times as large.
 
 use crate::inputs::{sentence, word};
-use crate::measure::{median, seconds};
+use crate::measure::{race, seconds};
 use crate::releases::{UPLOADS, pack, upload};
 use crate::support::{self, Registry, postgres};
 use crate::table::Figure::Seconds;
@@ -28,9 +26,8 @@ fn type_name(number: usize) -> String {
     format!("{}{}", word(number), word(number / 8000 + 100).to_uppercase())
 }
 
-fn publish(registry: &Registry, releases: Range<usize>) {
-    let rate = load::spread(releases.len(), UPLOADS, |agent, turn| {
-        let release = releases.start + turn;
+fn publish(registry: &Registry, releases: usize) {
+    let rate = load::spread(releases, UPLOADS, |agent, release| {
         let numbers = release * TYPES_IN_RELEASE..(release + 1) * TYPES_IN_RELEASE;
         let define =
             |number| format!("  {}: {{description: {}}}\n", type_name(number), sentence(number, 8));
@@ -38,36 +35,33 @@ fn publish(registry: &Registry, releases: Range<usize>) {
         let name = format!("search.p{release}");
         upload(agent, &registry.url, &name, &pack(&name, &body));
     });
-    eprintln!("Published {} large releases, {rate:.1} a second", releases.len());
+    eprintln!("Published {releases} large releases, {rate:.1} a second");
 }
 
 pub fn run(options: &Options) {
-    let database = support::database();
-    let (mut registry, few) = (support::serve(&database, &[]), options.scaled(100));
-    let [before, after] = [0..few, few..few * 10].map(|releases| {
+    let few = options.scaled(100);
+    let mut registries = [few, few * 10].map(|releases| {
+        let database = support::database();
+        let registry = support::serve(&database, &[]);
         publish(&registry, releases);
         // What autovacuum would do within a minute, and during the measurement.
         postgres::sql(&database, "VACUUM ANALYZE");
-        KINDS.map(|(_, query)| {
-            registry.restart(&[]);
-            let agent = load::agent();
-            median((0..QUERIES).map(|turn| {
-                let url = format!("{}/api/v1/search?q={}", registry.url, query(turn));
-                let mut reply = Vec::new();
-                let time = seconds(|| reply = load::get(&agent, &url));
-                assert!(String::from_utf8_lossy(&reply).contains("search.p"), "no result: {url}");
-                time
-            }))
-        })
+        registry
     });
     let definitions = few * TYPES_IN_RELEASE;
-    for (((title, _), before), after) in KINDS.iter().zip(before).zip(after) {
+    for (title, query) in KINDS {
+        registries.iter_mut().for_each(|registry| registry.restart(&[]));
+        let agent = load::agent();
+        let search = |side: usize, turn| {
+            let url = format!("{}/api/v1/search?q={}", registries[side].url, query(turn));
+            let mut reply = Vec::new();
+            let time = seconds(|| reply = load::get(&agent, &url));
+            assert!(String::from_utf8_lossy(&reply).contains("search.p"), "no result: {url}");
+            time
+        };
+        let [small, large] =
+            race(QUERIES, [&|turn| search(0, turn), &|turn| search(1, turn)]).map(Seconds);
         let work = format!("Search for {title}, {} definitions", definitions * 10);
-        compare(
-            &work,
-            Seconds(after),
-            (&format!("at {definitions}"), Seconds(before)),
-            Within(2.0),
-        );
+        compare(&work, large, (&format!("at {definitions}"), small), Within(2.0));
     }
 }

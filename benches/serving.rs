@@ -160,7 +160,7 @@ impl<'o> Bench<'o> {
             })
         };
         let [command, put, push] =
-            race(self.options.scaled(41), [&command, &put, &push]).map(Seconds);
+            race(self.options.scaled(201), [&command, &put, &push]).map(Seconds);
         let peer = ("a push to Distribution, HTTP only", push);
         compare("`publish` of a small profile, whole process", command, peer, Faster(1.0));
         compare("The same, HTTP only", put, peer, Faster(1.0));

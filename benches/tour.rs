@@ -4,9 +4,10 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
+use crate::load;
 use crate::measure::seconds;
 use crate::shapes::Shape;
-use crate::support::registry::{ADMIN_TOKEN, request};
+use crate::support::registry::ADMIN_TOKEN;
 use crate::support::{self, Registry, User};
 
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -183,12 +184,17 @@ impl Tour {
         let (url, token) =
             (format!("{}{path}", self.registry.url), format!("Bearer {ADMIN_TOKEN}"));
         let is_guarded = ["/me", "/keys", "/admin/"].iter().any(|part| path.contains(part));
-        let headers = Vec::from_iter(is_guarded.then_some(("authorization", &*token)));
-        let mut status = Ok(0);
-        let time =
-            seconds(|| status = request("GET", &url, &headers, &[]).map(|reply| reply.status));
-        match status.map_err(|error| error.to_string())? {
-            200..400 => Ok(time),
+        let mut request = load::agent().get(&url).config().max_redirects(0).build();
+        if is_guarded {
+            request = request.header("authorization", token);
+        }
+        let start = Instant::now();
+        let mut reply = request.call().map_err(|error| error.to_string())?;
+        // Keeping a large body would take longer than receiving it.
+        std::io::copy(&mut reply.body_mut().as_reader(), &mut std::io::sink())
+            .map_err(|error| error.to_string())?;
+        match reply.status().as_u16() {
+            200..400 => Ok(start.elapsed().as_secs_f64()),
             status => Err(format!("status {status}")),
         }
     }

@@ -1,8 +1,10 @@
 //! A package's files in a folder.
 
+use std::collections::HashMap;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use bytes::Bytes;
 use ignore::gitignore::Gitignore;
@@ -18,6 +20,8 @@ pub struct Disk {
     /// The folders of other packages within this one's.
     nested: Vec<String>,
     limits: Limits,
+    /// Each stage of a build asks for the same paths, and each answer takes a call for every folder above.
+    located: Mutex<HashMap<String, Option<String>>>,
 }
 
 fn file_error(error: std::io::Error) -> FileError {
@@ -86,7 +90,15 @@ pub fn walk(
 
 impl Disk {
     pub fn new(root: PathBuf, nested: Vec<String>, limits: &Limits) -> Self {
-        Self { root, nested, limits: *limits }
+        Self { root, nested, limits: *limits, located: Mutex::default() }
+    }
+
+    fn real_name(&self, path: &str) -> Option<String> {
+        let real = package_path(&self.root, &fs::canonicalize(self.root.join(path)).ok()?)?;
+        // A link out of the package keeps its own name, under which it is never packed.
+        let keeps_name =
+            !path::leaves_package(path) && (path::leaves_package(&real) || !path::is_yaml(path));
+        Some(if keeps_name { path.to_owned() } else { real })
     }
 
     /// Adds the files at `within` to `listed`, under the name `alias`, which differs behind a link to a folder.
@@ -147,11 +159,8 @@ impl Files for Disk {
     }
 
     fn locate(&self, path: &str) -> Option<String> {
-        let real = package_path(&self.root, &fs::canonicalize(self.root.join(path)).ok()?)?;
-        // A link out of the package keeps its own name, under which it is never packed.
-        let keeps_name =
-            !path::leaves_package(path) && (path::leaves_package(&real) || !path::is_yaml(path));
-        Some(if keeps_name { path.to_owned() } else { real })
+        let mut located = self.located.lock().unwrap_or_else(PoisonError::into_inner);
+        located.entry(path.to_owned()).or_insert_with(|| self.real_name(path)).clone()
     }
 
     fn neighbours(&self, folder: &str) -> Vec<String> {

@@ -15,8 +15,10 @@ const LEVEL: u8 = 2;
 fn is_worth_deflating(path: &str, bytes: &[u8]) -> bool {
     const PACKED_ALREADY: [&str; 12] =
         ["png", "jpg", "jpeg", "gif", "webp", "zip", "csar", "jar", "gz", "tgz", "xz", "zst"];
+    // Setting up to deflate, and later to inflate, costs more than so few bytes do.
+    const TINY: usize = 640;
     const LARGE: usize = 2 << 20;
-    bytes.len() >= 128
+    bytes.len() > TINY
         && !PACKED_ALREADY.contains(&path::extension(path).as_str())
         && (bytes.len() < LARGE || samples_shrink(bytes))
 }
