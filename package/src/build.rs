@@ -235,9 +235,11 @@ fn split_releases(
         &Names { contract: &id.to_string(), bundle: &bundle_id.to_string(), processor },
     )?;
     let contract = release(id.clone(), None, halves.contract, program, &options.limits)?;
-    let bundle = Snapshot { files: halves.bundle, ..Snapshot::default() };
-    let unit =
-        Arc::new(bundle.unit(Origin::Sources, &format!("{bundle_id}/"), &halves.bundle_entry));
+    let unit = Arc::new(halves.bundle.unit(
+        Origin::Sources,
+        &format!("{bundle_id}/"),
+        &halves.bundle_entry,
+    ));
     let others: Vec<Arc<Unit>> =
         program.roots()[1..].iter().map(|root| program.unit_of(*root).clone()).collect();
     let resolver = WithContract {
@@ -251,8 +253,13 @@ fn split_releases(
     if report.has_errors() {
         return Err(report.into());
     }
-    let bundle =
-        release(bundle_id, Some(processor.clone()), bundle, &bundle_program, &options.limits)?;
+    let bundle = release(
+        bundle_id,
+        Some(processor.clone()),
+        halves.bundle,
+        &bundle_program,
+        &options.limits,
+    )?;
     Ok(vec![contract, bundle])
 }
 

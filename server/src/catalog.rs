@@ -210,7 +210,7 @@ impl Catalog {
         let (mut found, missing) = self.look_up(name_keys);
         for keys in missing.chunks(NAMES_AT_ONCE) {
             let epoch = self.epoch();
-            let read = group(keys, releases::of_names(&self.database.pool, keys).await?);
+            let read = group(keys, releases::of_names(&self.database, keys).await?);
             let _shared = self.storing.read().unwrap_or_else(PoisonError::into_inner);
             if self.epoch() == epoch {
                 read.iter()

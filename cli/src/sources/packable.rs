@@ -30,11 +30,13 @@ pub fn may_be_key(size: u64) -> bool {
     size <= 64 << 10
 }
 
-/// A key's armour starts a line. Documentation and scripts that only mention it are packed.
 pub fn is_private_key(bytes: &[u8]) -> bool {
-    if memchr::memmem::find(bytes, b"PRIVATE KEY").is_none() {
-        return bytes.starts_with(b"PuTTY-User-Key-File");
-    }
+    bytes.starts_with(b"PuTTY-User-Key-File")
+        || (memchr::memmem::find(bytes, b"PRIVATE KEY").is_some() && has_armoured_key(bytes))
+}
+
+/// A key's armour starts a line. Documentation and scripts that only mention it are packed.
+fn has_armoured_key(bytes: &[u8]) -> bool {
     let text = String::from_utf8_lossy(bytes);
     let is_armour = |line: &str| {
         line.trim_start_matches('\u{feff}').starts_with("-----BEGIN ")
@@ -44,8 +46,7 @@ pub fn is_private_key(bytes: &[u8]) -> bool {
         line.len() >= 40
             && line.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte))
     };
-    text.starts_with("PuTTY-User-Key-File")
-        || text.lines().next().is_some_and(is_armour)
+    text.lines().next().is_some_and(is_armour)
         || text.contains("\"private_key\": \"-----BEGIN")
         || text.lines().skip_while(|line| !is_armour(line)).take(6).any(is_body)
 }

@@ -93,6 +93,7 @@ pub async fn change(
         ReleaseInfo { yanked: change.yanked.unwrap_or(old.yanked), deprecated, ..(*old).clone() };
     // A yank that only came with a mirror would go again with the next.
     let is_adopted = change.yanked == Some(true)
+        && old.yanked
         && old.mirrored
         && !audit::was_yanked_here(&mut write, &old.id()).await?;
     let action = match (old.yanked && !is_adopted, new.yanked) {

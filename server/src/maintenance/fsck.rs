@@ -21,7 +21,7 @@ pub struct Findings {
 }
 
 /// Checks the signature and every file of `bytes`, and that they are the release that the row describes.
-pub(super) fn verify(release: &ReleaseInfo, bytes: Bytes) -> Result<Csar, String> {
+pub(super) fn verify(release: &ReleaseInfo, bytes: Bytes) -> Result<(), String> {
     if Digest::of(&bytes) != release.archive_digest {
         return Err("its archive is damaged".to_owned());
     }
@@ -39,7 +39,7 @@ pub(super) fn verify(release: &ReleaseInfo, bytes: Bytes) -> Result<Csar, String
     ];
     match agreements.into_iter().find(|(_, agrees)| !agrees) {
         Some((field, _)) => Err(format!("the database and its archive disagree on its {field}")),
-        None => Ok(csar),
+        None => Ok(()),
     }
 }
 

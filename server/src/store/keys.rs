@@ -74,14 +74,16 @@ pub async fn save_state(write: &mut Write, key: &Key) -> ApiResult<()> {
     Ok(())
 }
 
-async fn find_mirrored(
-    executor: impl Executor<'_, Database = Any>,
-    fingerprint: &str,
-) -> ApiResult<Option<Key>> {
+async fn find_mirrored(write: &mut Write, fingerprint: &str) -> ApiResult<Option<Key>> {
     let query = sqlx::query_as(
         "SELECT fingerprint, public_key, account, state, endorsement FROM mirrored_keys WHERE fingerprint = $1",
     );
-    query.bind(fingerprint.replace('\0', "")).fetch_optional(executor).await?.map(key).transpose()
+    query
+        .bind(fingerprint.replace('\0', ""))
+        .fetch_optional(write.connection())
+        .await?
+        .map(key)
+        .transpose()
 }
 
 /// The key and the others of its account, by fingerprint, from this registry and from those that it mirrors.
@@ -111,7 +113,7 @@ pub async fn with_siblings(
 
 /// Whether that changed anything. A revocation is never undone, and a compromised key flags its mirrored releases.
 pub async fn save_mirrored(write: &mut Write, key: &Key) -> ApiResult<bool> {
-    if find_mirrored(write.connection(), &key.fingerprint)
+    if find_mirrored(write, &key.fingerprint)
         .await?
         .is_some_and(|old| old.state as u8 >= key.state as u8)
     {
@@ -132,6 +134,6 @@ pub async fn save_mirrored(write: &mut Write, key: &Key) -> ApiResult<bool> {
 }
 
 pub async fn is_compromised_at_source(write: &mut Write, fingerprint: &str) -> ApiResult<bool> {
-    let key = find_mirrored(write.connection(), fingerprint).await?;
+    let key = find_mirrored(write, fingerprint).await?;
     Ok(key.is_some_and(|key| key.state == KeyState::Compromised))
 }

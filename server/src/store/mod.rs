@@ -103,7 +103,7 @@ impl Database {
                 .await?;
         let generation =
             *raised.first().ok_or_else(|| ApiError::internal("the `state` table is empty"))?;
-        Ok(Write { transaction, generation, is_postgres: self.is_postgres, _turn: turn })
+        Ok(Write { transaction, generation, _turn: turn })
     }
 }
 
@@ -130,7 +130,6 @@ async fn prepare(connection: &mut AnyConnection, is_postgres: bool) -> sqlx::Res
 pub struct Write {
     transaction: Transaction<'static, Any>,
     pub generation: i64,
-    is_postgres: bool,
     _turn: OwnedMutexGuard<()>,
 }
 
@@ -139,9 +138,13 @@ impl Write {
         &mut self.transaction
     }
 
+    fn is_postgres(&self) -> bool {
+        self.transaction.backend_name() == "PostgreSQL"
+    }
+
     /// Lifts the time limit that [`prepare`] sets.
     pub async fn allow_pauses(&mut self) -> sqlx::Result<()> {
-        if self.is_postgres {
+        if self.is_postgres() {
             self.connection().execute("SET LOCAL idle_in_transaction_session_timeout = 0").await?;
         }
         Ok(())
@@ -168,7 +171,7 @@ impl Write {
         };
         let columns = first.iter().enumerate().map(column).collect::<Vec<_>>().join(", ");
         let source =
-            if self.is_postgres { "jsonb_array_elements($1::jsonb)" } else { "json_each($1)" };
+            if self.is_postgres() { "jsonb_array_elements($1::jsonb)" } else { "json_each($1)" };
         // Without a `WHERE`, SQLite would take an `ON` in `tail` for a join's.
         let statement = format!("{head} SELECT {columns} FROM {source} WHERE TRUE {tail}");
         // A database that shares our cores holds up a read for as long as one statement takes.

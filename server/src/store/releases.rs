@@ -1,7 +1,7 @@
 //! Releases and their dependencies.
 
 use package::{Digest, PackageName, Processor, ReleaseId, ReleaseInfo, Version};
-use sqlx::{Any, AssertSqlSafe, Executor};
+use sqlx::AssertSqlSafe;
 
 use super::{Cell, Database, Write, arguments, padded, placeholders, present, word};
 use crate::error::{ApiError, ApiResult, Code};
@@ -123,7 +123,7 @@ pub async fn save_deprecation(
 
 /// Every release of these names, and every bundle that binds one of them, each with the size of its JSON.
 pub async fn of_names(
-    executor: impl Executor<'_, Database = Any>,
+    database: &Database,
     name_keys: &[String],
 ) -> ApiResult<Vec<(ReleaseInfo, usize)>> {
     let keys = padded(name_keys);
@@ -138,7 +138,7 @@ pub async fn of_names(
         AssertSqlSafe(statement),
         arguments(keys.iter().map(|key| Cell::Text(key)))?,
     );
-    let rows: Vec<Row> = query.fetch_all(executor).await?;
+    let rows: Vec<Row> = query.fetch_all(&database.pool).await?;
     rows.into_iter()
         .map(|row| (row.0.len(), release(row)))
         .map(|(size, release)| Ok((release?, size)))

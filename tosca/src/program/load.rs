@@ -304,8 +304,7 @@ impl Loader<'_> {
     /// Each unit keeps its results, and `add_file` reports the failures.
     fn parse_together(&self, mut files: Vec<&(Arc<Unit>, String)>) {
         let limits = &self.options.limits;
-        let size = |(unit, path): &(Arc<Unit>, String)| unit.files.size(path);
-        files.sort_by_cached_key(|file| (size(file), file.0.label.clone(), file.1.clone()));
+        files.sort_by_cached_key(|&(unit, path)| (unit.files.size(path), &unit.label, path));
         // Helpers start with the largest, which leaves this thread time to see to profiles.
         let largest_first = Mutex::new(files.iter().rev());
         let next = || largest_first.lock().ok()?.next();

@@ -1,19 +1,25 @@
 //! Writes the bundle: what moved, with its names and paths as the bundle's file must spell them.
 
+use std::sync::Arc;
+
+use bytes::Bytes;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
 use super::Names;
 use super::plan::{Move, Plan};
 use crate::bind::Spot;
+use crate::gather::Snapshot;
 use crate::yaml::{self, Entry, Node, Span};
-use crate::{Code, Dialect, Fault, FileId, Kind, MemoryFiles, Report, edit, keys, path};
+use crate::{
+    Code, Dialect, Document, Fault, FileId, Kind, Limits, MemoryFiles, Report, edit, keys, path,
+};
 
 pub(super) fn write(
     plan: &Plan,
     files: MemoryFiles,
     names: &Names,
-) -> Result<(MemoryFiles, String), Report> {
+) -> Result<(Snapshot, String), Report> {
     let provided: Vec<&Node> =
         plan.provided_imports.iter().fold(Vec::new(), |mut distinct, each| {
             distinct.extend(Some(&each.import.node).filter(|node| !distinct.contains(node)));
@@ -42,8 +48,12 @@ pub(super) fn write(
     let entry = candidates
         .find(|name| !files.0.keys().any(|path| path.eq_ignore_ascii_case(name)))
         .unwrap_or_default();
-    let mut bundle = files;
-    bundle.write(&entry, yaml::emit(&root));
+    let mut bundle = Snapshot { files, ..Snapshot::default() };
+    let text = Bytes::from(yaml::emit(&root));
+    bundle
+        .documents
+        .insert(entry.clone(), Arc::new(Document::parse(text.clone(), &Limits::lifted())));
+    bundle.files.write(&entry, text);
     Ok((bundle, entry))
 }
 

@@ -24,7 +24,7 @@ pub struct Split {
     /// What each changed file of the contract says, with the text and spans that it had before.
     /// That is enough to check the bundle against, and spares parsing the new text.
     pub stand_ins: Vec<(String, Arc<Document>)>,
-    pub bundle: MemoryFiles,
+    pub bundle: Snapshot,
     pub bundle_entry: String,
 }
 
