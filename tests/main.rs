@@ -19,6 +19,7 @@ mod search;
 mod serving;
 mod sources;
 mod splitting;
+mod substitutions;
 mod support;
 mod trust;
 mod tutorial;

@@ -28,6 +28,8 @@ pub struct Unit {
     /// What diagnostics put before a file's path, such as `profiles/core/`.
     pub label: String,
     pub entry: String,
+    /// Substitution templates, which are loaded with the entry if this unit is a program's root.
+    pub others: Vec<String>,
     pub files: Arc<dyn Files>,
     /// The version that each versionless `profile:` import of a release stands for.
     pub pins: BTreeMap<String, String>,
@@ -49,6 +51,7 @@ impl Unit {
             origin,
             label: label.into(),
             entry: entry.into(),
+            others: Vec::new(),
             files,
             pins: BTreeMap::new(),
             has_passed_limits: false,
@@ -107,6 +110,7 @@ impl Unit {
     /// A copy of this unit, in which `documents` take the place of those files.
     pub fn with_documents(&self, documents: Vec<(String, Arc<Document>)>) -> Self {
         let copy = Self {
+            others: self.others.clone(),
             pins: self.pins.clone(),
             has_passed_limits: self.has_passed_limits,
             slots: Mutex::new(self.slots().clone()),
@@ -114,6 +118,10 @@ impl Unit {
         };
         documents.into_iter().for_each(|(path, document)| copy.remember(&path, document));
         copy
+    }
+
+    pub fn with_others(&self, others: Vec<String>) -> Self {
+        Self { others, ..self.with_documents(Vec::new()) }
     }
 
     /// The files under `folder` that have been parsed.

@@ -37,9 +37,7 @@ impl Check {
         let (mut report, mut files) = (Report::default(), 0);
         let progress = output::progress("Checking", workspace.subjects.len());
         for source in &workspace.subjects {
-            let others =
-                source.others.iter().filter(|other| source.unit.files.locate(other).is_some());
-            let others = others.map(|other| {
+            let others = source.others().into_iter().map(|other| {
                 Arc::new(Unit::new(
                     Origin::Sources,
                     &source.unit.label,

@@ -3,11 +3,11 @@ use std::sync::Arc;
 
 use package::api::BoundElsewhere;
 use package::lock::{Lock, LockedPackage};
-use package::meta::Meta;
+use package::meta::{self, Meta};
 use package::{PackageKind, Processor, ReleaseId, archive};
 use serde_json::json;
 use tosca::gather::{Scope, gather_to_deploy};
-use tosca::link::Linker;
+use tosca::link::{LinkedFolder, Linker};
 use tosca::{LoadOptions, MemoryFiles, Origin, Program, Report, Unit, path};
 
 use crate::failure::{Failure, IoContext, Outcome};
@@ -176,18 +176,18 @@ impl Link {
             let built = workspace.build(source)?;
             return Ok((built.releases[0].unit.clone(), built.warnings.clone()));
         }
-        let program = workspace.load(&source.unit)?;
+        let others = source.others();
+        let program = workspace.load(&Arc::new(source.unit.with_others(others.clone())))?;
         let report = tosca::check::check(&program);
         if report.has_errors() {
             return Err(report.into());
         }
-        let is_whole = source.folder.is_none() || !source.others.is_empty();
+        let is_whole = source.folder.is_none() || !others.is_empty();
         let snapshot =
             gather_to_deploy(&program, if is_whole { Scope::Folder } else { Scope::Named })?;
-        Ok((
-            Arc::new(snapshot.unit(Origin::Sources, &source.unit.label, &source.unit.entry)),
-            report,
-        ))
+        let mut gathered = snapshot.unit(Origin::Sources, &source.unit.label, &source.unit.entry);
+        gathered.others = others;
+        Ok((Arc::new(gathered), report))
     }
 
     fn load(&self, workspace: &Workspace, root: &Arc<Unit>) -> Outcome<(Program, Selection)> {
@@ -284,14 +284,9 @@ impl Link {
 
     /// The files, and the path of the one to hand to a compiler.
     fn lay_out(&self, linker: &Linker, program: &Program) -> Outcome<(MemoryFiles, String)> {
-        let (root, dialect) =
-            (program.unit(program.root_unit()), program.document(program.root()).dialect);
-        let (mut files, entry) = match self.layout {
+        let LinkedFolder { mut files, entry, others } = match self.layout {
             Layout::Tree => linker.tree()?,
-            Layout::Flat => (
-                linker.flat(path::file_name(&root.entry))?,
-                path::file_name(&root.entry).to_owned(),
-            ),
+            Layout::Flat => linker.flat()?,
             Layout::Csars => {
                 let (mut archives, mut name) = (MemoryFiles::default(), String::new());
                 for mut package in linker.packages()? {
@@ -306,7 +301,8 @@ impl Link {
                 return Ok((archives, name));
             }
         };
-        Meta::install(&mut files, &entry, dialect);
+        let meta = Meta { entry: Some(entry.clone()), created_by: None, others };
+        files.write(meta::PATH, meta.render(program.document(program.root()).dialect));
         Ok((files, entry))
     }
 }

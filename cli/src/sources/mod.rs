@@ -13,6 +13,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use discover::{Purpose, discover};
+use indexmap::IndexSet;
 use package::{Csar, PackageName, Processor, Version};
 pub use remote::Remotes;
 use tosca::gather::Scope;
@@ -39,8 +40,7 @@ pub struct Source {
     pub folder: Option<PathBuf>,
     /// Set if it is a signed release already.
     pub csar: Option<Csar>,
-    /// The templates that its `TOSCA.meta` lists beside the entry.
-    pub others: Vec<String>,
+    others: Vec<String>,
     /// It was found in a folder, and nothing says that it is meant as a package.
     pub is_loose: bool,
     declared: OnceCell<Option<String>>,
@@ -54,6 +54,13 @@ impl Source {
 
     pub fn entry(&self, limits: &tosca::Limits) -> Option<Arc<Document>> {
         self.unit.document(&self.unit.entry, limits).ok()
+    }
+
+    /// The substitution templates that its `TOSCA.meta` lists, each once.
+    pub fn others(&self) -> Vec<String> {
+        let found = self.others.iter().filter_map(|other| self.unit.files.locate(other));
+        let distinct: IndexSet<String> = found.filter(|other| *other != self.unit.entry).collect();
+        distinct.into_iter().collect()
     }
 
     /// The name and version by which others import it, as far as it gives them.

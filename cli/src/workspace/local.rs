@@ -81,8 +81,8 @@ impl Shelf {
         self.tiers.iter().filter_map(|tier| tier.sources.get()?.as_ref().ok()).flatten()
     }
 
-    pub fn source_of(&self, unit: &Arc<Unit>) -> Option<Rc<Source>> {
-        self.searched().find(|source| Arc::ptr_eq(&source.unit, unit)).cloned()
+    pub fn source_of(&self, unit: &Unit) -> Option<Rc<Source>> {
+        self.searched().find(|source| Arc::ptr_eq(&source.unit.files, &unit.files)).cloned()
     }
 
     /// The profile that `NAME:VERSION` means, or the latest that `NAME` does.

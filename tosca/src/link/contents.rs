@@ -1,6 +1,6 @@
 //! Assembles the files of a linked tree, or of linked packages.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, VecDeque};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -18,6 +18,14 @@ pub struct LinkedPackage {
     pub files: MemoryFiles,
 }
 
+/// The `tree` or `flat` layout, which needs no registry.
+pub struct LinkedFolder {
+    pub files: MemoryFiles,
+    pub entry: String,
+    /// The substitution templates.
+    pub others: Vec<String>,
+}
+
 impl Linker<'_> {
     /// One file, with each import and artifact path as an absolute URL under `base`.
     pub fn served(&self, file: FileId, base: &str) -> String {
@@ -25,8 +33,7 @@ impl Linker<'_> {
             .text(self.program.document(file))
     }
 
-    /// A folder that needs no registry, and the path of its entry.
-    pub fn tree(&self) -> Result<(MemoryFiles, String), Report> {
+    pub fn tree(&self) -> Result<LinkedFolder, Report> {
         let mut tree = MemoryFiles::default();
         for (unit, files) in self.linked_units(Placement::Tree)? {
             let folder = self.folder(unit);
@@ -39,7 +46,8 @@ impl Linker<'_> {
                 }
             }
         }
-        Ok((tree, self.tree_path(self.program.root())))
+        let others = self.program.starts().skip(1).map(|file| self.tree_path(file)).collect();
+        Ok(LinkedFolder { files: tree, entry: self.tree_path(self.program.root()), others })
     }
 
     /// One package for each profile, dependencies first.
@@ -63,9 +71,10 @@ impl Linker<'_> {
         )])
     }
 
-    /// The files that `start` leads to, as they are written.
-    pub(super) fn reached_files(&self, start: FileId) -> Vec<FileId> {
-        let (mut reached, mut seen) = (vec![start], FxHashSet::from_iter([start]));
+    /// The files that the root leads to, as they are written.
+    pub(super) fn reached_files(&self) -> Vec<FileId> {
+        let mut reached: Vec<FileId> = self.program.starts().collect();
+        let mut seen = FxHashSet::from_iter(reached.iter().copied());
         let mut next = 0;
         while let Some(file) = reached.get(next) {
             let imported = self.program.file(*file).imports.iter();
@@ -79,8 +88,8 @@ impl Linker<'_> {
 
     /// Each file that the linked root leads to, with its text and the unit whose package holds it.
     pub(super) fn rendered(&self, layout: &Layout) -> Vec<(UnitId, FileId, String)> {
-        let mut pending =
-            std::collections::VecDeque::from([(self.program.root_unit(), self.program.root())]);
+        let mut pending: VecDeque<_> =
+            self.program.starts().map(|file| (self.program.root_unit(), file)).collect();
         let mut seen = FxHashSet::from_iter(pending.iter().copied());
         let mut texts = Vec::new();
         while let Some((holder, file)) = pending.pop_front() {

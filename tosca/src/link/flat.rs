@@ -1,5 +1,6 @@
 //! The `flat` layout: the linked tree is loaded again, and its definitions are written as one file.
 
+use std::iter::once;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
@@ -7,7 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layout::{Layout, Placement};
 use super::provided::provided_imports;
-use super::{Linker, standard};
+use super::{LinkedFolder, Linker, standard};
 use crate::bind::{Bindings, Locations};
 use crate::builtin::{self, BuiltinType};
 use crate::program::{Lookup, NoImports};
@@ -18,20 +19,30 @@ use crate::{
 };
 
 impl Linker<'_> {
-    /// The one YAML file at `name`, and the artifacts beside it.
-    pub fn flat(&self, name: &str) -> Result<MemoryFiles, Report> {
-        let (tree, entry) = self.tree()?;
-        let staged = self.staged(tree.clone(), &entry);
-        let text = self.flattened(&staged)?;
-        let mut files = tree;
-        staged.files().for_each(|file| drop(files.0.remove(&staged.file(file).path)));
-        // Other YAML, such as a shipped template, would import files that are gone.
+    /// One YAML file for the entry and for each substitution template, and the artifacts beside them.
+    pub fn flat(&self) -> Result<LinkedFolder, Report> {
+        let tree = self.tree()?;
+        // Paths of artifacts start at the top, so that is where each file must lie.
+        let entry = path::file_name(&tree.entry).to_owned();
+        let others: Vec<String> = tree.others.iter().map(|other| other.replace('/', "-")).collect();
+        let (mut files, mut flats) = (tree.files.clone(), Vec::new());
+        for (start, name) in once((&tree.entry, &entry)).chain(tree.others.iter().zip(&others)) {
+            let staged = self.staged(tree.files.clone(), start);
+            staged.files().for_each(|file| drop(files.0.remove(&staged.file(file).path)));
+            flats.push((name, self.flattened(&staged)?));
+        }
+        // Other YAML, such as a shipped example, would import files that are gone.
         files.0.retain(|path, blob| {
             !path::is_yaml(path)
                 || !crate::Document::parse(blob.bytes.clone(), &Limits::default()).is_readable
         });
-        files.write(name, text);
-        Ok(files)
+        for (name, text) in flats {
+            if files.0.contains_key(name) {
+                return Err(self.cannot_link(format!("two files would be written to `{name}`")));
+            }
+            files.write(name, text);
+        }
+        Ok(LinkedFolder { files, entry, others })
     }
 
     /// The one YAML file, with each artifact as an absolute URL under `base`.

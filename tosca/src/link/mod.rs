@@ -8,7 +8,7 @@ mod render;
 mod standard;
 mod unbound;
 
-pub use contents::LinkedPackage;
+pub use contents::{LinkedFolder, LinkedPackage};
 pub use layout::Placement;
 use rustc_hash::FxHashMap;
 

@@ -29,8 +29,8 @@ impl<'p> Linker<'p> {
         let Some(processor) = &self.request.processor else { return Vec::new() };
         let units = self.imported_units();
         let gaps = self.gaps(&units);
-        let template = self.program.document(self.program.root()).template.as_ref();
-        let used = template.map(|template| self.used_gaps(template, &gaps));
+        let is_service = self.program.document(self.program.root()).template.is_some();
+        let used = is_service.then(|| self.used_gaps(&gaps));
         let all = gaps.iter().flat_map(|(id, gaps)| gaps.values().map(move |gap| (*id, gap)));
         let reported = all.filter(|(id, gap)| {
             used.as_ref().is_none_or(|used| used.contains(&(*id, &gap.site.spot)))
@@ -38,16 +38,13 @@ impl<'p> Linker<'p> {
         let mut faults: Vec<_> = reported
             .map(|(id, gap)| (self.program.file_of(id), self.gap_fault(id, gap, processor)))
             .collect();
-        faults.extend(self.unbound_functions(&units, processor, template.is_some()));
+        faults.extend(self.unbound_functions(&units, processor, is_service));
         faults
     }
 
     /// A bundle that binds several contracts imports them all, but only the root's imports count.
     fn imported_units(&self) -> FxHashSet<UnitId> {
-        self.reached_files(self.program.root())
-            .into_iter()
-            .map(|file| self.program.file(file).unit)
-            .collect()
+        self.reached_files().into_iter().map(|file| self.program.file(file).unit).collect()
     }
 
     fn is_implemented(&self, id: DefId, spot: &Spot) -> bool {
@@ -109,11 +106,11 @@ impl<'p> Linker<'p> {
 
     fn used_gaps<'g>(
         &self,
-        template: &'p Node,
         gaps: &'g FxHashMap<DefId, BTreeMap<Spot, Gap>>,
     ) -> FxHashSet<(DefId, &'g Spot)> {
         let mut used = FxHashSet::default();
-        for instance in if gaps.is_empty() { Vec::new() } else { self.instances(template) } {
+        let templates = self.program.starts().filter(|_| !gaps.is_empty());
+        for instance in templates.flat_map(|file| self.instances(file)) {
             let lineage: Vec<DefId> = self.program.lineage(instance.id).collect();
             for (depth, owner) in lineage.iter().enumerate() {
                 for spot in gaps.get(owner).into_iter().flat_map(BTreeMap::keys) {
@@ -153,8 +150,9 @@ impl<'p> Linker<'p> {
         !assignments.iter().all(|assignment| assignment.get("relationship").is_some_and(implements))
     }
 
-    fn instances(&self, template: &'p Node) -> Vec<Instance<'p>> {
-        let (program, file) = (self.program, self.program.root());
+    fn instances(&self, file: FileId) -> Vec<Instance<'p>> {
+        let program = self.program;
+        let Some(template) = &program.document(file).template else { return Vec::new() };
         let section = |name| template.get(name).map_or(&[][..], Node::entries);
         let typed = |kind, body: &'p Node| {
             Some(Instance {
@@ -178,7 +176,7 @@ impl<'p> Linker<'p> {
                 typed(Kind::Node, template.get("node_templates")?.get(body.get("copy")?.text()?)?)
             };
             if let Some(node) = typed(Kind::Node, body).or_else(copied).filter(|_| is_created) {
-                instances.extend(self.relationships(node.id, body));
+                instances.extend(self.relationships(file, node.id, body));
                 instances.push(node);
             }
         }
@@ -192,7 +190,7 @@ impl<'p> Linker<'p> {
             .collect()
     }
 
-    fn relationships(&self, node_type: DefId, body: &'p Node) -> Vec<Instance<'p>> {
+    fn relationships(&self, file: FileId, node_type: DefId, body: &'p Node) -> Vec<Instance<'p>> {
         let program = self.program;
         let mut instances = Vec::new();
         for requirement in program.members(node_type, Member::REQUIREMENTS) {
@@ -205,7 +203,7 @@ impl<'p> Linker<'p> {
             for body in bodies {
                 let id = match body.and_then(|body| body.get("type").unwrap_or(body).text()) {
                     // If it names no type, it names a relationship template, which is counted by itself.
-                    Some(name) => program.resolve(program.root(), Kind::Relationship, name),
+                    Some(name) => program.resolve(file, Kind::Relationship, name),
                     None => requirement.relationship_type(program),
                 };
                 instances.extend(id.map(|id| Instance { id, body }));

@@ -88,8 +88,9 @@ impl Program {
             followed: 0,
         };
         for unit in std::iter::once(root).chain(further) {
-            loader.add_root(unit);
+            loader.add_root(unit, &unit.entry);
         }
+        root.others.iter().for_each(|other| loader.add_root(root, other));
         loader.follow_imports();
         if loader.program.files.iter().any(|file| !file.document.dialect.is_v2()) {
             loader.add_file(normative::unit(), &normative::unit().entry, None).ok();
@@ -121,8 +122,8 @@ struct Loader<'a> {
 }
 
 impl Loader<'_> {
-    fn add_root(&mut self, unit: &Arc<Unit>) {
-        let file = self.add_file(unit, &unit.entry, None).unwrap_or_else(|error| {
+    fn add_root(&mut self, unit: &Arc<Unit>, path: &str) {
+        let file = self.add_file(unit, path, None).unwrap_or_else(|error| {
             let fault = Fault::new(
                 Code::ImportNotFound,
                 Span::default(),
@@ -130,7 +131,7 @@ impl Loader<'_> {
             );
             self.push_file(
                 unit,
-                &unit.entry,
+                path,
                 None,
                 Arc::new(Document { faults: vec![fault], ..Document::default() }),
             )

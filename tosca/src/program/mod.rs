@@ -88,6 +88,11 @@ impl Program {
         &self.roots
     }
 
+    /// The root unit's entry, and then its [other templates](Unit::others).
+    pub fn starts(&self) -> impl Iterator<Item = FileId> {
+        self.roots.iter().copied().filter(|file| self.file(*file).unit == self.root_unit())
+    }
+
     pub fn root_unit(&self) -> UnitId {
         UnitId(0)
     }
