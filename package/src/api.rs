@@ -156,16 +156,14 @@ pub struct BundleEntry {
     pub yanked: bool,
 }
 
-/// Changes what may be changed of a release. An absent field stays as it is.
-#[derive(Clone, Debug, Default, Serialize, Deserialize, ToSchema)]
+/// Yanks a release, or restores it.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ReleaseChange {
-    pub yanked: Option<bool>,
-    /// The message. An empty one lifts the deprecation.
-    pub deprecated: Option<String>,
+    pub yanked: bool,
 }
 
-/// Deprecates several versions of one name at once.
+/// Deprecates versions of one name.
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Deprecation {

@@ -12,6 +12,7 @@ use crate::support::{Engine, Ran, Registry, User, example, on_both};
 
 on_both!(
     a_closure_is_copied_with_its_bundles_and_state,
+    the_targets_own_deprecations_stay,
     a_folder_carries_it_across_an_air_gap,
     mirroring_makes_no_bundle_eligible,
     key_chains_and_compromises_carry_over,
@@ -109,6 +110,29 @@ fn a_closure_is_copied_with_its_bundles_and_state(engine: Engine) {
     );
     run("shop:3.0").exits(1).says("no release that matches");
     run("").exits(2).says("no profile was named");
+}
+
+fn the_targets_own_deprecations_stay(engine: Engine) {
+    let ((source, acme), target) = (source(), Registry::start(engine));
+    let ids = ["shop:1.0", "shop:1.1", "shop:1.10", "shop:2.0"];
+    ids.iter().for_each(|id| drop(acme.profile("shop", id, SHOP).sh("publish shop").ok()));
+    let messages = || {
+        mirror(&source.url, &target.url, "shop").ok();
+        json!(ids.map(|id| detail(&target, id)["deprecated"].clone()))
+    };
+    acme.sh("deprecate shop --message Theirs").ok();
+    assert_eq!(messages(), json!(["Theirs", "Theirs", "Theirs", "Theirs"]));
+
+    target.admin().sh("deprecate shop:>=1.2 --message Ours").ok();
+    target.admin().sh("deprecate shop:1.0 --message Theirs").ok();
+    acme.sh("deprecate shop --undo").ok();
+    assert_eq!(messages(), json!(["Theirs", null, "Ours", "Ours"]));
+
+    target.admin().sh("deprecate shop:2.0 --undo").ok();
+    acme.sh("deprecate shop --message Later").ok();
+    assert_eq!(messages(), json!(["Theirs", "Later", "Ours", "Later"]));
+    acme.sh("deprecate shop --undo").ok();
+    assert_eq!(messages(), json!(["Theirs", null, "Ours", null]));
 }
 
 fn a_folder_carries_it_across_an_air_gap(engine: Engine) {

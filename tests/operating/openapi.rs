@@ -134,11 +134,7 @@ fn every_operation_answers_as_documented(engine: Engine) {
         auditor.call("put", &format!("{}{query}", upload.path), &upload.bytes, status);
     }
     auditor.send("patch", "/api/v1/profiles/shop", json!({"versions": ["1.0"], "message": "Old."}));
-    let release = auditor.send(
-        "patch",
-        "/api/v1/profiles/shop/1.0",
-        json!({"yanked": true, "deprecated": "Use 1.1."}),
-    );
+    let release = auditor.send("patch", "/api/v1/profiles/shop/1.0", json!({"yanked": true}));
     let record =
         package::mirror::MirrorRecord::new(serde_json::from_value(release).unwrap(), Vec::new());
     auditor.send("patch", "/api/v1/admin/mirror", json!(record));

@@ -44,7 +44,7 @@ pub struct Deprecate {
 
 impl Yank {
     pub fn run(self, global: &Global) -> Outcome {
-        let request = ReleaseChange { yanked: Some(!self.undo), deprecated: None };
+        let request = ReleaseChange { yanked: !self.undo };
         let path = release_path(&self.release);
         let release: ReleaseInfo = Client::require(global)?.send(Method::PATCH, &path, &request)?;
         output::status(if self.undo { "Restored" } else { "Yanked" }, &self.release);

@@ -57,10 +57,14 @@ pub async fn follow(
         };
         let is_key_compromised =
             record.keys.first().is_some_and(|key| key.state == KeyState::Compromised);
+        let keeps_own_message = old.deprecated.is_some()
+            && old.deprecated != record.origin.deprecated
+            && audit::was_deprecated_here(&mut write, &record.id).await?;
+        let message = if keeps_own_message { &old.deprecated } else { &record.origin.deprecated };
         let new = ReleaseInfo {
             yanked: record.origin.yanked
                 || (old.yanked && audit::was_yanked_here(&mut write, &record.id).await?),
-            deprecated: record.origin.deprecated.clone(),
+            deprecated: message.clone(),
             // An older copy of the source must not lift it.
             compromised: old.compromised || record.origin.compromised || is_key_compromised,
             ..ReleaseInfo::clone(old)

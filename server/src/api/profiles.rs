@@ -70,7 +70,7 @@ pub async fn release(
     }))
 }
 
-/// Yanks, restores or deprecates a release.
+/// Yanks or restores a release.
 #[utoipa::path(
     patch, path = "/api/v1/profiles/{name}/{version}", tag = "Publishing", security(("token" = [])),
     params(("name" = String, Path), ("version" = String, Path)), request_body = ReleaseChange,
@@ -80,37 +80,27 @@ pub async fn change(
     registry: State,
     caller: Caller,
     Path((name, version)): Path<(PackageName, Version)>,
-    Json(change): Json<ReleaseChange>,
+    Json(ReleaseChange { yanked }): Json<ReleaseChange>,
 ) -> ApiResult<Json<ReleaseInfo>> {
-    releases::require_message(change.deprecated.as_deref())?;
     let query = ReleaseId { name, version }.into();
     registry.may_change(&caller, &*registry.catalog.release(&query).await?).await?;
     let mut write = registry.database.write().await?;
     registry.catalog.sync_before(write.generation).await?;
     let old = registry.catalog.release(&query).await?;
-    let deprecated = change.deprecated.map_or_else(|| old.deprecated.clone(), store::present);
-    let new =
-        ReleaseInfo { yanked: change.yanked.unwrap_or(old.yanked), deprecated, ..(*old).clone() };
-    // A yank that only came with a mirror would go again with the next.
-    let is_adopted = change.yanked == Some(true)
-        && old.yanked
-        && old.mirrored
-        && !audit::was_yanked_here(&mut write, &old.id()).await?;
-    let action = match (old.yanked && !is_adopted, new.yanked) {
-        (false, true) => "yank",
-        (true, false) => "unyank",
-        _ if new.deprecated == old.deprecated => return Ok(Json(new)),
-        _ if new.deprecated.is_some() => "deprecate",
-        _ => "undeprecate",
-    };
+    let new = ReleaseInfo { yanked, ..(*old).clone() };
+    // A yank that only came with a mirror would go again with the next, so it is made this registry's own.
+    let is_borrowed =
+        old.yanked && old.mirrored && !audit::was_yanked_here(&mut write, &old.id()).await?;
+    if yanked == old.yanked && !is_borrowed {
+        return Ok(Json(new));
+    }
     save_status(&registry, &mut write, &old, &new).await?;
-    let (subject, detail) = (new.id().to_string(), new.deprecated.clone().unwrap_or_default());
     write
         .commit(Change {
             account: &caller.account.name,
-            action,
-            subject,
-            detail,
+            action: if yanked { "yank" } else { "unyank" },
+            subject: new.id().to_string(),
+            detail: String::new(),
             touched: family::touched(&new),
         })
         .await?;
@@ -118,7 +108,7 @@ pub async fn change(
     Ok(Json(new))
 }
 
-/// Deprecates several releases, or lifts that: all of them or none.
+/// Deprecates releases, or lifts that: all of them or none.
 #[utoipa::path(
     patch, path = "/api/v1/profiles/{name}", tag = "Publishing", security(("token" = [])),
     params(("name" = String, Path)), request_body = Deprecation,
@@ -153,7 +143,8 @@ pub async fn deprecate(
     let (mut all, mut changed, mut touched) = (Vec::new(), Vec::new(), BTreeSet::new());
     for id in ids {
         let old = registry.catalog.release(&id.into()).await?;
-        if old.deprecated != deprecated {
+        // As with a yank, a mirrored message is made this registry's own.
+        if old.deprecated != deprecated || (old.mirrored && deprecated.is_some()) {
             changed.push(old.version.clone());
             touched.extend(family::touched(&old));
         }

@@ -62,6 +62,21 @@ pub async fn was_yanked_here(write: &mut Write, id: &ReleaseId) -> ApiResult<boo
     Ok(last.is_some_and(|action| action == "yank"))
 }
 
+/// As [`was_yanked_here`], for a deprecation. Its subject is `NAME:VERSION,VERSION`.
+pub async fn was_deprecated_here(write: &mut Write, id: &ReleaseId) -> ApiResult<bool> {
+    let query = sqlx::query_as(
+        "SELECT subject, action FROM audit WHERE subject LIKE $1 AND action IN ('deprecate', 'undeprecate') ORDER BY id DESC",
+    );
+    let prefix = format!("{}:", id.name);
+    let changes: Vec<(String, String)> =
+        query.bind(format!("{prefix}%")).fetch_all(write.connection()).await?;
+    let last = changes.iter().find(|(subject, _)| {
+        let versions = subject.strip_prefix(&prefix).unwrap_or_default();
+        versions.split(',').any(|version| *version == *id.version)
+    });
+    Ok(last.is_some_and(|(_, action)| action == "deprecate"))
+}
+
 /// Each change's id and touched names, from `first` on.
 pub async fn since(database: &Database, first: i64) -> ApiResult<Vec<(i64, String)>> {
     Ok(sqlx::query_as("SELECT id, touched FROM audit WHERE id >= $1 ORDER BY id")
