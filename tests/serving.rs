@@ -178,6 +178,9 @@ fn served_files_are_the_linked_ones_with_absolute_urls(engine: Engine) {
         served("/flat/ubicity/com.example.blog/1.0.yaml", "profiles/com.example.text/1.0/"),
         data(user.read("flat/profile.yaml"))
     );
+    let scripts = "/import/ubicity/com.example.text.ubicity/1.0/scripts";
+    registry.get(scripts).is(404).says("it is a folder");
+    registry.get(&format!("{scripts}.py")).is(404).says("its entry is");
     // Our own checker follows the URLs as any compiler would.
     user.write("main.yaml", format!("tosca_definitions_version: tosca_2_0\nimports:\n- {base}/com.example.blog/1.0/profile.yaml\nnode_types:\n  Mine: {{derived_from: Post}}\n"));
     user.sh("check --strict main.yaml").ok();

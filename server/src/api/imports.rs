@@ -34,10 +34,16 @@ pub async fn import(
     registry.catalog.require_processor(&processor).await?;
     require_uncompromised(&release)?;
     let csar = registry.library.archive(&release).await?;
-    if !csar.release.manifest.files.contains_key(&path) {
+    let files = &csar.release.manifest.files;
+    if !files.contains_key(&path) {
+        let hint = if path::below(files, path.trim_end_matches('/')).next().is_some() {
+            "it is a folder, which has no URL: use `toscapkg link`, or ask for each file".to_owned()
+        } else {
+            format!("its entry is `{}`", release.entry)
+        };
         return Err(Code::NotFound
             .error(format!("{id} has no file `{}`", path.escape_debug()))
-            .hint(format!("its entry is `{}`", release.entry)));
+            .hint(hint));
     }
     // Any file may be imported, whatever its ending, so the program says which are TOSCA.
     let is_tosca =
