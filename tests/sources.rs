@@ -296,3 +296,26 @@ fn a_profile_given_as_a_file_keeps_the_helpers_beside_its_scripts() {
         ["common_lib.sh", "create.sh", "profile.yaml"]
     );
 }
+
+#[test]
+fn an_entry_outside_its_package_is_refused() {
+    let markings = [
+        ("TOSCA.meta", "Entry-Definitions: ../far.yaml"),
+        ("TOSCA.meta", "Entry-Definitions: near.yaml\nOther-Definitions: ../far.yaml"),
+        ("toscapkg.toml", "entry = '../far.yaml'"),
+    ];
+    for (file, text) in markings {
+        let user = User::new();
+        let yaml = "tosca_definitions_version: tosca_2_0\n";
+        user.write("tree/far.yaml", yaml).write("tree/a-long-name/near.yaml", yaml);
+        user.write(&format!("tree/a-long-name/{file}"), text).write("deep/out/mine", "");
+        for line in [
+            "check tree",
+            "check tree/a-long-name",
+            "link tree/a-long-name --processor portable --out deep/out",
+        ] {
+            user.sh(line).exits(1).says("it is outside the package");
+        }
+        assert!(!user.path("deep/far.yaml").exists());
+    }
+}

@@ -87,3 +87,11 @@ fn two_flat_files_never_share_a_name() {
     list(&user, "parts/part.yaml parts-part.yaml");
     user.sh(&link("flat")).exits(1).says("two files would be written to `parts-part.yaml`");
 }
+
+#[test]
+fn one_that_is_not_there_is_a_warning_in_check_and_stops_the_link() {
+    let user = app("Store");
+    list(&user, "parts/gone.yaml");
+    user.sh("check app").ok().says("`app/parts/gone.yaml` is under `Other-Definitions`");
+    user.sh(&link("tree")).exits(1).says("app/parts/gone.yaml");
+}

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use package::Digest;
 use tosca::{Blob, MemoryFiles};
@@ -24,6 +24,9 @@ pub enum Existing {
 }
 
 pub fn write(folder: &Path, mut files: MemoryFiles, existing: Existing) -> Outcome {
+    if let Some(path) = files.0.keys().find(|path| !stays_inside(path)) {
+        return Err(Failure::input(format!("`{path}` would lie outside `{}`", folder.display())));
+    }
     if existing == Existing::Replace {
         return install(folder, &files);
     }
@@ -85,13 +88,15 @@ pub fn write(folder: &Path, mut files: MemoryFiles, existing: Existing) -> Outco
     Ok(())
 }
 
+fn stays_inside(path: &str) -> bool {
+    Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
+}
+
 fn read_record(folder: &Path) -> BTreeMap<String, Digest> {
     let text = fs::read_to_string(folder.join(RECORD)).unwrap_or_default();
     let entries = text.lines().filter_map(|line| line.split_once("  "));
-    let inside = entries.filter(|(_, path)| {
-        tosca::path::join("", path) == *path && !tosca::path::leaves_package(path)
-    });
-    inside
+    entries
+        .filter(|(_, path)| stays_inside(path))
         .filter_map(|(digest, path)| Some((path.to_owned(), Digest::from_hex(digest).ok()?)))
         .collect()
 }

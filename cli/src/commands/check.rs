@@ -37,7 +37,17 @@ impl Check {
         let (mut report, mut files) = (Report::default(), 0);
         let progress = output::progress("Checking", workspace.subjects.len());
         for source in &workspace.subjects {
-            let others = source.others().into_iter().map(|other| {
+            let (others, missing): (Vec<_>, Vec<_>) = source
+                .others()
+                .into_iter()
+                .partition(|other| source.unit.files.locate(other).is_some());
+            for other in missing {
+                output::warning(format_args!(
+                    "`{}{other}` is under `Other-Definitions` in TOSCA.meta, and there is no such file",
+                    source.unit.label
+                ));
+            }
+            let others = others.into_iter().map(|other| {
                 Arc::new(Unit::new(
                     Origin::Sources,
                     &source.unit.label,

@@ -58,7 +58,8 @@ impl Source {
 
     /// The substitution templates that its `TOSCA.meta` lists, each once.
     pub fn others(&self) -> Vec<String> {
-        let found = self.others.iter().filter_map(|other| self.unit.files.locate(other));
+        let found =
+            self.others.iter().map(|other| self.unit.files.locate(other).unwrap_or(other.clone()));
         let distinct: IndexSet<String> = found.filter(|other| *other != self.unit.entry).collect();
         distinct.into_iter().collect()
     }

@@ -48,6 +48,11 @@ fn inside<'p>(path: &'p str, folder: &str) -> &'p str {
     path[folder.len()..].trim_start_matches('/')
 }
 
+/// The reverse of [`inside`]. A `..` stays, so that a path which leaves the folder is still seen to.
+fn under(folder: &str, path: &str) -> String {
+    if folder.is_empty() { path.to_owned() } else { format!("{folder}/{path}") }
+}
+
 impl Storage {
     fn open(&self, folder: &str, nested: Vec<String>, limits: &Limits) -> Arc<dyn Files> {
         match self {
@@ -119,9 +124,7 @@ impl<'l> Tree<'l> {
         }
         let mut candidates: Vec<Candidate> = marks
             .iter()
-            .filter_map(|(folder, mark)| {
-                Some((folder, path::join(&format!("{folder}/"), mark.entry.as_ref()?)))
-            })
+            .filter_map(|(folder, mark)| Some((folder, under(folder, mark.entry.as_ref()?))))
             .map(|(folder, entry)| Candidate { folder: folder.clone(), entry, is_loose: false })
             .collect();
         let unmarked = self.unmarked(&marks, &candidates, purpose);

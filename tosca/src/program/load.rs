@@ -123,7 +123,12 @@ struct Loader<'a> {
 
 impl Loader<'_> {
     fn add_root(&mut self, unit: &Arc<Unit>, path: &str) {
-        let file = self.add_file(unit, path, None).unwrap_or_else(|error| {
+        let file = if path::leaves_package(path) {
+            Err(FileError::Unreadable("it is outside the package that names it".to_owned()))
+        } else {
+            self.add_file(unit, path, None)
+        };
+        let file = file.unwrap_or_else(|error| {
             let fault = Fault::new(
                 Code::ImportNotFound,
                 Span::default(),
