@@ -486,3 +486,25 @@ fn a_location_that_is_no_file_of_the_package_stays_as_written() {
         "{flat}"
     );
 }
+
+#[test]
+fn a_template_keeps_the_other_definitions_of_its_folder() {
+    let user = User::new();
+    user.write("app/service.yaml", with_artifacts(&["run.sh"])).write("app/run.sh", "");
+    user.write("app/part.yaml", with_artifacts(&["part.py"])).write("app/part.py", "");
+    user.write("app/TOSCA.meta", "Entry-Definitions: service.yaml\nOther-Definitions: part.yaml\n");
+    user.sh("link app --processor portable --layout csars --out out").ok();
+    user.sh("check out/service.csar").ok().says("2 files: 0 errors, 0 warnings");
+}
+
+#[test]
+fn another_spelling_in_the_record_removes_nothing() {
+    let user = User::new();
+    user.write("app/service.yaml", with_artifacts(&["bin/run.sh"])).write("app/bin/run.sh", "");
+    user.sh("link app --processor portable --out out").ok();
+    let record = user.read("out/.toscapkg-written");
+    assert!(record.contains("bin/run.sh"), "{record}");
+    user.write("out/.toscapkg-written", record.replace("bin/run.sh", "bin/./run.sh"));
+    user.sh("link app --processor portable --out out").ok();
+    assert!(user.path("out/bin/run.sh").exists());
+}

@@ -96,7 +96,8 @@ fn read_record(folder: &Path) -> BTreeMap<String, Digest> {
     let text = fs::read_to_string(folder.join(RECORD)).unwrap_or_default();
     let entries = text.lines().filter_map(|line| line.split_once("  "));
     entries
-        .filter(|(_, path)| stays_inside(path))
+        // Under another spelling, a file that was just written would count as stale.
+        .filter(|(_, path)| stays_inside(path) && tosca::path::join("", path) == *path)
         .filter_map(|(digest, path)| Some((path.to_owned(), Digest::from_hex(digest).ok()?)))
         .collect()
 }

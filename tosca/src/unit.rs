@@ -120,6 +120,11 @@ impl Unit {
         copy
     }
 
+    /// A copy with another entry, which shares what has been parsed so far.
+    pub fn with_entry(&self, entry: String) -> Self {
+        Self { entry, ..self.with_documents(Vec::new()) }
+    }
+
     pub fn with_others(&self, others: Vec<String>) -> Self {
         Self { others, ..self.with_documents(Vec::new()) }
     }

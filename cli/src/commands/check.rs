@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde_json::json;
-use tosca::{Origin, Report, Severity, Unit};
+use tosca::{Report, Severity};
 
 use crate::failure::{Failure, Outcome};
 use crate::options::{Global, Identity, Imports, Splitting};
@@ -47,14 +47,7 @@ impl Check {
                     source.unit.label
                 ));
             }
-            let others = others.into_iter().map(|other| {
-                Arc::new(Unit::new(
-                    Origin::Sources,
-                    &source.unit.label,
-                    other,
-                    source.unit.files.clone(),
-                ))
-            });
+            let others = others.into_iter().map(|other| Arc::new(source.unit.with_entry(other)));
             for unit in std::iter::once(source.unit.clone()).chain(others) {
                 let program = workspace.load(&unit)?;
                 files += program.files_of(program.root_unit()).count();

@@ -231,8 +231,7 @@ impl<'l> Tree<'l> {
         scope: Scope,
         nested: Vec<String>,
     ) -> Source {
-        let label =
-            format!("{}{folder}{}", self.survey.label, if folder.is_empty() { "" } else { "/" });
+        let label = format!("{}{}", self.survey.label, under(folder, ""));
         let unit = Unit::new(
             Origin::Sources,
             label,

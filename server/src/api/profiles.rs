@@ -89,8 +89,10 @@ pub async fn change(
     let old = registry.catalog.release(&query).await?;
     let new = ReleaseInfo { yanked, ..(*old).clone() };
     // A yank that only came with a mirror would go again with the next, so it is made this registry's own.
-    let is_borrowed =
-        old.yanked && old.mirrored && !audit::was_yanked_here(&mut write, &old.id()).await?;
+    let is_borrowed = yanked
+        && old.yanked
+        && old.mirrored
+        && !audit::was_yanked_here(&mut write, &old.id()).await?;
     if yanked == old.yanked && !is_borrowed {
         return Ok(Json(new));
     }

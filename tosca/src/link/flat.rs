@@ -26,8 +26,10 @@ impl Linker<'_> {
         let entry = path::file_name(&tree.entry).to_owned();
         let others: Vec<String> = tree.others.iter().map(|other| other.replace('/', "-")).collect();
         let (mut files, mut flats) = (tree.files.clone(), Vec::new());
-        for (start, name) in once((&tree.entry, &entry)).chain(tree.others.iter().zip(&others)) {
-            let staged = self.staged(tree.files.clone(), start);
+        let mut unit = stage(tree.files, &tree.entry);
+        for (start, name) in once(tree.entry).chain(tree.others).zip(once(&entry).chain(&others)) {
+            unit = Arc::new(unit.with_entry(start));
+            let staged = self.staged(&unit);
             staged.files().for_each(|file| drop(files.0.remove(&staged.file(file).path)));
             flats.push((name, self.flattened(&staged)?));
         }
@@ -50,14 +52,13 @@ impl Linker<'_> {
         let rendered = self.rendered(&Layout::unshelved(Placement::TreeWithUrls { base }));
         let files =
             rendered.into_iter().map(|(_, file, text)| (self.tree_path(file), text)).collect();
-        self.flattened(&self.staged(files, &self.tree_path(self.program.root())))
+        self.flattened(&self.staged(&stage(files, &self.tree_path(self.program.root()))))
     }
 
-    fn staged(&self, files: MemoryFiles, entry: &str) -> Program {
+    fn staged(&self, unit: &Arc<Unit>) -> Program {
         let limits = Limits::lifted();
-        let unit = Arc::new(Unit::new(Origin::Sources, "", entry, Arc::new(files)));
         Program::load(
-            &unit,
+            unit,
             &[],
             &NoImports,
             &LoadOptions { limits, processor: self.request.processor.clone() },
@@ -115,11 +116,15 @@ impl Linker<'_> {
         if dialect.is_v2() {
             standard::rewrite(&mut flat, &|flat| {
                 let files = MemoryFiles::from_iter([("flat.yaml".to_owned(), yaml::emit(flat))]);
-                self.staged(files, "flat.yaml")
+                self.staged(&stage(files, "flat.yaml"))
             });
         }
         Ok(yaml::emit(&flat))
     }
+}
+
+fn stage(files: MemoryFiles, entry: &str) -> Arc<Unit> {
+    Arc::new(Unit::new(Origin::Sources, "", entry, Arc::new(files)))
 }
 
 /// A 1.x file has a meaning in 2.0 only without the normative types and the functions that have no `$`.
