@@ -16,6 +16,7 @@ mod limits;
 pub mod link;
 pub mod model;
 pub mod path;
+pub mod portable;
 pub mod program;
 mod read;
 mod shape;
