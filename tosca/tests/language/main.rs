@@ -6,4 +6,5 @@ mod diff_cases;
 mod fuzz;
 mod manual;
 mod scale;
+mod snapshots;
 mod support;
