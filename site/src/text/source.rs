@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use tosca::yaml::{Node, Style};
+use tosca::yaml::Node;
 use tosca::{Document, Limits};
 
 use super::scalar_class;
@@ -39,7 +39,7 @@ impl<'a> Highlighted<'a> {
             if range.end < shown.start || range.start > shown.end {
                 continue;
             }
-            if node.style == Style::Alias {
+            if node.style.is_alias() {
                 tokens.push(Token { range, class: "call", href: None });
             } else if node.scalar_kind().is_some() {
                 tokens.push(Token { range, class: scalar_class(node, is_key), href: href(node) });

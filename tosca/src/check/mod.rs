@@ -66,6 +66,7 @@ pub fn check(program: &Program) -> Report {
     checker.two_versions();
     checker.unused_clashes();
     checker.faults.extend(crate::bind::check(program));
+    checker.drop_consequences_of_syntax_errors();
     checker.faults.into_iter().map(|(file, fault)| program.diagnose(file, fault)).collect()
 }
 
@@ -129,6 +130,34 @@ impl<'p> Checker<'_, 'p> {
             self.program.definitions_in(self.file).for_each(|id| self.definition(id));
             own.into_iter().for_each(|service| self.service(service));
         }
+    }
+
+    /// What the lines lost to a syntax error seem to leave missing is no fault of its own.
+    fn drop_consequences_of_syntax_errors(&mut self) {
+        let program = self.program;
+        let documents = program.files().map(|file| program.document(file));
+        let damaged: Vec<_> =
+            documents.filter(|each| !each.yaml.skipped.is_empty()).take(16).collect();
+        if damaged.is_empty() {
+            return;
+        }
+        self.faults.retain(|(file, fault)| {
+            let document = program.document(*file);
+            let written = document.yaml.text.get(fault.span.range()).unwrap_or_default();
+            let name =
+                written.trim_matches(['"', '\'', '$']).rsplit(':').next().unwrap_or_default();
+            match fault.code {
+                Code::YamlSyntax => true,
+                _ if document.is_damaged(fault.span) => false,
+                Code::UnknownType
+                | Code::UndefinedType
+                | Code::UnknownNamespace
+                | Code::UnknownRepository
+                | Code::UndeclaredFunction
+                | Code::UnknownName => !damaged.iter().any(|each| each.may_have_lost(name)),
+                _ => true,
+            }
+        });
     }
 
     fn site(&self) -> Site {

@@ -42,6 +42,7 @@ codes! {
     Error MissingKey "missing-key",
     Error WrongShape "wrong-shape",
     Error DuplicateName "duplicate-name",
+    Tolerated InheritedDialect "inherited-dialect",
     Tolerated EmptyKey "empty-key",
     Tolerated MisplacedKey "misplaced-key",
     Tolerated MissingAnchor "missing-anchor",

@@ -1,6 +1,6 @@
 //! Diagnostics as text for people and as records for scripts.
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 
 use super::{Diagnostic, Severity};
 use crate::yaml::Span;
@@ -102,11 +102,15 @@ impl Diagnostic {
             .related
             .iter()
             .map(|(span, label)| self.snippet(AnnotationKind::Context, *span, Some(label)));
-        let main = level
-            .primary_title(&fault.message)
-            .id(fault.code.name())
-            .element(self.snippet(AnnotationKind::Primary, fault.span, fault.label.as_deref()))
-            .elements(related);
+        let title = Group::with_title(level.primary_title(&fault.message).id(fault.code.name()));
+        let main = if self.document.is_tosca {
+            let primary = self.snippet(AnnotationKind::Primary, fault.span, fault.label.as_deref());
+            title.element(primary).elements(related)
+        } else {
+            // An import can name any file, such as one with secrets.
+            let Position { line, column } = self.document.position(fault.span.start);
+            title.element(Origin::path(self.file.as_str()).line(line).char_column(column))
+        };
         // Primary titles have their control characters escaped, and these quote the user's text.
         let notes =
             fault.notes.iter().map(|note| Group::with_title(Level::NOTE.primary_title(note)));

@@ -1,11 +1,11 @@
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 
 use super::{Artifact, Binding, Definition, Dialect, Implementation, Kind, Name, Service};
 use crate::Fault;
 use crate::diagnostic::{Lines, Position};
-use crate::yaml::{Node, Yaml};
+use crate::yaml::{Node, Span, Yaml};
 
 /// One TOSCA file.
 #[derive(Debug, Default)]
@@ -13,7 +13,9 @@ pub struct Document {
     /// The file as it was read.
     pub bytes: Option<Bytes>,
     pub yaml: Yaml,
-    /// False if the file is not YAML, or not TOSCA in a dialect that we know. It then defines nothing.
+    /// False for any other file that an import may name. Nothing of its text may then be shown.
+    pub is_tosca: bool,
+    /// False unless the whole file is YAML, and TOSCA in a dialect that we know.
     pub is_readable: bool,
     pub dialect: Dialect,
     pub profile: Option<Name>,
@@ -35,6 +37,10 @@ pub struct Document {
     pub implementations: Vec<Implementation>,
     /// What is wrong with the file by itself.
     pub faults: Vec<Fault>,
+    /// The parts that lost lines to a syntax error.
+    pub(crate) damaged: Vec<Span>,
+    /// A file that names no dialect, as it reads in each dialect that imports it.
+    pub(crate) readings: [OnceLock<Arc<Document>>; Dialect::COUNT],
     pub(crate) lines: OnceLock<Lines>,
 }
 

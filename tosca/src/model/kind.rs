@@ -88,6 +88,8 @@ pub enum Dialect {
 }
 
 impl Dialect {
+    pub(crate) const COUNT: usize = Self::V2_0 as usize + 1;
+
     pub fn named(name: &str) -> Option<Self> {
         let name =
             name.strip_prefix("http://docs.oasis-open.org/tosca/ns/simple/yaml/").unwrap_or(name);

@@ -70,6 +70,8 @@ impl Program {
                     None,
                 ),
             };
+            let is_open = is_open
+                || self.document(self.file_of(id)).is_damaged(self.definition(id).name.span);
             let declarers = has_children.then(|| {
                 let mut declarers = inherited.unwrap_or_default();
                 for (group, name) in effective::member_names(self.definition(id)) {
@@ -198,7 +200,8 @@ impl Program {
         }
     }
 
-    /// Whether the type may have members that we cannot see: it has an unresolved or a normative ancestor.
+    /// Whether the type may have members that we cannot see: it has an unresolved or a normative
+    /// ancestor, or lost lines to a syntax error.
     pub fn is_open(&self, id: DefId) -> bool {
         self.family(id).is_open
     }

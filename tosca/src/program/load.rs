@@ -373,7 +373,11 @@ impl Loader<'_> {
         match self.known(unit, path) {
             Some(file) => Ok(file),
             None => {
-                Ok(self.push_file(unit, path, importer, unit.document(path, &self.options.limits)?))
+                let mut document = unit.document(path, &self.options.limits)?;
+                if let Some(importer) = importer {
+                    document = document.imported_into(self.program.document(importer).dialect);
+                }
+                Ok(self.push_file(unit, path, importer, document))
             }
         }
     }

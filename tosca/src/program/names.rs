@@ -57,7 +57,12 @@ impl Names {
         }
         let mut plain_imports = vec![Vec::new(); program.files.len()];
         for file in program.files() {
-            if !program.document(file).is_readable {
+            let document = program.document(file);
+            // After a syntax error, the checker knows which names the lost lines may have held.
+            if !document.is_readable
+                && document.definitions.is_empty()
+                && document.service.is_none()
+            {
                 names.incomplete.push((file, Lookup::Unknowable));
             }
             for (import, imported) in

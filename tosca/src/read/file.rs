@@ -1,10 +1,9 @@
 use super::Reader;
+use super::document::{VERSION_KEY, no_version};
 use crate::builtin::BuiltinType;
 use crate::model::{Definition, Name};
 use crate::yaml::{Entry, Node, Span};
 use crate::{Code, Dialect, Fault, Kind};
-
-const VERSION_KEY: &str = "tosca_definitions_version";
 
 const VENDOR_DIALECTS: [(&str, &str); 4] = [
     ("cloudify_dsl", "Cloudify's DSL"),
@@ -14,10 +13,10 @@ const VENDOR_DIALECTS: [(&str, &str); 4] = [
 ];
 
 impl Reader {
-    pub(super) fn file(&mut self, root: &Node) {
-        let Some(dialect) = self.dialect(root) else { return };
+    pub(super) fn file(&mut self, root: &Node, inherited: Option<Dialect>) {
+        let Some(dialect) = self.dialect(root, inherited) else { return };
         self.document.dialect = dialect;
-        self.document.is_readable = true;
+        self.document.is_readable = self.document.yaml.skipped.is_empty();
         for entry in root.entries() {
             let node = &entry.value;
             match (entry.name(), Kind::of_section(entry.name())) {
@@ -98,16 +97,21 @@ impl Reader {
         }
     }
 
-    fn dialect(&mut self, root: &Node) -> Option<Dialect> {
+    fn dialect(&mut self, root: &Node, inherited: Option<Dialect>) -> Option<Dialect> {
         let Some(node) = root.get(VERSION_KEY) else {
             let start = Span { start: root.span.start, end: root.span.start };
-            let fault = Fault::new(
-                Code::MissingKey,
-                start,
-                format!("this is not a TOSCA file: it has no `{VERSION_KEY}`"),
-            );
-            self.report(fault.help(format!("start the file with `{VERSION_KEY}: tosca_2_0`")));
-            return None;
+            let yaml = &self.document.yaml;
+            match inherited {
+                _ if !yaml.skipped.is_empty() && yaml.text.contains(VERSION_KEY) => {}
+                Some(dialect) => {
+                    let message =
+                        format!("this file has no `{VERSION_KEY}`, and takes its importer's");
+                    let help = format!("start the file with `{VERSION_KEY}: {}`", dialect.name());
+                    self.report(Fault::new(Code::InheritedDialect, start, message).help(help));
+                }
+                None => self.report(no_version(start)),
+            }
+            return inherited;
         };
         let written = node.as_str().unwrap_or_default();
         let dialect = Dialect::named(written);

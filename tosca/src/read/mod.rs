@@ -2,6 +2,8 @@
 
 mod artifact;
 mod bundle;
+mod damage;
+mod document;
 mod file;
 mod function;
 mod import;
@@ -15,67 +17,11 @@ mod workflow;
 
 pub(crate) use property::is_definition;
 
-use std::borrow::Cow;
-
-use bytes::Bytes;
-use bytestring::ByteString;
 use rustc_hash::FxHashSet;
 
 use crate::model::{Call, Name, Reference};
-use crate::yaml::{self, Node, Span, Text, Yaml};
-use crate::{Code, Document, Fault, Kind, Limits};
-
-impl Document {
-    pub fn parse(bytes: impl Into<Bytes>, limits: &Limits) -> Self {
-        let bytes: Bytes = bytes.into();
-        if bytes.len() > limits.yaml_bytes {
-            return Self::too_large(limits);
-        }
-        let (text, fault) = yaml::decode(&bytes);
-        let text = match text {
-            Cow::Borrowed(text) => bytes.slice_ref(text.as_bytes()).try_into().unwrap_or_default(),
-            Cow::Owned(text) => ByteString::from(text),
-        };
-        let mut faults = Vec::from_iter(fault);
-        let yaml = yaml::parse(text, limits, &mut faults);
-        let document = if yaml.root.is_null() && !faults.is_empty() {
-            faults.truncate(1);
-            Self { yaml, faults, ..Self::default() }
-        } else {
-            Self::read(yaml, faults)
-        };
-        Self { bytes: Some(bytes), ..document }
-    }
-
-    pub(crate) fn too_large(limits: &Limits) -> Self {
-        Self::over_limit(format!(
-            "this file is larger than the limit of {} bytes for YAML",
-            limits.yaml_bytes
-        ))
-    }
-
-    pub(crate) fn over_limit(message: String) -> Self {
-        Self {
-            faults: vec![Fault::new(Code::LimitExceeded, Span::default(), message)],
-            ..Self::default()
-        }
-    }
-
-    /// This file as if it said `root`. The text stays, and so the spans of what is kept still hold.
-    pub(crate) fn saying(&self, root: Node) -> Self {
-        Self::read(Yaml { text: self.yaml.text.clone(), root, ..Yaml::default() }, Vec::new())
-    }
-
-    fn read(yaml: Yaml, faults: Vec<Fault>) -> Self {
-        let root = yaml.root.clone();
-        let mut reader = Reader {
-            document: Self { yaml, faults, ..Self::default() },
-            node_templates: FxHashSet::default(),
-        };
-        reader.file(&root);
-        reader.document
-    }
-}
+use crate::yaml::{Node, Text};
+use crate::{Code, Document, Fault, Kind};
 
 /// Whether a body has no such key. A misspelt one counts as there, since it is reported as unknown.
 pub(crate) fn lacks(body: &Node, key: &str) -> bool {

@@ -40,10 +40,18 @@ pub enum Style {
     Literal,
     /// `*name`. The node's span is the alias's; its children keep the spans under the anchor.
     Alias,
+    /// An alias of a plain scalar, whose type a YAML 1.1 reader guesses from its text.
+    PlainAlias,
     /// A map whose entries do not mirror its text: it has a `<<` or a repeated key.
     Merged,
     /// A scalar with a tag outside the core schema, such as `!!binary`.
     Tagged,
+}
+
+impl Style {
+    pub fn is_alias(self) -> bool {
+        matches!(self, Self::Alias | Self::PlainAlias)
+    }
 }
 
 /// Cloning is cheap: collections are shared.

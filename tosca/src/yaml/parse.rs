@@ -18,7 +18,7 @@ pub struct Alias {
     pub anchored: Span,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Yaml {
     pub text: ByteString,
     /// Null if the text is not YAML.
@@ -28,6 +28,8 @@ pub struct Yaml {
     pub alias_nodes: usize,
     /// The nodes that carry an anchor.
     pub anchors: Vec<Span>,
+    /// The lines that were left out to get past syntax errors.
+    pub skipped: Vec<Span>,
 }
 
 /// UTF-8, or UTF-16 with a byte order mark. The mark is dropped.
@@ -67,7 +69,8 @@ pub fn parse(text: impl Into<ByteString>, limits: &Limits, faults: &mut Vec<Faul
         Node::default()
     });
     let anchors = builder.anchors.values().map(|(node, _)| node.span).collect();
-    Yaml { text, root, aliases: builder.aliases, alias_nodes: builder.alias_nodes, anchors }
+    let Builder { aliases, alias_nodes, .. } = builder;
+    Yaml { text, root, aliases, alias_nodes, anchors, skipped: Vec::new() }
 }
 
 /// A node's size with its aliases written out.
@@ -130,17 +133,28 @@ impl Builder<'_> {
         let mut documents = self.finished.drain(..).filter(|document| !document.is_null());
         let root = documents.next().unwrap_or_default();
         match documents.next() {
-            Some(second) => Err(Fault::new(Code::YamlSyntax, second.span, "this file holds a second YAML document")
-                .help("a TOSCA file is one document: remove the `---` above, or move the rest to its own file")
-                .into()),
+            Some(second) => {
+                let message = "this file holds a second YAML document";
+                let help = "a TOSCA file is one document: remove the `---` above, \
+                            or move the rest to its own file";
+                Err(Fault::new(Code::YamlSyntax, second.span, message).help(help).into())
+            }
             None => Ok(root),
         }
     }
 
     fn scalar(&self, text: Text, style: ScalarStyle, tag: Option<&Tag>, span: Span) -> Node {
-        let tagged = tag.map(|tag| tag.core_suffix().and_then(ScalarKind::of_tag));
+        let suffix = tag.and_then(|tag| tag.suffix_in_namespace("tag:yaml.org,2002:"));
+        let tagged = tag.map(|_| suffix.as_deref().and_then(ScalarKind::of_tag));
         let (kind, style) = match style {
+            _ if suffix.as_deref() == Some("merge") && text == "<<" => {
+                (ScalarKind::String, Style::Plain)
+            }
             _ if tagged == Some(None) => (ScalarKind::String, Style::Tagged),
+            // `!!str` does what quotes do.
+            ScalarStyle::Plain { .. } if tagged == Some(Some(ScalarKind::String)) => {
+                (ScalarKind::String, Style::Flow)
+            }
             ScalarStyle::Plain { .. } => (ScalarKind::of_plain(&text), Style::Plain),
             ScalarStyle::Literal { .. } | ScalarStyle::Folded { .. } => {
                 (ScalarKind::String, Style::Literal)
@@ -175,7 +189,9 @@ impl Builder<'_> {
         }
         self.check_depth(extent.depth, span)?;
         self.aliases.push(Alias { at: span, anchored: node.span });
-        self.finish(Node { span, style: Style::Alias, value: node.value }, extent, 0);
+        let is_plain = node.style == Style::Plain && node.scalar_kind().is_some();
+        let style = if is_plain { Style::PlainAlias } else { Style::Alias };
+        self.finish(Node { span, style, value: node.value }, extent, 0);
         Ok(())
     }
 
@@ -248,9 +264,10 @@ impl Builder<'_> {
 
     /// Drops repeated keys, reporting them, and replaces `<<` by the entries that it brings in.
     fn merge(&mut self, entries: &[Entry]) -> Vec<Entry> {
-        let mut written: FxHashMap<&str, &Entry> = FxHashMap::default();
-        for entry in entries.iter().filter(|entry| !is_merge(entry) && entry.key.text().is_some()) {
-            let first = *written.entry(entry.name()).or_insert(entry);
+        let mut written: FxHashMap<Key, &Entry> = FxHashMap::default();
+        for entry in entries.iter().filter(|entry| !is_merge(entry)) {
+            let Some(key) = Key::of(entry) else { continue };
+            let first = *written.entry(key).or_insert(entry);
             if !std::ptr::eq(first, entry) {
                 self.faults.push(repeated_key_fault(first, entry));
             }
@@ -258,7 +275,7 @@ impl Builder<'_> {
         let mut merged = Vec::new();
         for entry in entries {
             if !is_merge(entry) {
-                if written.get(entry.name()).is_none_or(|first| std::ptr::eq(*first, entry)) {
+                if Key::of(entry).is_none_or(|key| std::ptr::eq(written[&key], entry)) {
                     merged.push(entry.clone());
                 }
                 continue;
@@ -274,8 +291,9 @@ impl Builder<'_> {
                     self.faults.push(Fault::new(Code::YamlSyntax, source.span, message));
                 }
                 for inherited in source.entries() {
-                    if !written.contains_key(inherited.name()) {
-                        written.insert(inherited.name(), inherited);
+                    let key = Key::of(inherited);
+                    if key.is_none_or(|key| !written.contains_key(&key)) {
+                        written.extend(key.map(|key| (key, inherited)));
                         merged.push(inherited.clone());
                     }
                 }
@@ -285,13 +303,29 @@ impl Builder<'_> {
     }
 }
 
+/// What tells scalar keys apart: `2` is not `"2"`, and it is `0x2`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Key<'n> {
+    Integer(i64),
+    Boolean(bool),
+    Other(ScalarKind, &'n str),
+}
+
+impl<'n> Key<'n> {
+    fn of(entry: &'n Entry) -> Option<Self> {
+        let other = Self::Other(entry.key.scalar_kind()?, entry.key.text()?);
+        let integer = entry.key.as_integer().map(Self::Integer);
+        Some(integer.or(entry.key.as_bool().map(Self::Boolean)).unwrap_or(other))
+    }
+}
+
 fn is_merge(entry: &Entry) -> bool {
     entry.key.style == Style::Plain && entry.name() == "<<"
 }
 
 fn needs_merging(entries: &[Entry]) -> bool {
     const SEARCHED_BY_PAIRS: usize = 12;
-    let names = || entries.iter().filter_map(|entry| entry.key.text());
+    let names = || entries.iter().filter_map(Key::of);
     let mut seen = FxHashSet::default();
     entries.iter().any(is_merge)
         || match entries.len() {

@@ -102,7 +102,7 @@ impl<'a> Editor<'a> {
         if is_bracketed && !self.comments(old.span.range(), &[old]).is_empty() {
             return None;
         }
-        if is_bracketed || (is_short && (is_scalar || old.style == Style::Alias)) {
+        if is_bracketed || (is_short && (is_scalar || old.style.is_alias())) {
             let mut text = String::new();
             emit::inline(new, false, &mut text);
             self.edits.push((old.span.range(), text));

@@ -5,6 +5,7 @@ mod check_cases;
 mod diff_cases;
 mod fuzz;
 mod manual;
+mod reading;
 mod scale;
 mod snapshots;
 mod support;
