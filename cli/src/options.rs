@@ -89,9 +89,12 @@ pub struct LimitOptions {
     /// The most nodes that aliases may add to a YAML file [default: 1000000]
     #[arg(long, env = "TOSCAPKG_MAX_ALIAS_NODES", value_name = "N", hide_short_help = true)]
     max_alias_nodes: Option<u32>,
-    /// The most entries of maps and lists in all of a release's YAML [default: 5000000]
+    /// The most entries of maps and lists in a package's YAML, with its imports [default: 5000000]
     #[arg(long, env = "TOSCAPKG_MAX_YAML_ENTRIES", value_name = "N", hide_short_help = true)]
     max_yaml_entries: Option<usize>,
+    /// The most memory that a package's TOSCA may need, with its imports [default: 768MiB]
+    #[arg(long, env = "TOSCAPKG_MAX_MODEL", value_name = "SIZE", value_parser = size, hide_short_help = true)]
+    max_model: Option<u64>,
     /// The most packages in an import closure [default: 1000]
     #[arg(long, env = "TOSCAPKG_MAX_CLOSURE", value_name = "N", hide_short_help = true)]
     max_closure: Option<usize>,
@@ -116,6 +119,7 @@ impl LimitOptions {
                 .max_alias_nodes
                 .map_or(default.language.alias_nodes, |nodes| nodes as usize),
             yaml_entries: self.max_yaml_entries.unwrap_or(default.language.yaml_entries),
+            weight: self.max_model.unwrap_or(default.language.weight),
             closure_packages: self.max_closure.unwrap_or(default.language.closure_packages),
         };
         Limits {

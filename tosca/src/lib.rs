@@ -23,6 +23,7 @@ mod shape;
 pub mod split;
 mod suggest;
 mod unit;
+mod weight;
 pub mod yaml;
 
 pub use diagnostic::{Code, Diagnostic, Fault, Report, Severity};

@@ -5,8 +5,10 @@ pub struct Limits {
     pub yaml_depth: usize,
     /// Nodes that aliases may add to one file, counted as if each alias were written out.
     pub alias_nodes: usize,
-    /// Entries of maps and lists in all of one release's YAML, aliased ones too. Memory follows these, far more than bytes.
+    /// Entries of maps and lists in a program's YAML, aliased ones too.
     pub yaml_entries: usize,
+    /// Bytes of memory that a program's files may take, by [`Program::weight`](crate::Program::weight).
+    pub weight: u64,
     pub closure_packages: usize,
 }
 
@@ -18,6 +20,7 @@ impl Limits {
             yaml_depth: 1024,
             alias_nodes: usize::MAX,
             yaml_entries: usize::MAX,
+            weight: u64::MAX,
             ..Self::default()
         }
     }
@@ -30,6 +33,7 @@ impl Default for Limits {
             yaml_depth: 128,
             alias_nodes: 1_000_000,
             yaml_entries: 5_000_000,
+            weight: 768 << 20,
             closure_packages: 1_000,
         }
     }

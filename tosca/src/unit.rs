@@ -1,11 +1,12 @@
 //! A unit is one package's worth of files: a folder, an archive or a remote host.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use bytes::Bytes;
 
+use crate::weight::{Scale, Size};
+use crate::yaml::Yaml;
 use crate::{Document, FileError, Files, Limits, path};
 
 /// Where a unit's files come from.
@@ -21,7 +22,13 @@ pub enum Origin {
     Normative,
 }
 
-type Slot = OnceLock<Result<Arc<Document>, FileError>>;
+#[derive(Default)]
+struct Slot {
+    document: OnceLock<Result<Arc<Document>, FileError>>,
+    size: OnceLock<Size>,
+    /// Held while the file is parsed, so that other threads wait for the result.
+    parsing: Mutex<()>,
+}
 
 pub struct Unit {
     pub origin: Origin,
@@ -35,9 +42,9 @@ pub struct Unit {
     pub pins: BTreeMap<String, String>,
     /// Its TOSCA comes from files that have passed the limits, so it is not held to them again.
     pub(crate) has_passed_limits: bool,
+    /// It was accepted once, so its files open even if the limits for one file have been lowered since.
+    is_stored: bool,
     slots: Mutex<BTreeMap<String, Arc<Slot>>>,
-    /// Of the files that have been parsed.
-    yaml_entries: AtomicUsize,
 }
 
 impl Unit {
@@ -55,22 +62,49 @@ impl Unit {
             files,
             pins: BTreeMap::new(),
             has_passed_limits: false,
+            is_stored: false,
             slots: Mutex::default(),
-            yaml_entries: AtomicUsize::new(0),
         }
     }
 
     /// The file at `path`, parsed once however many programs and threads use it.
     pub fn document(&self, path: &str, limits: &Limits) -> Result<Arc<Document>, FileError> {
-        if let Some(document) = self.parsed(path) {
-            return Ok(document);
-        }
-        let limits = &if self.has_passed_limits { Limits::lifted() } else { *limits };
-        if self.files.size(path).is_some_and(|size| size > limits.yaml_bytes as u64) {
-            return Ok(Arc::new(Document::too_large(limits)));
-        }
+        let scale = Scale::new(*limits);
+        let document = self.parsed(path).map(Ok).or_else(|| self.weigh(path, &scale));
+        document.unwrap_or_else(|| Ok(Arc::new(Document::over_limit(scale.refusal()))))
+    }
+
+    /// As [`document`](Self::document), and adds the file to `scale`. `None` if that is past its limits.
+    pub(crate) fn weigh(
+        &self,
+        path: &str,
+        scale: &Scale,
+    ) -> Option<Result<Arc<Document>, FileError>> {
+        let lifted = Scale::new(Limits::lifted());
+        let scale = if self.has_passed_limits { &lifted } else { scale };
+        let limits = &scale.bound(if self.is_stored { lifted.limits } else { scale.limits });
         let slot = self.slots().entry(path.to_owned()).or_default().clone();
-        slot.get_or_init(|| Ok(Arc::new(self.parse(self.files.read(path)?, limits)))).clone()
+        let admit = |yaml: &Yaml| {
+            let size = slot.size.get().copied();
+            let size = size.unwrap_or_else(|| Size::of(yaml, scale.limits.weight));
+            // A count that was cut short is not kept.
+            let fits = scale.has_room_for(Size::of_aliases(yaml)) && scale.add(size);
+            fits.then(|| slot.size.get_or_init(|| size)).is_some()
+        };
+        let _turn = slot.parsing.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = slot.document.get() {
+            let is_admitted = known.as_ref().map_or(true, |document| admit(&document.yaml));
+            return is_admitted.then(|| known.clone());
+        }
+        if self.files.size(path).is_some_and(|size| size > limits.yaml_bytes as u64) {
+            return Some(Ok(Arc::new(Document::too_large(limits))));
+        }
+        let document = match self.files.read(path) {
+            Ok(bytes) if !scale.has_room_for(Size::of_text(&bytes)) => return None,
+            Ok(bytes) => Ok(Arc::new(Document::parse_if(bytes, limits, &admit)?)),
+            Err(error) => Err(error),
+        };
+        Some(slot.document.get_or_init(|| document).clone())
     }
 
     /// A file that was parsed is not read again, so what is packed is what was checked.
@@ -79,32 +113,14 @@ impl Unit {
         known.map_or_else(|| self.files.read(path), Ok)
     }
 
-    fn parse(&self, bytes: Bytes, limits: &Limits) -> Document {
-        let limit = limits.yaml_entries;
-        if !matches!(self.origin, Origin::Release { .. }) || limit == usize::MAX {
-            return Document::parse(bytes, limits);
-        }
-        let fits =
-            |entries| self.yaml_entries.fetch_add(entries, Ordering::Relaxed) + entries <= limit;
-        let document = fits(count_entries(&bytes)).then(|| Document::parse(bytes, limits));
-        // A file that its own aliases put over the limit has been refused already.
-        let aliased = |document: &Document| {
-            if document.yaml.root.is_null() { 0 } else { document.yaml.alias_nodes }
-        };
-        document.filter(|document| fits(aliased(document))).unwrap_or_else(|| {
-            Document::over_limit(format!(
-                "with this file, the package has more than the limit of {limit} YAML entries"
-            ))
-        })
-    }
-
     pub fn find(&self, from: &str, location: &str) -> Option<String> {
         path::find(&*self.files, from, location)
     }
 
     /// Spares a second parse of a file that the caller has parsed already.
     pub fn remember(&self, path: &str, document: Arc<Document>) {
-        self.slots().insert(path.to_owned(), Arc::new(Ok(document).into()));
+        let slot = Slot { document: Ok(document).into(), ..Slot::default() };
+        self.slots().insert(path.to_owned(), Arc::new(slot));
     }
 
     /// A copy of this unit, in which `documents` take the place of those files.
@@ -113,11 +129,17 @@ impl Unit {
             others: self.others.clone(),
             pins: self.pins.clone(),
             has_passed_limits: self.has_passed_limits,
+            is_stored: self.is_stored,
             slots: Mutex::new(self.slots().clone()),
             ..Self::new(self.origin.clone(), &self.label, &self.entry, self.files.clone())
         };
         documents.into_iter().for_each(|(path, document)| copy.remember(&path, document));
         copy
+    }
+
+    /// A copy with nothing parsed, for a release that a registry has accepted.
+    pub fn as_stored(&self) -> Self {
+        Self { is_stored: true, slots: Mutex::default(), ..self.with_documents(Vec::new()) }
     }
 
     /// A copy with another entry, which shares what has been parsed so far.
@@ -132,24 +154,15 @@ impl Unit {
     /// The files under `folder` that have been parsed.
     pub fn parsed_within(&self, folder: &str) -> Vec<(String, Arc<Document>)> {
         path::below(&self.slots(), folder)
-            .filter_map(|(path, slot)| Some((path.clone(), slot.get()?.clone().ok()?)))
+            .filter_map(|(path, slot)| Some((path.clone(), slot.document.get()?.clone().ok()?)))
             .collect()
     }
 
     fn parsed(&self, path: &str) -> Option<Arc<Document>> {
-        self.slots().get(path)?.get()?.clone().ok()
+        self.slots().get(path)?.document.get()?.clone().ok()
     }
 
     fn slots(&self) -> MutexGuard<'_, BTreeMap<String, Arc<Slot>>> {
         self.slots.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-/// Goes by punctuation alone, so that a file can be refused before it takes any memory.
-fn count_entries(yaml: &[u8]) -> usize {
-    // In UTF-16 a zero byte follows, in place of the space.
-    let starts_entry = |(byte, next): &(&u8, &u8)| {
-        matches!(byte, b',' | b'[' | b'{') | (matches!(byte, b':' | b'-' | b'?') & (**next <= b' '))
-    };
-    yaml.iter().zip(yaml.iter().skip(1)).filter(starts_entry).count()
 }

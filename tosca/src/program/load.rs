@@ -7,6 +7,7 @@ use url::Url;
 
 use super::{File, FileId, Imported, Program, UnitId, normative};
 use crate::model::{Import, ImportTarget, Name};
+use crate::weight::Scale;
 use crate::yaml::Span;
 use crate::{
     Code, Document, Fault, FileError, Kind, Limits, Origin, Unit, builtin, closest, keys, path,
@@ -78,6 +79,7 @@ impl Program {
             names: Default::default(),
             hierarchy: Default::default(),
             faults: Vec::new(),
+            weight: 0,
         };
         let mut loader = Loader {
             program,
@@ -86,6 +88,7 @@ impl Program {
             unit_ids: FxHashMap::default(),
             file_ids: FxHashMap::default(),
             followed: 0,
+            scale: Scale::new(options.limits),
         };
         for unit in std::iter::once(root).chain(further) {
             loader.add_root(unit, &unit.entry);
@@ -95,7 +98,7 @@ impl Program {
         if loader.program.files.iter().any(|file| !file.document.dialect.is_v2()) {
             loader.add_file(normative::unit(), &normative::unit().entry, None).ok();
         }
-        let mut program = loader.program;
+        let mut program = Program { weight: loader.scale.weight(), ..loader.program };
         program.names = super::names::Names::new(&program);
         program.relate_types();
         program
@@ -119,12 +122,16 @@ struct Loader<'a> {
     file_ids: FxHashMap<(UnitId, String), FileId>,
     /// How many files have had their imports looked at.
     followed: usize,
+    scale: Scale,
 }
 
 impl Loader<'_> {
     fn add_root(&mut self, unit: &Arc<Unit>, path: &str) {
         let file = if path::leaves_package(path) {
             Err(FileError::Unreadable("it is outside the package that names it".to_owned()))
+        } else if self.known(unit, path).is_none() && unit.weigh(path, &self.scale).is_none() {
+            let refused = Document::over_limit(self.scale.refusal());
+            Ok(self.push_file(unit, path, None, Arc::new(refused)))
         } else {
             self.add_file(unit, path, None)
         };
@@ -146,7 +153,9 @@ impl Loader<'_> {
 
     fn follow_imports(&mut self) {
         let mut by_name: Vec<(Edge, String)> = Vec::new();
-        while self.followed < self.program.files.len() || !by_name.is_empty() {
+        while (self.followed < self.program.files.len() || !by_name.is_empty())
+            && !self.scale.is_over()
+        {
             let mut found: Vec<(Edge, Target)> = Vec::new();
             for file in (std::mem::replace(&mut self.followed, self.program.files.len())
                 ..self.followed)
@@ -256,6 +265,12 @@ impl Loader<'_> {
             reason: format!("`{location}` is not a URL: {error}"),
             help: None,
         })?;
+        if url.scheme() == "file" && unit.origin != Origin::Sources {
+            return Err(Unavailable::new(
+                format!("`{url}` is a local file, which only local sources may import"),
+                "a downloaded file cannot read this machine's files",
+            ));
+        }
         self.resolver.remote(&url, self.program.unit(UnitId(0)))
     }
 
@@ -284,8 +299,10 @@ impl Loader<'_> {
             .collect();
         unparsed.sort_by_key(|(unit, path)| (Arc::as_ptr(unit), path));
         unparsed.dedup_by_key(|(unit, path)| (Arc::as_ptr(unit), path));
-        if unparsed.len() > 1 {
-            self.parse_together(unparsed);
+        self.parse_together(unparsed);
+        if self.scale.is_over() {
+            let fault = Fault::new(Code::LimitExceeded, Span::default(), self.scale.refusal());
+            return self.program.faults.push((self.program.root(), fault));
         }
         for (edge, target) in found {
             match target.and_then(|(unit, path)| self.add_import(edge, &unit, &path)) {
@@ -309,24 +326,29 @@ impl Loader<'_> {
 
     /// Each unit keeps its results, and `add_file` reports the failures.
     fn parse_together(&self, mut files: Vec<&(Arc<Unit>, String)>) {
-        let limits = &self.options.limits;
         files.sort_by_cached_key(|&(unit, path)| (unit.files.size(path), &unit.label, path));
         // Helpers start with the largest, which leaves this thread time to see to profiles.
-        let largest_first = Mutex::new(files.iter().rev());
-        let next = || largest_first.lock().ok()?.next();
-        rayon::in_place_scope(|scope| {
-            for _ in 1..rayon::current_num_threads().min(files.len()) {
-                scope.spawn(|_| {
-                    std::iter::from_fn(next)
-                        .for_each(|(unit, path)| drop(unit.document(path, limits)))
-                });
-            }
-            for (unit, path) in &files {
-                let is_own = Arc::ptr_eq(unit, self.program.unit(UnitId(0)));
-                if let Some(document) = unit.document(path, limits).ok().filter(|_| is_own) {
+        let (unclaimed, scale) = (Mutex::new(files.iter()), &self.scale);
+        let weigh = |(unit, path): &&(Arc<Unit>, String)| {
+            (!scale.is_over()).then(|| unit.weigh(path, scale))??.ok()
+        };
+        let work = || {
+            while let Some(file) = unclaimed.lock().ok().and_then(|mut files| files.next()) {
+                let is_own = Arc::ptr_eq(&file.0, self.program.unit(UnitId(0)));
+                if let Some(document) = weigh(file).filter(|_| is_own) {
                     self.announce_profiles(&document);
                 }
             }
+        };
+        if files.len() <= 1 {
+            return work();
+        }
+        let largest = || unclaimed.lock().ok()?.next_back();
+        rayon::in_place_scope(|scope| {
+            for _ in 1..rayon::current_num_threads().min(files.len()) {
+                scope.spawn(|_| std::iter::from_fn(largest).for_each(|file| drop(weigh(file))));
+            }
+            work();
         });
     }
 

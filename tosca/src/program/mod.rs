@@ -76,9 +76,15 @@ pub struct Program {
     hierarchy: hierarchy::Hierarchy,
     /// Faults of imports and of derivation.
     faults: Vec<(FileId, Fault)>,
+    weight: u64,
 }
 
 impl Program {
+    /// About how many bytes of memory it takes. If that is past the limit, the load stopped there.
+    pub fn weight(&self) -> u64 {
+        self.weight
+    }
+
     /// The entry file of the first root.
     pub fn root(&self) -> FileId {
         FileId(0)

@@ -29,9 +29,17 @@ fn has_tosca_line(text: &str) -> bool {
 
 impl Document {
     pub fn parse(bytes: impl Into<Bytes>, limits: &Limits) -> Self {
-        let bytes: Bytes = bytes.into();
+        Self::parse_if(bytes.into(), limits, &|_| true).unwrap_or_default()
+    }
+
+    /// `admit` sees the YAML before the model is read, which takes far more memory.
+    pub(crate) fn parse_if(
+        bytes: Bytes,
+        limits: &Limits,
+        admit: &dyn Fn(&Yaml) -> bool,
+    ) -> Option<Self> {
         if bytes.len() > limits.yaml_bytes {
-            return Self::too_large(limits);
+            return Some(Self::too_large(limits));
         }
         let (text, fault) = yaml::decode(&bytes);
         let text = match text {
@@ -41,11 +49,11 @@ impl Document {
         let mut faults = Vec::from_iter(fault);
         let yaml = yaml::parse(text, limits, &mut faults);
         let document = if yaml.root.is_null() && !faults.is_empty() {
-            Self::from_broken_yaml(yaml, faults, limits)
+            Self::from_broken_yaml(yaml, faults, limits, admit)?
         } else {
-            Self::from_yaml(yaml, faults)
+            admit(&yaml).then(|| Self::from_yaml(yaml, faults))?
         };
-        Self { bytes: Some(bytes), ..document }
+        Some(Self { bytes: Some(bytes), ..document })
     }
 
     fn from_yaml(yaml: Yaml, faults: Vec<Fault>) -> Self {
@@ -63,22 +71,32 @@ impl Document {
         Self { yaml, faults: vec![fault], ..Self::default() }
     }
 
-    fn from_broken_yaml(yaml: Yaml, mut faults: Vec<Fault>, limits: &Limits) -> Self {
+    fn from_broken_yaml(
+        yaml: Yaml,
+        mut faults: Vec<Fault>,
+        limits: &Limits,
+        admit: &dyn Fn(&Yaml) -> bool,
+    ) -> Option<Self> {
         let is_tosca = has_tosca_line(&yaml.text);
         let error =
             faults.swap_remove(if faults[0].code == Code::Encoding { 0 } else { faults.len() - 1 });
         match (error.code, is_tosca) {
             (Code::YamlSyntax, true) => {
                 let (yaml, faults) = yaml::recover(yaml, error, limits);
-                Self::read(yaml, faults, None)
+                admit(&yaml).then(|| Self::read(yaml, faults, None))
             }
             // The parser's own message may quote the text.
             (Code::YamlSyntax, false) => {
                 let fault =
                     Fault::new(error.code, error.span, "this is not a TOSCA file: it is not YAML");
-                Self { yaml, faults: vec![fault], ..Self::default() }
+                admit(&yaml).then(|| Self { yaml, faults: vec![fault], ..Self::default() })
             }
-            _ => Self { yaml, is_tosca, faults: vec![error], ..Self::default() },
+            _ => admit(&yaml).then(|| Self {
+                yaml,
+                is_tosca,
+                faults: vec![error],
+                ..Self::default()
+            }),
         }
     }
 
