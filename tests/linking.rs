@@ -1,5 +1,7 @@
 //! `link` against a registry: layouts, the lock file, the cache, and which bundle is chosen.
 
+mod meaning;
+
 use std::fs;
 
 use crate::support::profiles::{SHOP, ids, template, unzip};

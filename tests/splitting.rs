@@ -328,6 +328,72 @@ fn an_inherited_artifact_resolves_in_the_ancestors_bundle() {
     );
 }
 
+const OVERRIDES: &str = "\
+interface_types:
+  Life: {operations: {go: {}, halt: halt.sh, wait: {}}}
+relationship_types:
+  Uses: {interfaces: {Life: {type: Life, operations: {go: run.sh}}}}
+capability_types: {Any: {}}
+node_types:
+  Parent: {interfaces: {Life: {type: Life, operations: {go: run.sh}}}}
+  Child:
+    derived_from: Parent
+    interfaces:
+      Life: {operations: {go: 'builtin://a', halt: 'builtin://b', wait: 'builtin://c'}}
+    requirements:
+    - peer:
+        capability: Any
+        relationship: {type: Uses, interfaces: {Life: {operations: {go: 'builtin://d'}}}}
+";
+
+#[test]
+fn a_builtin_comes_back_and_never_uncovers_the_code_that_it_overrides() {
+    let user = User::new();
+    user.profile("source", "shop:1.0", OVERRIDES);
+    user.write("source/run.sh", "").write("source/halt.sh", "");
+    round_trip(&user, "acme", "");
+    for (layout, entry) in [("tree", "profiles/shop/1.0/profile.yaml"), ("flat", "profile.yaml")] {
+        user.sh(&format!("link source --processor acme --layout {layout} --out {layout}")).ok();
+        let linked = user.read(&format!("{layout}/{entry}"));
+        let kept = ["a", "b", "c", "d"].map(|name| linked.contains(&format!("builtin://{name}")));
+        assert_eq!(kept, [true, true, false, true], "{linked}");
+    }
+}
+
+#[test]
+fn an_anchor_moves_with_its_code_unless_the_contract_uses_it_too() {
+    let user = User::new();
+    let body = "\
+dsl_definitions:
+  code: &code {primary: {type: Bash, file: code.sh}, timeout: &seconds 30}
+  path: &path path.sh
+  both: &both {type: Bash, file: both.sh}
+  port: &port 80
+artifact_types: {Bash: {}}
+interface_types:
+  Life: {operations: {a: {}, b: {}, c: {}}}
+node_types:
+  Store:
+    properties:
+      port: {type: integer, default: *port}
+      patience: {type: integer, default: *seconds}
+      helper: {type: string, default: {$get_artifact: [SELF, helper]}}
+    artifacts: {helper: *both}
+    interfaces:
+      Life:
+        type: Life
+        operations: {a: {implementation: *code}, b: *path, c: {implementation: {primary: *both}}}
+";
+    user.profile("source", "shop:1.0", body);
+    for file in ["code.sh", "path.sh", "both.sh"] {
+        user.write(&format!("source/{file}"), "");
+    }
+    let contract = round_trip(&user, "acme", "");
+    assert!(!contract.contains("code.sh") && !contract.contains("path.sh"), "{contract}");
+    assert!(contract.contains("&port 80") && contract.contains("default: 30"), "{contract}");
+    assert!(user.path("halves/contract/both.sh").exists());
+}
+
 #[test]
 fn signatures_that_only_their_position_tells_apart_need_names() {
     let user = User::new();

@@ -3,8 +3,7 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
-use tosca::bind::{Bindings, Locations, Runtime, Site, SiteNames, signature_key};
-use tosca::model::Bound;
+use tosca::bind::{Bindings, Locations, MemberPath, Runtime, Site, SiteNames, signature_keys};
 use tosca::{Kind, Program};
 use utoipa::ToSchema;
 
@@ -106,14 +105,12 @@ fn signatures(program: &Program) -> Vec<SignatureInfo> {
         .definitions_of(program.root_unit())
         .filter(|id| program.kind(*id) == Kind::Function);
     let all = functions.flat_map(|id| {
-        program.definition(id).signatures.iter().map(move |signature| (id, signature))
+        let function = program.definition(id);
+        function.signatures.iter().zip(signature_keys(function)).map(move |each| (id, each))
     });
-    all.filter_map(|(id, signature)| {
+    all.filter_map(|(id, (signature, key))| {
         Some(SignatureInfo {
-            site: names.site(
-                id,
-                tosca::bind::Spot::Signature(signature_key(program.definition(id), signature)),
-            )?,
+            site: names.site(id, MemberPath::Signature(key))?,
             name: signature.name.as_ref().map(ToString::to_string),
             arguments: signature.argument_types(),
             result: signature.result.as_ref().map(|result| result.notation()),
@@ -131,18 +128,13 @@ fn bindings(release: &Release, program: &Program) -> Vec<BindingInfo> {
     let mut names = SiteNames::new(program);
     let own = bindings.all.iter().filter(|binding| binding.file == program.root());
     own.filter_map(|binding| {
-        let written = match binding.bound {
-            Bound::Implementation(implementation) => {
-                locations.primary(binding.file, binding.definition, implementation)
-            }
-            Bound::Artifact(artifact) => artifact.file.as_ref().map(|name| (binding.file, name)),
-        };
+        let written = locations.of(binding);
         let path = written
             .filter(|(file, _)| *file == binding.file)
             .and_then(|(file, name)| locations.find(file, name));
         Some(BindingInfo {
             contract: ReleaseId::of_unit(program.unit(program.home(binding.definition)))?,
-            site: names.site(binding.definition, binding.spot.clone())?,
+            site: names.site(binding.definition, binding.member.clone())?,
             runtime: written.and_then(|(_, name)| Runtime::of(name).ok()),
             digest: path
                 .as_ref()

@@ -1,9 +1,10 @@
 //! Function references: `[PROCESSOR://][PROFILE[:VERSION]/]FUNCTION[(ARGUMENT TYPES)]`.
 
+use std::collections::HashMap;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
-use tosca::bind::{Runtime, select_signatures};
+use tosca::bind::{Runtime, Selectors};
 use utoipa::ToSchema;
 
 use crate::{Digest, InvalidName, Processor, Query, ReleaseId, SignatureInfo, Summary};
@@ -118,15 +119,22 @@ impl FunctionReference {
             .iter()
             .filter(|signature| signature.site.definition == self.function)
             .collect();
-        let forms: Vec<_> = all
-            .iter()
-            .map(|signature| (signature.name.as_deref(), signature.arguments.clone()))
-            .collect();
-        let chosen = self.arguments.as_ref().map_or_else(
-            || (0..all.len()).collect(),
-            |arguments| select_signatures(arguments, &forms),
-        );
+        let forms = all.iter().map(|each| (each.name.as_deref(), each.arguments.as_str()));
+        let chosen = match &self.arguments {
+            Some(arguments) => Selectors::new(forms).select(arguments).to_vec(),
+            None => (0..all.len()).collect(),
+        };
         let id = contract.id();
+        let mut bound: HashMap<_, Vec<_>> = HashMap::new();
+        let wanted =
+            |each: &&&Summary| self.processor.is_none() || self.processor == each.processor;
+        for bundle in bundles.iter().filter(wanted) {
+            for binding in &bundle.bindings {
+                if binding.contract == id && binding.site.definition == self.function {
+                    bound.entry(&binding.site).or_default().push((bundle, binding));
+                }
+            }
+        }
         let mut candidates = Vec::new();
         for signature in chosen.into_iter().map(|position| all[position]) {
             let result = signature
@@ -139,26 +147,17 @@ impl FunctionReference {
                 ..self.bare(format!("{id}/{}", signature.site.title()))
             };
             let before = candidates.len();
-            for bundle in bundles
-                .iter()
-                .filter(|bundle| self.processor.is_none() || self.processor == bundle.processor)
-            {
-                let binding = bundle
-                    .bindings
-                    .iter()
-                    .find(|binding| binding.contract == id && binding.site == signature.site);
-                candidates.extend(binding.zip(bundle.processor.as_ref()).map(
-                    |(binding, processor)| Candidate {
-                        reference: format!("{processor}://{}", unbound.reference),
-                        processor: Some(processor.clone()),
-                        bundle: Some(bundle.id()),
-                        bundle_digest: Some(bundle.digest),
-                        runtime: binding.runtime,
-                        location: Some(binding.location.clone()),
-                        digest: binding.digest,
-                        ..unbound.clone()
-                    },
-                ));
+            for (bundle, binding) in bound.get(&signature.site).into_iter().flatten() {
+                candidates.extend(bundle.processor.as_ref().map(|processor| Candidate {
+                    reference: format!("{processor}://{}", unbound.reference),
+                    processor: Some(processor.clone()),
+                    bundle: Some(bundle.id()),
+                    bundle_digest: Some(bundle.digest),
+                    runtime: binding.runtime,
+                    location: Some(binding.location.clone()),
+                    digest: binding.digest,
+                    ..unbound.clone()
+                }));
             }
             if candidates.len() == before
                 && self.processor.as_ref().is_none_or(Processor::is_portable)

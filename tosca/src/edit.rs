@@ -1,12 +1,13 @@
 //! Changes to a file's tree that splitting, linking and gathering share.
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::bind::Spot;
+use crate::bind::{MemberPath, bare_names, signature_keys};
 use crate::model::{Definition, Import};
 use crate::program::Lookup;
 use crate::yaml::{Entry, Node, Span};
-use crate::{DefId, Dialect, FileId, Kind, Program};
+use crate::{DefId, Dialect, Document, FileId, Kind, Program};
 
 /// Calls `edit` with the body of each definition of `file` that has an entry in `work`.
 pub(crate) fn definitions<T>(
@@ -32,37 +33,119 @@ pub(crate) fn definitions<T>(
     }
 }
 
-/// The operation at `spot` in a type's body. What leads to it is added if the type only inherits it.
-pub(crate) fn operation<'n>(
-    body: &'n mut Node,
-    spot: &Spot,
-    dialect: Dialect,
-) -> Option<&'n mut Node> {
-    let Spot::Operation { requirement, interface, is_notification, name } = spot else {
-        return None;
-    };
-    let mut node = body;
-    if let Some(requirement) = requirement {
-        let list = node.get_or_insert("requirements");
-        if !list.items().iter().any(|item| item.get(requirement).is_some()) {
-            list.edit_items(|items| {
-                items.push(Node::map([Entry::new(requirement, Node::default())]))
-            });
+/// The changes to the operations and notifications of one interface. `None` removes.
+type Operations<'a> = [IndexMap<&'a str, Option<Node>>; 2];
+/// By name. An interface type's own body has none.
+type Interfaces<'a> = IndexMap<Option<&'a str>, Operations<'a>>;
+
+/// Sets, or with `None` removes, the implementation or artifact at each path in a definition's body.
+///
+/// What leads to an operation is added if the type only inherits it.
+pub(crate) fn bind<'a>(
+    (definition, dialect): (&Definition, Dialect),
+    body: &mut Node,
+    changes: impl IntoIterator<Item = (&'a MemberPath, Option<Node>)>,
+) {
+    let (mut signatures, mut artifacts) = (FxHashMap::default(), IndexMap::new());
+    let (mut own, mut requirements) = (Interfaces::new(), IndexMap::<&str, Interfaces>::new());
+    for (member, node) in changes {
+        match member {
+            MemberPath::Signature(key) => signatures.insert(key, node),
+            MemberPath::Artifact(name) => artifacts.insert(name.as_str(), node),
+            MemberPath::Operation { requirement, interface, is_notification, name } => {
+                let of_requirement = requirement.as_ref().map(|name| requirements.entry(name));
+                let interfaces = of_requirement.map_or(&mut own, |entry| entry.or_default());
+                let groups = interfaces.entry(interface.as_deref()).or_default();
+                groups[usize::from(*is_notification)].insert(name, node)
+            }
+        };
+    }
+    let written = body.get_mut("signatures").map_or(&mut [][..], Node::items_mut);
+    for (signature, key) in written.iter_mut().zip(signature_keys(definition)) {
+        if let Some(node) = signatures.get(&key) {
+            set_implementation(signature, node.clone());
         }
-        let requirement = list.items_mut().iter_mut().find_map(|item| item.get_mut(requirement))?;
-        node = in_long_form(
-            in_long_form(requirement, "capability").get_or_insert("relationship"),
-            "type",
-        );
     }
-    if let Some(interface) = interface {
-        node = node.get_or_insert("interfaces").get_or_insert(interface);
+    if !artifacts.is_empty() {
+        let all = body.get_or_insert("artifacts");
+        all.edit_entries(|all| all.retain(|each| artifacts.get(each.name()) != Some(&None)));
+        let added = artifacts.into_iter().filter_map(|(name, node)| Some((name, node?)));
+        each_value(all, added.collect(), |slot, artifact| *slot = artifact);
+        if all.entries().is_empty() {
+            body.remove("artifacts");
+        }
     }
-    let group = if *is_notification { "notifications" } else { "operations" };
-    let is_grouped = node.get(group).is_some_and(|operations| operations.get(name).is_some());
-    let is_bare =
-        !is_grouped && !is_notification && (node.get(name).is_some() || dialect < Dialect::V1_3);
-    Some(if is_bare { node } else { node.get_or_insert(group) }.get_or_insert(name))
+    bind_interfaces(body, own, dialect);
+    if !requirements.is_empty() {
+        body.get_or_insert("requirements").edit_items(|items| {
+            let written: FxHashSet<&str> =
+                definition.requirements.keys().map(|name| name.as_str()).collect();
+            let inherited = requirements.keys().filter(|name| !written.contains(**name));
+            items.extend(inherited.map(|name| Node::map([Entry::new(name, Node::default())])));
+            for entry in items.iter_mut().flat_map(Node::entries_mut) {
+                let Some(interfaces) = requirements.swap_remove(entry.name()) else { continue };
+                let requirement = in_long_form(&mut entry.value, "capability");
+                let relationship = in_long_form(requirement.get_or_insert("relationship"), "type");
+                bind_interfaces(relationship, interfaces, dialect);
+            }
+        });
+    }
+}
+
+fn bind_interfaces(owner: &mut Node, mut interfaces: Interfaces, dialect: Dialect) {
+    if let Some(operations) = interfaces.shift_remove(&None) {
+        bind_operations(owner, operations, dialect);
+    }
+    if !interfaces.is_empty() {
+        let named = interfaces.into_iter().filter_map(|(name, changes)| Some((name?, changes)));
+        each_value(owner.get_or_insert("interfaces"), named.collect(), |interface, changes| {
+            bind_operations(interface, changes, dialect)
+        });
+    }
+}
+
+fn bind_operations(
+    interface: &mut Node,
+    [operations, notifications]: Operations,
+    dialect: Dialect,
+) {
+    fn keys(map: &Node) -> FxHashSet<&str> {
+        map.entries().iter().map(Entry::name).collect()
+    }
+    // Before TOSCA 1.3, and in many later files, operations stand directly in their interface.
+    let (direct, grouped) = (keys(interface), interface.get("operations").map(keys));
+    let (bare, operations): (IndexMap<_, _>, _) = operations.into_iter().partition(|(name, _)| {
+        grouped.as_ref().is_none_or(|grouped| !grouped.contains(name))
+            && (direct.contains(name) || dialect < Dialect::V1_3)
+    });
+    each_value(interface, bare, set_implementation);
+    for (group, changes) in [("operations", operations), ("notifications", notifications)] {
+        if !changes.is_empty() {
+            each_value(interface.get_or_insert(group), changes, set_implementation);
+        }
+    }
+}
+
+fn set_implementation(owner: &mut Node, implementation: Option<Node>) {
+    match implementation {
+        Some(node) => owner.set("implementation", node),
+        None => owner.edit_entries(|all| all.retain(|each| each.name() != "implementation")),
+    }
+}
+
+/// Calls `edit` with the value of each key in `work`, added as null if absent. It takes linear time.
+fn each_value<T>(map: &mut Node, mut work: IndexMap<&str, T>, edit: impl Fn(&mut Node, T)) {
+    map.edit_entries(|entries| {
+        let present: FxHashSet<&str> = entries.iter().map(Entry::name).collect();
+        let absent = work.keys().filter(|key| !present.contains(**key));
+        let absent: Vec<Entry> = absent.map(|key| Entry::new(key, Node::default())).collect();
+        entries.extend(absent);
+        for entry in entries {
+            if let Some(item) = work.swap_remove(entry.name()) {
+                edit(&mut entry.value, item);
+            }
+        }
+    });
 }
 
 /// Turns the short form `X` into `{key: X}`.
@@ -80,8 +163,7 @@ pub(crate) fn retarget_import(root: &mut Node, import: &Import, location: &str, 
     let Some(item) = items.get_mut(first).filter(|item| item.span == import.node.span) else {
         return;
     };
-    *item =
-        item.with_strings(&FxHashMap::from_iter([(import.location().span, location.to_owned())]));
+    *item = respelled(item, |span, _| (span == import.location().span).then(|| location.into()));
     let is_named = matches!(item.entries(), [only] if only.value.is_map());
     let body = if is_named { &mut item.entries_mut()[0].value } else { item };
     body.remove("repository");
@@ -152,13 +234,70 @@ pub(crate) fn name_uses(program: &Program, file: FileId) -> FxHashMap<Span, Name
     uses
 }
 
-/// A copy of `node` in which each scalar is what `change` makes of its span and text, if anything.
+/// A copy of `node` in which each scalar, key or value, is what `change` makes of its span and text.
 pub(crate) fn respelled(node: &Node, mut change: impl FnMut(Span, &str) -> Option<String>) -> Node {
-    let mut texts = FxHashMap::default();
-    node.walk(&mut |scalar| {
-        let changed =
-            scalar.text().and_then(|text| change(scalar.span, text).filter(|new| new != text));
-        texts.extend(changed.map(|text| (scalar.span, text)));
+    let mut respell = |scalar: &Node| {
+        let text = scalar.text()?;
+        Some(scalar.with_text(&change(scalar.span, text).filter(|new| new != text)?))
+    };
+    with_scalars(node, &mut respell).unwrap_or_else(|| node.clone())
+}
+
+/// `None` if `change` replaces no scalar. Unchanged parts stay shared.
+fn with_scalars(node: &Node, change: &mut impl FnMut(&Node) -> Option<Node>) -> Option<Node> {
+    if node.scalar_kind().is_some() {
+        return change(node);
+    }
+    let mut copy: Option<Node> = None;
+    for (at, item) in node.items().iter().enumerate() {
+        if let Some(item) = with_scalars(item, change) {
+            copy.get_or_insert_with(|| node.clone()).items_mut()[at] = item;
+        }
+    }
+    for (at, entry) in node.entries().iter().enumerate() {
+        if let Some(key) = with_scalars(&entry.key, change) {
+            copy.get_or_insert_with(|| node.clone()).entries_mut()[at].key = key;
+        }
+        if let Some(value) = with_scalars(&entry.value, change) {
+            copy.get_or_insert_with(|| node.clone()).entries_mut()[at].value = value;
+        }
+    }
+    copy
+}
+
+/// The spans of the artifacts' paths and the implementations' bare names.
+pub(crate) fn location_spans(document: &Document) -> impl Iterator<Item = Span> {
+    let files = document.artifacts.iter().filter_map(|artifact| artifact.file.as_ref());
+    files.chain(document.implementations.iter().flat_map(bare_names)).map(|name| name.span)
+}
+
+/// The document's tree, with each location as `change` spells it.
+///
+/// What an alias repeats has one span in all places. Where it is only data, it stays as it is.
+pub(crate) fn with_locations(
+    document: &Document,
+    mut change: impl FnMut(Span, &str) -> Option<String>,
+) -> Node {
+    let root = &document.yaml.root;
+    if document.yaml.aliases.is_empty() {
+        return respelled(root, change);
+    }
+    let mut count = 0;
+    let numbered = with_scalars(root, &mut |scalar| {
+        count += 1;
+        Some(Node { span: Span::new(count, count + 1), ..scalar.clone() })
     });
-    node.with_strings(&texts)
+    let numbered = document.saying(numbered.unwrap_or_default());
+    let mut locations: FxHashSet<Span> = location_spans(&numbered).collect();
+    // An anchor there is never data by itself, and it goes with its uses.
+    if let Some(anchors) = numbered.yaml.root.get("dsl_definitions") {
+        anchors.walk(&mut |node| locations.extend(node.scalar_kind().map(|_| node.span)));
+    }
+    count = 0;
+    let changed = with_scalars(root, &mut |scalar| {
+        count += 1;
+        let text = scalar.text().filter(|_| locations.contains(&Span::new(count, count + 1)))?;
+        Some(scalar.with_text(&change(scalar.span, text).filter(|new| new != text)?))
+    });
+    changed.unwrap_or_else(|| root.clone())
 }

@@ -1,5 +1,6 @@
 //! Turns sources into a set of files that needs nothing but other profiles.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -11,7 +12,7 @@ use crate::program::Imported;
 use crate::yaml::{self, Span};
 use crate::{
     Blob, Code, Document, Fault, FileError, FileId, Listed, MemoryFiles, Origin, Program, Report,
-    Unit, edit, path,
+    Unit, edit, path, portable,
 };
 
 /// Which of the files in the sources' folder to take.
@@ -28,6 +29,8 @@ pub enum Scope {
 pub struct Snapshot {
     pub files: MemoryFiles,
     pub documents: FxHashMap<String, Arc<Document>>,
+    /// Where each file came from that is not from the package's folder.
+    pub embedded: BTreeSet<String>,
 }
 
 impl Snapshot {
@@ -134,16 +137,17 @@ struct Gatherer<'p> {
 impl Gatherer<'_> {
     /// Where the snapshot has `path` of the unit that holds `file`.
     fn placed(&self, file: FileId, path: &str) -> String {
-        match &self.program.unit_of(file).origin {
-            Origin::Remote(host) => format!(
-                "embedded/{}/{path}",
-                host.authority().rsplit('@').next().unwrap_or_default().replace(':', "_")
-            ),
+        let embedded = match &self.program.unit_of(file).origin {
+            Origin::Remote(host) => {
+                let host = host.authority().rsplit('@').next().unwrap_or_default();
+                format!("embedded/{}/{path}", host.replace(':', "_"))
+            }
             _ if path::leaves_package(path) => {
                 format!("embedded/{}", path.replace("../", "parent/"))
             }
-            _ => path.to_owned(),
-        }
+            _ => return path.to_owned(),
+        };
+        portable::path(&embedded).into_owned()
     }
 
     fn has(&self, file: FileId, path: &str) -> bool {
@@ -166,12 +170,20 @@ impl Gatherer<'_> {
             let bytes = unit
                 .read(&path)
                 .map_err(|error| FileError::Unreadable(format!("`{path}`: {error}")))?;
-            Ok((self.placed(file, &path), Blob { bytes, executable }))
+            Ok((path, Blob { bytes, executable }))
         };
         let listed =
             listed.map(|listed| listed.into_iter().filter(|each| !self.has(file, &each.path)));
         match listed.and_then(|listed| listed.map(copy).collect::<Result<Vec<_>, FileError>>()) {
-            Ok(blobs) => self.snapshot.files.0.extend(blobs),
+            Ok(blobs) => {
+                for (path, blob) in blobs {
+                    let placed = self.placed(file, &path);
+                    if placed != path {
+                        self.snapshot.embedded.insert(format!("{}{path}", unit.label));
+                    }
+                    self.snapshot.files.0.insert(placed, blob);
+                }
+            }
             Err(error) => self.faults.push((
                 file,
                 Fault::new(Code::CannotPack, span, format!("cannot pack the files: {error}")),
@@ -207,7 +219,10 @@ impl Gatherer<'_> {
                 );
             }
         }
-        let mut root = document.yaml.root.with_strings(&texts);
+        let mut root = match texts.is_empty() {
+            true => document.yaml.root.clone(),
+            false => edit::with_locations(document, |span, _| texts.get(&span).cloned()),
+        };
         for (import, imported) in document.imports.iter().zip(&source.imports) {
             let (ImportTarget::File { location, repository }, Imported::File(target)) =
                 (&import.target, imported)

@@ -23,6 +23,7 @@ mod shape;
 pub mod split;
 mod suggest;
 mod unit;
+mod upgrade;
 mod weight;
 pub mod yaml;
 

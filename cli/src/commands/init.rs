@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use package::meta::Meta;
 use package::{Digest, Manifest, PackageName, Processor, Query, ReleaseId};
-use tosca::bind::{Site, SiteNames, Spot, operations_of, signature_key};
+use tosca::bind::{MemberPath, Site, SiteNames, operations_of, signature_keys};
 use tosca::program::Member;
 use tosca::yaml::{self, Entry, Node};
 use tosca::{Blob, DefId, Dialect, MemoryFiles, Program, keys};
@@ -173,24 +173,22 @@ fn sites(program: &Program, bound_elsewhere: impl Iterator<Item = Site>) -> BTre
     let mut names = SiteNames::new(program);
     for id in program.definitions_of(program.root_unit()) {
         let definition = program.definition(id);
-        let signatures = definition
-            .signatures
-            .iter()
-            .map(|signature| Spot::Signature(signature_key(definition, signature)));
+        let signatures = signature_keys(definition).into_iter().map(MemberPath::Signature);
         let operations = if says_which || definition.interface.is_some() {
             Vec::new()
         } else {
             likely_operations(program, id)
         };
-        sites.extend(signatures.chain(operations).filter_map(|spot| names.site(id, spot)));
+        sites.extend(signatures.chain(operations).filter_map(|member| names.site(id, member)));
     }
     sites
 }
 
 /// Those that the type writes out, and all of an interface that it only names.
-fn likely_operations(program: &Program, id: DefId) -> Vec<Spot> {
+fn likely_operations(program: &Program, id: DefId) -> Vec<MemberPath> {
     let definition = program.definition(id);
-    let mut spots: Vec<Spot> = operations_of(definition).map(|(spot, _)| spot).collect();
+    let mut members: Vec<MemberPath> =
+        operations_of(definition).map(|(member, _)| member).collect();
     let only_named = definition
         .interfaces
         .values()
@@ -201,16 +199,16 @@ fn likely_operations(program: &Program, id: DefId) -> Vec<Spot> {
         for (is_notification, operations) in
             [(false, stack.operations(program)), (true, stack.notifications(program))]
         {
-            let spot = |name: &str| Spot::Operation {
+            let member = |name: &str| MemberPath::Operation {
                 requirement: None,
                 interface: Some(stack.name.into()),
                 is_notification,
                 name: name.into(),
             };
-            spots.extend(operations.iter().map(|operation| spot(operation.name)));
+            members.extend(operations.iter().map(|operation| member(operation.name)));
         }
     }
-    spots
+    members
 }
 
 fn stub_path(site: &Site) -> String {
@@ -219,7 +217,7 @@ fn stub_path(site: &Site) -> String {
             .replace(|letter: char| !letter.is_alphanumeric() && !"-_.".contains(letter), "_")
     };
     match site.spot {
-        Spot::Signature(_) => format!("functions/{}.sh", safe(&site.definition)),
+        MemberPath::Signature(_) => format!("functions/{}.sh", safe(&site.definition)),
         _ => format!("operations/{}.sh", safe(&site.title())),
     }
 }

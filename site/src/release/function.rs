@@ -1,7 +1,7 @@
 //! A function's signatures.
 
 use tosca::DefId;
-use tosca::bind::{Spot, signature_key};
+use tosca::bind::{MemberPath, signature_keys};
 use tosca::model::{Schema, Signature};
 use tosca::program::Layer;
 
@@ -27,12 +27,13 @@ pub struct SignatureView {
 
 impl Pages<'_> {
     pub(super) fn signatures(&self, id: DefId) -> Vec<SignatureView> {
-        self.program.definition(id).signatures.iter().map(|each| self.signature(id, each)).collect()
+        let function = self.program.definition(id);
+        let keyed = function.signatures.iter().zip(signature_keys(function));
+        keyed.map(|(signature, key)| self.signature(id, signature, key)).collect()
     }
 
-    fn signature(&self, id: DefId, signature: &Signature) -> SignatureView {
+    fn signature(&self, id: DefId, signature: &Signature, key: String) -> SignatureView {
         let file = self.program.file_of(id);
-        let key = signature_key(self.program.definition(id), signature);
         let name = |schema| self.type_name(&TypeName::of_schema(self.program, file, schema));
         let optional = signature.optional_arguments.iter();
         let optional = optional.map(|schema| Html::joined([name(schema), Html::escaped("?")], ""));
@@ -68,7 +69,7 @@ impl Pages<'_> {
             description: prose(description.unwrap_or_default()),
             notes: notes.filter(|(_, note)| !note.is_empty()).collect(),
             facts: self.facts(id, &facts),
-            implementations: self.implementations(id, &Spot::Signature(key)),
+            implementations: self.implementations(id, &MemberPath::Signature(key)),
         }
     }
 }

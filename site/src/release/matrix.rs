@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use package::{BindingInfo, ReleaseId, ReleaseInfo, Standing};
 use rustc_hash::FxHashMap;
-use tosca::bind::{Runtime, Site, Spot, signature_key};
-use tosca::{DefId, Kind, Program, keys};
+use tosca::bind::{MemberPath, Runtime, Site, signature_keys, unbound_sites};
+use tosca::{DefId, Kind, Program};
 
 use crate::Index;
 
@@ -76,7 +76,7 @@ impl Coverage<'_> {
 pub struct Matrix<'a> {
     pub columns: Vec<Column<'a>>,
     pub rows: Vec<Row<'a>>,
-    by_spot: FxHashMap<Spot, Vec<usize>>,
+    by_member: FxHashMap<MemberPath, Vec<usize>>,
 }
 
 impl<'a> Matrix<'a> {
@@ -94,7 +94,8 @@ impl<'a> Matrix<'a> {
             for bundle in &column.bundles {
                 let is_owners = bundle.standing.get(contract) == Some(&Standing::ContractOwner);
                 let bindings = bundle.bindings.iter().filter(|binding| {
-                    binding.contract == *contract && !matches!(binding.site.spot, Spot::Artifact(_))
+                    binding.contract == *contract
+                        && !matches!(binding.site.spot, MemberPath::Artifact(_))
                 });
                 for binding in bindings {
                     let (is_needed, cells) =
@@ -110,16 +111,16 @@ impl<'a> Matrix<'a> {
         });
         let mut rows: Vec<Row> = rows.collect();
         rows.sort_by_key(|row| row.site.kind != Kind::Function);
-        let mut by_spot: FxHashMap<Spot, Vec<usize>> = FxHashMap::default();
+        let mut by_member: FxHashMap<MemberPath, Vec<usize>> = FxHashMap::default();
         for (position, row) in rows.iter().enumerate() {
-            by_spot.entry(row.site.spot.clone()).or_default().push(position);
+            by_member.entry(row.site.spot.clone()).or_default().push(position);
         }
-        Self { columns, rows, by_spot }
+        Self { columns, rows, by_member }
     }
 
-    /// The row that decides `spot` for `id`: its own, or its nearest ancestor's.
-    pub fn row_for(&self, program: &Program, id: DefId, spot: &Spot) -> Option<&Row<'a>> {
-        let rows = self.by_spot.get(spot)?.iter().map(|position| &self.rows[*position]);
+    /// The row that decides `member` for `id`: its own, or its nearest ancestor's.
+    pub fn row_for(&self, program: &Program, id: DefId, member: &MemberPath) -> Option<&Row<'a>> {
+        let rows = self.by_member.get(member)?.iter().map(|position| &self.rows[*position]);
         rows.filter(|row| program.derives_from(id, row.definition))
             .min_by_key(|row| program.subtree(row.definition).len())
     }
@@ -159,16 +160,16 @@ fn columns<'a>(contract: &ReleaseId, bundles: &'a [Arc<ReleaseInfo>]) -> Vec<Col
 fn declared_sites(program: &Program, index: &Index) -> impl Iterator<Item = Site> {
     let signatures = index.section(Kind::Function).iter().flat_map(move |id| {
         let function = program.definition(*id);
-        let open =
-            function.signatures.iter().filter(|signature| signature.implementation.is_none());
-        open.filter_map(move |signature| {
-            Some(Site {
-                kind: Kind::Function,
-                definition: program.spell(program.root(), &index.prefixes, *id)?,
-                spot: Spot::Signature(signature_key(function, signature)),
-            })
-        })
+        let keyed = function.signatures.iter().zip(signature_keys(function));
+        keyed.filter(|(signature, _)| signature.implementation.is_none()).filter_map(
+            move |(_, key)| {
+                Some(Site {
+                    kind: Kind::Function,
+                    definition: program.spell(program.root(), &index.prefixes, *id)?,
+                    spot: MemberPath::Signature(key),
+                })
+            },
+        )
     });
-    let unbound = program.document(program.root()).metadata_list(keys::UNBOUND);
-    signatures.chain(unbound.filter_map(|site| Site::try_from(site.text()?.to_owned()).ok()))
+    signatures.chain(unbound_sites(program.document(program.root())))
 }

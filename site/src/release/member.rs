@@ -2,7 +2,7 @@
 
 use askama::Template;
 use tosca::DefId;
-use tosca::bind::Spot;
+use tosca::bind::MemberPath;
 
 use super::Pages;
 use super::relatives::Listing;
@@ -137,8 +137,8 @@ impl Pages<'_> {
             };
             self.group(id, &within, &group.entries.iter().collect::<Vec<_>>())
         };
-        let spot =
-            matches!(within.group, "operations" | "notifications").then(|| Spot::Operation {
+        let member =
+            matches!(within.group, "operations" | "notifications").then(|| MemberPath::Operation {
                 requirement: within.requirement.map(Into::into),
                 interface: within.interface.map(Into::into),
                 is_notification: within.group == "notifications",
@@ -165,7 +165,9 @@ impl Pages<'_> {
             description: prose(entry.description.unwrap_or_default()),
             facts: self.need_facts(entry).chain(self.facts(last, &entry.facts)).collect(),
             satisfiers: entry.need.as_ref().map(|need| self.satisfiers(need)),
-            implementations: spot.map(|spot| self.implementations(id, &spot)).unwrap_or_default(),
+            implementations: member
+                .map(|member| self.implementations(id, &member))
+                .unwrap_or_default(),
             groups: entry.groups.iter().map(nested).collect(),
         })
     }

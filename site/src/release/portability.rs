@@ -3,7 +3,7 @@
 use askama::Template;
 use package::{BindingInfo, ReleaseId};
 use tosca::DefId;
-use tosca::bind::{Runtime, Site, Spot};
+use tosca::bind::{MemberPath, Runtime, Site};
 
 use super::Pages;
 use super::matrix::{Coverage, Row};
@@ -29,16 +29,18 @@ struct Implementations<'a> {
     row: &'a Row<'a>,
 }
 
-/// The id of the member that holds a spot, on its definition's page.
-fn spot_anchor(spot: &Spot) -> Option<String> {
-    match spot {
-        Spot::Signature(key) => Some(anchor("signature", key)),
-        Spot::Artifact(_) => None,
-        Spot::Operation { requirement: Some(requirement), .. } => {
+/// The id of the member that holds a member, on its definition's page.
+fn member_anchor(member: &MemberPath) -> Option<String> {
+    match member {
+        MemberPath::Signature(key) => Some(anchor("signature", key)),
+        MemberPath::Artifact(_) => None,
+        MemberPath::Operation { requirement: Some(requirement), .. } => {
             Some(anchor("requirement", requirement))
         }
-        Spot::Operation { interface: Some(interface), .. } => Some(anchor("interface", interface)),
-        Spot::Operation { is_notification, name, .. } => {
+        MemberPath::Operation { interface: Some(interface), .. } => {
+            Some(anchor("interface", interface))
+        }
+        MemberPath::Operation { is_notification, name, .. } => {
             Some(anchor(if *is_notification { "notification" } else { "operation" }, name))
         }
     }
@@ -52,15 +54,15 @@ impl Pages<'_> {
         Some(self.framed(page, "Portability", &content))
     }
 
-    /// What each processor does for `spot` of `id`. Empty if nothing there needs an implementation.
-    pub(super) fn implementations(&self, id: DefId, spot: &Spot) -> Html {
-        let row = self.matrix.row_for(self.program, id, spot);
+    /// What each processor does for `member` of `id`. Empty if nothing there needs an implementation.
+    pub(super) fn implementations(&self, id: DefId, member: &MemberPath) -> Html {
+        let row = self.matrix.row_for(self.program, id, member);
         row.map(|row| Html::of(&Implementations { pages: self, row })).unwrap_or_default()
     }
 
     /// A link to a site of `id`, or to `id` alone if its page may not show that member.
     pub(super) fn site_link(&self, id: DefId, site: &Site) -> Html {
-        let anchor = spot_anchor(&site.spot)
+        let anchor = member_anchor(&site.spot)
             .filter(|_| !self.program.is_open(id) && self.shows_all_members(id));
         let anchor = anchor.map(|anchor| format!("#{anchor}")).unwrap_or_default();
         let href = self.definition_href(id).map(|href| href + &anchor);

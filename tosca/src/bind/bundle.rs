@@ -1,9 +1,12 @@
 //! Resolves what bundles bind against the contracts that they import.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Spot, implementations_in, operation_at, select_signatures, signature_key};
-use crate::model::{ArtifactUse, Binding, Bound, Implementation, Interface, Name, Place};
+use super::{MemberPath, Selectors, operation_at, signature_keys};
+use crate::model::{
+    ArtifactUse, Binding, Bound, BoundMember, Definition, Implementation, Interface, Name,
+    Signature,
+};
 use crate::program::{Lookup, Member, Stack};
 use crate::yaml::Span;
 use crate::{Code, DefId, Fault, FileId, Kind, Program, closest, keys};
@@ -15,7 +18,7 @@ pub struct Resolved<'p> {
     /// Of the key that names the site.
     pub span: Span,
     pub definition: DefId,
-    pub spot: Spot,
+    pub member: MemberPath,
     pub bound: &'p Bound,
 }
 
@@ -48,23 +51,25 @@ impl<'p> Bindings<'p> {
     pub fn of(program: &'p Program) -> Self {
         let mut bindings = Self::default();
         let mut seen: FxHashMap<_, (FileId, Span)> = FxHashMap::default();
+        let mut functions = FxHashMap::default();
         for file in program.files() {
             let Some(written) = &program.document(file).bindings else { continue };
             bindings
                 .faults
                 .extend(bundle_faults(program, file).into_iter().map(|fault| (file, fault)));
             for binding in written {
-                let (definition, span, spots) = match resolve(program, file, binding) {
-                    Ok(Some(resolved)) => resolved,
-                    Ok(None) => continue,
-                    Err(fault) => {
-                        bindings.faults.push((file, *fault));
-                        continue;
-                    }
-                };
-                for spot in spots {
+                let (definition, span, members) =
+                    match resolve(program, file, binding, &mut functions) {
+                        Ok(Some(resolved)) => resolved,
+                        Ok(None) => continue,
+                        Err(fault) => {
+                            bindings.faults.push((file, *fault));
+                            continue;
+                        }
+                    };
+                for member in members {
                     match seen
-                        .insert((program.file(file).unit, definition, spot.clone()), (file, span))
+                        .insert((program.file(file).unit, definition, member.clone()), (file, span))
                     {
                         Some(first) => {
                             bindings.faults.push((file, bound_twice(program, (file, span), first)))
@@ -73,7 +78,7 @@ impl<'p> Bindings<'p> {
                             file,
                             span,
                             definition,
-                            spot,
+                            member,
                             bound: &binding.bound,
                         }),
                     }
@@ -133,7 +138,8 @@ fn unknown<'a>(
     known: impl IntoIterator<Item = &'a str>,
 ) -> Box<Fault> {
     const LISTED: usize = 12;
-    let known: Vec<&str> = known.into_iter().collect();
+    const SEARCHED: usize = 2000;
+    let known: Vec<&str> = known.into_iter().take(SEARCHED).collect();
     let help = match known.len() {
         0 => "remove this binding".to_owned(),
         1..=LISTED => format!("the contract has: {}", known.join(", ")),
@@ -146,14 +152,15 @@ fn unknown<'a>(
         .into()
 }
 
-/// A definition, the key that names the spots in it, and those spots.
-type Target = (DefId, Span, Vec<Spot>);
+/// A definition, the key that names the members in it, and those members.
+type Target = (DefId, Span, Vec<MemberPath>);
 
 /// `None` if the answer lies in an import that failed.
 fn resolve(
     program: &Program,
     file: FileId,
     binding: &Binding,
+    functions: &mut FxHashMap<DefId, Signatures>,
 ) -> Result<Option<Target>, Box<Fault>> {
     let (name, noun) = (&binding.definition, binding.kind.noun());
     let id = match program.lookup(file, binding.kind, name) {
@@ -182,12 +189,17 @@ fn resolve(
             ));
         }
     };
-    let (span, spots) = match &binding.place {
-        Place::Signature(selector) => {
-            (selector.as_ref().unwrap_or(name).span, signatures(program, id, selector.as_ref())?)
+    let definition = program.definition(id);
+    let signatures = functions.entry(id).or_insert_with(|| Signatures::new(definition));
+    let (span, members) = match &binding.member {
+        BoundMember::Signature(selector) => (
+            selector.as_ref().unwrap_or(name).span,
+            signatures.select(definition, selector.as_ref())?,
+        ),
+        BoundMember::Artifact(artifact) => {
+            (artifact.span, vec![MemberPath::Artifact(artifact.text.clone())])
         }
-        Place::Artifact(artifact) => (artifact.span, vec![Spot::Artifact(artifact.text.clone())]),
-        Place::Operation { requirement, interface, is_notification, name } => {
+        BoundMember::Operation { requirement, interface, is_notification, name } => {
             find_operation(
                 program,
                 id,
@@ -200,7 +212,7 @@ fn resolve(
             let (requirement, interface) = (text(requirement), text(interface));
             (
                 name.span,
-                vec![Spot::Operation {
+                vec![MemberPath::Operation {
                     requirement,
                     interface,
                     is_notification: *is_notification,
@@ -209,15 +221,14 @@ fn resolve(
             )
         }
     };
-    let definition = program.definition(id);
-    let is_taken = |spot: &Spot| match spot {
-        Spot::Artifact(name) => definition.artifacts.contains_key(name),
-        Spot::Signature(_) => implementations_in(definition).any(|(own, _)| own == *spot),
-        Spot::Operation { .. } => operation_at(definition, spot)
+    let is_taken = |member: &MemberPath| match member {
+        MemberPath::Artifact(name) => definition.artifacts.contains_key(name),
+        MemberPath::Signature(key) => signatures.implemented.contains(key),
+        MemberPath::Operation { .. } => operation_at(definition, member)
             .and_then(|operation| operation.implementation.as_ref())
             .is_some_and(|implementation| !implementation.node.is_null()),
     };
-    if spots.iter().any(is_taken) {
+    if members.iter().any(is_taken) {
         let fault = Fault::new(
             Code::DuplicateBinding,
             span,
@@ -225,52 +236,61 @@ fn resolve(
         );
         return Err(fault.help("a bundle binds a contract, and overrides nothing; `toscapkg split` makes a contract").into());
     }
-    Ok(Some((id, span, spots)))
+    Ok(Some((id, span, members)))
 }
 
-fn signatures(
-    program: &Program,
-    id: DefId,
-    selector: Option<&Name>,
-) -> Result<Vec<Spot>, Box<Fault>> {
-    let function = program.definition(id);
-    let all: Vec<_> = function
-        .signatures
-        .iter()
-        .map(|signature| (signature.name.as_deref(), signature.argument_types()))
-        .collect();
-    let mut chosen: Vec<usize> = (0..all.len()).collect();
-    if let Some(selector) = selector {
-        chosen = select_signatures(selector, &all);
-        let forms =
-            || all.iter().flat_map(|(name, types)| name.iter().copied().chain([types.as_str()]));
-        if chosen.is_empty() {
-            return Err(unknown(
-                selector,
-                format!("`{}` has no signature `{selector}`", function.name),
-                forms(),
-            ));
-        }
-        // Among signatures with the same types, the types stand for those that have no name.
-        if chosen.len() > 1 {
-            let same_types = chosen.iter().all(|position| all[*position].1 == all[chosen[0]].1);
-            chosen.retain(|position| same_types && all[*position].0.is_none());
-        }
-        if chosen.is_empty() {
-            return Err(unknown(
-                selector,
-                format!("`{selector}` matches several signatures of `{}`", function.name),
-                forms(),
-            ));
-        }
+/// A function's signatures, indexed once for all of its bindings.
+struct Signatures {
+    types: Vec<String>,
+    keys: Vec<String>,
+    selectors: Selectors,
+    /// The keys of those that the function implements itself.
+    implemented: FxHashSet<String>,
+}
+
+impl Signatures {
+    fn new(function: &Definition) -> Self {
+        let (all, keys) = (&function.signatures, signature_keys(function));
+        let types: Vec<String> = all.iter().map(Signature::argument_types).collect();
+        let forms = all.iter().zip(&types).map(|(each, types)| (each.name.as_deref(), &**types));
+        let implemented = all.iter().zip(&keys).filter(|(signature, _)| {
+            signature.implementation.as_ref().is_some_and(|code| !code.node.is_null())
+        });
+        let implemented = implemented.map(|(_, key)| key.clone()).collect();
+        Self { selectors: Selectors::new(forms), types, keys, implemented }
     }
-    let mut spots: Vec<Spot> = chosen
-        .into_iter()
-        .map(|position| Spot::Signature(signature_key(function, &function.signatures[position])))
-        .collect();
-    spots.sort();
-    spots.dedup();
-    Ok(spots)
+
+    /// With no selector, all of them.
+    fn select(
+        &self,
+        function: &Definition,
+        selector: Option<&Name>,
+    ) -> Result<Vec<MemberPath>, Box<Fault>> {
+        let Some(selector) = selector else {
+            let distinct: std::collections::BTreeSet<&String> = self.keys.iter().collect();
+            return Ok(distinct.into_iter().cloned().map(MemberPath::Signature).collect());
+        };
+        let name = |position: usize| function.signatures[position].name.as_deref();
+        let matching = self.selectors.select(selector);
+        // Among signatures with the same types, the types stand for those that have no name.
+        let chosen = match matching {
+            [only] => Some(only),
+            [first, ..] if matching.iter().all(|at| self.types[*at] == self.types[*first]) => {
+                matching.iter().find(|at| name(**at).is_none())
+            }
+            _ => None,
+        };
+        if let Some(position) = chosen {
+            return Ok(vec![MemberPath::Signature(self.keys[*position].clone())]);
+        }
+        let message = match matching {
+            [] => format!("`{}` has no signature `{selector}`", function.name),
+            _ => format!("`{selector}` matches several signatures of `{}`", function.name),
+        };
+        let forms = self.types.iter().enumerate();
+        let forms = forms.flat_map(|(at, types)| name(at).into_iter().chain([types.as_str()]));
+        Err(unknown(selector, message, forms))
+    }
 }
 
 fn find_operation(

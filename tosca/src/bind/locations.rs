@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Bindings, Runtime, Spot, implementations_in};
+use super::{Bindings, MemberPath, Resolved, Runtime, implementations_in};
 use crate::model::{Artifact, ArtifactUse, Bound, Implementation, Name};
 use crate::program::Member;
 use crate::yaml::{Node, Span};
@@ -39,8 +39,8 @@ impl<'p> Locations<'p> {
         let mut locations =
             Self { program, bound: FxHashMap::default(), owners: FxHashMap::default() };
         for binding in &bindings.all {
-            match (binding.bound, &binding.spot) {
-                (Bound::Artifact(artifact), Spot::Artifact(_)) => {
+            match (binding.bound, &binding.member) {
+                (Bound::Artifact(artifact), MemberPath::Artifact(_)) => {
                     locations
                         .bound
                         .entry(&artifact.name)
@@ -83,6 +83,19 @@ impl<'p> Locations<'p> {
             .chain(inherited.map(|(id, defined)| (*id, *defined)))
             .min_by_key(|(id, _)| self.program.subtree(*id).len());
         nearest.map(|(_, defined)| defined)
+    }
+
+    /// Where the code or artifact of a binding is, and the file that says so.
+    pub fn of(&self, binding: &Resolved<'p>) -> Option<(FileId, &'p Name)> {
+        match binding.bound {
+            Bound::Implementation(code) => self.primary(binding.file, binding.definition, code),
+            Bound::Artifact(artifact) => Some((binding.file, artifact.file.as_ref()?)),
+        }
+    }
+
+    /// Whether the processor has the bound implementation built in.
+    pub fn is_builtin(&self, binding: &Resolved<'p>) -> bool {
+        self.of(binding).is_some_and(|(_, name)| Runtime::of(name) == Ok(Runtime::Builtin))
     }
 
     /// Where the primary artifact of an implementation of `owner` is, and the file that says so.
@@ -161,6 +174,16 @@ impl<'p> Locations<'p> {
     /// The package path of a local location that `file` writes, if it is there.
     pub fn find(&self, file: FileId, location: &str) -> Option<String> {
         self.program.unit_of(file).find(&self.program.file(file).path, location)
+    }
+
+    /// Tells whether one of `files` names a package path, or a folder that holds it.
+    pub fn named_paths(&self, files: &[FileId]) -> impl Fn(&str) -> bool + use<> {
+        let mut named = FxHashSet::default();
+        for &file in files {
+            let local = self.in_file(file).into_iter().filter(Location::is_local);
+            named.extend(local.filter_map(|location| self.find(file, location.name)));
+        }
+        move |path| named.contains(path) || path::folders_above(path).any(|up| named.contains(up))
     }
 
     pub(super) fn faults(&self, files: impl Iterator<Item = FileId>) -> Vec<(FileId, Fault)> {

@@ -5,13 +5,17 @@ mod locations;
 mod runtime;
 mod selector;
 mod site;
+mod size;
 
 pub(crate) use bundle::bare_names;
 pub use bundle::{Bindings, Resolved};
 pub use locations::{Location, Locations};
 pub use runtime::Runtime;
-pub use selector::{select_signatures, signature_key};
-pub use site::{Site, SiteNames, Spot, implementations_in, operation_at, operations_of};
+pub use selector::{Selectors, signature_keys};
+pub use site::{
+    MemberPath, Site, SiteNames, implementations_in, operation_at, operations_of, unbound_sites,
+};
+pub(crate) use size::{MOST_SITE_BYTES, too_many_sites};
 
 use crate::check::is_checked;
 use crate::{Fault, FileId, Program};
@@ -23,5 +27,6 @@ pub(crate) fn check(program: &Program) -> Vec<(FileId, Fault)> {
     let mut faults = bindings.faults.clone();
     faults.retain(|(file, _)| is_checked(program, *file));
     faults.extend(locations.faults(program.files().filter(|file| is_checked(program, *file))));
+    faults.extend(size::fault(program, &bindings, &locations));
     faults
 }

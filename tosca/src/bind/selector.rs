@@ -1,39 +1,54 @@
 //! Picks signatures by name or by argument types, never by position.
 
+use rustc_hash::FxHashMap;
+
 use crate::model::{Definition, Signature};
 
-/// What tells a signature from the others of its function: its argument types, or where those repeat, its name.
-pub fn signature_key(function: &Definition, signature: &Signature) -> String {
-    let types = signature.argument_types();
-    let repeats = || {
-        function.signatures.iter().filter(|other| other.argument_types() == types).nth(1).is_some()
+/// What tells each signature from the others: its argument types, or where those repeat, its name.
+pub fn signature_keys(function: &Definition) -> Vec<String> {
+    let types: Vec<String> = function.signatures.iter().map(Signature::argument_types).collect();
+    let mut counts: FxHashMap<&str, usize> = FxHashMap::default();
+    types.iter().for_each(|each| *counts.entry(each).or_default() += 1);
+    let key = |(signature, types): (&Signature, &String)| match &signature.name {
+        Some(name) if counts[types.as_str()] > 1 => name.to_string(),
+        _ => types.clone(),
     };
-    signature.name.as_ref().filter(|_| repeats()).map_or_else(|| types.clone(), ToString::to_string)
+    function.signatures.iter().zip(&types).map(key).collect()
 }
 
-/// A signature's name and argument types.
-type Selectable<'a> = (Option<&'a str>, String);
+type Positions = FxHashMap<String, Vec<usize>>;
 
-/// The positions of the signatures that `selector` means.
-///
-/// Spaces never count. If nothing matches as written, neither do namespaces nor the marks `?` and `...`.
-pub fn select_signatures(selector: &str, signatures: &[Selectable]) -> Vec<usize> {
-    let positions = |matches: &dyn Fn(&Selectable) -> bool| -> Vec<usize> {
-        (0..signatures.len()).filter(|position| matches(&signatures[*position])).collect()
-    };
-    let selector = selector.trim();
-    let inner = selector
-        .strip_prefix('(')
-        .and_then(|rest| rest.strip_suffix(')'))
-        .unwrap_or(selector)
-        .trim();
-    let by_types = |form: fn(&str) -> String| {
-        positions(&|(_, types)| selector.starts_with('(') && form(types) == form(selector))
-    };
-    [by_types(without_spaces), by_types(bare_types), positions(&|(name, _)| *name == Some(inner))]
-        .into_iter()
-        .find(|found| !found.is_empty())
-        .unwrap_or_default()
+/// The positions of a function's signatures, by each way to write them.
+#[derive(Default)]
+pub struct Selectors {
+    by_types: Positions,
+    by_bare_types: Positions,
+    by_name: Positions,
+}
+
+impl Selectors {
+    /// Takes each signature's name and argument types.
+    pub fn new<'a>(signatures: impl IntoIterator<Item = (Option<&'a str>, &'a str)>) -> Self {
+        let mut selectors = Self::default();
+        for (position, (name, types)) in signatures.into_iter().enumerate() {
+            selectors.by_types.entry(without_spaces(types)).or_default().push(position);
+            selectors.by_bare_types.entry(bare_types(types)).or_default().push(position);
+            if let Some(name) = name {
+                selectors.by_name.entry(name.to_owned()).or_default().push(position);
+            }
+        }
+        selectors
+    }
+
+    /// Spaces never count. If nothing matches as written, neither do namespaces, `?` or `...`.
+    pub fn select(&self, selector: &str) -> &[usize] {
+        let selector = selector.trim();
+        let inner = selector.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+        (self.by_types.get(&without_spaces(selector)))
+            .or_else(|| self.by_bare_types.get(&bare_types(selector)))
+            .or_else(|| self.by_name.get(inner.unwrap_or(selector).trim()))
+            .map_or(&[], Vec::as_slice)
+    }
 }
 
 fn without_spaces(types: &str) -> String {

@@ -4,15 +4,15 @@ use std::fmt;
 
 use rustc_hash::FxHashMap;
 
-use super::signature_key;
+use super::signature_keys;
 use crate::model::{Definition, Implementation, Interface, Operation};
 use crate::yaml::Text;
-use crate::{DefId, FileId, Kind, Program, UnitId};
+use crate::{DefId, Document, FileId, Kind, Program, UnitId, keys};
 
-/// A place within one definition.
+/// What a bundle can bind within one definition.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Spot {
-    /// By its [`signature_key`].
+pub enum MemberPath {
+    /// By its [key](signature_keys).
     Signature(String),
     /// `interface` is `None` in an interface type.
     Operation {
@@ -33,15 +33,15 @@ pub struct Site {
     pub kind: Kind,
     /// As the contract's entry file names it.
     pub definition: String,
-    pub spot: Spot,
+    pub spot: MemberPath,
 }
 
-impl Spot {
+impl MemberPath {
     pub fn is_operation(&self) -> bool {
         matches!(self, Self::Operation { .. })
     }
 
-    fn keys(&self) -> Vec<&str> {
+    pub(super) fn keys(&self) -> Vec<&str> {
         match self {
             Self::Signature(key) => vec!["signatures", key],
             Self::Artifact(name) => vec!["artifacts", name],
@@ -61,9 +61,11 @@ impl Site {
     /// For people: `Page.Standard.create`, or `clamp(float, list<float>)`.
     pub fn title(&self) -> String {
         match &self.spot {
-            Spot::Signature(key) if key.starts_with('(') => format!("{}{key}", self.definition),
-            Spot::Signature(name) => format!("{}({name})", self.definition),
-            spot => spot
+            MemberPath::Signature(key) if key.starts_with('(') => {
+                format!("{}{key}", self.definition)
+            }
+            MemberPath::Signature(name) => format!("{}({name})", self.definition),
+            member => member
                 .keys()
                 .chunks(2)
                 .fold(self.definition.clone(), |title, pair| format!("{title}.{}", pair[1])),
@@ -74,7 +76,7 @@ impl Site {
     pub fn bundle_keys(&self) -> Vec<&str> {
         let mut keys = vec![self.kind.section(), &self.definition];
         keys.extend(self.spot.keys());
-        if matches!(self.spot, Spot::Operation { requirement: Some(_), .. }) {
+        if matches!(self.spot, MemberPath::Operation { requirement: Some(_), .. }) {
             keys.insert(4, "relationship");
         }
         keys
@@ -109,16 +111,16 @@ impl TryFrom<String> for Site {
         let [section, definition, rest @ ..] = &keys[..] else { return Err(invalid()) };
         let operation =
             |requirement: Option<&&str>, interface: Option<&&str>, group: &str, name: &str| {
-                matches!(group, "operations" | "notifications").then(|| Spot::Operation {
+                matches!(group, "operations" | "notifications").then(|| MemberPath::Operation {
                     requirement: requirement.map(Text::new),
                     interface: interface.map(Text::new),
                     is_notification: group == "notifications",
                     name: name.into(),
                 })
             };
-        let spot = match rest {
-            ["signatures", key] => Some(Spot::Signature((*key).to_owned())),
-            ["artifacts", name] => Some(Spot::Artifact(Text::new(name))),
+        let member = match rest {
+            ["signatures", key] => Some(MemberPath::Signature((*key).to_owned())),
+            ["artifacts", name] => Some(MemberPath::Artifact(Text::new(name))),
             [group, name] => operation(None, None, group, name),
             ["interfaces", interface, group, name] => operation(None, Some(interface), group, name),
             ["requirements", requirement, "interfaces", interface, group, name] => {
@@ -126,8 +128,8 @@ impl TryFrom<String> for Site {
             }
             _ => None,
         };
-        let (kind, spot) = Kind::of_section(section).zip(spot).ok_or_else(invalid)?;
-        Ok(Self { kind, definition: (*definition).to_owned(), spot })
+        let (kind, member) = Kind::of_section(section).zip(member).ok_or_else(invalid)?;
+        Ok(Self { kind, definition: (*definition).to_owned(), spot: member })
     }
 }
 
@@ -143,14 +145,14 @@ impl<'p> SiteNames<'p> {
     }
 
     /// `None` if the unit's entry cannot name the definition, because another shadows it.
-    pub fn site(&mut self, id: DefId, spot: Spot) -> Option<Site> {
+    pub fn site(&mut self, id: DefId, member: MemberPath) -> Option<Site> {
         let unit = self.program.home(id);
         let entry = self.program.entry(unit)?;
         let prefixes = self.prefixes.entry(unit).or_insert_with(|| self.program.prefixes(entry));
         Some(Site {
             kind: self.program.kind(id),
             definition: self.program.spell(entry, prefixes, id)?,
-            spot,
+            spot: member,
         })
     }
 
@@ -159,19 +161,30 @@ impl<'p> SiteNames<'p> {
     }
 }
 
+/// The operations that a contract's entry says must have an implementation.
+pub fn unbound_sites(entry: &Document) -> impl Iterator<Item = Site> {
+    let listed = entry.metadata_list(keys::UNBOUND);
+    listed.filter_map(|site| Site::try_from(site.text()?.to_owned()).ok())
+}
+
 /// The operations and notifications that a definition itself writes.
-pub fn operations_of(definition: &Definition) -> impl Iterator<Item = (Spot, &Operation)> {
+pub fn operations_of(definition: &Definition) -> impl Iterator<Item = (MemberPath, &Operation)> {
     fn within<'d>(
         requirement: Option<&'d Text>,
         name: Option<&'d Text>,
         interface: &'d Interface,
-    ) -> impl Iterator<Item = (Spot, &'d Operation)> {
+    ) -> impl Iterator<Item = (MemberPath, &'d Operation)> {
         let groups = [(false, &interface.operations), (true, &interface.notifications)];
         groups.into_iter().flat_map(move |(is_notification, operations)| {
             operations.iter().map(move |(own, operation)| {
                 let (requirement, interface) = (requirement.cloned(), name.cloned());
                 (
-                    Spot::Operation { requirement, interface, is_notification, name: own.clone() },
+                    MemberPath::Operation {
+                        requirement,
+                        interface,
+                        is_notification,
+                        name: own.clone(),
+                    },
                     operation,
                 )
             })
@@ -194,9 +207,9 @@ pub fn operations_of(definition: &Definition) -> impl Iterator<Item = (Spot, &Op
         .chain(of_requirements)
 }
 
-/// The operation that a definition itself writes at `spot`.
-pub fn operation_at<'d>(definition: &'d Definition, spot: &Spot) -> Option<&'d Operation> {
-    let Spot::Operation { requirement, interface, is_notification, name } = spot else {
+/// The operation that a definition itself writes at `member`.
+pub fn operation_at<'d>(definition: &'d Definition, member: &MemberPath) -> Option<&'d Operation> {
+    let MemberPath::Operation { requirement, interface, is_notification, name } = member else {
         return None;
     };
     let body = match (requirement, interface) {
@@ -212,12 +225,12 @@ pub fn operation_at<'d>(definition: &'d Definition, spot: &Spot) -> Option<&'d O
 /// The implementations that a definition itself writes.
 pub fn implementations_in(
     definition: &Definition,
-) -> impl Iterator<Item = (Spot, &Implementation)> {
-    let of_signatures = definition.signatures.iter().filter_map(|signature| {
-        let implementation = signature.implementation.as_ref()?;
-        Some((Spot::Signature(signature_key(definition, signature)), implementation))
+) -> impl Iterator<Item = (MemberPath, &Implementation)> {
+    let of_signatures = definition.signatures.iter().zip(signature_keys(definition));
+    let of_signatures = of_signatures.filter_map(|(signature, key)| {
+        Some((MemberPath::Signature(key), signature.implementation.as_ref()?))
     });
     let of_operations = operations_of(definition)
-        .filter_map(|(spot, operation)| Some((spot, operation.implementation.as_ref()?)));
+        .filter_map(|(member, operation)| Some((member, operation.implementation.as_ref()?)));
     of_signatures.chain(of_operations).filter(|(_, implementation)| !implementation.node.is_null())
 }

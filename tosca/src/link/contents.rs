@@ -1,11 +1,13 @@
 //! Assembles the files of a linked tree, or of linked packages.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::layout::{Layout, Shelves};
-use super::{Choice, Linker, Placement};
+use super::budget::Budget;
+use super::layout::{Layout, Placement, Shelves};
+use super::render::Rendered;
+use super::{Choice, Linker};
 use crate::program::Imported;
 use crate::split::describes_package;
 use crate::{Code, Dialect, Fault, FileError, FileId, MemoryFiles, Report, UnitId, path};
@@ -27,27 +29,37 @@ pub struct LinkedFolder {
 }
 
 impl Linker<'_> {
-    /// One file, with each import and artifact path as an absolute URL under `base`.
+    #[doc(hidden)]
     pub fn served(&self, file: FileId, base: &str) -> String {
-        self.render(file, &Layout::unshelved(Placement::Urls { base }))
-            .text(self.program.document(file))
+        self.served_file(file, base).unwrap_or_default()
+    }
+
+    /// One file, with each import and artifact path as an absolute URL under `base`.
+    pub fn served_file(&self, file: FileId, base: &str) -> Result<String, Report> {
+        let layout = self.layout(Placement::Urls { base });
+        Ok(self.render(file, &layout, &mut FxHashMap::default())?.text(self.program))
     }
 
     pub fn tree(&self) -> Result<LinkedFolder, Report> {
+        Ok(self.rendered_tree()?.0)
+    }
+
+    pub(super) fn rendered_tree(&self) -> Result<(LinkedFolder, Vec<Rendered>), Report> {
         let mut tree = MemoryFiles::default();
-        for (unit, files) in self.linked_units(Placement::Tree)? {
+        let (units, rendered) = self.linked_units(Placement::Tree)?;
+        for (unit, mut files) in units {
             let folder = self.folder(unit);
+            self.link_shipped(unit, &mut files);
             // Only the tree as a whole is a package.
             for (path, blob) in files.0.into_iter().filter(|(path, _)| !is_packaging(path)) {
                 if tree.0.insert(format!("{folder}{path}"), blob).is_some() {
-                    return Err(
-                        self.cannot_link(format!("two files would be written to `{folder}{path}`"))
-                    );
+                    return Err(self.written_twice(&format!("{folder}{path}")));
                 }
             }
         }
+        let entry = self.tree_path(self.program.root());
         let others = self.program.starts().skip(1).map(|file| self.tree_path(file)).collect();
-        Ok(LinkedFolder { files: tree, entry: self.tree_path(self.program.root()), others })
+        Ok((LinkedFolder { files: tree, entry, others }, rendered))
     }
 
     /// One package for each profile, dependencies first.
@@ -61,14 +73,21 @@ impl Linker<'_> {
                 files,
             })
         };
-        Ok(self.linked_units(Placement::Packages)?.into_iter().rev().filter_map(package).collect())
+        let (units, _) = self.linked_units(Placement::Packages)?;
+        Ok(units.into_iter().rev().filter_map(package).collect())
     }
 
-    pub(super) fn cannot_link(&self, message: String) -> Report {
-        Report::from_iter([self.program.diagnose(
-            self.program.root(),
-            Fault::new(Code::CannotLink, Default::default(), message),
-        )])
+    pub(super) fn refusal(&self, code: Code, message: String) -> Report {
+        let fault = Fault::new(code, Default::default(), message);
+        Report::from_iter([self.program.diagnose(self.program.root(), fault)])
+    }
+
+    pub(super) fn written_twice(&self, path: &str) -> Report {
+        self.refusal(Code::CannotLink, format!("two files would be written to `{path}`"))
+    }
+
+    pub(super) fn over_budget(&self, budget: &Budget) -> Report {
+        self.refusal(Code::LimitExceeded, budget.refusal())
     }
 
     /// The files that the root leads to, as they are written.
@@ -86,35 +105,18 @@ impl Linker<'_> {
         reached
     }
 
-    /// Each file that the linked root leads to, with its text and the unit whose package holds it.
-    pub(super) fn rendered(&self, layout: &Layout) -> Vec<(UnitId, FileId, String)> {
-        let mut pending: VecDeque<_> =
-            self.program.starts().map(|file| (self.program.root_unit(), file)).collect();
-        let mut seen = FxHashSet::from_iter(pending.iter().copied());
-        let mut texts = Vec::new();
-        while let Some((holder, file)) = pending.pop_front() {
-            let rendered = self.render(file, layout);
-            for target in &rendered.imports {
-                let unit = self.program.file(*target).unit;
-                let is_guest =
-                    matches!(layout.placement, Placement::Packages) && self.is_bundle(unit);
-                pending.extend(
-                    Some((if is_guest { holder } else { unit }, *target))
-                        .filter(|next| seen.insert(*next)),
-                );
-            }
-            texts.push((holder, file, rendered.text(self.program.document(file))));
-        }
-        texts
-    }
-
-    fn linked_units(&self, placement: Placement) -> Result<BTreeMap<UnitId, MemoryFiles>, Report> {
-        let unreadable =
-            |error: FileError| self.cannot_link(format!("cannot read a package's file: {error}"));
+    fn linked_units(
+        &self,
+        placement: Placement,
+    ) -> Result<(BTreeMap<UnitId, MemoryFiles>, Vec<Rendered>), Report> {
+        let unreadable = |error: FileError| {
+            self.refusal(Code::CannotLink, format!("cannot read a package's file: {error}"))
+        };
         let (mut contents, shelves) = self.merged_contents().map_err(unreadable)?;
         let mut linked = BTreeMap::new();
-        for (holder, file, text) in self.rendered(&Layout::new(placement, shelves)) {
-            let source = self.program.file(file);
+        let rendered = self.render_all(&Layout { shelves, ..self.layout(placement) })?;
+        for each in &rendered {
+            let (source, holder) = (self.program.file(each.file), each.holder);
             if let std::collections::btree_map::Entry::Vacant(slot) = linked.entry(holder) {
                 let files = match contents.remove(&holder) {
                     Some(files) => files,
@@ -125,9 +127,10 @@ impl Linker<'_> {
                 slot.insert(files);
             }
             let shelf = if source.unit == holder { String::new() } else { self.shelf(source.unit) };
-            linked.entry(holder).or_default().write(&format!("{shelf}{}", source.path), text);
+            let path = format!("{shelf}{}", source.path);
+            linked.entry(holder).or_default().write(&path, each.text(self.program));
         }
-        Ok(linked)
+        Ok((linked, rendered))
     }
 
     /// Each contract's files with its bundles' among them, so that scripts find what lay beside them.
@@ -159,21 +162,12 @@ impl Linker<'_> {
     /// A bundle's code, and its documentation and licences. Its TOSCA files are in neither.
     fn bundle_files(&self, bundle: UnitId) -> Result<(MemoryFiles, MemoryFiles), FileError> {
         let mut files = MemoryFiles::copy_of(&*self.program.unit(bundle).files)?;
-        let mut named = FxHashSet::default();
         for file in self.program.files_of(bundle) {
             files.0.remove(&self.program.file(file).path);
-            named.extend(
-                self.locations
-                    .in_file(file)
-                    .iter()
-                    .filter_map(|location| self.locations.find(file, location.name)),
-            );
         }
         files.0.retain(|path, _| !is_packaging(path));
-        let is_named = |path: &str| {
-            named.contains(path)
-                || path.match_indices('/').any(|(end, _)| named.contains(&path[..end]))
-        };
+        let is_named =
+            self.locations.named_paths(&self.program.files_of(bundle).collect::<Vec<_>>());
         let notices =
             files.0.extract_if(.., |path, _| describes_package(path) && !is_named(path)).collect();
         Ok((files, MemoryFiles(notices)))

@@ -3,12 +3,12 @@
 use rustc_hash::FxHashMap;
 
 use super::Linker;
-use crate::yaml::Node;
-use crate::{FileId, Origin, UnitId, keys, path};
+use super::budget::Budget;
+use crate::{FileId, Origin, UnitId, keys, path, portable};
 
 /// How a linked file spells its imports, and its artifacts' paths.
 #[derive(Clone, Copy)]
-pub enum Placement<'a> {
+pub(super) enum Placement<'a> {
     /// Each release in `profiles/NAME/VERSION/`, the user's own files at the top.
     Tree,
     /// Each package by itself, with `profile:` imports kept.
@@ -23,26 +23,22 @@ pub enum Placement<'a> {
 /// It is empty unless they would collide.
 pub(super) type Shelves = FxHashMap<(UnitId, UnitId), String>;
 
-/// A placement, and what it needs to know of the bundles' files.
+/// One output that is being written: its placement, and what all of its files share.
 pub(super) struct Layout<'a> {
     pub placement: Placement<'a>,
-    shelves: Shelves,
-}
-
-impl<'a> Layout<'a> {
-    pub fn new(placement: Placement<'a>, shelves: Shelves) -> Self {
-        Self { placement, shelves }
-    }
-
-    /// For placements that keep a bundle's files under the bundle's own name.
-    pub fn unshelved(placement: Placement<'a>) -> Self {
-        Self::new(placement, Shelves::default())
-    }
+    pub budget: Budget<'a>,
+    /// Empty for placements that keep a bundle's files under the bundle's own name.
+    pub shelves: Shelves,
 }
 
 impl Linker<'_> {
+    pub(super) fn layout<'a>(&'a self, placement: Placement<'a>) -> Layout<'a> {
+        Layout { placement, budget: Budget::new(self.program), shelves: Shelves::default() }
+    }
+
     pub(super) fn shelf(&self, bundle: UnitId) -> String {
-        format!("bundles/{}/", self.program.unit_name(bundle).split(':').next().unwrap_or_default())
+        let id = self.program.unit_name(bundle);
+        format!("bundles/{}/", portable::path(id.split(':').next().unwrap_or_default()))
     }
 
     /// `NAME/VERSION/` for a release, and nothing for the user's own files.
@@ -55,7 +51,7 @@ impl Linker<'_> {
 
     pub(super) fn folder(&self, unit: UnitId) -> String {
         let own = self.release_folder(unit);
-        if own.is_empty() { own } else { format!("profiles/{own}") }
+        if own.is_empty() { own } else { format!("profiles/{}", portable::path(&own)) }
     }
 
     pub(super) fn tree_path(&self, file: FileId) -> String {
@@ -83,16 +79,18 @@ impl Linker<'_> {
                         &format!("{}{}", self.shelf(target.unit), target.path),
                     )
                 }),
-            _ if self.folder(source.unit).is_empty() => {
-                Some(path::relative(&source.path, &self.tree_path(to)))
-            }
-            // Some compilers key files by the import as written, so even a sibling is spelled through its package's folder.
-            _ => Some(format!(
-                "{}{}{}",
-                "../".repeat(2 + source.path.matches('/').count()),
-                self.release_folder(target.unit),
-                target.path
-            )),
+            _ => Some(self.tree_import((source.unit, &source.path), to)),
+        }
+    }
+
+    /// The path by which the file `from` of a unit imports `to` in a tree.
+    pub(super) fn tree_import(&self, (unit, from): (UnitId, &str), to: FileId) -> String {
+        let target = self.tree_path(to);
+        // Some compilers key files by the import as written, so a profile's files always spell
+        // one another through `NAME/VERSION/`.
+        match target.strip_prefix("profiles/").filter(|_| !self.folder(unit).is_empty()) {
+            Some(target) => "../".repeat(2 + from.matches('/').count()) + target,
+            None => path::relative(from, &target),
         }
     }
 
@@ -115,7 +113,7 @@ impl Linker<'_> {
         let is_package = matches!(layout.placement, Placement::Packages);
         let leads_there = |from: &str, text: &str| {
             let is_target = |text: &str| path::join(from, text) == target;
-            // Only a package has a root, and only what it held before may be unusual.
+            // A package keeps paths from its root and escaped ones. A tree needs plain relative ones.
             if is_package {
                 is_target(text) || is_target(&path::url_decode(text))
             } else {
@@ -127,7 +125,7 @@ impl Linker<'_> {
         } else {
             written
                 .strip_prefix("./")
-                .filter(|_| source.path.contains('/') && self.has_root_paths(unit))
+                .filter(|_| source.path.contains('/') && self.split_noted(unit, keys::ROOT_PATHS))
         };
         let unprefixed = written
             .strip_prefix(path::folder(&source.path))
@@ -142,10 +140,5 @@ impl Linker<'_> {
             .filter(|text| is_package && leads_there("", text))
             .or_else(from_file)
             .map_or_else(|| path::relative(&source.path, &target), str::to_owned)
-    }
-
-    fn has_root_paths(&self, bundle: UnitId) -> bool {
-        let noted = self.split_record(bundle).and_then(|record| record.get(keys::ROOT_PATHS));
-        noted.and_then(Node::as_bool) == Some(true)
     }
 }

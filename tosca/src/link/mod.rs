@@ -1,22 +1,23 @@
 //! Links contracts with one processor's bundles, into plain TOSCA.
 
+mod budget;
 mod contents;
 mod flat;
+mod flat_names;
 mod layout;
 mod provided;
 mod render;
-mod standard;
+mod shipped;
 mod unbound;
 
 pub use contents::{LinkedFolder, LinkedPackage};
-pub use layout::Placement;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::bind::{Bindings, Locations, Resolved, Site, Spot};
+use crate::bind::{Bindings, Locations, MemberPath, Resolved, Site};
 use crate::{Code, DefId, Fault, FileId, Program, Report, UnitId};
 
 /// The use of a bundle for one of the contracts that it binds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Choice {
     pub bundle: UnitId,
     pub contract: UnitId,
@@ -46,8 +47,8 @@ pub struct Linker<'p> {
     locations: Locations<'p>,
     /// The chosen bindings.
     bound: FxHashMap<DefId, Vec<Resolved<'p>>>,
-    /// The bundle file that binds each site.
-    binders: FxHashMap<(DefId, Spot), FileId>,
+    /// The chosen binding of each site.
+    binders: FxHashMap<(DefId, MemberPath), Resolved<'p>>,
     faults: Vec<(FileId, Fault)>,
 }
 
@@ -55,8 +56,9 @@ impl<'p> Linker<'p> {
     /// `program` has what is to be linked as its root, and the bundles as further roots.
     pub fn new(program: &'p Program, request: &'p Request) -> Self {
         let mut bindings = Bindings::of(program);
+        let choices: FxHashSet<&Choice> = request.choices.iter().collect();
         bindings.all.retain(|binding| {
-            request.choices.contains(&Choice {
+            choices.contains(&Choice {
                 bundle: program.file(binding.file).unit,
                 contract: program.home(binding.definition),
             })
@@ -66,13 +68,13 @@ impl<'p> Linker<'p> {
         let mut bound: FxHashMap<DefId, Vec<Resolved>> = FxHashMap::default();
         let mut binders = FxHashMap::default();
         for binding in all {
-            let site = (binding.definition, binding.spot.clone());
-            if let Some(first) = binders.insert(site, binding.file) {
+            let site = (binding.definition, binding.member.clone());
+            if let Some(first) = binders.insert(site, binding.clone()) {
                 let fault =
                     Fault::new(Code::DuplicateBinding, binding.span, "two bundles bind this")
                         .note(format!(
                             "the other is {}",
-                            program.unit_name(program.file(first).unit)
+                            program.unit_name(program.file(first.file).unit)
                         ))
                         .help("link with one of them: there is no precedence");
                 faults.push((binding.file, fault));

@@ -1,9 +1,12 @@
 //! Gives a linked file the imports that the processor provides, and what else a split took from it.
 
 use indexmap::IndexSet;
+use rustc_hash::FxHashSet;
 
-use super::{Linker, Placement};
+use super::Linker;
+use super::layout::Placement;
 use crate::program::Imported;
+use crate::split::ANCHORS;
 use crate::yaml::{Entry, Node, Span};
 use crate::{FileId, Program, UnitId, builtin, edit, keys};
 
@@ -11,6 +14,11 @@ impl<'p> Linker<'p> {
     /// What a split noted in the bundle, for a link to undo it.
     pub(super) fn split_record(&self, bundle: UnitId) -> Option<&'p Node> {
         self.program.document(self.program.entry(bundle)?).metadata(keys::RESTORE)
+    }
+
+    /// Whether that record sets the flag `key`.
+    pub(super) fn split_noted(&self, bundle: UnitId, key: &str) -> bool {
+        self.split_record(bundle).and_then(|record| record.get(key)?.as_bool()) == Some(true)
     }
 
     /// Puts in the imports that the processor provides, and the metadata that says so.
@@ -30,6 +38,12 @@ impl<'p> Linker<'p> {
         restoring.iter().for_each(|bundle| self.restore(file, *bundle, root));
         let mut names: IndexSet<&str> = IndexSet::new();
         let is_whole_package = matches!(placement, Placement::Packages);
+        // Only a package has the files where these entries expect them.
+        let records = restoring.iter().filter(|_| is_whole_package);
+        let anchors = records.filter_map(|bundle| self.split_record(*bundle)?.get(ANCHORS));
+        for moved in anchors.filter_map(|by_file| by_file.get(&source.path)) {
+            add_absent(edit::heading(root, "dsl_definitions"), moved.entries().iter());
+        }
         for bundle in providers
             .iter()
             .filter(|bundle| !is_whole_package || !restoring.contains(&program.file(**bundle).unit))
@@ -87,19 +101,18 @@ impl<'p> Linker<'p> {
         if let Some(metadata) =
             restore.get("metadata").filter(|_| program.entry(source.unit) == Some(file))
         {
-            edit::heading(root, "metadata").edit_entries(|entries| {
-                let own = metadata
-                    .entries()
-                    .iter()
-                    .filter(|entry| [keys::PROCESSOR, keys::PROVIDED].contains(&entry.name()));
-                let absent: Vec<Entry> = own
-                    .filter(|entry| entries.iter().all(|other| other.key != entry.key))
-                    .cloned()
-                    .collect();
-                entries.extend(absent);
-            });
+            let is_ours =
+                |entry: &&Entry| [keys::PROCESSOR, keys::PROVIDED].contains(&entry.name());
+            add_absent(edit::heading(root, "metadata"), metadata.entries().iter().filter(is_ours));
         }
     }
+}
+
+fn add_absent<'e>(map: &mut Node, entries: impl Iterator<Item = &'e Entry>) {
+    let present: FxHashSet<&str> = map.entries().iter().map(Entry::name).collect();
+    let absent: Vec<Entry> =
+        entries.filter(|entry| !present.contains(entry.name())).cloned().collect();
+    map.edit_entries(|entries| entries.extend(absent));
 }
 
 pub(super) fn provided_imports(program: &Program, file: FileId) -> impl Iterator<Item = &Node> {

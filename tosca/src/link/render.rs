@@ -1,45 +1,52 @@
 //! Links one file: its bindings put in, its imports and paths respelled, the draft grammar taken out.
 
+use std::cell::LazyCell;
+use std::collections::VecDeque;
+
 use indexmap::{IndexMap, IndexSet};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Linker;
-use super::layout::Layout;
-use crate::bind::{Resolved, Runtime, Spot, signature_key};
+use super::layout::{Layout, Placement};
+use crate::bind::Resolved;
 use crate::edit::{self, NameUse};
-use crate::model::{Bound, Definition};
 use crate::program::Lookup;
+use crate::split::BUILTINS;
 use crate::yaml::{self, Entry, Node, Span};
-use crate::{DefId, Document, FileId, keys, path};
+use crate::{DefId, FileId, Program, Report, UnitId, keys, path};
 
 pub(super) struct Rendered {
-    root: Node,
-    /// The files that it imports.
-    pub imports: Vec<FileId>,
+    pub file: FileId,
+    /// The unit whose package holds it. In `csars`, a bundle's file goes with the contract.
+    pub holder: UnitId,
+    /// `None` if the file needs no change.
+    pub root: Option<Node>,
+    imports: Vec<FileId>,
 }
 
 impl Rendered {
-    pub fn text(&self, original: &Document) -> String {
-        if self.root == original.yaml.root {
-            original.yaml.text.to_string()
-        } else {
-            yaml::rewrite(&original.yaml, &self.root)
-        }
+    pub fn text(&self, program: &Program) -> String {
+        let original = &program.document(self.file).yaml;
+        let changed = self.root.as_ref().map(|root| yaml::rewrite(original, root));
+        changed.unwrap_or_else(|| original.text.to_string())
     }
 }
 
-/// What a bundle's file says, looked up once.
-struct Source<'p> {
+/// The names and paths in a bundle's file, looked up once for all the files that it binds.
+pub(super) struct BundleNames<'p> {
     uses: FxHashMap<Span, NameUse<'p>>,
     paths: FxHashMap<Span, String>,
     prefixes: FxHashMap<FileId, String>,
 }
 
+type Prefixes<'l> = LazyCell<FxHashMap<FileId, String>, &'l dyn Fn() -> FxHashMap<FileId, String>>;
+
 struct Renderer<'l, 'p> {
     linker: &'l Linker<'p>,
     layout: &'l Layout<'l>,
     file: FileId,
-    sources: FxHashMap<FileId, Source<'p>>,
+    prefixes: Prefixes<'l>,
+    bundles: &'l mut FxHashMap<FileId, BundleNames<'p>>,
     /// Imports that the bindings need and the file lacks, each with its namespace.
     added: IndexMap<FileId, String>,
     /// The bundle files from which a binding brought a name that the processor provides.
@@ -47,46 +54,83 @@ struct Renderer<'l, 'p> {
 }
 
 impl<'p> Linker<'p> {
-    pub(super) fn render(&self, file: FileId, layout: &Layout) -> Rendered {
-        let document = self.program.document(file);
-        let unit = self.program.file(file).unit;
+    /// Each file that the linked root leads to.
+    pub(super) fn render_all(&self, layout: &Layout) -> Result<Vec<Rendered>, Report> {
+        let program = self.program;
+        let mut pending: VecDeque<_> =
+            program.starts().map(|file| (program.root_unit(), file)).collect();
+        let mut seen = FxHashSet::from_iter(pending.iter().copied());
+        let (mut all, mut bundles) = (Vec::new(), FxHashMap::default());
+        while let Some((holder, file)) = pending.pop_front() {
+            let rendered = self.render(file, layout, &mut bundles)?;
+            for &target in &rendered.imports {
+                let unit = program.file(target).unit;
+                let is_guest =
+                    matches!(layout.placement, Placement::Packages) && self.is_bundle(unit);
+                let next = (if is_guest { holder } else { unit }, target);
+                pending.extend(seen.insert(next).then_some(next));
+            }
+            all.push(Rendered { holder, ..rendered });
+        }
+        Ok(all)
+    }
+
+    pub(super) fn render(
+        &self,
+        file: FileId,
+        layout: &Layout,
+        bundles: &mut FxHashMap<FileId, BundleNames<'p>>,
+    ) -> Result<Rendered, Report> {
+        let (program, budget) = (self.program, &layout.budget);
+        let (document, unit) = (program.document(file), program.file(file).unit);
         let paths = self.local_paths(file);
         let mut root = if paths.is_empty() || document.bindings.is_some() {
             document.yaml.root.clone()
         } else {
-            edit::respelled(&document.yaml.root, |span, text| {
-                Some(self.artifact_location(file, (unit, paths.get(&span)?), text, layout))
+            edit::with_locations(document, |span, text| {
+                budget.text(self.artifact_location(file, (unit, paths.get(&span)?), text, layout))
             })
         };
+        let prefixes = || program.prefixes(file);
         let mut renderer = Renderer {
             linker: self,
             layout,
             file,
-            sources: FxHashMap::default(),
+            prefixes: LazyCell::new(&prefixes),
+            bundles,
             added: IndexMap::new(),
             providers: IndexSet::new(),
         };
-        edit::definitions(
-            self.program,
-            &mut root,
-            &self.bound,
-            file,
-            |definition, body, bindings| {
-                bindings.iter().for_each(|binding| renderer.bind(definition, body, binding));
-            },
-        );
+        edit::definitions(program, &mut root, &self.bound, file, |definition, body, bindings| {
+            let written = bindings.iter().filter(|each| self.is_written(each, layout.placement));
+            let changes =
+                written.map_while(|each| Some((&each.member, Some(renderer.translated(each)?))));
+            edit::bind((definition, document.dialect), body, changes);
+        });
         edit::remove_metadata(&mut root, keys::UNBOUND);
         let imports = renderer.imports(&mut root);
         self.add_provided(file, &renderer.providers, layout.placement, &mut root);
         if document.bindings.is_some() {
-            ["implementations", "profile", "dsl_definitions"]
-                .iter()
-                .for_each(|key| drop(root.remove(key)));
-            [keys::PROCESSOR, keys::RESTORE]
-                .iter()
-                .for_each(|key| drop(edit::remove_metadata(&mut root, key)));
+            for key in ["implementations", "profile", "dsl_definitions"] {
+                root.remove(key);
+            }
+            edit::remove_metadata(&mut root, keys::PROCESSOR);
+            edit::remove_metadata(&mut root, keys::RESTORE);
         }
-        Rendered { root, imports }
+        let root = Some(root).filter(|root| budget.is_spent() || *root != document.yaml.root);
+        if root.as_ref().is_some_and(|root| budget.tree(root).is_none()) {
+            return Err(self.over_budget(budget));
+        }
+        Ok(Rendered { file, holder: unit, root, imports })
+    }
+
+    /// A `builtin://` binding is left out, since the processor needs no implementation for it.
+    /// It stays where a split moved it, and where the operation would else inherit other code.
+    fn is_written(&self, binding: &Resolved<'p>, placement: Placement) -> bool {
+        let bundle = self.program.file(binding.file).unit;
+        !self.locations.is_builtin(binding)
+            || (matches!(placement, Placement::Packages) && self.split_noted(bundle, BUILTINS))
+            || self.overrides_code(binding)
     }
 
     /// The package path of each file that `file` names. What is not there, such as an image, stays as written.
@@ -101,79 +145,39 @@ impl<'p> Linker<'p> {
 }
 
 impl<'p> Renderer<'_, 'p> {
-    fn bind(&mut self, definition: &Definition, body: &mut Node, binding: &Resolved<'p>) {
-        let location = match binding.bound {
-            Bound::Implementation(implementation) => self
-                .linker
-                .locations
-                .primary(binding.file, binding.definition, implementation)
-                .map(|(_, name)| name),
-            Bound::Artifact(artifact) => artifact.file.as_ref(),
-        };
-        if location.is_some_and(|location| Runtime::of(location) == Ok(Runtime::Builtin)) {
-            return;
-        }
-        let node = self.translated(binding);
-        match &binding.spot {
-            Spot::Artifact(name) => body.get_or_insert("artifacts").set(name, node),
-            Spot::Signature(key) => {
-                let signatures = body
-                    .get_or_insert("signatures")
-                    .items_mut()
-                    .iter_mut()
-                    .zip(&definition.signatures);
-                for (written, _) in
-                    signatures.filter(|(_, signature)| signature_key(definition, signature) == *key)
-                {
-                    written.set("implementation", node.clone());
-                }
-            }
-            spot => {
-                if let Some(operation) =
-                    edit::operation(body, spot, self.linker.program.document(self.file).dialect)
-                {
-                    operation.set("implementation", node);
-                }
-            }
-        }
-    }
-
-    /// What is bound, with its names and paths as this file must spell them.
-    fn translated(&mut self, binding: &Resolved<'p>) -> Node {
-        let (linker, program) = (self.linker, self.linker.program);
-        let source = self.sources.remove(&binding.file).unwrap_or_else(|| Source {
+    /// What is bound, with its names and paths as this file must spell them. `None` past the budget.
+    fn translated(&mut self, binding: &Resolved<'p>) -> Option<Node> {
+        let (linker, program, layout) = (self.linker, self.linker.program, self.layout);
+        let bound = layout.budget.tree(binding.bound.node())?;
+        let names = self.bundles.remove(&binding.file).unwrap_or_else(|| BundleNames {
             uses: edit::name_uses(program, binding.file),
             paths: linker.local_paths(binding.file),
             prefixes: program.prefixes(binding.file),
         });
-        let node = edit::respelled(binding.bound.node(), |span, written| {
-            let Some(each) = source.uses.get(&span) else {
-                let target = (program.file(binding.file).unit, source.paths.get(&span)?.as_str());
-                return Some(linker.artifact_location(self.file, target, written, self.layout));
+        let mut respell = |span, written: &str| {
+            let Some(each) = names.uses.get(&span) else {
+                let target = (program.file(binding.file).unit, names.paths.get(&span)?.as_str());
+                return Some(linker.artifact_location(self.file, target, written, layout));
             };
             if each.lookup == Lookup::Provided {
                 self.providers.insert(binding.file);
             }
-            let prefix = source.prefixes.get(&self.file).map_or("", String::as_str);
-            Some(each.renamed(
-                written,
-                &self.spelled(
-                    each.lookup.found()?,
-                    each.name.strip_prefix(prefix).unwrap_or(each.name),
-                )?,
-            ))
-        });
-        self.sources.insert(binding.file, source);
-        node
+            let prefix = names.prefixes.get(&self.file).map_or("", String::as_str);
+            let preferred = each.name.strip_prefix(prefix).unwrap_or(each.name);
+            Some(each.renamed(written, &self.spelled(each.lookup.found()?, preferred)?))
+        };
+        let node = edit::respelled(bound, |span, text| layout.budget.text(respell(span, text)?));
+        self.bundles.insert(binding.file, names);
+        Some(node)
     }
 
-    /// A name for `id` in this file: `wished` if that means it, and through a new import if nothing does.
-    fn spelled(&mut self, id: DefId, wished: &str) -> Option<String> {
+    /// A name for `id` in this file: `preferred` if that means it, and through a new import if nothing does.
+    fn spelled(&mut self, id: DefId, preferred: &str) -> Option<String> {
         let program = self.linker.program;
-        if program.resolve(self.file, program.kind(id), wished) == Some(id) {
-            return Some(wished.to_owned());
+        if program.resolve(self.file, program.kind(id), preferred) == Some(id) {
+            return Some(preferred.to_owned());
         }
-        if let Some(name) = program.spell(self.file, &program.prefixes(self.file), id) {
+        if let Some(name) = program.spell(self.file, &self.prefixes, id) {
             return Some(name);
         }
         let home = program.home(id);
@@ -212,6 +216,7 @@ impl<'p> Renderer<'_, 'p> {
                 continue;
             }
             if let Some(location) = linker.import_location(self.file, target, self.layout) {
+                let location = self.layout.budget.text(location).unwrap_or_default();
                 edit::retarget_import(root, import, &location, document.dialect);
             }
             targets.push(target);

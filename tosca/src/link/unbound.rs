@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Linker;
-use crate::bind::{Site, SiteNames, Spot, operation_at, signature_key};
+use crate::bind::{
+    MemberPath, Resolved, Site, SiteNames, operation_at, signature_keys, unbound_sites,
+};
 use crate::program::Member;
 use crate::yaml::Node;
-use crate::{Code, DefId, Fault, FileId, Kind, UnitId, keys};
+use crate::{Code, DefId, Fault, FileId, Kind, UnitId};
 
 /// An operation that needs an implementation and has none.
 struct Gap {
@@ -27,7 +29,7 @@ struct Instance<'p> {
 impl<'p> Linker<'p> {
     pub(super) fn unbound_faults(&self) -> Vec<(FileId, Fault)> {
         let Some(processor) = &self.request.processor else { return Vec::new() };
-        let units = self.imported_units();
+        let units = self.imported_units().into_iter().collect();
         let gaps = self.gaps(&units);
         let is_service = self.program.document(self.program.root()).template.is_some();
         let used = is_service.then(|| self.used_gaps(&gaps));
@@ -43,33 +45,61 @@ impl<'p> Linker<'p> {
     }
 
     /// A bundle that binds several contracts imports them all, but only the root's imports count.
-    fn imported_units(&self) -> FxHashSet<UnitId> {
-        self.reached_files().into_iter().map(|file| self.program.file(file).unit).collect()
+    pub(super) fn imported_units(&self) -> Vec<UnitId> {
+        let units = self.reached_files().into_iter().map(|file| self.program.file(file).unit);
+        units.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
     }
 
-    fn is_implemented(&self, id: DefId, spot: &Spot) -> bool {
-        self.binders.contains_key(&(id, spot.clone()))
-            || operation_at(self.program.definition(id), spot)
+    /// Whether the bound operation would inherit an implementation if the binding were left out.
+    pub(super) fn overrides_code(&self, binding: &Resolved<'p>) -> bool {
+        let (program, id) = (self.program, binding.definition);
+        let MemberPath::Operation { requirement, interface, is_notification, name } =
+            &binding.member
+        else {
+            return false;
+        };
+        let at = |interface| MemberPath::Operation {
+            requirement: None,
+            interface,
+            is_notification: *is_notification,
+            name: name.clone(),
+        };
+        let (relationship, interface_type) =
+            types_behind(program, id, requirement.as_deref(), interface.as_deref());
+        let inherited = [
+            (program.parent_type(id), binding.member.clone()),
+            (relationship, at(interface.clone())),
+            (interface_type, at(None)),
+        ];
+        inherited.into_iter().any(|(nearest, member)| {
+            nearest.into_iter().flat_map(|id| program.lineage(id)).any(|owner| {
+                match self.binders.get(&(owner, member.clone())) {
+                    Some(other) => !self.locations.is_builtin(other),
+                    None => self.is_implemented(owner, &member),
+                }
+            })
+        })
+    }
+
+    fn is_implemented(&self, id: DefId, member: &MemberPath) -> bool {
+        self.binders.contains_key(&(id, member.clone()))
+            || operation_at(self.program.definition(id), member)
                 .is_some_and(|operation| operation.implementation.is_some())
     }
 
-    fn gaps(&self, units: &FxHashSet<UnitId>) -> FxHashMap<DefId, BTreeMap<Spot, Gap>> {
+    fn gaps(&self, units: &FxHashSet<UnitId>) -> FxHashMap<DefId, BTreeMap<MemberPath, Gap>> {
         let program = self.program;
-        let listed = units.iter().filter_map(|unit| Some((*unit, program.entry(*unit)?))).flat_map(
-            |(unit, entry)| {
-                let sites = program.document(entry).metadata_list(keys::UNBOUND);
-                sites.filter_map(move |site| {
-                    Some((unit, Site::try_from(site.text()?.to_owned()).ok()?))
-                })
-            },
-        );
+        let entries = units.iter().filter_map(|unit| Some((*unit, program.entry(*unit)?)));
+        let listed = entries.flat_map(|(unit, entry)| {
+            unbound_sites(program.document(entry)).map(move |site| (unit, site))
+        });
         let elsewhere = self.request.elsewhere.iter().filter(|each| units.contains(&each.contract));
         let processors: FxHashMap<_, _> =
             elsewhere.clone().map(|each| ((each.contract, &each.site), &each.processors)).collect();
         let required =
             elsewhere.filter(|each| each.required).map(|each| (each.contract, each.site.clone()));
         let names = SiteNames::new(program);
-        let mut gaps: FxHashMap<DefId, BTreeMap<Spot, Gap>> = FxHashMap::default();
+        let mut gaps: FxHashMap<DefId, BTreeMap<MemberPath, Gap>> = FxHashMap::default();
         for (unit, site) in listed.chain(required).filter(|(_, site)| site.spot.is_operation()) {
             if let Some(id) =
                 names.definition(unit, &site).filter(|id| !self.is_implemented(*id, &site.spot))
@@ -106,18 +136,18 @@ impl<'p> Linker<'p> {
 
     fn used_gaps<'g>(
         &self,
-        gaps: &'g FxHashMap<DefId, BTreeMap<Spot, Gap>>,
-    ) -> FxHashSet<(DefId, &'g Spot)> {
+        gaps: &'g FxHashMap<DefId, BTreeMap<MemberPath, Gap>>,
+    ) -> FxHashSet<(DefId, &'g MemberPath)> {
         let mut used = FxHashSet::default();
         let templates = self.program.starts().filter(|_| !gaps.is_empty());
         for instance in templates.flat_map(|file| self.instances(file)) {
             let lineage: Vec<DefId> = self.program.lineage(instance.id).collect();
             for (depth, owner) in lineage.iter().enumerate() {
-                for spot in gaps.get(owner).into_iter().flat_map(BTreeMap::keys) {
+                for member in gaps.get(owner).into_iter().flat_map(BTreeMap::keys) {
                     let is_overridden =
-                        lineage[..depth].iter().any(|nearer| self.is_implemented(*nearer, spot));
-                    if !is_overridden && self.runs(&instance, spot) {
-                        used.insert((*owner, spot));
+                        lineage[..depth].iter().any(|nearer| self.is_implemented(*nearer, member));
+                    if !is_overridden && self.runs(&instance, member) {
+                        used.insert((*owner, member));
                     }
                 }
             }
@@ -126,8 +156,8 @@ impl<'p> Linker<'p> {
     }
 
     /// Whether the instance has the operation at all, and does not implement it itself.
-    fn runs(&self, instance: &Instance, spot: &Spot) -> bool {
-        let Spot::Operation { requirement, interface, is_notification, name } = spot else {
+    fn runs(&self, instance: &Instance, member: &MemberPath) -> bool {
+        let MemberPath::Operation { requirement, interface, is_notification, name } = member else {
             return false;
         };
         let implements = |body: &Node| {
@@ -221,10 +251,9 @@ impl<'p> Linker<'p> {
         let program = self.program;
         let lacks_implementation = |id: &DefId| {
             let function = program.definition(*id);
-            let mut bare =
-                function.signatures.iter().filter(|signature| signature.implementation.is_none());
-            bare.any(|signature| {
-                !self.is_implemented(*id, &Spot::Signature(signature_key(function, signature)))
+            function.signatures.iter().zip(signature_keys(function)).any(|(signature, key)| {
+                signature.implementation.is_none()
+                    && !self.is_implemented(*id, &MemberPath::Signature(key))
             })
         };
         let functions = program
@@ -266,4 +295,23 @@ fn assignments<'n>(
         .into_iter()
         .flat_map(Node::items)
         .filter_map(move |item| item.get(requirement))
+}
+
+/// The relationship type and the interface type from which an operation of `id` inherits.
+fn types_behind(
+    program: &crate::Program,
+    id: DefId,
+    requirement: Option<&str>,
+    interface: Option<&str>,
+) -> (Option<DefId>, Option<DefId>) {
+    let requirement = requirement.and_then(|name| program.member(id, Member::REQUIREMENTS, name));
+    let interfaces = match &requirement {
+        Some(requirement) => requirement.interfaces(program),
+        None => program.members(id, Member::INTERFACES),
+    };
+    let interface = interfaces.iter().find(|each| Some(each.name) == interface);
+    (
+        requirement.and_then(|each| each.relationship_type(program)),
+        interface.and_then(|each| each.interface_type(program)),
+    )
 }

@@ -7,12 +7,13 @@ pub struct Binding {
     pub kind: Kind,
     /// The contract's type or function, as the bundle names it.
     pub definition: Name,
-    pub place: Place,
+    pub member: BoundMember,
     pub bound: Bound,
 }
 
+/// What a binding names within its definition.
 #[derive(Clone, Debug)]
-pub enum Place {
+pub enum BoundMember {
     /// By name or by argument types; `None` is every signature.
     Signature(Option<Name>),
     /// `interface` is `None` in an interface type.

@@ -7,7 +7,7 @@ mod kind;
 mod member;
 mod service;
 
-pub use binding::{Binding, Bound, Place};
+pub use binding::{Binding, Bound, BoundMember};
 pub use definition::{Definition, Signature};
 pub use document::{Call, Document, Import, ImportTarget, Reference};
 pub use kind::{Dialect, Kind};

@@ -1,7 +1,8 @@
 //! A bundle's `implementations`: paths into its contracts, each ending in an implementation or artifact.
 
 use super::Reader;
-use crate::model::{Binding, Bound, Name, Place};
+use crate::bind::{MOST_SITE_BYTES, too_many_sites};
+use crate::model::{Binding, Bound, BoundMember, Name};
 use crate::yaml::{Entry, Node};
 use crate::{Code, Fault, Kind};
 
@@ -54,20 +55,33 @@ impl Reader {
         }
     }
 
-    fn bind(&mut self, (kind, definition): (Kind, &Name), place: Place, bound: Bound) {
+    fn bind(&mut self, (kind, definition): (Kind, &Name), member: BoundMember, bound: Bound) {
+        let mut names = definition.len();
+        if let BoundMember::Operation { requirement, interface, .. } = &member {
+            names += requirement.iter().chain(interface).map(|name| name.len()).sum::<usize>();
+        }
+        // Each binding has its own copy of the names that lead to it.
+        let was_within = self.binding_bytes <= MOST_SITE_BYTES;
+        self.binding_bytes += names;
+        if self.binding_bytes > MOST_SITE_BYTES {
+            return self
+                .document
+                .faults
+                .extend(was_within.then(|| too_many_sites(definition.span)));
+        }
         self.document.bindings.get_or_insert_default().push(Binding {
             kind,
             definition: definition.clone(),
-            place,
+            member,
             bound,
         });
     }
 
-    /// Binds `place` to a body that is `{implementation: ...}` or the short form of that.
+    /// Binds `member` to a body that is `{implementation: ...}` or the short form of that.
     fn bind_implementation(
         &mut self,
         owner: (Kind, &Name),
-        place: Place,
+        member: BoundMember,
         name: &Name,
         body: &Node,
     ) {
@@ -85,13 +99,13 @@ impl Reader {
             self.not_bindable(entry, &["implementation"]);
         }
         let implementation = self.implementation(node);
-        self.bind(owner, place, Bound::Implementation(implementation));
+        self.bind(owner, member, Bound::Implementation(implementation));
     }
 
     fn function_bindings(&mut self, function: &Name, body: &Node) {
         let owner = (Kind::Function, function);
         let Some(signatures) = body.get("signatures") else {
-            return self.bind_implementation(owner, Place::Signature(None), function, body);
+            return self.bind_implementation(owner, BoundMember::Signature(None), function, body);
         };
         for entry in body.entries().iter().filter(|entry| entry.name() != "signatures") {
             if entry.name() == "implementation" {
@@ -115,7 +129,7 @@ impl Reader {
         for (selector, body) in self.named(signatures) {
             self.bind_implementation(
                 owner,
-                Place::Signature(Some(selector.clone())),
+                BoundMember::Signature(Some(selector.clone())),
                 &selector,
                 body,
             );
@@ -129,7 +143,7 @@ impl Reader {
                 "artifacts" => {
                     for (name, body) in self.named(&entry.value) {
                         let artifact = self.artifact(name.clone(), body);
-                        self.bind(owner, Place::Artifact(name), Bound::Artifact(artifact));
+                        self.bind(owner, BoundMember::Artifact(name), Bound::Artifact(artifact));
                     }
                 }
                 // The list form is how the type itself writes its requirements.
@@ -189,13 +203,13 @@ impl Reader {
                 continue;
             }
             for (name, body) in self.named(&entry.value) {
-                let place = Place::Operation {
+                let member = BoundMember::Operation {
                     requirement: requirement.cloned(),
                     interface: interface.cloned(),
                     is_notification: entry.name() == "notifications",
                     name: name.clone(),
                 };
-                self.bind_implementation(owner, place, &name, body);
+                self.bind_implementation(owner, member, &name, body);
             }
         }
     }

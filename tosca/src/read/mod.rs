@@ -34,6 +34,8 @@ struct Reader {
     document: Document,
     /// The names of the node templates, which are not references to types.
     node_templates: FxHashSet<Text>,
+    /// Of the names in the bindings so far.
+    binding_bytes: usize,
 }
 
 impl Reader {

@@ -6,9 +6,9 @@ use bytes::Bytes;
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 
-use super::Names;
 use super::plan::{Move, Plan};
-use crate::bind::Spot;
+use super::{ANCHORS, BUILTINS, Names};
+use crate::bind::{MemberPath, Runtime};
 use crate::gather::Snapshot;
 use crate::yaml::{self, Entry, Node, Span};
 use crate::{
@@ -96,6 +96,23 @@ fn metadata(plan: &Plan, names: &Names) -> Node {
     if plan.files().any(has_root_path) {
         restore.set(keys::ROOT_PATHS, Node::plain("true"));
     }
+    let anchors = plan.files().filter_map(|file| {
+        let moved = Node::map(plan.moved_anchors(file).into_iter().cloned());
+        (!moved.entries().is_empty()).then(|| Entry::new(&plan.program.file(file).path, moved))
+    });
+    let anchors = Node::map(anchors);
+    if !anchors.entries().is_empty() {
+        restore.set(ANCHORS, anchors);
+    }
+    let is_builtin = |file: FileId| {
+        plan.locations.in_file(file).iter().any(|location| {
+            Runtime::of(location.name) == Ok(Runtime::Builtin)
+                && plan.moved_spans.contains(&(file, location.name.span))
+        })
+    };
+    if plan.files().any(is_builtin) {
+        restore.set(BUILTINS, Node::plain("true"));
+    }
     if !restore.entries().is_empty() {
         metadata.set(keys::RESTORE, restore);
     }
@@ -139,18 +156,13 @@ fn implementations(plan: &Plan) -> Result<Node, Report> {
         };
         for id in ids {
             let moves = &plan.moves[id];
-            let mut body = Node::map([]);
-            for Move { site, node } in moves {
-                let place = site.bundle_keys()[2..]
-                    .iter()
-                    .fold(&mut body, |node, key| node.get_or_insert(key));
-                let place = if matches!(site.spot, Spot::Artifact(_)) {
-                    place
-                } else {
-                    place.get_or_insert("implementation")
-                };
-                *place = edit::respelled(node, &mut translate);
-            }
+            let leaves = moves.iter().map(|Move { site, node }| {
+                let is_code = !matches!(site.spot, MemberPath::Artifact(_));
+                let mut keys = site.bundle_keys().split_off(2);
+                keys.extend(is_code.then_some("implementation"));
+                (keys, edit::respelled(node, &mut translate))
+            });
+            let body = nested(leaves.collect(), 0);
             sections
                 .entry(program.kind(*id))
                 .or_default()
@@ -163,6 +175,16 @@ fn implementations(plan: &Plan) -> Result<Node, Report> {
     Ok(Node::map(
         sections.into_iter().map(|(kind, entries)| Entry::new(kind.section(), Node::map(entries))),
     ))
+}
+
+/// The tree that has each node at the end of its keys, from the key at `depth` on.
+fn nested(mut leaves: Vec<(Vec<&str>, Node)>, depth: usize) -> Node {
+    if let Some((_, node)) = leaves.pop_if(|(keys, _)| keys.len() == depth) {
+        return node;
+    }
+    let mut groups: IndexMap<&str, Vec<_>> = IndexMap::new();
+    leaves.into_iter().for_each(|leaf| groups.entry(leaf.0[depth]).or_default().push(leaf));
+    Node::map(groups.into_iter().map(|(key, leaves)| Entry::new(key, nested(leaves, depth + 1))))
 }
 
 /// The paths that `file` writes, as the bundle's entry, which is at the root, must write them.

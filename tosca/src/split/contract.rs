@@ -3,14 +3,13 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
-use super::plan::{Move, Plan};
-use crate::bind::Spot;
+use super::plan::Plan;
 use crate::gather::Snapshot;
-use crate::model::Definition;
 use crate::program::File;
 use crate::yaml::{self, Entry, Node};
-use crate::{Dialect, Document, FileId, MemoryFiles, edit, keys};
+use crate::{Document, FileId, MemoryFiles, edit, keys};
 
 /// The contract, and a stand-in for each file that changed.
 pub(super) fn write(plan: &Plan, files: MemoryFiles) -> (Snapshot, Vec<(String, Arc<Document>)>) {
@@ -38,8 +37,17 @@ fn stripped(plan: &Plan, file: FileId) -> Node {
     let document = plan.program.document(file);
     let mut root = document.yaml.root.clone();
     edit::definitions(plan.program, &mut root, &plan.moves, file, |definition, body, moves| {
-        moves.iter().for_each(|each| strip(definition, body, each, document.dialect));
+        let removals = moves.iter().map(|each| (&each.site.spot, None));
+        edit::bind((definition, document.dialect), body, removals);
     });
+    let moved: FxHashSet<&str> = plan.moved_anchors(file).into_iter().map(Entry::name).collect();
+    if !moved.is_empty() {
+        let anchors = root.get_or_insert("dsl_definitions");
+        anchors.edit_entries(|entries| entries.retain(|entry| !moved.contains(entry.name())));
+        if anchors.entries().is_empty() {
+            root.remove("dsl_definitions");
+        }
+    }
     let provided: Vec<_> = plan
         .provided_imports
         .iter()
@@ -57,37 +65,6 @@ fn stripped(plan: &Plan, file: FileId) -> Node {
         update_metadata(plan, &mut root);
     }
     root
-}
-
-fn strip(definition: &Definition, body: &mut Node, leaving: &Move, dialect: Dialect) {
-    match &leaving.site.spot {
-        Spot::Artifact(name) => {
-            let artifacts = body.get_or_insert("artifacts");
-            artifacts.remove(name);
-            if artifacts.entries().is_empty() {
-                body.remove("artifacts");
-            }
-        }
-        Spot::Signature(_) => {
-            let signatures =
-                body.get_or_insert("signatures").items_mut().iter_mut().zip(&definition.signatures);
-            for (node, _) in signatures.filter(|(_, signature)| {
-                signature
-                    .implementation
-                    .as_ref()
-                    .is_some_and(|own| own.node.span == leaving.node.span)
-            }) {
-                node.remove("implementation");
-            }
-        }
-        spot => {
-            if let Some(operation) = edit::operation(body, spot, dialect) {
-                operation.edit_entries(|entries: &mut Vec<Entry>| {
-                    entries.retain(|entry| entry.name() != "implementation")
-                });
-            }
-        }
-    }
 }
 
 fn update_metadata(plan: &Plan, root: &mut Node) {

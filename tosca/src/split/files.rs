@@ -22,11 +22,13 @@ pub(super) fn divide(plan: &Plan, files: &MemoryFiles) -> (MemoryFiles, MemoryFi
     for file in plan.files() {
         staying.insert(plan.program.file(file).path.clone());
         for location in plan.locations.in_file(file).iter().filter(|location| location.is_local()) {
-            let is_moved = plan.moved_spans.contains(&(file, location.name.span));
-            mark(
-                if is_moved { &mut moving } else { &mut staying },
-                plan.locations.find(file, location.name),
-            );
+            let (span, target) = (location.name.span, plan.locations.find(file, location.name));
+            if plan.moved_spans.contains(&(file, span)) {
+                mark(&mut moving, target.clone());
+            }
+            if plan.stays(file, span) {
+                mark(&mut staying, target);
+            }
         }
     }
     // TOSCA files that the entry does not import, such as substituting templates, stay with what they name.

@@ -12,6 +12,11 @@ pub(crate) use files::describes_package;
 use crate::gather::Snapshot;
 use crate::{Document, MemoryFiles, Program, Report, bind};
 
+/// Under [`RESTORE`](crate::keys::RESTORE): the moved entries of `dsl_definitions`, by file.
+pub(crate) const ANCHORS: &str = "dsl_definitions";
+/// Under [`RESTORE`](crate::keys::RESTORE): the profile itself wrote the `builtin://` locations.
+pub(crate) const BUILTINS: &str = "builtins";
+
 /// What the two halves are called. Each is `NAME:VERSION`.
 pub struct Names<'a> {
     pub contract: &'a str,

@@ -2,10 +2,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::bind::{Bindings, Locations, Site, SiteNames, Spot, implementations_in, signature_key};
+use crate::bind::{
+    Bindings, Locations, MemberPath, Site, SiteNames, implementations_in, signature_keys,
+};
 use crate::model::{Artifact, ArtifactUse, Definition, Import};
 use crate::program::{Imported, Lookup};
-use crate::yaml::{Node, Span};
+use crate::yaml::{Entry, Node, Span};
 use crate::{Code, DefId, Fault, FileId, Kind, Program, Report, edit};
 
 pub(super) struct Move<'p> {
@@ -22,6 +24,8 @@ pub(super) struct Plan<'p> {
     pub moves: FxHashMap<DefId, Vec<Move<'p>>>,
     /// Every scalar in what moves.
     pub moved_spans: FxHashSet<(FileId, Span)>,
+    /// Every scalar in the artifacts that stay. Through an alias, one may also be in what moves.
+    staying_spans: FxHashSet<(FileId, Span)>,
     pub provided_imports: Vec<ProvidedImport<'p>>,
     /// What stays names something that the processor provides.
     pub contract_needs_provided: bool,
@@ -41,18 +45,23 @@ impl<'p> Plan<'p> {
         let mut names = SiteNames::new(program);
         let (mut definitions, mut moves, mut moved_spans, mut faults) =
             (Vec::new(), FxHashMap::default(), FxHashSet::default(), Vec::new());
+        let mut staying_spans = FxHashSet::default();
         for id in own {
             let (definition, file) = (program.definition(id), program.file_of(id));
-            let artifacts =
-                definition.artifacts.iter().filter(|(_, artifact)| code.includes(id, artifact));
-            let artifacts =
-                artifacts.map(|(name, artifact)| (Spot::Artifact(name.clone()), &artifact.node));
+            let (artifacts, staying): (Vec<_>, Vec<_>) =
+                definition.artifacts.iter().partition(|(_, artifact)| code.includes(id, artifact));
+            for (_, artifact) in staying {
+                artifact.node.walk(&mut |node| staying_spans.extend([(file, node.span)]));
+            }
+            let artifacts = artifacts
+                .into_iter()
+                .map(|(name, artifact)| (MemberPath::Artifact(name.clone()), &artifact.node));
             let leaving = artifacts.chain(
                 implementations_in(definition)
-                    .map(|(spot, implementation)| (spot, &implementation.node)),
+                    .map(|(member, implementation)| (member, &implementation.node)),
             );
             let Some(found) = leaving
-                .map(|(spot, node)| Some(Move { site: names.site(id, spot)?, node }))
+                .map(|(member, node)| Some(Move { site: names.site(id, member)?, node }))
                 .collect::<Option<Vec<_>>>()
             else {
                 let message = format!(
@@ -87,6 +96,7 @@ impl<'p> Plan<'p> {
             definitions,
             moves,
             moved_spans,
+            staying_spans,
             provided_imports: Vec::new(),
             contract_needs_provided: false,
         };
@@ -96,6 +106,32 @@ impl<'p> Plan<'p> {
 
     pub fn files(&self) -> impl Iterator<Item = FileId> + use<'p> {
         self.program.files_of(self.program.root_unit())
+    }
+
+    /// Whether the contract still uses the scalar at `span`.
+    pub fn stays(&self, file: FileId, span: Span) -> bool {
+        !self.moved_spans.contains(&(file, span)) || self.staying_spans.contains(&(file, span))
+    }
+
+    /// The entries of the file's `dsl_definitions` that hold the location of code that moves.
+    pub fn moved_anchors(&self, file: FileId) -> Vec<&'p Entry> {
+        let document = self.program.document(file);
+        let Some(anchors) = document.yaml.root.get("dsl_definitions") else { return Vec::new() };
+        let aliases: FxHashMap<Span, Span> =
+            document.yaml.aliases.iter().map(|alias| (alias.at, alias.anchored)).collect();
+        let (mut moved, mut staying) = (FxHashSet::default(), FxHashSet::default());
+        for span in edit::location_spans(document) {
+            let spans = if self.stays(file, span) { &mut staying } else { &mut moved };
+            spans.extend([span].into_iter().chain(aliases.get(&span).copied()));
+        }
+        let holds_moved = |entry: &&Entry| {
+            let mut found = false;
+            entry.value.walk(&mut |node| {
+                found |= moved.contains(&node.span) && !staying.contains(&node.span);
+            });
+            found
+        };
+        anchors.entries().iter().filter(holds_moved).collect()
     }
 
     fn find_provided(&mut self) {
@@ -119,7 +155,7 @@ impl<'p> Plan<'p> {
                         && crate::builtin::FUNCTIONS.contains(&each.name);
                     each.lookup == Lookup::Provided
                         && !is_builtin_call
-                        && !self.moved_spans.contains(&(file, each.span))
+                        && self.stays(file, each.span)
                 })
             });
     }
@@ -128,11 +164,11 @@ impl<'p> Plan<'p> {
 /// A bundle could tell two such signatures apart only by position.
 fn indistinct_signatures(function: &Definition) -> Option<Fault> {
     let mut by_key = FxHashMap::default();
-    let clashing = function.signatures.iter().find(|signature| {
+    let mut keyed = function.signatures.iter().zip(signature_keys(function));
+    let (clashing, _) = keyed.find(|(signature, key)| {
         let implementation =
             signature.implementation.as_ref().map(|implementation| &implementation.node);
-        *by_key.entry(signature_key(function, signature)).or_insert(implementation)
-            != implementation
+        *by_key.entry(key.clone()).or_insert(implementation) != implementation
     })?;
     let message = format!(
         "two signatures of `{}` take {} and differ in their implementation",

@@ -1,10 +1,23 @@
 //! Writes a tree as text that YAML 1.1 and 1.2 parsers read alike.
 
 use std::fmt::Write;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::{Entry, Node, ScalarKind, Style, Value};
 
 const WIDEST_FLOW: usize = 100;
+/// YAML looks no further than 1024 characters for the `:` after a key.
+const LONGEST_IMPLICIT_KEY: usize = 1000;
+
+impl Node {
+    /// This scalar with another text, which stays a string to a YAML 1.1 reader too.
+    pub(crate) fn with_text(&self, text: &str) -> Self {
+        let style = if has_type_in_1_1(text) { Style::Flow } else { self.style };
+        Self { span: self.span, style, ..Self::string(text) }
+    }
+}
 
 /// A whole document, in block style.
 pub fn emit(node: &Node) -> String {
@@ -47,7 +60,9 @@ fn block(node: &Node, indent: usize, out: &mut String) {
 }
 
 pub(super) fn entry(entry: &Entry, indent: usize, out: &mut String) {
-    inline(&entry.key, false, out);
+    if key(&entry.key, false, out) {
+        new_line(indent, out);
+    }
     out.push(':');
     if is_block(&entry.value) {
         let indent = if entry.value.is_list() { indent } else { indent + 2 };
@@ -63,6 +78,17 @@ pub(super) fn entry(entry: &Entry, indent: usize, out: &mut String) {
         out.push(' ');
         inline(&entry.value, false, out);
     }
+}
+
+/// Returns whether the key is so long that it needs the explicit form, `? key`.
+fn key(key: &Node, in_brackets: bool, out: &mut String) -> bool {
+    let start = out.len();
+    inline(key, in_brackets, out);
+    let is_explicit = out.len() - start > LONGEST_IMPLICIT_KEY;
+    if is_explicit {
+        out.insert_str(start, "? ");
+    }
+    is_explicit
 }
 
 pub(super) fn item(item: &Node, indent: usize, out: &mut String) {
@@ -107,7 +133,7 @@ pub(super) fn inline(node: &Node, in_brackets: bool, out: &mut String) {
             out.push('{');
             for (position, entry) in entries.iter().enumerate() {
                 out.push_str(if position > 0 { ", " } else { "" });
-                flow(&entry.key, out);
+                key(&entry.key, true, out);
                 out.push_str(": ");
                 flow(&entry.value, out);
             }
@@ -129,14 +155,31 @@ fn fits_literal(text: &str) -> bool {
         && body.chars().all(|letter| letter == '\n' || is_printable(letter))
 }
 
+/// Whether YAML 1.1 reads this text, without quotes, as a boolean, a number or a time.
+fn has_type_in_1_1(text: &str) -> bool {
+    static NUMBER_OR_TIME: LazyLock<Regex> = LazyLock::new(|| {
+        let digits = r"[0-9][0-9_]*(:[0-5]?[0-9])*(\.[0-9_]*)?|\.[0-9_]+";
+        let number = format!("[-+]?(0b[01_]+|0x[0-9a-fA-F_]+|({digits})([eE][-+]?[0-9]+)?)");
+        let time = "([Tt]| +)[0-9][0-9]?:[0-9:.]+ *(Z|[-+][0-9:]+)?";
+        let date = "[0-9]{4}-[0-9][0-9]?-[0-9][0-9]?";
+        Regex::new(&format!("^({number}|{date}({time})?)$")).expect("the pattern is constant")
+    });
+    ["y", "n", "yes", "no", "on", "off"].iter().any(|word| text.eq_ignore_ascii_case(word))
+        || (text.starts_with(|first: char| first.is_ascii_digit() || "+-.".contains(first))
+            && !text.contains('/')
+            && NUMBER_OR_TIME.is_match(text))
+}
+
 fn needs_quotes(node: &Node, text: &str, in_brackets: bool) -> bool {
-    // YAML 1.1 reads `no` as false and `2024-01-31` as a date. They stay bare only if the author left them so.
-    let was_bare = node.style == Style::Plain && node.span.start != node.span.end;
-    let differs_in_1_1 =
-        ["y", "n", "yes", "no", "on", "off"].iter().any(|word| text.eq_ignore_ascii_case(word))
-            || text.starts_with(|first: char| first.is_ascii_digit());
-    ScalarKind::of_plain(text) != ScalarKind::String
-        || (differs_in_1_1 && !was_bare)
+    if ScalarKind::of_plain(text) != ScalarKind::String {
+        return true;
+    }
+    let was_plain = node.style == Style::Plain && node.span.start != node.span.end;
+    // YAML 1.1 reads `no` and `"no"` differently, so each stays as its author wrote it.
+    if has_type_in_1_1(text) {
+        return !was_plain && node.style != Style::PlainAlias;
+    }
+    (!was_plain && text.starts_with(|first: char| first.is_ascii_digit()))
         || text.starts_with(|first: char| "-?:,[]{}#&*!|>'\"%@`<= ".contains(first))
         || text.starts_with("...")
         || text.ends_with([' ', ':'])

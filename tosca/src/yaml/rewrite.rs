@@ -124,7 +124,7 @@ impl<'a> Editor<'a> {
     }
 
     fn block_map(&mut self, old: &[Entry], new: &[Entry]) -> Option<()> {
-        let indent = self.column(old.first()?.key.span.start as usize);
+        let indent = self.indent(old.first()?.key.span.start as usize)?;
         let wanted: FxHashMap<&str, &Entry> =
             new.iter().map(|entry| (entry.name(), entry)).collect();
         if wanted.len() != new.len() {
@@ -164,7 +164,7 @@ impl<'a> Editor<'a> {
     fn block_list(&mut self, old: &[Node], new: &[Node]) -> Option<()> {
         let dashes =
             old.iter().map(|item| self.dash_before(item)).collect::<Option<Vec<usize>>>()?;
-        let indent = self.column(*dashes.first()?);
+        let indent = self.indent(*dashes.first()?)?;
         let by_span: FxHashSet<Span> = new.iter().map(|item| item.span).collect();
         let mut upcoming = new.iter().peekable();
         let mut previous_end = None;
@@ -249,6 +249,12 @@ impl<'a> Editor<'a> {
     fn dash_before(&self, item: &Node) -> Option<usize> {
         let before = self.old.text.get(..item.span.start as usize)?.trim_end();
         before.ends_with('-').then(|| before.len() - 1)
+    }
+
+    /// `None` for an indentation so wide that added lines would multiply the file's size.
+    fn indent(&self, offset: usize) -> Option<usize> {
+        const WIDEST: usize = 128;
+        Some(self.column(offset)).filter(|column| *column <= WIDEST)
     }
 
     fn column(&self, offset: usize) -> usize {

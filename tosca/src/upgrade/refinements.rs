@@ -19,9 +19,16 @@ struct Retyped<'p> {
     written: &'p str,
 }
 
-pub(super) fn derive_types(root: &mut Node, load: &dyn Fn(&Node) -> Program) {
+pub(super) fn derive_types(root: &mut Node, load: super::Load) {
     // A new type may hold refinements of its own.
-    while has_refinements(root) && derive_one_level(root, &load(root)) {}
+    while has_refinements(root)
+        && load(root).is_some_and(|program| derive_one_level(root, &program))
+    {}
+}
+
+/// A type's name starts that of each type derived for it, so it must not be long.
+fn shortened(name: &str) -> &str {
+    &name[..name.floor_char_boundary(200)]
 }
 
 fn is_refinement(property: &Node) -> bool {
@@ -69,10 +76,11 @@ fn derive_one_level(root: &mut Node, program: &Program) -> bool {
             let Some(mut now) = kept.cloned().or(restated) else { continue };
             let fields = node.get("properties").filter(|_| is_definition(node));
             if let Some(fields) = fields {
-                let mut name =
-                    format!("{}.{}", program.definition(id).name, member.1.replace(':', "."));
-                while !taken.insert(name.clone()) {
-                    name.push('_');
+                let owner = shortened(&program.definition(id).name);
+                let mut name = format!("{owner}.{}", shortened(member.1).replace(':', "."));
+                if !taken.insert(name.clone()) {
+                    let mut free = (taken.len()..).map(|number| format!("{name}_{number}"));
+                    name = free.find(|name| taken.insert(name.clone())).unwrap_or_default();
                 }
                 let parent = Entry::new("derived_from", Node::string(&now.derived));
                 added.push(Entry::new(

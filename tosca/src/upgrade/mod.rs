@@ -12,10 +12,13 @@ use std::cell::LazyCell;
 use crate::yaml::Node;
 use crate::{Program, Severity, check};
 
-/// `load` makes a program of a flat file.
-pub(super) fn rewrite(root: &mut Node, load: &dyn Fn(&Node) -> Program) {
+/// Makes a program of a flat file. `None` if the file has grown too large.
+type Load<'a> = &'a dyn Fn(&Node) -> Option<Program>;
+
+pub(crate) fn to_standard(root: &mut Node, load: Load) {
     keys::rewrite(root);
-    let errors = |root: &Node| check::check(&load(root)).count(Severity::Error);
+    let errors =
+        |root: &Node| load(root).map(|program| check::check(&program).count(Severity::Error));
     let plain = root.clone();
     let allowed = LazyCell::new(|| errors(&plain));
     // The standard forms are typed more strictly, so a step that brings an error is left out.
@@ -23,7 +26,8 @@ pub(super) fn rewrite(root: &mut Node, load: &dyn Fn(&Node) -> Program) {
         [&clauses::rewrite, &legacy_types::define, &paths::rewrite, &|root| {
             refinements::derive_types(root, load)
         }];
-    let is_sound = |root: &Node| matches!(errors(root), count if count == 0 || count <= *allowed);
+    let is_sound =
+        |root: &Node| errors(root).is_some_and(|count| count == 0 || Some(count) <= *allowed);
     steps.iter().for_each(|step| step(root));
     if *root == plain || is_sound(root) {
         return;
