@@ -4,8 +4,10 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use package::{ReleaseId, Version};
-use tosca::Kind;
 use tosca::path::{url_decode, url_encode, url_encode_segment};
+use tosca::{Kind, portable};
+
+use crate::room::abridged;
 
 /// What a page of a release shows.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -154,9 +156,18 @@ impl Links {
         match (self.is_registry(), path.is_empty()) {
             (true, true) => format!("{root}profiles/{release}"),
             (true, false) => format!("{root}profiles/{release}/{path}"),
-            (false, true) => format!("{root}profiles/{release}/index.html"),
-            (false, false) => format!("{root}profiles/{release}/{path}.html"),
+            (false, true) => self.file(&format!("profiles/{release}/index"), ".html"),
+            (false, false) => self.file(&format!("profiles/{release}/{path}"), ".html"),
         }
+    }
+
+    /// The link to a static site's file, under a name that every file system can create.
+    fn file(&self, path: &str, ending: &str) -> String {
+        const LONGEST_NAME: usize = 240;
+        let path = url_decode(path);
+        let (folder, name) = path.rsplit_once('/').unwrap_or_default();
+        let path = format!("{folder}/{}{ending}", abridged(name, LONGEST_NAME));
+        self.to(&url_encode(&portable::path(&path)))
     }
 
     pub fn overview(&self, release: &ReleaseId) -> String {
@@ -173,13 +184,15 @@ impl Links {
 
     /// A packaged file's own bytes.
     pub fn raw(&self, release: &ReleaseId, path: &str) -> String {
-        format!("{}profiles/{}/raw/{}", self.root, release.url_path(), url_encode(path))
+        let path = format!("profiles/{}/raw/{}", release.url_path(), url_encode(path));
+        if self.is_registry() { self.to(&path) } else { self.file(&path, "") }
     }
 }
 
 /// An element's id, such as `property.port`. It needs no escaping in a URL.
 pub(crate) fn anchor(noun: &str, name: &str) -> String {
-    format!("{noun}.{}", url_encode_segment(name).replace('~', "~7E").replace('%', "~"))
+    let name = abridged(name, 200);
+    format!("{noun}.{}", url_encode_segment(&name).replace('~', "~7E").replace('%', "~"))
 }
 
 #[cfg(test)]

@@ -24,13 +24,10 @@ impl Html {
         html
     }
 
-    /// A link, or only its text where there is no page to lead to.
+    /// A name or path as a link, or as text where there is no page to lead to.
     pub fn linked(href: Option<&str>, class: &'static str, text: &str) -> Self {
         let mut html = Self::default();
-        match href {
-            Some(href) => html.link(href, class, text),
-            None => html.span(class, text),
-        };
+        html.link(href, class, &crate::room::short(text));
         html
     }
 
@@ -70,12 +67,17 @@ impl Html {
         self.markup("<span class=\"").markup(class).markup("\">").text(text).markup("</span>")
     }
 
-    pub fn link(&mut self, href: &str, class: &'static str, text: &str) -> &mut Self {
+    pub fn link(&mut self, href: Option<&str>, class: &'static str, text: &str) -> &mut Self {
+        let Some(href) = href else { return self.span(class, text) };
         self.markup("<a href=\"").text(href);
         if !class.is_empty() {
             self.markup("\" class=\"").markup(class);
         }
         self.markup("\">").text(text).markup("</a>")
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
     }
 
     pub fn is_empty(&self) -> bool {

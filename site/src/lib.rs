@@ -14,6 +14,7 @@ mod paging;
 mod picture;
 pub mod registry;
 mod release;
+mod room;
 pub mod search;
 mod standalone;
 mod text;

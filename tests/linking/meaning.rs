@@ -142,10 +142,10 @@ fn output_that_would_dwarf_its_input_is_refused() {
     user.profile("all/code", "wide.acme:1.0", &bundle).write("all/code/f.py", "");
     user.sh("link wide:1.0 -I all --processor acme --out out").exits(1).says("limit-exceeded");
 
-    let deep = format!("{}{}{}", "[".repeat(100), "1,".repeat(200_000), "]".repeat(100));
+    let deep = format!("{}{}{}", "[".repeat(120), "1,".repeat(300_000), "]".repeat(120));
     user.profile("deep", "deep:1.0", &format!("metadata: {{deep: {deep}}}\n"));
     let ran = user.sh("link deep --processor portable --layout flat --out out --format json");
-    ran.exits(1).says("3 times what is linked");
+    ran.exits(1).says("more than its input takes");
 
     let name = "f".repeat(100_000);
     let body = format!("functions:\n  ? {name}\n  : signatures:\n{signatures}");

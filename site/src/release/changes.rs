@@ -7,6 +7,7 @@ use tosca::diff::{Change, Diff, Impact};
 use super::Pages;
 use crate::frame::heading;
 use crate::html::Html;
+use crate::room::{cut, short};
 use crate::text::prose::prose;
 use crate::{Page, View, paging};
 

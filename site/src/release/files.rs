@@ -1,13 +1,13 @@
 //! A release's files, and the text of each.
 
 use askama::Template;
-use tosca::{Document, Limits, path};
+use tosca::path;
 
 use super::Pages;
 use crate::frame::counted;
 use crate::html::Html;
-use crate::text::markdown::Place;
-use crate::text::source::Highlighted;
+use crate::text::markdown::Base;
+use crate::text::source::{self, Highlighted};
 use crate::{Page, View, assets, paging};
 
 pub const LINES_PER_PAGE: usize = 10_000;
@@ -42,12 +42,14 @@ pub fn size(bytes: u64) -> String {
     }
 }
 
-fn line_ends(text: &str) -> Vec<usize> {
-    let ends = text.split_inclusive('\n').scan(0, |end, line| {
-        *end += line.len();
-        Some(*end)
-    });
-    ends.collect()
+/// The bytes of page `number` of a text, if it has such a page, and how many lines the text has.
+fn page_of(text: &str, number: usize) -> Option<(std::ops::Range<usize>, usize)> {
+    let before = number.checked_sub(1)?.checked_mul(LINES_PER_PAGE)?;
+    let mut lines = text.split_inclusive('\n').map(str::len);
+    let count = lines.clone().count();
+    let start: usize = lines.by_ref().take(before).sum();
+    let length: usize = lines.take(LINES_PER_PAGE).sum();
+    (number == 1 || length > 0).then_some((start..start + length, count))
 }
 
 impl Pages<'_> {
@@ -62,9 +64,8 @@ impl Pages<'_> {
         self.release.unit.files.size(path).map(size).unwrap_or_default()
     }
 
-    pub(super) fn place(&self, path: &str) -> Place {
-        let (links, release) = (self.links.clone(), self.id.clone());
-        Place { links, release, unit: self.release.unit.clone(), path: path.to_owned() }
+    pub(super) fn base(&self, path: &str) -> Base {
+        Base::new(self.links.clone(), self.id.clone(), self.release.unit.clone(), path)
     }
 
     /// `None` if the file is large, or is not text.
@@ -82,29 +83,22 @@ impl Pages<'_> {
         let file = self.index.file(path);
         let is_image = assets::image_type(path).is_some();
         let text = if file.is_some() || is_image { None } else { self.text_of(path) };
-        let parsed = text.as_ref().filter(|_| path::is_yaml(path));
-        let parsed = parsed.map(|text| Document::parse(text.to_owned(), &Limits::default()));
-        let document = file.map(|file| self.program.document(file)).or(parsed.as_ref());
-        let text = document.map(|document| &*document.yaml.text).or(text.as_deref());
-        let ends = line_ends(text.unwrap_or_default());
-        let end = paging::slice(&ends, LINES_PER_PAGE, page.number)?.last().copied().unwrap_or(0);
-        let before = (page.number - 1) * LINES_PER_PAGE;
-        let shown = before.checked_sub(1).map_or(0, |line| ends[line])..end;
+        let parsed = text.as_deref().filter(|_| path::is_yaml(path)).map(source::parse);
+        let yaml = file.map(|file| &self.program.document(file).yaml).or(parsed.as_ref());
+        let text = yaml.map(|yaml| &*yaml.text).or(text.as_deref());
+        let (shown, count) = page_of(text.unwrap_or_default(), page.number)?;
         let lines = text.map(|text| {
-            let highlighted = match document {
-                Some(document) => Highlighted::yaml(document, shown.clone(), &|scalar| {
-                    self.scalar_href(file?, scalar)
-                }),
-                None => Highlighted::plain(text),
-            };
-            (highlighted.numbered(shown, before + 1), ends.len())
+            let href = |scalar: &_| self.scalar_href(file?, scalar);
+            let coloured = yaml.map(|yaml| Highlighted::yaml(yaml, shown.clone(), &href));
+            let highlighted = coloured.unwrap_or_else(|| Highlighted::plain(text));
+            (highlighted.numbered(shown, (page.number - 1) * LINES_PER_PAGE + 1), count)
         });
         let content = SourcePage {
             pages: self,
             path,
-            image: self.place("").image(&path::url_encode(path)),
+            image: self.base("").image(path),
             lines,
-            pager: self.pager(page, paging::page_count(ends.len(), LINES_PER_PAGE)),
+            pager: self.pager(page, paging::page_count(count, LINES_PER_PAGE)),
         };
         Some(self.framed(page, path, &content))
     }

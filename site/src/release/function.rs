@@ -69,7 +69,7 @@ impl Pages<'_> {
             description: prose(description.unwrap_or_default()),
             notes: notes.filter(|(_, note)| !note.is_empty()).collect(),
             facts: self.facts(id, &facts),
-            implementations: self.implementations(id, &MemberPath::Signature(key)),
+            implementations: self.implementations(id, MemberPath::Signature(key)),
         }
     }
 }

@@ -14,19 +14,21 @@ use crate::Index;
 const MOST_THIRD_PARTIES: usize = 12;
 
 /// A processor with the bundles that `--processor` picks for it, or one third-party bundle.
-pub struct Column<'a> {
-    pub processor: &'a str,
+pub struct Column {
+    pub processor: String,
     pub is_third_party: bool,
-    pub bundles: Vec<&'a ReleaseInfo>,
+    pub bundles: Vec<Arc<ReleaseInfo>>,
 }
 
-pub struct Row<'a> {
+type Cell = (usize, Arc<ReleaseInfo>, usize);
+
+pub struct Row {
     pub definition: DefId,
     pub site: Site,
     /// An operation that only others' bundles bind may be left without an implementation.
     pub is_needed: bool,
-    /// One for each column.
-    pub cells: Vec<Option<(&'a ReleaseInfo, &'a BindingInfo)>>,
+    /// The columns that bind it, in order, each with the bundle and the position of its binding.
+    cells: Vec<Cell>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,9 +51,15 @@ impl Status {
     }
 }
 
-impl Row<'_> {
+impl Row {
+    pub fn cell(&self, column: usize) -> Option<(&ReleaseInfo, &BindingInfo)> {
+        let found = self.cells.binary_search_by_key(&column, |(column, ..)| *column).ok()?;
+        let (_, bundle, position) = &self.cells[found];
+        Some((bundle, &bundle.bindings[*position]))
+    }
+
     pub fn status(&self, column: usize) -> Status {
-        match self.cells[column] {
+        match self.cell(column) {
             Some((_, binding)) if binding.runtime == Some(Runtime::Builtin) => Status::BuiltIn,
             Some(_) => Status::Bundled,
             None if self.is_needed => Status::Missing,
@@ -61,7 +69,7 @@ impl Row<'_> {
 }
 
 pub struct Coverage<'a> {
-    pub column: &'a Column<'a>,
+    pub column: &'a Column,
     pub needed: usize,
     pub missing_operations: usize,
     pub missing_signatures: usize,
@@ -73,35 +81,32 @@ impl Coverage<'_> {
     }
 }
 
-pub struct Matrix<'a> {
-    pub columns: Vec<Column<'a>>,
-    pub rows: Vec<Row<'a>>,
-    by_member: FxHashMap<MemberPath, Vec<usize>>,
+pub struct Matrix {
+    pub columns: Vec<Column>,
+    pub rows: Vec<Row>,
+    positions: FxHashMap<(DefId, MemberPath), usize>,
 }
 
-impl<'a> Matrix<'a> {
+impl Matrix {
     pub fn new(
         contract: &ReleaseId,
         program: &Program,
         index: &Index,
-        bundles: &'a [Arc<ReleaseInfo>],
+        bundles: &[Arc<ReleaseInfo>],
     ) -> Self {
         let columns = columns(contract, bundles);
-        let unbound = || vec![None; columns.len()];
-        let mut sites: BTreeMap<Site, (bool, Vec<_>)> =
-            declared_sites(program, index).map(|site| (site, (true, unbound()))).collect();
+        let mut sites: BTreeMap<Site, (bool, Vec<Cell>)> =
+            declared_sites(program, index).map(|site| (site, (true, Vec::new()))).collect();
         for (position, column) in columns.iter().enumerate() {
             for bundle in &column.bundles {
                 let is_owners = bundle.standing.get(contract) == Some(&Standing::ContractOwner);
-                let bindings = bundle.bindings.iter().filter(|binding| {
-                    binding.contract == *contract
-                        && !matches!(binding.site.spot, MemberPath::Artifact(_))
-                });
-                for binding in bindings {
+                let bindings = bundle.bindings.iter().enumerate();
+                for (at, binding) in bindings.filter(|(_, each)| is_code_of(contract, each)) {
                     let (is_needed, cells) =
-                        sites.entry(binding.site.clone()).or_insert_with(|| (false, unbound()));
+                        sites.entry(binding.site.clone()).or_insert_with(|| (false, Vec::new()));
                     *is_needed |= is_owners;
-                    cells[position] = Some((*bundle, binding));
+                    cells.pop_if(|(column, ..)| *column == position);
+                    cells.push((position, bundle.clone(), at));
                 }
             }
         }
@@ -111,45 +116,51 @@ impl<'a> Matrix<'a> {
         });
         let mut rows: Vec<Row> = rows.collect();
         rows.sort_by_key(|row| row.site.kind != Kind::Function);
-        let mut by_member: FxHashMap<MemberPath, Vec<usize>> = FxHashMap::default();
-        for (position, row) in rows.iter().enumerate() {
-            by_member.entry(row.site.spot.clone()).or_default().push(position);
-        }
-        Self { columns, rows, by_member }
+        let key = |(position, row): (_, &Row)| ((row.definition, row.site.spot.clone()), position);
+        Self { positions: rows.iter().enumerate().map(key).collect(), columns, rows }
     }
 
     /// The row that decides `member` for `id`: its own, or its nearest ancestor's.
-    pub fn row_for(&self, program: &Program, id: DefId, member: &MemberPath) -> Option<&Row<'a>> {
-        let rows = self.by_member.get(member)?.iter().map(|position| &self.rows[*position]);
-        rows.filter(|row| program.derives_from(id, row.definition))
-            .min_by_key(|row| program.subtree(row.definition).len())
+    pub fn row_for(&self, program: &Program, id: DefId, member: MemberPath) -> Option<&Row> {
+        let mut key = (id, member);
+        program.lineage(id).take_while(|_| !self.rows.is_empty()).find_map(|owner| {
+            key.0 = owner;
+            Some(&self.rows[*self.positions.get(&key)?])
+        })
     }
 
     pub fn coverage(&self) -> Vec<Coverage<'_>> {
-        let needed = self.rows.iter().filter(|row| row.is_needed).count();
-        let of_column = |(position, column)| {
-            let missing = || self.rows.iter().filter(|row| row.status(position) == Status::Missing);
-            let missing_operations = missing().filter(|row| row.site.spot.is_operation()).count();
-            Coverage {
-                column,
-                needed,
-                missing_operations,
-                missing_signatures: missing().count() - missing_operations,
-            }
+        let needed = || self.rows.iter().filter(|row| row.is_needed);
+        let operations = needed().filter(|row| row.site.spot.is_operation()).count();
+        let all = needed().count();
+        let nothing_bound = |column| Coverage {
+            column,
+            needed: all,
+            missing_operations: operations,
+            missing_signatures: all - operations,
         };
-        self.columns.iter().enumerate().map(of_column).collect()
+        let mut coverage: Vec<Coverage> = self.columns.iter().map(nothing_bound).collect();
+        for row in needed() {
+            for (column, ..) in &row.cells {
+                match row.site.spot.is_operation() {
+                    true => coverage[*column].missing_operations -= 1,
+                    false => coverage[*column].missing_signatures -= 1,
+                }
+            }
+        }
+        coverage
     }
 }
 
-fn columns<'a>(contract: &ReleaseId, bundles: &'a [Arc<ReleaseInfo>]) -> Vec<Column<'a>> {
-    let mut eligible: BTreeMap<&str, Vec<&ReleaseInfo>> = BTreeMap::new();
+fn columns(contract: &ReleaseId, bundles: &[Arc<ReleaseInfo>]) -> Vec<Column> {
+    let mut eligible: BTreeMap<String, Vec<_>> = BTreeMap::new();
     let mut others = Vec::new();
     for bundle in bundles {
-        let Some(processor) = bundle.processor.as_deref() else { continue };
+        let Some(processor) = bundle.processor.as_deref().map(str::to_owned) else { continue };
         if bundle.is_eligible(contract) {
-            eligible.entry(processor).or_default().push(bundle);
+            eligible.entry(processor).or_default().push(bundle.clone());
         } else if others.len() < MOST_THIRD_PARTIES {
-            others.push(Column { processor, is_third_party: true, bundles: vec![bundle] });
+            others.push(Column { processor, is_third_party: true, bundles: vec![bundle.clone()] });
         }
     }
     let column = |(processor, bundles)| Column { processor, is_third_party: false, bundles };
@@ -172,4 +183,20 @@ fn declared_sites(program: &Program, index: &Index) -> impl Iterator<Item = Site
         )
     });
     signatures.chain(unbound_sites(program.document(program.root())))
+}
+
+/// Whether the matrix has any row. Every page asks, so this does not build it.
+pub fn has_rows(
+    contract: &ReleaseId,
+    program: &Program,
+    index: &Index,
+    bundles: &[Arc<ReleaseInfo>],
+) -> bool {
+    let mut bindings = bundles.iter().flat_map(|bundle| &bundle.bindings);
+    bindings.any(|binding| is_code_of(contract, binding))
+        || declared_sites(program, index).next().is_some()
+}
+
+fn is_code_of(contract: &ReleaseId, binding: &BindingInfo) -> bool {
+    binding.contract == *contract && !matches!(binding.site.spot, MemberPath::Artifact(_))
 }

@@ -166,7 +166,7 @@ impl Pages<'_> {
             facts: self.need_facts(entry).chain(self.facts(last, &entry.facts)).collect(),
             satisfiers: entry.need.as_ref().map(|need| self.satisfiers(need)),
             implementations: member
-                .map(|member| self.implementations(id, &member))
+                .map(|member| self.implementations(id, member))
                 .unwrap_or_default(),
             groups: entry.groups.iter().map(nested).collect(),
         })

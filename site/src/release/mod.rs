@@ -15,7 +15,7 @@ mod sidebar;
 mod snippet;
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use askama::Template;
 use package::{Release, ReleaseId, ReleaseInfo};
@@ -26,6 +26,7 @@ use crate::effective::TypeName;
 use crate::frame::Frame;
 use crate::html::Html;
 use crate::picture::Shape;
+use crate::room::short;
 use crate::{Index, Links, Mention, Named, Page, View, text};
 use matrix::Matrix;
 
@@ -49,7 +50,7 @@ pub struct Pages<'a> {
     program: &'a Program,
     index: &'a Index,
     around: &'a Surroundings,
-    matrix: Arc<Matrix<'a>>,
+    matrix: Arc<OnceLock<Matrix>>,
     links: Links,
 }
 
@@ -62,9 +63,12 @@ impl<'a> Pages<'a> {
         around: &'a Surroundings,
         links: Links,
     ) -> Self {
-        let id = release.id();
-        let matrix = Arc::new(Matrix::new(&id, program, index, &around.bundles));
-        Self { id, release, program, index, around, matrix, links }
+        Self { id: release.id(), release, program, index, around, matrix: Arc::default(), links }
+    }
+
+    fn matrix(&self) -> &Matrix {
+        self.matrix
+            .get_or_init(|| Matrix::new(&self.id, self.program, self.index, &self.around.bundles))
     }
 
     pub fn with_links(&self, links: Links) -> Self {
@@ -121,7 +125,7 @@ impl<'a> Pages<'a> {
                 of_any_kind.into_iter().chain(near.map(|near| self.index.find(*kind, near)));
             meant.extend(found.flatten().map(|id| {
                 (
-                    format!("The {} {}", self.program.kind(id).noun(), self.name(id)),
+                    format!("The {} {}", self.program.kind(id).noun(), short(self.name(id))),
                     self.href(self.view_of(id)),
                 )
             }));
@@ -131,8 +135,11 @@ impl<'a> Pages<'a> {
     }
 
     fn framed(&self, page: &Page, title: &str, content: &impl Template) -> String {
-        let title =
-            if title.is_empty() { self.id.to_string() } else { format!("{title} · {}", self.id) };
+        let title = if title.is_empty() {
+            self.id.to_string()
+        } else {
+            format!("{} · {}", short(title), self.id)
+        };
         let mut frame = Frame::new(&self.links, &title, content);
         frame.sidebar = self.sidebar(page);
         frame.content = Html::joined([self.notices(page), frame.content], "");

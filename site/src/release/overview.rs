@@ -58,7 +58,7 @@ impl Pages<'_> {
             } else {
                 self.usages()
             },
-            coverage: self.matrix.coverage(),
+            coverage: self.matrix().coverage(),
             readme: self.readme(),
             bindings: self.bindings(),
             imports_picture: self.imports_picture(),
@@ -72,9 +72,9 @@ impl Pages<'_> {
             copyable("import", text::source::yaml(&emit(&pair("imports", Node::list([import])))))
         };
         let is_v2 = self.program.document(self.program.root()).dialect.is_v2();
-        let eligible = self.matrix.columns.iter().filter(|column| !column.is_third_party);
+        let eligible = self.matrix().columns.iter().filter(|column| !column.is_third_party);
         let processors: Vec<&str> =
-            eligible.map(|column| column.processor).chain(["portable"]).collect();
+            eligible.map(|column| &*column.processor).chain(["portable"]).collect();
         let by_name = is_v2.then(|| Usage {
             title: "By name".to_owned(),
             hint: "For toscapkg, and for processors that keep a catalogue of profiles.",
@@ -148,7 +148,11 @@ impl Pages<'_> {
             return Some(Html::linked(Some(&self.href(View::Source(file.clone()))), "path", file));
         };
         if matches!(path::extension(file).as_str(), "md" | "markdown") {
-            return Some(markdown(&text, self.place(file)));
+            return Some(markdown(
+                &text,
+                self.base(file),
+                manifest.files.keys().cloned().collect(),
+            ));
         }
         let mut html = Html::default();
         html.markup("<pre>").text(&text).markup("</pre>");

@@ -12,13 +12,16 @@ use crate::html::Html;
 use crate::{Page, View, paging};
 
 const ROWS_PER_PAGE: usize = 300;
+const CELLS_PER_PAGE: usize = 6000;
+/// Beside one operation or signature.
+const COLUMNS_LISTED: usize = 40;
 
 #[derive(Template)]
 #[template(path = "release/portability.html")]
 struct Portability<'a> {
     pages: &'a Pages<'a>,
     coverage: Vec<Coverage<'a>>,
-    rows: &'a [Row<'a>],
+    rows: &'a [Row],
     pager: Html,
 }
 
@@ -26,7 +29,7 @@ struct Portability<'a> {
 #[template(path = "release/implementations.html")]
 struct Implementations<'a> {
     pages: &'a Pages<'a>,
-    row: &'a Row<'a>,
+    row: &'a Row,
 }
 
 /// The id of the member that holds a member, on its definition's page.
@@ -48,15 +51,16 @@ fn member_anchor(member: &MemberPath) -> Option<String> {
 
 impl Pages<'_> {
     pub(super) fn portability(&self, page: &Page) -> Option<String> {
-        let rows = paging::slice(&self.matrix.rows, ROWS_PER_PAGE, page.number)?;
-        let pager = self.pager(page, paging::page_count(self.matrix.rows.len(), ROWS_PER_PAGE));
-        let content = Portability { pages: self, coverage: self.matrix.coverage(), rows, pager };
+        let size = (CELLS_PER_PAGE / self.matrix().columns.len().max(1)).clamp(1, ROWS_PER_PAGE);
+        let rows = paging::slice(&self.matrix().rows, size, page.number)?;
+        let pager = self.pager(page, paging::page_count(self.matrix().rows.len(), size));
+        let content = Portability { pages: self, coverage: self.matrix().coverage(), rows, pager };
         Some(self.framed(page, "Portability", &content))
     }
 
     /// What each processor does for `member` of `id`. Empty if nothing there needs an implementation.
-    pub(super) fn implementations(&self, id: DefId, member: &MemberPath) -> Html {
-        let row = self.matrix.row_for(self.program, id, member);
+    pub(super) fn implementations(&self, id: DefId, member: MemberPath) -> Html {
+        let row = self.matrix().row_for(self.program, id, member);
         row.map(|row| Html::of(&Implementations { pages: self, row })).unwrap_or_default()
     }
 
@@ -75,7 +79,7 @@ impl Pages<'_> {
 
     fn status(&self, row: &Row, column: usize) -> Html {
         let (class, words) = row.status(column).look();
-        let href = row.cells[column].map(|(bundle, binding)| {
+        let href = row.cell(column).map(|(bundle, binding)| {
             self.file_href(&bundle.id(), binding)
                 .unwrap_or_else(|| self.links.overview(&bundle.id()))
         });

@@ -5,6 +5,7 @@ use package::ReleaseInfo;
 use tosca::Kind;
 
 use super::Pages;
+use super::matrix::has_rows;
 use crate::frame::{day, heading};
 use crate::html::Html;
 use crate::{Page, View};
@@ -56,7 +57,8 @@ impl Pages<'_> {
         };
         let guides = [
             Some(tab("overview", View::Overview, None)),
-            (!self.matrix.rows.is_empty()).then(|| tab("portability", View::Portability, None)),
+            has_rows(&self.id, self.program, self.index, &self.around.bundles)
+                .then(|| tab("portability", View::Portability, None)),
             (!self.index.section(Kind::Relationship).is_empty())
                 .then(|| tab("relationship kinds", View::Relationships, None)),
         ];

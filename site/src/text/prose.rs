@@ -3,7 +3,8 @@
 use crate::html::Html;
 
 pub fn prose(text: &str) -> Html {
-    let mut html = Html::default();
+    const LONGEST: usize = 64 << 10;
+    let (mut html, text) = (Html::default(), crate::room::cut(text, LONGEST));
     for paragraph in text.split("\n\n").map(str::trim).filter(|paragraph| !paragraph.is_empty()) {
         html.markup("<p>");
         let mut rest = paragraph;

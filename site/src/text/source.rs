@@ -2,11 +2,18 @@
 
 use std::ops::Range;
 
-use tosca::yaml::Node;
-use tosca::{Document, Limits};
+use tosca::Limits;
+use tosca::yaml::{self, Node, Yaml};
 
 use super::scalar_class;
 use crate::html::Html;
+use crate::room::cut;
+
+/// Past this much markup, a page's scalars get no colour and no link.
+const MOST_MARKUP: usize = 4 << 20;
+const MARKUP_PER_TOKEN: usize = 30;
+/// Past this much text on a page, its lines are cut.
+const MOST_TEXT: usize = 2 << 20;
 
 /// A text with its coloured parts, in order.
 pub struct Highlighted<'a> {
@@ -28,21 +35,27 @@ impl<'a> Highlighted<'a> {
 
     /// Colours the bytes `shown` of a YAML file. `href` tells where a scalar leads.
     pub fn yaml(
-        document: &'a Document,
+        yaml: &'a Yaml,
         shown: Range<usize>,
         href: &dyn Fn(&Node) -> Option<String>,
     ) -> Self {
         let mut tokens = Vec::new();
-        let mut pending = vec![(&document.yaml.root, false)];
+        let (mut pending, mut markup) = (vec![(&yaml.root, false)], 0);
         while let Some((node, is_key)) = pending.pop() {
+            if markup > MOST_MARKUP || shown.len() > MOST_TEXT {
+                return Self::plain(&yaml.text);
+            }
             let range = node.span.range();
             if range.end < shown.start || range.start > shown.end {
                 continue;
             }
             if node.style.is_alias() {
+                markup += MARKUP_PER_TOKEN;
                 tokens.push(Token { range, class: "call", href: None });
             } else if node.scalar_kind().is_some() {
-                tokens.push(Token { range, class: scalar_class(node, is_key), href: href(node) });
+                let href = href(node);
+                markup += MARKUP_PER_TOKEN + href.as_ref().map_or(0, String::len);
+                tokens.push(Token { range, class: scalar_class(node, is_key), href });
             } else {
                 pending.extend(node.items().iter().map(|item| (item, false)));
                 let entries = node.entries().iter();
@@ -52,16 +65,21 @@ impl<'a> Highlighted<'a> {
         tokens.retain(|token| !token.range.is_empty());
         tokens.sort_by_key(|token| token.range.start);
         tokens.dedup_by(|later, earlier| later.range.start < earlier.range.end);
-        Self { text: &document.yaml.text, has_comments: !tokens.is_empty(), tokens }
+        Self { text: &yaml.text, has_comments: !tokens.is_empty(), tokens }
     }
 
     /// The bytes `shown`, as lines that are numbered from `first` and can be linked to.
     pub fn numbered(&self, shown: Range<usize>, first: usize) -> Html {
         let mut html = Html::default();
+        let share =
+            (shown.len() > MOST_TEXT).then(|| MOST_TEXT / self.lines(shown.clone()).count());
         for (line, number) in self.lines(shown).zip(first..) {
             html.markup("<span id=\"L").number(number).markup("\"><a tabindex=\"-1\" href=\"#L");
             html.number(number).markup("\">").number(number).markup("</a>");
-            self.write_line(&mut html, line);
+            match share {
+                Some(share) => drop(html.text(&cut(&self.text[line], share))),
+                None => self.write_line(&mut html, line),
+            }
             html.markup("\n</span>");
         }
         html
@@ -82,10 +100,8 @@ impl<'a> Highlighted<'a> {
         for token in self.tokens[first..].iter().take_while(|token| token.range.start < line.end) {
             let (start, end) = (token.range.start.max(written), token.range.end.min(line.end));
             html.text(part(written..start));
-            match &token.href {
-                Some(href) => html.link(href, "name", part(start..end)),
-                None => html.span(token.class, part(start..end)),
-            };
+            let class = if token.href.is_some() { "name" } else { token.class };
+            html.link(token.href.as_deref(), class, part(start..end));
             written = end;
         }
         let rest: &str = part(written..line.end);
@@ -96,15 +112,16 @@ impl<'a> Highlighted<'a> {
     }
 }
 
+/// For colouring, which does not look into aliases.
+pub fn parse(text: &str) -> Yaml {
+    let limits = Limits { alias_nodes: 100_000, ..Limits::default() };
+    yaml::parse(text.to_owned(), &limits, &mut Vec::new())
+}
+
 /// A short piece of YAML, coloured.
 pub fn yaml(text: &str) -> Html {
-    let document =
-        Document::parse(text.to_owned(), &Limits { alias_nodes: 1000, ..Limits::default() });
-    if document.yaml.text.is_empty() {
-        return Html::escaped(text);
-    }
-    let all = 0..document.yaml.text.len();
-    let highlighted = Highlighted::yaml(&document, all.clone(), &|_| None);
+    let (parsed, all) = (parse(text), 0..text.len());
+    let highlighted = Highlighted::yaml(&parsed, all.clone(), &|_| None);
     let lines = highlighted.lines(all).map(|line| {
         let mut html = Html::default();
         highlighted.write_line(&mut html, line);

@@ -4,13 +4,19 @@ use tosca::yaml::{Node, Value, emit_flow};
 
 use super::scalar_class;
 use crate::html::Html;
+use crate::room::cut;
 
 const WIDEST_FLOW: usize = 72;
+/// Of one value's markup. The source page has the rest.
+const MOST_BYTES: usize = 128 << 10;
 
 /// `href` tells where a scalar leads.
 pub fn value(node: &Node, href: &dyn Fn(&Node) -> Option<String>) -> Html {
     let mut writer = Writer { html: Html::default(), href };
     writer.block(node, 0);
+    if writer.is_full() {
+        writer.html.markup(" …");
+    }
     writer.html
 }
 
@@ -32,15 +38,25 @@ fn is_inline(node: &Node, indent: usize) -> bool {
 }
 
 impl Writer<'_> {
+    fn is_full(&self) -> bool {
+        self.html.len() > MOST_BYTES
+    }
+
     fn block(&mut self, node: &Node, indent: usize) {
         if is_inline(node, indent) {
             return self.flow(node, false);
         }
         for (position, item) in node.items().iter().enumerate() {
+            if self.is_full() {
+                return;
+            }
             self.line(position > 0, indent).markup("- ");
             self.block(item, indent + 2);
         }
         for (position, entry) in node.entries().iter().enumerate() {
+            if self.is_full() {
+                return;
+            }
             self.line(position > 0, indent);
             self.flow(&entry.key, true);
             let is_inline = is_inline(&entry.value, indent + entry.name().len() + 2);
@@ -57,9 +73,11 @@ impl Writer<'_> {
     fn flow(&mut self, node: &Node, is_key: bool) {
         let comma = |position| if position > 0 { ", " } else { "" };
         match &node.value {
+            // Only a key that is a collection can be this long here.
+            Value::List(_) | Value::Map(_) if !is_inline(node, 0) => drop(self.html.markup("…")),
             Value::Scalar(..) => {
                 let (href, class) = ((self.href)(node), scalar_class(node, is_key));
-                self.html.append(&Html::linked(href.as_deref(), class, &emit_flow(node)));
+                self.html.link(href.as_deref(), class, &cut(&emit_flow(node), MOST_BYTES));
             }
             Value::List(items) => {
                 self.html.markup("[");
