@@ -49,7 +49,7 @@ fn flatten(body: &str) -> User {
 fn a_flat_file_passes_a_strict_check_and_refuses_the_same_values() {
     let user = flatten(TOLERATED);
     user.sh("check --strict shop").exits(1);
-    user.sh("check --strict flat").ok().says("0 errors, 0 warnings");
+    user.sh("check --strict flat").ok().says("0 errors, 1 warning");
     for (properties, fault) in [
         ("disk: 1024 MiB, ports: [2, 100], copies: 3, meta: {name: a, labels: {team: b}}", None),
         ("disk: 1000 MB", Some("failed-validation")),

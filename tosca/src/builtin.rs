@@ -62,51 +62,95 @@ impl BuiltinType {
     }
 }
 
-/// The functions of TOSCA 2.0, without their `$`.
-pub const FUNCTIONS: [&str; 42] = [
-    "get_input",
-    "get_property",
-    "get_attribute",
-    "get_artifact",
-    "value",
-    "node_index",
-    "relationship_index",
-    "available_allocation",
-    "and",
-    "or",
-    "not",
-    "xor",
-    "equal",
-    "greater_than",
-    "greater_or_equal",
-    "less_than",
-    "less_or_equal",
-    "valid_values",
-    "matches",
-    "has_suffix",
-    "has_prefix",
-    "contains",
-    "has_entry",
-    "has_key",
-    "has_all_entries",
-    "has_all_keys",
-    "has_any_entry",
-    "has_any_key",
-    "length",
-    "concat",
-    "join",
-    "token",
-    "union",
-    "intersection",
-    "sum",
-    "difference",
-    "product",
-    "quotient",
-    "remainder",
-    "round",
-    "floor",
-    "ceil",
-];
+macro_rules! functions {
+    ($($variant:ident $name:literal,)*) => {
+        /// A function of TOSCA 2.0.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Function { $($variant,)* }
+
+        /// Their names, without the `$`.
+        pub const FUNCTIONS: &[&str] = &[$($name,)*];
+
+        impl Function {
+            pub fn named(name: &str) -> Option<Self> {
+                match name { $($name => Some(Self::$variant),)* _ => None }
+            }
+        }
+    };
+}
+
+functions! {
+    GetInput "get_input",
+    GetProperty "get_property",
+    GetAttribute "get_attribute",
+    GetArtifact "get_artifact",
+    Value "value",
+    NodeIndex "node_index",
+    RelationshipIndex "relationship_index",
+    AvailableAllocation "available_allocation",
+    And "and",
+    Or "or",
+    Not "not",
+    Xor "xor",
+    Equal "equal",
+    GreaterThan "greater_than",
+    GreaterOrEqual "greater_or_equal",
+    LessThan "less_than",
+    LessOrEqual "less_or_equal",
+    ValidValues "valid_values",
+    Matches "matches",
+    HasSuffix "has_suffix",
+    HasPrefix "has_prefix",
+    Contains "contains",
+    HasEntry "has_entry",
+    HasKey "has_key",
+    HasAllEntries "has_all_entries",
+    HasAllKeys "has_all_keys",
+    HasAnyEntry "has_any_entry",
+    HasAnyKey "has_any_key",
+    Length "length",
+    Concat "concat",
+    Join "join",
+    Token "token",
+    Union "union",
+    Intersection "intersection",
+    Sum "sum",
+    Difference "difference",
+    Product "product",
+    Quotient "quotient",
+    Remainder "remainder",
+    Round "round",
+    Floor "floor",
+    Ceil "ceil",
+}
+
+impl Function {
+    /// Whether only a running service knows its result.
+    pub fn needs_service(self) -> bool {
+        matches!(
+            self,
+            Self::GetInput
+                | Self::GetProperty
+                | Self::GetAttribute
+                | Self::GetArtifact
+                | Self::NodeIndex
+                | Self::RelationshipIndex
+                | Self::AvailableAllocation
+        )
+    }
+
+    /// Whether it puts two values in order, or tests them for equality.
+    pub fn compares(self) -> bool {
+        matches!(
+            self,
+            Self::Equal
+                | Self::GreaterThan
+                | Self::GreaterOrEqual
+                | Self::LessThan
+                | Self::LessOrEqual
+        )
+    }
+}
 
 /// Constraints of TOSCA 1.x that real 2.0 files call as functions, without declaring them.
 pub const OLDER_OPERATORS: [&str; 4] = ["in_range", "min_length", "max_length", "pattern"];

@@ -155,9 +155,9 @@ impl Written for Property {
             .map(|name| TypeName { arguments, ..name });
         entry.is_required = Some(stack.is_required());
         let values = [
-            ("value", stack.field(|property| property.value.as_deref())),
-            ("default", stack.field(|property| property.default.as_deref())),
-            ("mapping", stack.field(|property| property.mapping.as_deref())),
+            ("value", stack.field(|property| property.value.as_ref().map(|own| &own.node))),
+            ("default", stack.field(|property| property.default.as_ref().map(|own| &own.node))),
+            ("mapping", stack.field(|property| property.mapping.as_ref().map(|own| &own.node))),
         ];
         let values =
             values.into_iter().filter_map(|(key, value)| Some(Fact { key, value: value? }));

@@ -4,54 +4,58 @@ use super::classes::Classes;
 use super::service::Copied;
 use super::{Checker, Scope};
 use crate::builtin::BuiltinType;
-use crate::model::{Members, Property, Template};
-use crate::shape::{CapabilityShape, InterfaceShape, Slots, Table, TypeRef, Typing};
-use crate::yaml::Node;
-use crate::{Code, Fault};
+use crate::effective::{
+    EffectiveCapability, EffectiveInterface, Properties, Table, TypeRef, Typing,
+};
+use crate::model::{Expr, Members, Name, Property, Template};
 
-impl<'p> Checker<'_, 'p> {
+use crate::{Code, Dialect, Fault};
+
+/// The names and values that a template gives.
+pub(super) fn assigned(items: &Members<Property>) -> impl Iterator<Item = (&Name, &Expr)> {
+    items.values().filter_map(|item| Some((&item.name, item.given()?)))
+}
+
+impl<'p> Checker<'p> {
     /// `what` names the template if it must give each required property a value.
     pub(super) fn assignments(
         &mut self,
         owner: &str,
-        template: &'p Template,
-        (properties, attributes): (&Slots<'p>, &Slots<'p>),
+        template: &Template,
+        (properties, attributes): (&Properties, &Properties),
         what: Option<&str>,
         scope: &Scope<'p>,
     ) {
         let mut is_misspelt = false;
-        for item in template.properties.values() {
-            match self.member(Code::UnknownMember, (owner, "property"), properties, &item.name) {
-                Some(slot) => self.assign(&item.name, &item.node, slot, scope),
+        for (name, value) in assigned(&template.properties) {
+            match self.member(Code::UnknownMember, (owner, "property"), properties, name) {
+                Some(defined) => self.assign(name, value, defined, scope),
+                None if properties.is_open() => {
+                    self.value(value, &Typing::of(TypeRef::Unknown), scope)
+                }
                 None => is_misspelt = true,
             }
         }
-        for item in template.attributes.values() {
+        for (name, value) in assigned(&template.attributes) {
             // Each property is an attribute too.
-            let reflected =
-                properties.get(&item.name).filter(|_| attributes.get(&item.name).is_none());
-            let Some(slot) = reflected.or_else(|| {
-                self.member(Code::UnknownMember, (owner, "attribute"), attributes, &item.name)
-            }) else {
+            let is_reflected = properties.get(name).is_some() && attributes.get(name).is_none();
+            let table = if is_reflected { properties } else { attributes };
+            let Some(defined) = self.member(Code::UnknownMember, (owner, "attribute"), table, name)
+            else {
                 continue;
             };
-            let is_described = item.node.get("description").is_some()
-                && item
-                    .node
-                    .entries()
-                    .iter()
-                    .all(|entry| matches!(entry.name(), "description" | "value"))
-                && !self.classes(slot.typing.of).meets(Classes::MAP);
+            let part = |key| value.entries().iter().find(|(own, _)| own.literal() == Some(key));
+            let is_described = part("description").is_some()
+                && value.entries().len() == 1 + usize::from(part("value").is_some())
+                && !self.classes(defined.typing.of).meets(Classes::MAP);
             if is_described {
-                let fault = Fault::new(
-                    Code::NonportableForm,
-                    item.node.span,
-                    "an attribute assignment with a `description` is TOSCA 1.x",
-                );
+                let message = "an attribute assignment with a `description` is TOSCA 1.x";
+                let fault = Fault::new(Code::NonportableForm, value.span, message);
                 self.report(fault.help("give the value alone"));
             }
-            let value = if is_described { item.node.get("value") } else { Some(&item.node) };
-            value.into_iter().for_each(|value| self.slot_value(value, slot, scope));
+            let value =
+                if is_described { part("value").map(|(_, value)| value) } else { Some(value) };
+            value.into_iter().for_each(|value| self.property_value(value, defined, scope));
         }
         if let Some(what) = what.filter(|_| !is_misspelt) {
             let missing =
@@ -63,8 +67,8 @@ impl<'p> Checker<'_, 'p> {
     pub(super) fn capability_assignments(
         &mut self,
         owner: &str,
-        node: Copied<'p>,
-        table: &Table<'p, CapabilityShape<'p>>,
+        node: Copied,
+        table: &Table<EffectiveCapability>,
         scope: &Scope<'p>,
     ) {
         const MOST_REPORTED: usize = 10;
@@ -79,7 +83,7 @@ impl<'p> Checker<'_, 'p> {
             };
             let what = node.is_complete().then(|| what(name));
             let tables = (&capability.properties, &capability.attributes);
-            self.assignments(self.shapes.name(capability.of), own, tables, what.as_deref(), scope);
+            self.assignments(self.types.name(capability.of), own, tables, what.as_deref(), scope);
         }
         if node.is_complete() && !is_misspelt {
             let unassigned =
@@ -99,15 +103,15 @@ impl<'p> Checker<'_, 'p> {
         &mut self,
         code: Code,
         owner: &str,
-        template: &'p Template,
-        table: &Table<'p, InterfaceShape<'p>>,
+        template: &Template,
+        table: &Table<EffectiveInterface>,
         scope: &Scope<'p>,
     ) {
         for item in template.interfaces.values() {
             let Some(interface) = self.member(code, (owner, "interface"), table, &item.name) else {
                 continue;
             };
-            let of = self.shapes.name(interface.of);
+            let of = self.types.name(interface.of);
             self.input_assignments(&item.inputs, &[&interface.inputs], scope);
             for (noun, items, table) in [
                 ("operation", &item.operations, &interface.operations),
@@ -134,40 +138,57 @@ impl<'p> Checker<'_, 'p> {
     /// A template may assign inputs that no definition has.
     pub(super) fn input_assignments(
         &mut self,
-        items: &'p Members<Property>,
-        tables: &[&Slots<'p>],
+        items: &Members<Property>,
+        tables: &[&Properties],
         scope: &Scope<'p>,
     ) {
-        for item in items.values() {
-            match tables.iter().find_map(|table| table.get(&item.name)) {
-                Some(slot) => self.assign(&item.name, &item.node, slot, scope),
-                None => drop(self.expression(&item.node, scope)),
+        for (name, value) in assigned(items) {
+            match tables.iter().find_map(|table| table.get(name)) {
+                Some(defined) => self.assign(name, value, defined, scope),
+                None => drop(self.expression(value, scope)),
             }
         }
     }
 
     fn output_assignments(
         &mut self,
-        items: &'p Members<Property>,
-        table: &Slots<'p>,
+        items: &Members<Property>,
+        table: &Properties,
         scope: &Scope<'p>,
     ) {
         for item in items.values() {
             match (table.get(&item.name), item.mapping.as_deref()) {
-                (Some(slot), _) if slot.mapping.is_some() => {
+                (Some(defined), _) if defined.mapping.is_some() => {
                     self.fixed(Code::FixedValue, &item.name)
                 }
-                (slot, mapping) => {
-                    let typing = slot
-                        .map_or_else(|| Typing::of(TypeRef::Absent), |slot| slot.typing.clone());
-                    self.mapping(mapping.unwrap_or(&item.node), &typing, scope);
+                (defined, mapping) => {
+                    let typing = defined.map_or_else(
+                        || Typing::of(TypeRef::Absent),
+                        |defined| defined.typing.clone(),
+                    );
+                    let whole = || Expr::new(&item.node, Dialect::V2_0);
+                    self.mapping(&mapping.cloned().unwrap_or_else(whole), &typing, scope);
                 }
             }
         }
     }
 
+    /// An `index` into the representations of `template`.
+    pub(super) fn index(&mut self, index: &Expr, template: Copied) {
+        let count = template.both().find_map(|each| each.count.as_deref());
+        let count = count.map_or(Some(1), |count| count.as_integer());
+        if let Some((position, count)) =
+            index.as_integer().zip(count).filter(|(position, count)| position >= count)
+        {
+            let message =
+                format!("`{}` has no representation with the index {position}", template.own.name);
+            let fault = Fault::new(Code::InvalidValue, index.span, message);
+            self.report(fault.label(format!("its `count` is {count}, and indexes start at 0")));
+        }
+    }
+
     /// A `count` or an index.
-    pub(super) fn count(&mut self, node: &Node, scope: &Scope<'p>) {
+    pub(super) fn count(&mut self, node: &Expr, scope: &Scope<'p>) {
         self.value(node, &Typing::of(TypeRef::Builtin(BuiltinType::Integer)), scope);
         if node.as_integer().is_some_and(i64::is_negative) {
             self.report(Fault::new(Code::InvalidValue, node.span, "this cannot be negative"));

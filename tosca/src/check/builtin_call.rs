@@ -4,9 +4,10 @@ use std::ops::RangeInclusive;
 
 use super::Checker;
 use super::classes::{Classes, Outcome};
-use crate::model::Call;
-use crate::shape::TypeRef;
-use crate::yaml::Node;
+use crate::builtin::Function as F;
+use crate::effective::TypeRef;
+use crate::model::{Call, Expr};
+use crate::yaml::ScalarKind;
 use crate::{Code, Fault};
 
 /// How many arguments a function takes, what each may be (the last repeats), and what it gives.
@@ -17,60 +18,65 @@ struct Rule {
     result: Option<Classes>,
 }
 
-fn rule(name: &str) -> Option<Rule> {
+fn rule(function: F) -> Option<Rule> {
     use Classes as C;
     const MANY: usize = usize::MAX;
     let (sequence, collection, amount) =
         (C::STRING | C::LIST, C::LIST | C::MAP, C::NUMBER | C::SCALAR);
     let test = Some(C::BOOLEAN);
-    let (counts, arguments, result) = match name {
-        "and" | "or" => (2..=MANY, vec![C::BOOLEAN], test),
-        "not" => (1..=1, vec![C::BOOLEAN], test),
-        "xor" => (2..=2, vec![C::BOOLEAN], test),
-        "equal" => (2..=2, vec![C::ANY], test),
-        "greater_than" | "greater_or_equal" | "less_than" | "less_or_equal" => {
+    let (counts, arguments, result) = match function {
+        F::And | F::Or => (2..=MANY, vec![C::BOOLEAN], test),
+        F::Not => (1..=1, vec![C::BOOLEAN], test),
+        F::Xor => (2..=2, vec![C::BOOLEAN], test),
+        F::Equal => (2..=2, vec![C::ANY], test),
+        F::GreaterThan | F::GreaterOrEqual | F::LessThan | F::LessOrEqual => {
             (2..=2, vec![amount | C::STRING | C::TIMESTAMP | C::VERSION], test)
         }
-        "valid_values" => (2..=2, vec![C::ANY, C::LIST], test),
-        "matches" => (2..=2, vec![C::STRING], test),
-        "has_prefix" | "has_suffix" | "contains" => (2..=2, vec![sequence], test),
-        "has_entry" => (2..=2, vec![collection, C::ANY], test),
-        "has_key" => (2..=2, vec![C::MAP, C::STRING], test),
-        "has_all_entries" | "has_any_entry" => (2..=2, vec![collection, C::LIST], test),
-        "has_all_keys" | "has_any_key" => (2..=2, vec![C::MAP, C::LIST], test),
-        "length" => (1..=1, vec![sequence | C::MAP | C::BYTES], Some(C::INTEGER)),
-        "concat" => (1..=MANY, vec![sequence], None),
-        "join" => (1..=2, vec![C::LIST, C::STRING], Some(C::TEXT)),
-        "token" => (3..=3, vec![C::STRING, C::STRING, C::INTEGER], Some(C::TEXT)),
-        "union" | "intersection" => (1..=MANY, vec![C::LIST], Some(C::LIST)),
-        "sum" => (1..=MANY, vec![amount], None),
-        "difference" => (2..=2, vec![amount], None),
-        "product" => (1..=MANY, vec![amount, C::NUMBER], None),
-        "quotient" => (2..=2, vec![amount, C::NUMBER], Some(C::FLOAT | C::SCALAR)),
-        "remainder" => (2..=2, vec![C::INTEGER | C::SCALAR, C::INTEGER], None),
-        "round" | "floor" | "ceil" => (1..=1, vec![C::NUMBER], Some(C::INTEGER)),
-        "node_index" | "relationship_index" => (0..=0, Vec::new(), Some(C::INTEGER)),
+        F::ValidValues => (2..=2, vec![C::ANY, C::LIST], test),
+        F::Matches => (2..=2, vec![C::STRING], test),
+        F::HasPrefix | F::HasSuffix | F::Contains => (2..=2, vec![sequence], test),
+        F::HasEntry => (2..=2, vec![collection, C::ANY], test),
+        F::HasKey => (2..=2, vec![C::MAP, C::STRING], test),
+        F::HasAllEntries | F::HasAnyEntry => (2..=2, vec![collection, C::LIST], test),
+        F::HasAllKeys | F::HasAnyKey => (2..=2, vec![C::MAP, C::LIST], test),
+        F::Length => (1..=1, vec![sequence | C::MAP | C::BYTES], Some(C::INTEGER)),
+        F::Concat => (1..=MANY, vec![sequence], None),
+        F::Join => (1..=2, vec![C::LIST, C::STRING], Some(C::TEXT)),
+        F::Token => (3..=3, vec![C::STRING, C::STRING, C::INTEGER], Some(C::TEXT)),
+        F::Union | F::Intersection => (1..=MANY, vec![C::LIST], Some(C::LIST)),
+        F::Sum => (1..=MANY, vec![amount], None),
+        F::Difference => (2..=2, vec![amount], None),
+        F::Product => (1..=MANY, vec![amount, C::NUMBER], None),
+        F::Quotient => (2..=2, vec![amount, C::NUMBER], Some(C::FLOAT | C::SCALAR)),
+        F::Remainder => (2..=2, vec![C::INTEGER | C::SCALAR, C::INTEGER], None),
+        F::Round | F::Floor | F::Ceil => (1..=1, vec![C::NUMBER], Some(C::INTEGER)),
+        F::NodeIndex | F::RelationshipIndex => (0..=0, Vec::new(), Some(C::INTEGER)),
         _ => return None,
     };
     Some(Rule { counts, arguments, result })
 }
 
-impl<'p> Checker<'_, 'p> {
-    pub(super) fn builtin_call(&mut self, call: &Call, arguments: &[Outcome<'p>]) -> Outcome<'p> {
-        let (name, nodes) = (&*call.name, call.argument_list());
-        let Some(rule) = rule(name) else { return Outcome::UNKNOWN };
+impl<'p> Checker<'p> {
+    pub(super) fn builtin_call(&mut self, call: &Call, arguments: &[Outcome]) -> Outcome {
+        let (name, nodes) = (&*call.name, &call.arguments);
+        let Some((function, rule)) =
+            call.builtin.and_then(|function| Some((function, rule(function)?)))
+        else {
+            return Outcome::UNKNOWN;
+        };
         if !rule.counts.contains(&arguments.len()) {
             self.wrong_count(call, &rule.counts);
             return rule.result.map_or(Outcome::UNKNOWN, Outcome::of);
         }
-        let faults = self.faults.len();
+        let mut all_fit = true;
         for (position, (node, found)) in nodes.iter().zip(arguments).enumerate() {
             let wanted = rule.arguments[position.min(rule.arguments.len() - 1)];
             if !found.classes.meets(wanted) {
+                all_fit = false;
                 // Processors write any primitive out as text.
                 let is_text = wanted.meets(Classes::STRING)
                     && found.classes.meets(Classes::TEXT | Classes::NUMBER | Classes::BOOLEAN)
-                    && name != "length";
+                    && function != F::Length;
                 let message = format!(
                     "`${name}` takes {} here, and this is {}",
                     wanted.describe(),
@@ -83,13 +89,13 @@ impl<'p> Checker<'_, 'p> {
                 ));
             }
         }
-        if self.faults.len() == faults {
-            self.operands(name, nodes, arguments);
+        if all_fit {
+            self.operands(function, nodes, arguments);
         }
         Outcome::of(rule.result.unwrap_or_else(|| match arguments[0].classes {
             Classes::ANY => Classes::ANY,
             Classes::LIST => Classes::LIST,
-            _ if name == "concat" => Classes::TEXT,
+            _ if function == F::Concat => Classes::TEXT,
             first if first.meets(Classes::SCALAR) => Classes::SCALAR,
             _ if arguments.iter().any(|each| each.classes == Classes::FLOAT) => Classes::FLOAT,
             _ => Classes::NUMBER,
@@ -97,7 +103,7 @@ impl<'p> Checker<'_, 'p> {
     }
 
     fn wrong_count(&mut self, call: &Call, counts: &RangeInclusive<usize>) {
-        let (least, most, given) = (*counts.start(), *counts.end(), call.argument_list().len());
+        let (least, most, given) = (*counts.start(), *counts.end(), call.arguments.len());
         let wanted = match most {
             usize::MAX => format!("at least {least}"),
             _ if most == least => least.to_string(),
@@ -118,15 +124,23 @@ impl<'p> Checker<'_, 'p> {
         self.report(fault);
     }
 
-    /// The arguments that must be of one type.
-    fn operands(&mut self, name: &str, nodes: &[Node], arguments: &[Outcome<'p>]) {
-        match (name, nodes, arguments) {
-            (
-                "equal" | "greater_than" | "greater_or_equal" | "less_than" | "less_or_equal"
-                | "has_prefix" | "has_suffix" | "contains",
-                [first, second],
-                [left, right],
-            ) => {
+    /// The arguments that must be of one type, and a divisor.
+    fn operands(&mut self, function: F, nodes: &[Expr], arguments: &[Outcome]) {
+        match (function, nodes, arguments) {
+            (F::Quotient | F::Remainder, [_, divisor], [dividend, _]) => {
+                let value = self.evaluator.value(self.file, divisor, dividend.typing.as_ref());
+                if value.is_ok_and(|value| value.amount() == Some(0.0)) {
+                    self.report(Fault::new(
+                        Code::InvalidValue,
+                        divisor.span,
+                        "this divides by zero",
+                    ));
+                }
+            }
+            (_, [first, second], [left, right])
+                if function.compares()
+                    || matches!(function, F::HasPrefix | F::HasSuffix | F::Contains) =>
+            {
                 let (known, node, other) = if left.typing.is_some() || right.typing.is_none() {
                     (left, second, right)
                 } else {
@@ -134,10 +148,10 @@ impl<'p> Checker<'_, 'p> {
                 };
                 self.comparable(known, node, other);
             }
-            ("valid_values", [_, list], [subject, _]) => {
-                let faults = self.faults.len();
-                for item in list.items().iter().filter(|item| Call::of(item).is_none()) {
-                    if self.faults.len() == faults {
+            (F::ValidValues, [_, list], [subject, _]) => {
+                let faults = self.log.faults.len();
+                for item in list.items().iter().filter(|item| item.call().is_none()) {
+                    if self.log.faults.len() == faults {
                         self.comparable(subject, item, &Outcome::of(Classes::of_literal(item)));
                     }
                 }
@@ -146,16 +160,18 @@ impl<'p> Checker<'_, 'p> {
         }
     }
 
-    fn comparable(&mut self, known: &Outcome<'p>, node: &Node, other: &Outcome<'p>) {
+    fn comparable(&mut self, known: &Outcome, node: &Expr, other: &Outcome) {
         let of = known.typing.as_ref().map_or(TypeRef::Absent, |typing| typing.of);
-        let is_text = node.as_str().is_some() && Call::of(node).is_none();
+        let is_text = node.as_str().is_some() && node.call().is_none();
         // The specification's own examples compare scalars with bare numbers.
         let classes = if known.classes == Classes::SCALAR {
             Classes::SCALAR | Classes::NUMBER
         } else {
             known.classes.widened()
         };
-        if !classes.meets(other.classes) {
+        if known.classes == Classes::VERSION && node.scalar_kind() == Some(ScalarKind::Float) {
+            self.operand(node, of);
+        } else if !classes.meets(other.classes) {
             let message = format!(
                 "{} cannot be compared with {}",
                 self.describe(known),

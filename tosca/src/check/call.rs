@@ -1,26 +1,18 @@
 //! Expressions, and calls of declared functions against their signatures.
 
-use std::rc::Rc;
-
 use super::classes::{Classes, Outcome};
-use super::{Checker, Scope};
-use crate::diagnostic::Class;
-use crate::model::Call;
-use crate::shape::SignatureShape;
-use crate::yaml::Node;
+use super::{Checker, Referent, Scope};
+use crate::effective::EffectiveSignature;
+use crate::model::{Call, Expr};
 use crate::{Code, DefId, Fault, Kind};
 
-impl<'p> Checker<'_, 'p> {
-    pub(super) fn expression(&mut self, node: &Node, scope: &Scope<'p>) -> Outcome<'p> {
-        if let Some(call) = Call::of(node) {
-            return self.call(&call, scope);
+impl<'p> Checker<'p> {
+    pub(super) fn expression(&mut self, node: &Expr, scope: &Scope<'p>) -> Outcome {
+        if let Some(call) = node.call() {
+            return self.call(call, scope);
         }
         // A call with keys beside it is reported when the file is read.
-        if node
-            .entries()
-            .iter()
-            .any(|entry| entry.key.text().is_some() && Call::of(&entry.key).is_some())
-        {
+        if node.stray_call().is_some() {
             return Outcome::UNKNOWN;
         }
         self.calls_within(node, scope);
@@ -28,7 +20,7 @@ impl<'p> Checker<'_, 'p> {
     }
 
     /// A validation clause, a filter or a precondition.
-    pub(super) fn condition(&mut self, node: &Node, scope: &Scope<'p>) {
+    pub(super) fn condition(&mut self, node: &Expr, scope: &Scope<'p>) {
         let found = self.expression(node, scope);
         if !found.classes.meets(Classes::BOOLEAN) {
             let message = format!("expected a condition, but this gives {}", self.describe(&found));
@@ -39,10 +31,13 @@ impl<'p> Checker<'_, 'p> {
         }
     }
 
-    pub(super) fn call(&mut self, call: &Call, scope: &Scope<'p>) -> Outcome<'p> {
+    pub(super) fn call(&mut self, call: &Call, scope: &Scope<'p>) -> Outcome {
         let is_refined =
             scope.service.is_some_and(|service| service.functions.contains_key(&*call.name));
         let declared = self.program.resolve(self.file, Kind::Function, &call.name);
+        if let Some(function) = declared {
+            self.refers(call.name.span, Referent::Definition(function));
+        }
         if declared.is_none()
             && !is_refined
             && let Some(found) = self.query(call, scope)
@@ -50,7 +45,7 @@ impl<'p> Checker<'_, 'p> {
             return found;
         }
         let arguments: Vec<Outcome> =
-            call.argument_list().iter().map(|argument| self.expression(argument, scope)).collect();
+            call.arguments.iter().map(|argument| self.expression(argument, scope)).collect();
         match declared {
             _ if is_refined => Outcome::UNKNOWN,
             Some(function) => self.declared_call(function, call, &arguments),
@@ -58,33 +53,24 @@ impl<'p> Checker<'_, 'p> {
         }
     }
 
-    fn declared_call(
-        &mut self,
-        function: DefId,
-        call: &Call,
-        arguments: &[Outcome<'p>],
-    ) -> Outcome<'p> {
-        let shapes = self.shapes;
-        let signatures = Rc::clone(
-            self.signatures.entry(function).or_insert_with(|| shapes.signatures(function).into()),
-        );
-        let mut size = 0;
-        call.arguments.iter().for_each(|arguments| arguments.walk(&mut |_| size += 1));
+    fn declared_call(&mut self, function: DefId, call: &Call, arguments: &[Outcome]) -> Outcome {
+        let signatures = &self.types.of(function).signatures;
+        let size: usize = call.arguments.iter().map(Expr::size).sum();
         if signatures.is_empty()
             || self.spend(signatures.len().saturating_mul(size + 1), call.name.span).is_none()
         {
             return Outcome::UNKNOWN;
         }
-        let matching: Vec<&SignatureShape> = signatures
+        let matching: Vec<&EffectiveSignature> = signatures
             .iter()
             .filter(|signature| self.accepts(signature, call, arguments))
             .collect();
         let Some(first) = matching.first() else {
-            self.no_signature(function, call, arguments, &signatures);
+            self.no_signature(function, call, arguments, signatures);
             return Outcome::UNKNOWN;
         };
         // With arguments whose types are not known, any of them may be the one.
-        let result_type = |signature: &SignatureShape<'p>| {
+        let result_type = |signature: &EffectiveSignature| {
             signature
                 .result
                 .as_ref()
@@ -96,48 +82,46 @@ impl<'p> Checker<'_, 'p> {
 
     fn accepts(
         &mut self,
-        signature: &SignatureShape<'p>,
+        signature: &EffectiveSignature,
         call: &Call,
-        arguments: &[Outcome<'p>],
+        arguments: &[Outcome],
     ) -> bool {
-        let trial = Scope { is_trial: true, ..Scope::default() };
-        signature.counts().contains(&arguments.len())
-            && call.argument_list().iter().zip(arguments).enumerate().all(
-                |(position, (node, found))| {
-                    let Some(wanted) = signature.argument(position) else { return true };
-                    if Call::of(node).is_some() {
-                        return self.can_be(found, wanted);
-                    }
-                    let faults = self.faults.len();
-                    self.value(node, wanted, &trial);
-                    let tried = self.faults.split_off(faults);
-                    let fits = tried.iter().all(|(_, fault)| fault.code.class() != Class::Error);
-                    self.faults.extend(
-                        tried.into_iter().filter(|(_, fault)| fault.code == Code::IncompleteCheck),
-                    );
-                    fits
-                },
-            )
+        if !signature.counts().contains(&arguments.len()) {
+            return false;
+        }
+        let mut fits = true;
+        let trial = self.trial(|checker| {
+            for (position, (node, found)) in call.arguments.iter().zip(arguments).enumerate() {
+                match signature.argument(position) {
+                    Some(wanted) if node.call().is_some() => fits &= checker.can_be(found, wanted),
+                    Some(wanted) => checker.value(node, wanted, &Scope::TRIAL),
+                    None => {}
+                }
+            }
+        });
+        fits &= !trial.has_errors();
+        self.log.unchecked.extend(trial.unchecked.into_iter().filter(|_| fits));
+        fits
     }
 
     fn no_signature(
         &mut self,
         function: DefId,
         call: &Call,
-        arguments: &[Outcome<'p>],
-        signatures: &[SignatureShape<'p>],
+        arguments: &[Outcome],
+        signatures: &[EffectiveSignature],
     ) {
         // The one signature can say just what is wrong with a constant.
         if let [only] = signatures
             && only.counts().contains(&arguments.len())
         {
-            let faults = self.faults.len();
-            for (position, node) in call.argument_list().iter().enumerate() {
-                only.argument(position).into_iter().for_each(|wanted| {
-                    self.value(node, wanted, &Scope { is_trial: true, ..Scope::default() })
-                });
+            let errors = self.log.errors;
+            for (position, node) in call.arguments.iter().enumerate() {
+                only.argument(position)
+                    .into_iter()
+                    .for_each(|wanted| self.value(node, wanted, &Scope::TRIAL));
             }
-            if self.faults.len() > faults {
+            if self.log.errors > errors {
                 return;
             }
         }

@@ -1,11 +1,11 @@
 //! What sort of value an expression gives, as far as that can be known before it runs.
 
 use std::ops::BitOr;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::Checker;
 use crate::builtin::BuiltinType;
-use crate::shape::{TypeRef, Typing};
+use crate::effective::{TypeRef, Typing};
 use crate::yaml::{Node, ScalarKind, Span};
 use crate::{Code, Fault};
 
@@ -81,14 +81,14 @@ impl BitOr for Classes {
 
 /// What is known of the result of an expression.
 #[derive(Clone)]
-pub(super) struct Outcome<'p> {
+pub(super) struct Outcome {
     pub classes: Classes,
-    pub typing: Option<Rc<Typing<'p>>>,
+    pub typing: Option<Arc<Typing>>,
     /// It is an input that may be left out.
     pub is_optional: bool,
 }
 
-impl Outcome<'_> {
+impl Outcome {
     pub const UNKNOWN: Self = Self::of(Classes::ANY);
 
     pub const fn of(classes: Classes) -> Self {
@@ -96,9 +96,9 @@ impl Outcome<'_> {
     }
 }
 
-impl<'p> Checker<'_, 'p> {
+impl<'p> Checker<'p> {
     pub(super) fn classes(&self, of: TypeRef) -> Classes {
-        match self.shapes.base(of) {
+        match self.types.base(of) {
             Some(BuiltinType::String) => Classes::STRING,
             Some(BuiltinType::Integer) => Classes::INTEGER,
             Some(BuiltinType::Float) => Classes::FLOAT,
@@ -110,20 +110,24 @@ impl<'p> Checker<'_, 'p> {
             Some(BuiltinType::List | BuiltinType::Range) => Classes::LIST,
             Some(BuiltinType::Map) => Classes::MAP,
             Some(_) => Classes::SCALAR,
-            None if self.shapes.of_type(of).is_some_and(|shape| !shape.properties.is_empty()) => {
+            None if self
+                .types
+                .of_type(of)
+                .is_some_and(|effective| !effective.properties.is_empty()) =>
+            {
                 Classes::MAP
             }
             None => Classes::ANY,
         }
     }
 
-    pub(super) fn outcome(&self, typing: Option<&Rc<Typing<'p>>>) -> Outcome<'p> {
+    pub(super) fn outcome(&self, typing: Option<&Arc<Typing>>) -> Outcome {
         let classes = typing.map_or(Classes::ANY, |typing| self.classes(typing.of));
         Outcome { typing: typing.cloned(), ..Outcome::of(classes) }
     }
 
     /// Such as "`Port`" or "a string".
-    pub(super) fn describe(&self, found: &Outcome<'p>) -> String {
+    pub(super) fn describe(&self, found: &Outcome) -> String {
         match &found.typing {
             Some(typing) => format!("`{}`", self.notation(typing)),
             None if found.classes.meets(Classes::STRING) => "a string".to_owned(),
@@ -132,8 +136,9 @@ impl<'p> Checker<'_, 'p> {
         }
     }
 
-    fn notation(&self, typing: &Typing<'p>) -> String {
-        let name = self.shapes.name(typing.of);
+    fn notation(&self, typing: &Typing) -> String {
+        let written = typing.type_name.as_ref().filter(|_| typing.of == TypeRef::Unknown);
+        let name = written.map_or(self.types.name(typing.of), |name| &name.value);
         typing
             .entry
             .as_ref()
@@ -141,7 +146,7 @@ impl<'p> Checker<'_, 'p> {
     }
 
     /// Whether a result can be a value of `wanted`.
-    pub(super) fn can_be(&self, found: &Outcome<'p>, wanted: &Typing<'p>) -> bool {
+    pub(super) fn can_be(&self, found: &Outcome, wanted: &Typing) -> bool {
         // Collection types may hold themselves.
         const DEEPEST: usize = 8;
         let (mut found, mut wanted) = (found.clone(), wanted);
@@ -155,26 +160,25 @@ impl<'p> Checker<'_, 'p> {
                 return false;
             }
             let Some(typing) = &found.typing else { break };
-            let is_complex =
-                |of| self.shapes.base(of).is_none() && self.classes(of) == Classes::MAP;
+            let is_complex = |of| self.types.base(of).is_none() && self.classes(of) == Classes::MAP;
             if (is_complex(typing.of) && is_complex(wanted.of))
                 || (classes == Classes::SCALAR && found.classes == classes)
             {
                 let is_older = [typing.of, wanted.of]
                     .iter()
-                    .any(|of| self.shapes.base(*of).is_some_and(BuiltinType::is_legacy));
+                    .any(|of| self.types.base(*of).is_some_and(BuiltinType::is_legacy));
                 return is_older
-                    || self.shapes.may_derive(typing.of, wanted.of)
-                    || self.shapes.may_derive(wanted.of, typing.of);
+                    || self.types.may_derive(typing.of, wanted.of)
+                    || self.types.may_derive(wanted.of, typing.of);
             }
-            let Some(entry) = self.shapes.entry_of(wanted) else { break };
-            (found, wanted) = (self.outcome(self.shapes.entry_of(typing)), entry);
+            let Some(entry) = self.types.entry_of(wanted) else { break };
+            (found, wanted) = (self.outcome(self.types.entry_of(typing)), entry);
         }
         true
     }
 
     /// Reports a result that cannot be a value of `wanted`. Returns whether it can.
-    pub(super) fn expect(&mut self, span: Span, found: &Outcome<'p>, wanted: &Typing<'p>) -> bool {
+    pub(super) fn expect(&mut self, span: Span, found: &Outcome, wanted: &Typing) -> bool {
         if self.can_be(found, wanted) {
             return true;
         }

@@ -1,24 +1,26 @@
 //! Data types: what each may hold, given the built-in type that it derives from.
 
-use std::rc::Rc;
-
 use super::{Checker, Scope};
 use crate::builtin::BuiltinType;
-use crate::model::Definition;
-use crate::shape::{TypeRef, Typing, Units};
-use crate::yaml::{Entry, Node, Span};
-use crate::{Code, DefId, Fault};
+use crate::effective::{TypeRef, Typing, Units};
+use crate::model::{Definition, Expr};
+use crate::yaml::{Entry, Node, Span, Text};
+use crate::{Code, DefId, Dialect, Fault};
 
 const SCALAR_KEYS: [&str; 4] = ["units", "prefixes", "canonical_unit", "data_type"];
 
-impl<'p> Checker<'_, 'p> {
+impl<'p> Checker<'p> {
     pub(super) fn data_type(&mut self, id: DefId) {
-        let (definition, shape) = (self.program.definition(id), self.shapes.of(id));
+        let (definition, effective) = (self.program.definition(id), self.types.of(id));
         let (name, body) = (&definition.name, &definition.node);
-        if let Some(typing) = &shape.typing {
-            let own = Rc::new(Typing { of: TypeRef::Defined(id), ..Typing::clone(typing) });
-            let inherited = self.shapes.inherited(id).typing.as_deref();
+        if let Some(typing) = &effective.typing {
+            let own = typing.retyped(TypeRef::Defined(id));
+            let inherited = self.types.inherited(id).typing.as_deref();
             self.schema(&definition.schema, &own, inherited, &Scope::default());
+        }
+        if let Some(parent) = &definition.parent {
+            let of = self.types.type_ref(self.file, definition.kind, Some(parent), TypeRef::Absent);
+            self.needs_entry_schema(parent, of, &definition.schema);
         }
         if let Some((base, entry)) = self.program.builtin_base(id).zip(body.entry("properties")) {
             let message =
@@ -30,9 +32,9 @@ impl<'p> Checker<'_, 'p> {
             );
         }
         let scalar_key = body.entries().iter().find(|entry| SCALAR_KEYS.contains(&entry.name()));
-        match (&shape.units, scalar_key) {
+        match (&effective.units, scalar_key) {
             (Some(units), _) => {
-                self.scalar_type(definition, units, self.shapes.inherited(id).units.as_deref())
+                self.scalar_type(definition, units, self.types.inherited(id).units.as_deref())
             }
             _ if self.program.is_open(id) => {}
             (None, Some(entry)) => {
@@ -68,18 +70,18 @@ impl<'p> Checker<'_, 'p> {
     fn scalar_type(
         &mut self,
         definition: &'p Definition,
-        units: &Units<'p>,
-        inherited: Option<&Units<'p>>,
+        units: &Units,
+        inherited: Option<&Units>,
     ) {
         let body = &definition.node;
-        let faults = self.faults.len();
+        let errors = self.log.errors;
         if let Some(node) =
-            body.get("data_type").filter(|_| !matches!(units.number, TypeRef::Unknown(_)))
+            body.get("data_type").filter(|_| !matches!(units.number, TypeRef::Unknown))
         {
             let is_number = [BuiltinType::Integer, BuiltinType::Float]
                 .map(TypeRef::Builtin)
                 .iter()
-                .any(|base| self.shapes.may_derive(units.number, *base));
+                .any(|base| self.types.may_derive(units.number, *base));
             if !is_number {
                 return self.invalid(
                     node.span,
@@ -105,7 +107,7 @@ impl<'p> Checker<'_, 'p> {
         }
         let is_misshapen =
             |key| body.get(key).is_some_and(|node| !node.is_map() && !node.is_null());
-        if self.faults.len() > faults || is_misshapen("units") || is_misshapen("prefixes") {
+        if self.log.errors > errors || is_misshapen("units") || is_misshapen("prefixes") {
             return;
         }
         match (
@@ -140,13 +142,17 @@ impl<'p> Checker<'_, 'p> {
         );
     }
 
-    fn multiplier(&mut self, key: &str, entry: &'p Entry, units: &Units<'p>) {
+    fn multiplier(&mut self, key: &str, entry: &'p Entry, units: &Units) {
         if entry.name().contains(char::is_whitespace) || (key == "units" && entry.name().is_empty())
         {
             self.invalid(entry.key.span, "a unit is one word", "remove the spaces");
         }
         match entry.value.as_number() {
-            Some(_) => self.value(&entry.value, &Typing::of(units.number), &Scope::default()),
+            Some(_) => self.value(
+                &Expr::new(&entry.value, Dialect::V2_0),
+                &Typing::of(units.number),
+                &Scope::default(),
+            ),
             None => self.invalid(
                 entry.value.span,
                 format!("expected a multiplier, found {}", entry.value.describe()),
@@ -156,10 +162,10 @@ impl<'p> Checker<'_, 'p> {
     }
 
     /// The rules for the type that first gives the units.
-    fn canonical_unit(&mut self, definition: &'p Definition, units: &Units<'p>) {
+    fn canonical_unit(&mut self, definition: &'p Definition, units: &Units) {
         let body = &definition.node;
         let at = |key| body.entry(key).map_or(definition.name.span, |entry| entry.key.span);
-        let ones = |table: &rpds::RedBlackTreeMap<&str, f64>| {
+        let ones = |table: &rpds::RedBlackTreeMapSync<Text, f64>| {
             table.values().filter(|multiplier| **multiplier == 1.0).count()
         };
         if units.units.is_empty() {
@@ -173,7 +179,8 @@ impl<'p> Checker<'_, 'p> {
             );
         } else if !units.prefixes.is_empty() && ones(&units.prefixes) == 0 {
             self.invalid(at("prefixes"), "no prefix has the multiplier 1", "add `\"\": 1`");
-        } else if let Some((unit, node)) = units.canonical.zip(body.get("canonical_unit")) {
+        } else if let Some((unit, node)) = units.canonical.as_ref().zip(body.get("canonical_unit"))
+        {
             match units.multiplier(unit) {
                 Some(1.0) => {}
                 Some(_) => self.invalid(

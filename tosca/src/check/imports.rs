@@ -6,9 +6,9 @@ use rustc_hash::FxHashSet;
 use super::Checker;
 use crate::program::{Imported, Lookup};
 use crate::yaml::Span;
-use crate::{Code, DefId, Fault, FileId};
+use crate::{Code, DefId, Fault, FileId, Origin};
 
-impl Checker<'_, '_> {
+impl Checker<'_> {
     pub(super) fn older_imports(&mut self) {
         let file = self.program.file(self.file);
         for (import, imported) in file.document.imports.iter().zip(&file.imports) {
@@ -26,9 +26,25 @@ impl Checker<'_, '_> {
 
     pub(super) fn shadowed_imports(&mut self) {
         let (program, file) = (self.program, self.file);
-        if program.scope(file).nth(1).is_none() {
+        let is_v2 = program.document(file).dialect.is_v2();
+        if is_v2 && program.scope(file).nth(1).is_none() {
             return;
         }
+        let is_normative = |id: DefId| program.unit(program.home(id)).origin == Origin::Normative;
+        // Libraries of 1.x often hold copies of each other's types.
+        let is_hidden =
+            |id: DefId, other: DefId| match (is_v2, program.sees(file, program.file_of(other))) {
+                (true, is_imported) => is_imported,
+                (false, true) => program.definition(id).node != program.definition(other).node,
+                // Whoever defines the root of the family as well has a copy of the Simple Profile.
+                (false, false) => {
+                    is_normative(other)
+                        && program.lineage(other).last().is_some_and(|root| {
+                            program.named(program.kind(root), &program.definition(root).name).len()
+                                == 1
+                        })
+                }
+            };
         let is_profile = |file: FileId| {
             let entry = program.entry(program.file(file).unit).unwrap_or(file);
             [file, entry].iter().any(|file| program.document(*file).profile.is_some())
@@ -39,9 +55,8 @@ impl Checker<'_, '_> {
             if self.spend(namesakes.len() - 1, definition.name.span).is_none() {
                 return;
             }
-            let Some(&other) = namesakes
-                .iter()
-                .find(|other| **other != id && program.sees(file, program.file_of(**other)))
+            let Some(&other) =
+                namesakes.iter().find(|other| **other != id && is_hidden(id, **other))
             else {
                 continue;
             };
@@ -51,26 +66,28 @@ impl Checker<'_, '_> {
             } else {
                 Code::NonportableForm
             };
-            let message = format!(
-                "`{}` hides an imported {} of the same name",
-                definition.name,
-                definition.kind.noun()
-            );
-            let fault = Fault::new(code, definition.name.span, message)
-                .label("this one wins")
-                .note(format!("the other is defined {}", self.place(other)))
-                .help("rename it, or give the import a `namespace`");
-            self.report(fault);
+            let (name, noun) = (&definition.name, definition.kind.noun());
+            let (message, note, help) = if is_normative(other) {
+                let note =
+                    format!("the other is defined by {}", program.unit_name(program.home(other)));
+                (format!("`{name}` hides a normative {noun} of the same name"), note, "rename it")
+            } else {
+                let message = format!("`{name}` hides an imported {noun} of the same name");
+                let note = format!("the other is defined {}", self.place(other));
+                (message, note, "rename it, or give the import a `namespace`")
+            };
+            let fault =
+                Fault::new(code, name.span, message).label("this one wins").note(note).help(help);
+            if is_v2 { self.report(fault) } else { self.report_sparingly("hidden", fault) }
         }
     }
 
     /// Names that two imports of the root define. Those that are used have been reported there.
     pub(super) fn unused_clashes(&mut self) {
         let (program, root) = (self.program, self.file);
-        if !program.document(root).dialect.is_v2() {
-            return;
-        }
+        let is_v2 = program.document(root).dialect.is_v2();
         let reported: FxHashSet<String> = self
+            .log
             .faults
             .iter()
             .filter(|(_, fault)| fault.code == Code::NameClash)
@@ -81,7 +98,7 @@ impl Checker<'_, '_> {
             let (kind, name) = (program.kind(id), &*program.definition(id).name);
             if program.named(kind, name).len() > 1
                 && seen.insert((kind, name))
-                && let Lookup::Ambiguous(candidates) = program.lookup(root, kind, name)
+                && let Lookup::Ambiguous(candidates) = program.lookup_qualified(root, kind, name)
             {
                 let span =
                     self.import_leading_to(program.file_of(candidates[candidates.len() - 1]));
@@ -91,13 +108,18 @@ impl Checker<'_, '_> {
                 };
                 let are_versions = program.home(candidates[0]) != program.home(candidates[1])
                     && profile(&candidates[0]) == profile(&candidates[1]);
-                let code = if are_versions || program.document(root).bindings.is_some() {
+                let code = if !is_v2 || are_versions || program.document(root).bindings.is_some() {
                     Code::ShadowedImport
                 } else {
                     Code::NameClash
                 };
                 let fault = self.clash(code, span, &candidates);
-                if !reported.contains(&fault.message) {
+                let differs = |id: &DefId| {
+                    program.definition(*id).node != program.definition(candidates[0]).node
+                };
+                if !is_v2 && candidates.iter().any(differs) {
+                    self.report_sparingly("clash", fault.label("the last import wins"));
+                } else if is_v2 && !reported.contains(&fault.message) {
                     self.report(fault);
                 }
             }

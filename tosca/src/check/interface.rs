@@ -2,24 +2,33 @@
 
 use super::property::Group;
 use super::{Checker, Scope};
-use crate::model::{Artifact, ArtifactUse, Implementation, Interface, Members, Name, Operation};
-use crate::shape::{InterfaceShape, OperationShape, Table, TypeRef, Typing};
-use crate::yaml::Node;
+use crate::effective::{EffectiveInterface, EffectiveOperation, Table, TypeRef, Typing};
+use crate::model::{Artifact, ArtifactUse, Implementation, Interface, Members, Operation};
+
 use crate::{Code, Fault, Kind};
 
-impl<'p> Checker<'_, 'p> {
+impl<'p> Checker<'p> {
     /// `refined` names the relationship type if a requirement refines its interfaces, and may add none.
     pub(super) fn interfaces(
         &mut self,
         refined: Option<&str>,
         items: &'p Members<Interface>,
-        table: &Table<'p, InterfaceShape<'p>>,
+        table: &Table<EffectiveInterface>,
         scope: &Scope<'p>,
     ) {
         for (name, item) in items {
-            let Some((now, before)) = table.declared(name) else { continue };
+            let Some(now) = table.get(name) else { continue };
+            let before = now.refined();
             match (before, refined) {
-                (Some(before), _) => self.refines_type(item.type_name.as_ref(), now.of, before.of),
+                (Some(before), _) => {
+                    self.refines_type(item.type_name.as_ref(), now.of, before.of);
+                    self.retyped_values(
+                        item.type_name.as_ref().filter(|_| now.of != before.of),
+                        &item.inputs,
+                        &now.inputs,
+                        &before.inputs,
+                    );
+                }
                 _ if table.is_open() => {}
                 (None, Some(owner)) => {
                     self.refines_nothing((owner, "interface"), table, items, &item.name)
@@ -37,11 +46,11 @@ impl<'p> Checker<'_, 'p> {
         }
     }
 
-    pub(super) fn interface_type(&mut self, item: &'p Interface, shape: &InterfaceShape<'p>) {
+    pub(super) fn interface_type(&mut self, item: &'p Interface, effective: &EffectiveInterface) {
         let scope = &Scope::default();
-        self.properties(Group::Parameters, &item.inputs, &shape.inputs, scope);
-        self.operations(None, &item.operations, &shape.operations, scope);
-        self.operations(None, &item.notifications, &shape.notifications, scope);
+        self.properties(Group::Parameters, &item.inputs, &effective.inputs, scope);
+        self.operations(None, &item.operations, &effective.operations, scope);
+        self.operations(None, &item.notifications, &effective.notifications, scope);
         let outputs = item
             .operations
             .values()
@@ -65,15 +74,16 @@ impl<'p> Checker<'_, 'p> {
     /// `refined` is the interface type that must have each of them, and their noun.
     fn operations(
         &mut self,
-        refined: Option<(TypeRef<'p>, &str)>,
+        refined: Option<(TypeRef, &str)>,
         items: &'p Members<Operation>,
-        table: &Table<'p, OperationShape<'p>>,
+        table: &Table<EffectiveOperation>,
         scope: &Scope<'p>,
     ) {
         for (name, item) in items {
-            let Some((now, before)) = table.declared(name) else { continue };
+            let Some(now) = table.get(name) else { continue };
+            let before = now.refined();
             if let Some((of, noun)) = refined.filter(|_| before.is_none() && !table.is_open()) {
-                self.refines_nothing((self.shapes.name(of), noun), table, items, &item.name);
+                self.refines_nothing((self.types.name(of), noun), table, items, &item.name);
             }
             self.properties(Group::Parameters, &item.inputs, &now.inputs, scope);
             self.properties(Group::Parameters, &item.outputs, &now.outputs, scope);
@@ -83,7 +93,7 @@ impl<'p> Checker<'_, 'p> {
 
     pub(super) fn implementation(
         &mut self,
-        implementation: Option<&'p Implementation>,
+        implementation: Option<&Implementation>,
         scope: &Scope<'p>,
     ) {
         for used in implementation.into_iter().flat_map(Implementation::uses) {
@@ -93,40 +103,40 @@ impl<'p> Checker<'_, 'p> {
         }
     }
 
-    pub(super) fn artifact(&mut self, artifact: &'p Artifact, scope: &Scope<'p>) {
-        let of = self.shapes.type_ref(
+    pub(super) fn artifact(&mut self, artifact: &Artifact, scope: &Scope<'p>) {
+        let of = self.types.type_ref(
             self.file,
             Kind::Artifact,
             artifact.type_name.as_deref(),
             TypeRef::Absent,
         );
-        let (shape, owner) = (self.shapes.of_type(of), self.shapes.name(of));
-        let assigned = artifact.node.get("properties").map_or(&[][..], Node::entries);
+        let (effective, owner) = (self.types.of_type(of), self.types.name(of));
+        let assigned = &artifact.properties;
         // An operation's inputs are in scope for its artifacts, so the service's are not all there is.
         let scope = &Scope { inputs: None, ..scope.clone() };
-        for entry in assigned {
-            let slot = shape.zip(Name::of(&entry.key)).and_then(|(shape, name)| {
+        for (name, value) in assigned {
+            let defined = effective.and_then(|effective| {
                 // An artifact type that declares none leaves its properties to the artifact's processor (12.1).
-                let code = if shape.properties.is_empty() {
+                let code = if effective.properties.is_empty() {
                     Code::NonportableForm
                 } else {
                     Code::UnknownMember
                 };
-                self.member(code, (owner, "property"), &shape.properties, &name).zip(Some(name))
+                self.member(code, (owner, "property"), &effective.properties, name)
             });
-            match slot {
-                Some((slot, name)) => self.assign(&name, &entry.value, slot, scope),
-                None => self.value(&entry.value, &Typing::of(TypeRef::Absent), scope),
+            match defined {
+                Some(defined) => self.assign(name, value, defined, scope),
+                None => self.value(value, &Typing::of(TypeRef::Absent), scope),
             }
         }
-        if let Some((shape, at)) = shape.zip(artifact.type_name.as_ref()) {
+        if let Some((effective, at)) = effective.zip(artifact.type_name.as_ref()) {
             let names: rustc_hash::FxHashSet<&str> =
-                assigned.iter().map(|entry| entry.name()).collect();
+                assigned.iter().map(|(name, _)| &**name).collect();
             self.missing_values(
                 at.span,
                 "this artifact",
                 "property",
-                shape.properties.wanting().filter(|name| !names.contains(name)),
+                effective.properties.wanting().filter(|name| !names.contains(name)),
             );
         }
     }

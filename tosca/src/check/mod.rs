@@ -1,17 +1,20 @@
 //! The static checker. Each construct has its own file.
 //!
-//! Grammar is checked when a file is read. What needs other definitions is checked here, on their
-//! [shapes](crate::shape). Where a type is not known, nothing is said of what depends on it.
+//! Grammar is checked when a file is read. What needs other definitions is checked here, on the
+//! [effective types](crate::effective). Where a type is not known, nothing is said of what depends on it.
 
+mod analysis;
 mod assignment;
 mod builtin_call;
 mod call;
 mod classes;
+mod cycles;
 mod data_type;
-mod evaluate;
 mod imports;
 mod interface;
+mod log;
 mod path;
+mod probe;
 mod property;
 mod query;
 mod references;
@@ -22,52 +25,31 @@ mod service;
 mod substitution;
 mod target;
 mod types;
+mod validation;
 mod value;
 mod workflow;
 
-use std::cell::LazyCell;
-use std::rc::Rc;
+use std::sync::Arc;
 
-use regex::Regex;
+pub use analysis::{Analysis, Referent, Valid, analyze, validate};
+pub use probe::{Answer, Fulfilment, Probe};
 use rustc_hash::FxHashMap;
 
+use crate::diagnostic::Reason;
+use crate::effective::{Member, Properties, Refinable, Source, Table, Types, Typing};
+use crate::evaluate::{DeclaredFunctions, Evaluator};
 use crate::model::{Members, Name, Service};
-use crate::shape::{Part, Shapes, SignatureShape, Site, Slots, Table, Typing};
-use crate::yaml::{Span, Text};
-use crate::{Code, DefId, Fault, FileId, Origin, Program, Report, closest};
+use crate::yaml::Span;
+use crate::{Code, Fault, FileId, Origin, Program, Report, closest};
 use path::Entity;
 
 /// Checks the root unit, with the files that it imports by URL.
 ///
 /// Other profiles are not checked here: only what keeps them from loading is reported.
 pub fn check(program: &Program) -> Report {
-    // A bundle or a 1.x file often needs none.
-    let build_shapes = || Shapes::new(program);
-    let shapes = LazyCell::new(&build_shapes as _);
-    let text_bytes: usize =
-        program.files().map(|file| program.document(file).yaml.text.len()).sum();
-    let mut checker = Checker {
-        program,
-        shapes: &shapes,
-        file: program.root(),
-        faults: program.load_faults().to_vec(),
-        steps_left: Some(5_000_000 + 16 * text_bytes),
-        suggestion_steps_left: 1_000_000,
-        patterns: FxHashMap::default(),
-        signatures: FxHashMap::default(),
-    };
-    for file in program.files() {
-        checker.file = file;
-        if is_checked(program, file) || !program.document(file).is_readable {
-            checker.check_file();
-        }
-    }
-    checker.file = program.root();
-    checker.two_versions();
-    checker.unused_clashes();
-    checker.faults.extend(crate::bind::check(program));
-    checker.drop_consequences_of_syntax_errors();
-    checker.faults.into_iter().map(|(file, fault)| program.diagnose(file, fault)).collect()
+    let mut checker = Checker::new(program, None);
+    checker.check_program();
+    checker.into_report()
 }
 
 /// Whether `file` is part of what is being checked, and not of a profile that it depends on.
@@ -76,41 +58,83 @@ pub fn is_checked(program: &Program, file: FileId) -> bool {
         || matches!(program.unit_of(file).origin, Origin::Remote(_))
 }
 
-struct Checker<'a, 'p> {
+struct Checker<'p> {
     program: &'p Program,
-    shapes: &'a LazyCell<Shapes<'p>, &'a dyn Fn() -> Shapes<'p>>,
+    types: Types<'p>,
+    evaluator: Evaluator<'p>,
     /// The file that is being checked.
     file: FileId,
-    faults: Vec<(FileId, Fault)>,
-    /// Bounds the work that is a product of two sizes, such as values times clauses. `None` once spent.
-    steps_left: Option<usize>,
+    log: log::Log,
+    /// `None` if only the report is wanted.
+    findings: Option<analysis::Findings>,
+    /// For each form that is reported sparingly: how often a file has it, and the last fault to show.
+    repeats: FxHashMap<(FileId, &'static str), (usize, Option<Fault>)>,
+    out_of_budget_at: Option<(FileId, Span)>,
     suggestion_steps_left: usize,
-    /// `None` for one that the `regex` crate cannot read.
-    patterns: FxHashMap<Text, Option<Regex>>,
-    signatures: FxHashMap<DefId, Rc<[SignatureShape<'p>]>>,
 }
 
 /// What the functions in an expression refer to.
 #[derive(Clone, Default)]
 struct Scope<'p> {
     /// `SELF`, if it is known.
-    this: Option<Rc<Entity<'p>>>,
+    this: Option<Arc<Entity>>,
     /// `$value`, in a validation clause.
-    value: Option<Rc<Typing<'p>>>,
+    value: Option<Arc<Typing>>,
     service: Option<&'p Service>,
-    inputs: Option<Rc<Slots<'p>>>,
-    workflow_inputs: Option<Rc<Slots<'p>>>,
-    /// Set while a constant is tried against a signature: the calls in it are checked elsewhere.
+    inputs: Option<Arc<Properties>>,
+    workflow_inputs: Option<Arc<Properties>>,
+    /// Set while a value is tried against a second type: the calls in it are checked elsewhere.
     is_trial: bool,
 }
 
-impl<'p> Scope<'p> {
-    fn with_self(&self, this: Option<Entity<'p>>) -> Self {
-        Self { this: this.map(Rc::new), ..self.clone() }
+impl Scope<'_> {
+    const TRIAL: Self = Self {
+        this: None,
+        value: None,
+        service: None,
+        inputs: None,
+        workflow_inputs: None,
+        is_trial: true,
+    };
+
+    fn with_self(&self, this: Option<Entity>) -> Self {
+        Self { this: this.map(Arc::new), ..self.clone() }
     }
 }
 
-impl<'p> Checker<'_, 'p> {
+impl<'p> Checker<'p> {
+    fn new(program: &'p Program, functions: Option<&'p dyn DeclaredFunctions>) -> Self {
+        Self {
+            program,
+            types: program.types(),
+            evaluator: Evaluator::new(program, functions),
+            file: program.root(),
+            log: Default::default(),
+            findings: None,
+            repeats: FxHashMap::default(),
+            out_of_budget_at: None,
+            suggestion_steps_left: 1_000_000,
+        }
+    }
+
+    fn check_program(&mut self) {
+        let program = self.program;
+        for file in program.files() {
+            self.file = file;
+            if is_checked(program, file) || !program.document(file).is_readable {
+                self.check_file();
+            }
+        }
+        self.file = program.root();
+        self.two_versions();
+        self.unused_clashes();
+        for (file, fault) in
+            program.load_faults().iter().cloned().chain(crate::bind::check(program))
+        {
+            self.report_in(file, fault);
+        }
+    }
+
     fn check_file(&mut self) {
         let document = self.program.document(self.file);
         // An import takes a file's types and never its template, which counts only in a root.
@@ -124,59 +148,33 @@ impl<'p> Checker<'_, 'p> {
         }
         self.references(outside(&document.references, skipped.map(|service| &service.references)));
         self.undeclared_functions(outside(&document.calls, skipped.map(|service| &service.calls)));
+        self.shadowed_imports();
+        let walk = |checker: &mut Self| {
+            checker.program.definitions_in(checker.file).for_each(|id| checker.definition(id));
+            own.into_iter().for_each(|service| checker.service(service));
+        };
         if document.dialect.is_v2() {
             self.older_imports();
-            self.shadowed_imports();
-            self.program.definitions_in(self.file).for_each(|id| self.definition(id));
-            own.into_iter().for_each(|service| self.service(service));
+            return walk(self);
+        }
+        // The rules below are those of 2.0. In a 1.x file they only find out what names refer to.
+        if self.findings.is_some() {
+            let kept = (std::mem::take(&mut self.log), self.repeats.clone(), self.out_of_budget_at);
+            walk(self);
+            (self.log, self.repeats, self.out_of_budget_at) = kept;
+        }
+        let is_skipped = |span: &Span| {
+            skipped
+                .and(document.template.as_ref())
+                .is_some_and(|template| template.span.contains(*span))
+        };
+        for span in document.unchecked_values.iter().filter(|span| !is_skipped(span)) {
+            self.not_checked(*span, Reason::Dialect);
         }
     }
 
-    /// What the lines lost to a syntax error seem to leave missing is no fault of its own.
-    fn drop_consequences_of_syntax_errors(&mut self) {
-        let program = self.program;
-        let documents = program.files().map(|file| program.document(file));
-        let damaged: Vec<_> =
-            documents.filter(|each| !each.yaml.skipped.is_empty()).take(16).collect();
-        if damaged.is_empty() {
-            return;
-        }
-        self.faults.retain(|(file, fault)| {
-            let document = program.document(*file);
-            let written = document.yaml.text.get(fault.span.range()).unwrap_or_default();
-            let name =
-                written.trim_matches(['"', '\'', '$']).rsplit(':').next().unwrap_or_default();
-            match fault.code {
-                Code::YamlSyntax => true,
-                _ if document.is_damaged(fault.span) => false,
-                Code::UnknownType
-                | Code::UndefinedType
-                | Code::UnknownNamespace
-                | Code::UnknownRepository
-                | Code::UndeclaredFunction
-                | Code::UnknownName => !damaged.iter().any(|each| each.may_have_lost(name)),
-                _ => true,
-            }
-        });
-    }
-
-    fn site(&self) -> Site {
-        Site { file: self.file, owner: None }
-    }
-
-    fn report(&mut self, fault: Fault) {
-        self.faults.push((self.file, fault));
-    }
-
-    /// Takes `steps` from the budget. Returns `None` if the work at `span` must be left out.
-    fn spend(&mut self, steps: usize, span: Span) -> Option<()> {
-        self.steps_left = self.steps_left?.checked_sub(steps);
-        if self.steps_left.is_none() {
-            let message =
-                "validation clauses and matching take too long, and are not checked from here on";
-            self.report(Fault::new(Code::IncompleteCheck, span, message));
-        }
-        self.steps_left.map(drop)
+    fn source(&self) -> Source {
+        Source { file: self.file, owner: None }
     }
 
     /// The likeliest of `candidates`. A run with thousands of faults stops looking.
@@ -210,38 +208,52 @@ impl<'p> Checker<'_, 'p> {
             fault = fault.help(format!("it has: {}", first.join(", ")));
         }
         let suggestion = self.suggestion(name, first.into_iter().chain(known));
-        self.report(fault.suggest(suggestion));
+        // A unit, or an operation after its interface, is only a part of its scalar.
+        let written = self.program.document(self.file).yaml.text.get(name.span.range());
+        let written = written.unwrap_or_default().trim_matches(['"', '\'']);
+        let (before, after) = written.rsplit_once(&**name).unwrap_or_default();
+        self.report(fault.suggest_within(suggestion, |near| format!("{before}{near}{after}")));
     }
 
     /// Reports a refinement, one of `items`, of a member that `owner` does not have.
-    fn refines_nothing<T: Part + Clone, M>(
+    fn refines_nothing<T: Refinable, M>(
         &mut self,
         (owner, noun): (&str, &str),
-        table: &Table<'p, T>,
+        table: &Table<T>,
         items: &Members<M>,
         name: &Name,
     ) {
         const MOST_SEARCHED: usize = 200;
         let known = table.names().take(MOST_SEARCHED).filter(|known| {
             !items.contains_key(*known)
-                || table.declared(known).is_some_and(|(_, before)| before.is_some())
+                || table.get(known).is_some_and(|member| member.refined().is_some())
         });
         self.absent(Code::UnknownMember, &format!("`{owner}`"), noun, name, known);
     }
 
     /// The member called `name`. If there is surely none, that is reported with `code`.
-    fn member<'t, T: Part + Clone>(
+    fn member<'t, T: Refinable>(
         &mut self,
         code: Code,
         (owner, noun): (&str, &str),
-        table: &'t Table<'p, T>,
+        table: &'t Table<T>,
         name: &Name,
-    ) -> Option<&'t T> {
+    ) -> Option<&'t Member<T>> {
         let member = table.get(name);
-        if member.is_none() && !table.is_open() {
-            self.absent(code, &format!("`{owner}`"), noun, name, table.names());
+        match member {
+            Some(member) => self.refers_to_member(name, member),
+            None if table.is_open() => {}
+            None => self.absent(code, &format!("`{owner}`"), noun, name, table.names()),
         }
         member
+    }
+
+    fn refers_to_member<T>(&mut self, name: &Name, member: &Member<T>) {
+        let (Source { file, owner }, span) = (member.declaration.source, member.declaration.span);
+        self.refers(
+            name.span,
+            owner.map_or(Referent::Parameter(span), |owner| Referent::Member { owner, file, span }),
+        );
     }
 }
 

@@ -1,36 +1,35 @@
 //! TOSCA paths (10.3), followed through types and templates.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::classes::Classes;
 use super::{Checker, Scope};
-use crate::model::{Call, Name};
-use crate::shape::{RequirementShape, Shapes, Slots, TypeRef, Typing};
-use crate::yaml::Node;
+use crate::effective::{EffectiveRequirement, Properties, TypeRef, Types, Typing};
+use crate::model::Expr;
 use crate::{Code, Fault, Kind};
 
 /// A node, relationship or capability that a path can reach.
 #[derive(Clone)]
-pub(super) struct Entity<'p> {
-    of: TypeRef<'p>,
-    properties: Slots<'p>,
-    attributes: Slots<'p>,
+pub(super) struct Entity {
+    of: TypeRef,
+    properties: Properties,
+    attributes: Properties,
     /// It has just this type. Otherwise it may have a derived one, with more members.
     is_exact: bool,
-    role: Role<'p>,
+    role: Role,
 }
 
 #[derive(Clone)]
-enum Role<'p> {
+enum Role {
     Node,
-    Relationship { source: Option<Rc<Entity<'p>>>, target: TypeRef<'p>, capability: TypeRef<'p> },
+    Relationship { source: Option<Arc<Entity>>, target: TypeRef, capability: TypeRef },
     Capability,
 }
 
-impl<'p> Entity<'p> {
-    pub fn of_type(shapes: &Shapes<'p>, of: TypeRef<'p>) -> Option<Self> {
-        let shape = shapes.of_type(of)?;
-        let role = match shapes.program.kind(of.id()?) {
+impl Entity {
+    pub fn of_type(types: Types, of: TypeRef) -> Option<Self> {
+        let effective = types.of_type(of)?;
+        let role = match types.program.kind(of.id()?) {
             Kind::Node => Role::Node,
             Kind::Capability => Role::Capability,
             _ => Role::Relationship {
@@ -41,8 +40,8 @@ impl<'p> Entity<'p> {
         };
         Some(Self {
             of,
-            properties: shape.properties.clone(),
-            attributes: shape.attributes.clone(),
+            properties: effective.properties.clone(),
+            attributes: effective.attributes.clone(),
             is_exact: false,
             role,
         })
@@ -54,19 +53,18 @@ impl<'p> Entity<'p> {
 
     /// The relationship that fulfils `requirement`.
     pub fn relationship(
-        shapes: &Shapes<'p>,
-        requirement: &RequirementShape<'p>,
+        types: Types,
+        requirement: &EffectiveRequirement,
         source: Option<Self>,
     ) -> Self {
-        let own = shapes.with_relationship(requirement.clone(), requirement.relationship);
-        let capability =
-            shapes.named_capability(requirement).map_or(own.capability, |each| each.of);
+        let own = types.with_relationship(requirement, requirement.relationship);
+        let capability = types.wanted_capability(requirement);
         Self {
             of: own.relationship,
             properties: own.properties,
             attributes: own.attributes,
             is_exact: false,
-            role: Role::Relationship { source: source.map(Rc::new), target: own.node, capability },
+            role: Role::Relationship { source: source.map(Arc::new), target: own.node, capability },
         }
     }
 
@@ -75,19 +73,14 @@ impl<'p> Entity<'p> {
     }
 }
 
-/// A step that is written out, not computed.
-pub(super) fn word(node: &Node) -> Option<Name> {
-    Name::of(node).filter(|_| Call::of(node).is_none())
-}
-
 /// Passes over an index. Returns it, and the steps after it.
-fn skip_index(steps: &[Node]) -> (Option<&Node>, &[Node]) {
+fn skip_index(steps: &[Expr]) -> (Option<&Expr>, &[Expr]) {
     match steps {
         [index, rest @ ..]
             if !rest.is_empty()
                 && (index.as_integer().is_some()
                     || index.text() == Some("ALL")
-                    || Call::of(index).is_some()) =>
+                    || index.call().is_some()) =>
         {
             (Some(index), rest)
         }
@@ -95,9 +88,9 @@ fn skip_index(steps: &[Node]) -> (Option<&Node>, &[Node]) {
     }
 }
 
-impl<'p> Checker<'_, 'p> {
+impl<'p> Checker<'p> {
     /// Checks the attribute that an output of type `typing` is stored in.
-    pub(super) fn mapping(&mut self, node: &Node, typing: &Rc<Typing<'p>>, scope: &Scope<'p>) {
+    pub(super) fn mapping(&mut self, node: &Expr, typing: &Arc<Typing>, scope: &Scope<'p>) {
         if node.items().len() < 2 {
             let message = format!("expected a path to an attribute, found {}", node.describe());
             return self.report(
@@ -114,24 +107,24 @@ impl<'p> Checker<'_, 'p> {
     /// The type of the property or attribute at the end of a path.
     pub(super) fn member_at(
         &mut self,
-        steps: &[Node],
+        steps: &[Expr],
         is_attribute: bool,
         scope: &Scope<'p>,
-    ) -> Option<Rc<Typing<'p>>> {
+    ) -> Option<Arc<Typing>> {
         let (entity, steps, is_single) = self.follow(steps, scope)?;
         self.member_of(&entity, steps, is_attribute).filter(|_| is_single)
     }
 
     fn member_of(
         &mut self,
-        entity: &Entity<'p>,
-        steps: &[Node],
+        entity: &Entity,
+        steps: &[Expr],
         is_attribute: bool,
-    ) -> Option<Rc<Typing<'p>>> {
-        let name = word(steps.first()?)?;
+    ) -> Option<Arc<Typing>> {
+        let name = steps.first()?.name()?;
         let (attribute, property) = (entity.attributes.get(&name), entity.properties.get(&name));
-        let Some(slot) = attribute.filter(|_| is_attribute).or(property) else {
-            let owner = format!("`{}`", self.shapes.name(entity.of));
+        let Some(defined) = attribute.filter(|_| is_attribute).or(property) else {
+            let owner = format!("`{}`", self.types.name(entity.of));
             let known =
                 entity.properties.names().chain(entity.attributes.names().filter(|_| is_attribute));
             if attribute.is_some() {
@@ -152,17 +145,18 @@ impl<'p> Checker<'_, 'p> {
             }
             return None;
         };
-        self.descend(slot.typing.clone(), &steps[1..], entity.code())
+        self.refers_to_member(&name, defined);
+        self.descend(defined.typing.clone(), &steps[1..], entity.code())
     }
 
     /// Follows a path as far as it leads through the graph. Gives what it reaches, the steps that are
     /// left, and whether it reaches just one.
     pub(super) fn follow<'n>(
         &mut self,
-        steps: &'n [Node],
+        steps: &'n [Expr],
         scope: &Scope<'p>,
-    ) -> Option<(Entity<'p>, &'n [Node], bool)> {
-        let (start, mut steps) = (word(steps.first()?)?, &steps[1..]);
+    ) -> Option<(Entity, &'n [Expr], bool)> {
+        let (start, mut steps) = (steps.first()?.name()?, &steps[1..]);
         let mut is_single = true;
         let mut entity = match (&*start, scope.service) {
             ("SELF", _) => Entity::clone(scope.this.as_ref()?),
@@ -181,7 +175,7 @@ impl<'p> Checker<'_, 'p> {
                 let index;
                 (index, steps) = skip_index(steps);
                 is_single = index.is_none_or(|index| index.text() != Some("ALL"));
-                self.template_entity(service, &start)?
+                self.template_entity(service, &start, index)?
             }
             (_, None) => {
                 let fault = Fault::new(
@@ -194,12 +188,12 @@ impl<'p> Checker<'_, 'p> {
             }
         };
         loop {
-            let (shapes, code, owner) = (self.shapes, entity.code(), self.shapes.name(entity.of));
-            (entity, steps) = match (&entity.role, steps.first().and_then(Node::text), steps) {
+            let (types, code, owner) = (self.types, entity.code(), self.types.name(entity.of));
+            (entity, steps) = match (&entity.role, steps.first().and_then(Expr::literal), steps) {
                 (Role::Node, Some("RELATIONSHIP"), [_, name, rest @ ..]) => {
-                    let table = &shapes.of_type(entity.of)?.requirements;
+                    let table = &types.of_type(entity.of)?.requirements;
                     let requirement =
-                        self.member(code, (owner, "requirement"), table, &word(name)?)?;
+                        self.member(code, (owner, "requirement"), table, &name.name()?)?;
                     let (index, rest) = skip_index(rest);
                     // With no index the specification takes the first, and some processors all.
                     is_single &= index.map_or(requirement.count.1 == Some(1), |index| {
@@ -207,19 +201,16 @@ impl<'p> Checker<'_, 'p> {
                     });
                     // Its source would chain every entity on the path to the one before.
                     (
-                        Entity::relationship(
-                            shapes,
-                            requirement,
-                            Entity::of_type(shapes, entity.of),
-                        ),
+                        Entity::relationship(types, requirement, Entity::of_type(types, entity.of)),
                         rest,
                     )
                 }
                 (Role::Node, Some("CAPABILITY"), [_, name, rest @ ..]) => {
-                    let table = &shapes.of_type(entity.of)?.capabilities;
+                    let table = &types.of_type(entity.of)?.capabilities;
                     let capability =
-                        self.member(code, (owner, "capability"), table, &word(name)?)?.clone();
-                    let (properties, attributes) = (capability.properties, capability.attributes);
+                        self.member(code, (owner, "capability"), table, &name.name()?)?;
+                    let (properties, attributes) =
+                        (capability.properties.clone(), capability.attributes.clone());
                     (
                         Entity {
                             of: capability.of,
@@ -235,10 +226,10 @@ impl<'p> Checker<'_, 'p> {
                     (Entity::clone(source.as_ref()?), rest)
                 }
                 (Role::Relationship { target, .. }, Some("TARGET"), [_, rest @ ..]) => {
-                    (Entity::of_type(shapes, *target)?, rest)
+                    (Entity::of_type(types, *target)?, rest)
                 }
                 (Role::Relationship { capability, .. }, Some("CAPABILITY"), [_, rest @ ..]) => {
-                    (Entity::of_type(shapes, *capability)?, rest)
+                    (Entity::of_type(types, *capability)?, rest)
                 }
                 // Any relationship may lead to a capability.
                 (Role::Capability, Some("RELATIONSHIP"), _) => return None,
@@ -258,28 +249,28 @@ impl<'p> Checker<'_, 'p> {
     /// The type of the part of a value that `steps` select.
     pub(super) fn descend(
         &mut self,
-        typing: Rc<Typing<'p>>,
-        steps: &[Node],
+        typing: Arc<Typing>,
+        steps: &[Expr],
         code: Code,
-    ) -> Option<Rc<Typing<'p>>> {
+    ) -> Option<Arc<Typing>> {
         steps.iter().try_fold(typing, |typing, step| {
-            let (classes, owner) = (self.classes(typing.of), self.shapes.name(typing.of));
-            match self.shapes.base(typing.of) {
+            let (classes, owner) = (self.classes(typing.of), self.types.name(typing.of));
+            match self.types.base(typing.of) {
                 _ if classes == Classes::ANY || step.text() == Some("ALL") => None,
                 None => {
-                    let fields = self.shapes.fields_of(&typing);
-                    self.member(code, (owner, "property"), &fields, &word(step)?)
-                        .map(|slot| slot.typing.clone())
+                    let fields = self.types.fields_of(&typing);
+                    self.member(code, (owner, "property"), &fields, &step.name()?)
+                        .map(|defined| defined.typing.clone())
                 }
                 Some(_)
                     if classes == Classes::MAP
                         || (classes == Classes::LIST
-                            && (step.as_integer().is_some() || word(step).is_none())) =>
+                            && (step.as_integer().is_some() || step.name().is_none())) =>
                 {
-                    self.shapes.entry_of(&typing).cloned()
+                    self.types.entry_of(&typing).cloned()
                 }
                 Some(_) => {
-                    let message = format!("a `{owner}` has no part `{}`", word(step)?);
+                    let message = format!("a `{owner}` has no part `{}`", step.name()?);
                     self.report(Fault::new(code, step.span, message));
                     None
                 }

@@ -1,40 +1,51 @@
 //! Definitions and refinements of properties, attributes and parameters, and their schemas.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::{Checker, Scope};
 use crate::builtin::BuiltinType;
-use crate::model::{Members, Name, Property, Schema};
-use crate::shape::{Slot, Slots, TypeRef, Typing};
-use crate::yaml::Node;
+use crate::effective::{EffectiveProperty, Properties, SourcedExpr, TypeRef, Typing};
+use crate::model::{Expr, Members, Name, Property, Schema};
+
 use crate::{Code, Fault};
 
 /// What a map of definitions is, which decides what a new member needs.
 #[derive(Clone, Copy)]
-pub(super) enum Group<'a, 'p> {
+pub(super) enum Group<'a> {
     Properties,
     /// With the properties beside them, each of which is an attribute too.
-    Attributes(&'a Slots<'p>),
+    Attributes(&'a Properties),
     /// They need no type.
     Parameters,
     /// Of the members of the named type, to which none can be added. With their noun.
     Refinements(&'a str, &'static str),
+    /// The same in a capability definition, where real profiles do add some.
+    Capability(&'a str, &'static str),
 }
 
-impl<'p> Checker<'_, 'p> {
+impl<'p> Checker<'p> {
     pub(super) fn properties(
         &mut self,
-        group: Group<'_, 'p>,
+        group: Group,
         items: &'p Members<Property>,
-        table: &Slots<'p>,
+        table: &Properties,
         scope: &Scope<'p>,
     ) {
         for (name, item) in items {
-            let Some((now, before)) = table.declared(name) else { continue };
+            let Some(now) = table.get(name) else { continue };
+            let before = now.refined();
             match (before, group) {
-                (Some(before), _) => self.refinement(group, item, now, before),
+                (Some(before), _) => {
+                    self.refers_to_member(&item.name, before);
+                    self.refinement(group, item, now, before);
+                }
                 _ if table.is_open() => {}
-                (None, Group::Refinements(owner, noun)) => {
+                (None, Group::Capability(owner, noun)) if item.schema.type_name.is_some() => {
+                    let message = format!("`{owner}` has no {noun} `{name}`, so this adds one");
+                    let fault = Fault::new(Code::LooseDefinition, item.name.span, message);
+                    self.report(fault.help("derive a capability type that has it, and use that"));
+                }
+                (None, Group::Refinements(owner, noun) | Group::Capability(owner, noun)) => {
                     self.refines_nothing((owner, noun), table, items, &item.name);
                 }
                 (None, _)
@@ -43,11 +54,19 @@ impl<'p> Checker<'_, 'p> {
                 (None, Group::Properties | Group::Attributes(_)) => self.untyped(item, table),
                 (None, Group::Parameters) => {}
             }
-            self.property(item, now, before, scope);
+            if item.required == Some(false) && item.default.is_some() {
+                let message = format!("`{name}` is optional, and has a default");
+                let fault = Fault::new(Code::NonportableForm, item.name.span, message);
+                self.report_sparingly(
+                    "optional default",
+                    fault.help("remove `required: false` (9.3)"),
+                );
+            }
+            self.property(item, now, before.map(|before| &**before), scope);
         }
     }
 
-    fn untyped(&mut self, item: &Property, table: &Slots<'p>) {
+    fn untyped(&mut self, item: &Property, table: &Properties) {
         let mut fault =
             Fault::new(Code::MissingKey, item.name.span, format!("`{}` needs `type`", item.name))
                 .label("no parent type has a definition of this name to refine");
@@ -65,7 +84,13 @@ impl<'p> Checker<'_, 'p> {
         self.report(fault);
     }
 
-    fn refinement(&mut self, group: Group, item: &Property, now: &Slot<'p>, before: &Slot<'p>) {
+    fn refinement(
+        &mut self,
+        group: Group,
+        item: &Property,
+        now: &EffectiveProperty,
+        before: &EffectiveProperty,
+    ) {
         let name = &item.name;
         if before.is_required && !now.is_required && !matches!(group, Group::Attributes(_)) {
             let span = item.node.get("required").map_or(name.span, |node| node.span);
@@ -78,12 +103,16 @@ impl<'p> Checker<'_, 'p> {
                 fault.help("give it a `default`, or make it optional where it is first defined"),
             );
         }
-        let is_changed = |own: &Option<Box<Node>>, fixed: Option<&Node>| {
-            own.as_deref().zip(fixed).is_some_and(|(own, fixed)| own != fixed)
+        if item.given().is_none_or(|own| item.is_short && own.is_null()) {
+            self.inherited_value(name.span, name, now, before);
+        }
+        let mut is_changed = |own: &Option<Box<Expr>>, fixed: &Option<SourcedExpr>| {
+            let both = own.as_deref().zip(fixed.as_ref());
+            both.is_some_and(|(own, fixed)| !self.is_same_value(own, fixed, &now.typing))
         };
-        if is_changed(&item.value, before.value)
-            || is_changed(&item.default, before.value)
-            || is_changed(&item.mapping, before.mapping)
+        if is_changed(&item.value, &before.value)
+            || is_changed(&item.default, &before.value)
+            || is_changed(&item.mapping, &before.mapping)
         {
             // A new implementation often needs other inputs, and processors let the last one win.
             let code = if matches!(group, Group::Parameters) {
@@ -107,15 +136,15 @@ impl<'p> Checker<'_, 'p> {
     fn property(
         &mut self,
         item: &'p Property,
-        now: &Slot<'p>,
-        before: Option<&Slot<'p>>,
+        now: &EffectiveProperty,
+        before: Option<&EffectiveProperty>,
         scope: &Scope<'p>,
     ) {
         self.schema(&item.schema, &now.typing, before.map(|before| &*before.typing), scope);
         for node in
             item.default.iter().chain(&item.value).filter(|node| !(item.is_short && node.is_null()))
         {
-            self.slot_value(node, now, scope);
+            self.property_value(node, now, scope);
         }
         if let Some(mapping) = item.mapping.as_deref().filter(|mapping| !mapping.is_null()) {
             self.mapping(mapping, &now.typing, scope);
@@ -124,14 +153,9 @@ impl<'p> Checker<'_, 'p> {
                 self.report(Fault::new(Code::InvalidDefinition, item.name.span, message));
             }
         }
-        if let Some(fields) = &item.properties {
-            let owner = self.shapes.name(now.typing.of);
-            self.properties(
-                Group::Refinements(owner, "property"),
-                fields,
-                &now.typing.fields,
-                scope,
-            );
+        if let Some((fields, table)) = item.properties.as_ref().zip(now.typing.fields.as_ref()) {
+            let owner = self.types.name(now.typing.of);
+            self.properties(Group::Refinements(owner, "property"), fields, table, scope);
         }
     }
 
@@ -139,8 +163,8 @@ impl<'p> Checker<'_, 'p> {
     pub(super) fn schema(
         &mut self,
         schema: &'p Schema,
-        now: &Rc<Typing<'p>>,
-        before: Option<&Typing<'p>>,
+        now: &Arc<Typing>,
+        before: Option<&Typing>,
         scope: &Scope<'p>,
     ) {
         if let Some(name) =
@@ -156,14 +180,17 @@ impl<'p> Checker<'_, 'p> {
         if let Some(before) = before {
             self.refines_type(schema.type_name.as_ref(), now.of, before.of);
         }
-        let (shapes, data) =
-            (self.shapes, self.shapes.data_typing(now).filter(|_| schema.type_name.is_some()));
+        if let Some(name) = schema.type_name.as_ref().filter(|_| now.entry.is_none()) {
+            self.needs_entry_schema(name, now.of, schema);
+        }
+        let (types, data) =
+            (self.types, self.types.data_typing(now).filter(|_| schema.type_name.is_some()));
         if let Some((schema, key)) = schema.key_schema.as_deref().zip(now.key.as_ref()) {
             let inherited =
-                before.and_then(|before| shapes.key_of(before)).or_else(|| data?.key.as_ref());
+                before.and_then(|before| types.key_of(before)).or_else(|| data?.key.as_ref());
             let string = TypeRef::Builtin(BuiltinType::String);
             if let Some(name) =
-                schema.type_name.as_ref().filter(|_| !shapes.may_derive(key.of, string))
+                schema.type_name.as_ref().filter(|_| !types.may_derive(key.of, string))
             {
                 let message = format!(
                     "the keys of a map are strings, and `{name}` does not derive from `string`"
@@ -182,20 +209,31 @@ impl<'p> Checker<'_, 'p> {
             && self.holds(now, "entry_schema", schema, &[BuiltinType::List, BuiltinType::Map])
         {
             let inherited =
-                before.and_then(|before| shapes.entry_of(before)).or_else(|| data?.entry.as_ref());
-            self.nested_schema(schema, entry, inherited.map(Rc::as_ref), scope);
+                before.and_then(|before| types.entry_of(before)).or_else(|| data?.entry.as_ref());
+            self.nested_schema(schema, entry, inherited.map(Arc::as_ref), scope);
         }
         if let Some(clause) = schema.validation.as_deref().filter(|clause| !clause.is_null()) {
             self.condition(clause, &Scope { value: Some(now.clone()), ..scope.clone() });
         }
     }
 
-    /// A schema that stands by itself, and so needs a type unless it refines another.
+    /// `name`, which means `of`, is the type or the parent of `schema`.
+    pub(super) fn needs_entry_schema(&mut self, name: &Name, of: TypeRef, schema: &Schema) {
+        let is_collection = matches!(of, TypeRef::Builtin(BuiltinType::List | BuiltinType::Map));
+        if is_collection && schema.entry_schema.is_none() {
+            let message =
+                format!("this {name} has no `entry_schema`, which the specification demands");
+            let fault = Fault::new(Code::NonportableForm, name.span, message);
+            self.report_sparingly("no entry schema", fault.label("its entries may be anything"));
+        }
+    }
+
+    /// An entry schema or the like, which needs a type unless it refines another.
     pub(super) fn nested_schema(
         &mut self,
         schema: &'p Schema,
-        now: &Rc<Typing<'p>>,
-        before: Option<&Typing<'p>>,
+        now: &Arc<Typing>,
+        before: Option<&Typing>,
         scope: &Scope<'p>,
     ) {
         if now.of == TypeRef::Absent && before.is_none() && schema.is_untyped {
@@ -207,19 +245,19 @@ impl<'p> Checker<'_, 'p> {
     /// Whether the type is one of the `collections` that can have `key`.
     fn holds(
         &mut self,
-        typing: &Typing<'p>,
+        typing: &Typing,
         key: &str,
         schema: &Schema,
         collections: &[BuiltinType],
     ) -> bool {
         let holds = collections
             .iter()
-            .any(|each| self.shapes.may_derive(typing.of, TypeRef::Builtin(*each)));
+            .any(|each| self.types.may_derive(typing.of, TypeRef::Builtin(*each)));
         if !holds {
             let names: Vec<&str> = collections.iter().map(|each| each.name()).collect();
             let message = format!(
                 "`{}` is not a {}, so it cannot have `{key}`",
-                self.shapes.name(typing.of),
+                self.types.name(typing.of),
                 names.join(" or ")
             );
             self.report(Fault::new(Code::InvalidDefinition, schema.span, message));

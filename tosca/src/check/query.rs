@@ -1,24 +1,28 @@
 //! The functions that query the service: `$get_input`, `$get_property` and the like.
 
 use super::classes::{Classes, Outcome};
-use super::path::word;
 use super::{Checker, Scope};
-use crate::model::Call;
-use crate::shape::Slots;
-use crate::yaml::{Node, Span};
+use crate::builtin::Function;
+use crate::effective::Properties;
+use crate::model::{Call, Expr};
+use crate::yaml::Span;
 use crate::{Code, Fault};
 
-impl<'p> Checker<'_, 'p> {
+impl<'p> Checker<'p> {
     /// The result of `call`, if it is one of the functions that query the service.
-    pub(super) fn query(&mut self, call: &Call, scope: &Scope<'p>) -> Option<Outcome<'p>> {
-        let (name, steps) = (&*call.name, call.argument_list());
-        let least = match name {
-            "value" => 0,
-            "get_input" => 1,
-            "get_property" | "get_attribute" | "get_artifact" | "available_allocation" => 2,
+    pub(super) fn query(&mut self, call: &Call, scope: &Scope<'p>) -> Option<Outcome> {
+        let (name, steps) = (&*call.name, &call.arguments[..]);
+        let function = call.builtin?;
+        let least = match function {
+            Function::Value => 0,
+            Function::GetInput => 1,
+            Function::GetProperty
+            | Function::GetAttribute
+            | Function::GetArtifact
+            | Function::AvailableAllocation => 2,
             _ => return None,
         };
-        let faults = self.faults.len();
+        let errors = self.log.errors;
         for step in steps {
             if !self
                 .expression(step, scope)
@@ -44,23 +48,23 @@ impl<'p> Checker<'_, 'p> {
                 format!("`${name}` takes {wanted}"),
             ));
         }
-        Some(match name {
-            _ if self.faults.len() > faults => Outcome::UNKNOWN,
-            "value" => self.own_value(call.name.span, steps, scope),
-            "get_input" => self.input(steps, scope).unwrap_or(Outcome::UNKNOWN),
+        Some(match function {
+            _ if self.log.errors > errors => Outcome::UNKNOWN,
+            Function::Value => self.own_value(call.name.span, steps, scope),
+            Function::GetInput => self.input(steps, scope).unwrap_or(Outcome::UNKNOWN),
             // A contract has lost the artifacts that implement it, so the name is not looked up.
-            "get_artifact" => {
+            Function::GetArtifact => {
                 self.follow(steps, scope);
                 Outcome::UNKNOWN
             }
             _ => {
-                let typing = self.member_at(steps, name == "get_attribute", scope);
+                let typing = self.member_at(steps, function == Function::GetAttribute, scope);
                 self.outcome(typing.as_ref())
             }
         })
     }
 
-    fn own_value(&mut self, span: Span, steps: &[Node], scope: &Scope<'p>) -> Outcome<'p> {
+    fn own_value(&mut self, span: Span, steps: &[Expr], scope: &Scope<'p>) -> Outcome {
         if scope.value.is_none() {
             let fault = Fault::new(
                 Code::InvalidCall,
@@ -76,10 +80,10 @@ impl<'p> Checker<'_, 'p> {
         self.outcome(typing.as_ref())
     }
 
-    fn input(&mut self, steps: &[Node], scope: &Scope<'p>) -> Option<Outcome<'p>> {
-        let (name, inputs) = (word(steps.first()?)?, scope.inputs.as_ref()?);
+    fn input(&mut self, steps: &[Expr], scope: &Scope<'p>) -> Option<Outcome> {
+        let (name, inputs) = (steps.first()?.name()?, scope.inputs.as_ref()?);
         let local = scope.workflow_inputs.as_deref();
-        let Some(slot) = local.and_then(|local| local.get(&name)).or(inputs.get(&name)) else {
+        let Some(defined) = local.and_then(|local| local.get(&name)).or(inputs.get(&name)) else {
             // Whoever starts a workflow may give it more inputs.
             let code = if local.is_some() { Code::UnresolvedPath } else { Code::UnknownName };
             self.absent(
@@ -87,13 +91,14 @@ impl<'p> Checker<'_, 'p> {
                 "the service template",
                 "input",
                 &name,
-                local.into_iter().flat_map(Slots::names).chain(inputs.names()),
+                local.into_iter().flat_map(Properties::names).chain(inputs.names()),
             );
             return None;
         };
-        let typing = self.descend(slot.typing.clone(), &steps[1..], Code::UnknownMember);
+        self.refers_to_member(&name, defined);
+        let typing = self.descend(defined.typing.clone(), &steps[1..], Code::UnknownMember);
         Some(Outcome {
-            is_optional: !slot.is_required && slot.default.is_none(),
+            is_optional: !defined.is_required && defined.default.is_none(),
             ..self.outcome(typing.as_ref())
         })
     }

@@ -1,19 +1,25 @@
 //! Every name that a file uses must mean exactly one thing.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
 
-use super::Checker;
+use super::{Checker, Referent};
 use crate::builtin::{self, BuiltinType};
 use crate::model::{Call, Name, Reference};
 use crate::program::{Imported, Lookup};
 use crate::yaml::Span;
 use crate::{Code, DefId, Fault, FileId, Kind};
 
-impl<'p> Checker<'_, 'p> {
+impl<'p> Checker<'p> {
     pub(super) fn references(&mut self, references: impl Iterator<Item = &'p Reference>) {
         let mut unknown_namespaces = FxHashSet::default();
-        for reference in references.filter(|reference| !reference.is_optional) {
+        let is_analysis = self.findings.is_some();
+        for reference in references.filter(|reference| is_analysis || !reference.is_optional) {
             match self.program.lookup_reference(self.file, reference) {
+                // If it is a template's or a member's name too, that is found out later and replaces this.
+                Lookup::Found(id) => self.refers(reference.name.span, Referent::Definition(id)),
+                _ if reference.is_optional => {}
                 Lookup::UnknownNamespace(prefix) if !unknown_namespaces.insert(prefix.clone()) => {}
                 Lookup::Missing if !self.program.document(self.file).dialect.is_v2() => {
                     self.missing_in_1_x(reference)
@@ -49,16 +55,16 @@ impl<'p> Checker<'_, 'p> {
         self.report(fault);
     }
 
-    pub(super) fn undeclared_functions(&mut self, calls: impl Iterator<Item = &'p Call>) {
+    pub(super) fn undeclared_functions(&mut self, calls: impl Iterator<Item = &'p Arc<Call>>) {
         let service = self.program.document(self.file).service.as_deref();
-        let is_known = |name: &str| {
-            builtin::FUNCTIONS.contains(&name)
-                || service.is_some_and(|own| own.functions.contains_key(name))
+        let is_known = |call: &Call| {
+            call.builtin.is_some()
+                || service.is_some_and(|own| own.functions.contains_key(&*call.name))
         };
         // One declaration would settle every call, so only the first is reported.
         let mut seen = FxHashSet::default();
         for Call { name, .. } in
-            calls.filter(|call| !is_known(&call.name) && seen.insert(&*call.name))
+            calls.map(Arc::as_ref).filter(|call| !is_known(call) && seen.insert(&*call.name))
         {
             match self.program.lookup(self.file, Kind::Function, name) {
                 Lookup::Missing if crate::builtin::OLDER_OPERATORS.contains(&&**name) => {
@@ -89,7 +95,7 @@ impl<'p> Checker<'_, 'p> {
                 // Text such as `$HOME:/bin` reads as a call too, and any call is legal.
                 Lookup::UnknownNamespace(prefix) => {
                     let fault = self.unknown_namespace(name, &prefix);
-                    self.report(Fault { code: Code::UndeclaredFunction, ..fault });
+                    self.report(Fault { code: Code::UndeclaredFunction, fix: None, ..fault });
                 }
                 lookup => self.unresolved(Kind::Function, name, lookup),
             }
@@ -102,7 +108,7 @@ impl<'p> Checker<'_, 'p> {
         let template = self.program.document(self.file).template.as_ref();
         let is_in_topology =
             template.is_some_and(|template| template.span.contains(reference.name.span));
-        let is_tolerated = reference.is_restriction || (is_in_topology && !fault.has_suggestion());
+        let is_tolerated = reference.is_restriction || (is_in_topology && fault.fix.is_none());
         self.report(if is_tolerated {
             Fault { code: Code::UndefinedType, ..fault }
         } else {
@@ -127,6 +133,8 @@ impl<'p> Checker<'_, 'p> {
     /// Adds to the fault of a name that is missing what its prefix is, and what may have been meant.
     fn explain(&mut self, mut fault: Fault, kind: Kind, name: &str) -> Fault {
         let program = self.program;
+        let scalar =
+            |name: &str| format!("{}{name}", if kind == Kind::Function { "$" } else { "" });
         let (prefix, local) = name.rsplit_once(':').unwrap_or(("", name));
         let mut files = vec![self.file];
         if let Ok(imports) = program.namespace(self.file, prefix) {
@@ -160,7 +168,7 @@ impl<'p> Checker<'_, 'p> {
                 "it is defined at {}, which this file does not import",
                 program.place_of(id)
             );
-            return fault.help(help).suggest(spelled.min_by_key(String::len));
+            return fault.help(help).suggest_within(spelled.min_by_key(String::len), scalar);
         }
         let visible = files
             .into_iter()
@@ -178,7 +186,8 @@ impl<'p> Checker<'_, 'p> {
         let suggestion = self
             .suggestion(local, builtins.into_iter().chain(defined))
             .filter(|near| !near.is_empty());
-        fault.suggest(suggestion.map(|near| format!("{}{near}", &name[..name.len() - local.len()])))
+        let prefix = &name[..name.len() - local.len()];
+        fault.suggest_within(suggestion.map(|near| format!("{prefix}{near}")), scalar)
     }
 
     fn unknown_namespace(&mut self, name: &Name, prefix: &str) -> Fault {

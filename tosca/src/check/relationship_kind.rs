@@ -4,7 +4,7 @@ use super::Checker;
 use crate::program::{Parent, RelationshipKind};
 use crate::{Code, DefId, Fault};
 
-impl Checker<'_, '_> {
+impl Checker<'_> {
     pub(super) fn relationship_kind(&mut self, id: DefId) {
         let program = self.program;
         let definition = program.definition(id);

@@ -3,31 +3,32 @@
 use super::path::Entity;
 use super::property::Group;
 use super::{Checker, Scope};
+use crate::effective::{EffectiveCapability, EffectiveRequirement, Member, TypeRef, ValidTypes};
 use crate::model::{Name, Requirement};
 use crate::program::Lookup;
-use crate::shape::{Allowed, CapabilityShape, RequirementShape, TypeRef};
 use crate::yaml::Span;
 use crate::{Code, DefId, Fault, Kind};
 
-impl<'a, 'p> Checker<'a, 'p> {
+impl<'p> Checker<'p> {
     pub(super) fn requirement(&mut self, owner: DefId, item: &'p Requirement) {
-        let table = &self.shapes.of(owner).requirements;
-        let Some((now, before)) = table.declared(&item.name) else { return };
-        let faults = self.faults.len();
+        let table = &self.types.of(owner).requirements;
+        let Some(now) = table.get(&item.name) else { return };
+        let before = now.refined();
+        let faults = self.log.faults.len();
         match before {
             Some(before) => self.requirement_refinement(item, now, before),
             None if table.is_open() => {}
             None => self.new_requirement(item),
         }
         self.requirement_names(item, now);
-        if self.faults.len() == faults {
+        if self.log.faults.len() == faults {
             self.satisfiable(owner, item, now);
         }
-        let source = Entity::of_type(self.shapes, TypeRef::Defined(owner));
+        let source = Entity::of_type(self.types, TypeRef::Defined(owner));
         let scope =
-            &Scope::default().with_self(Some(Entity::relationship(self.shapes, now, source)));
+            &Scope::default().with_self(Some(Entity::relationship(self.types, now, source)));
         if let Some(relationship) = &item.relationship {
-            let of = self.shapes.name(now.relationship);
+            let of = self.types.name(now.relationship);
             self.properties(
                 Group::Refinements(of, "property"),
                 &relationship.properties,
@@ -45,7 +46,7 @@ impl<'a, 'p> Checker<'a, 'p> {
         item.node_filter.iter().for_each(|filter| self.condition(filter, scope));
     }
 
-    fn requirement_names(&mut self, item: &Requirement, now: &RequirementShape<'p>) {
+    fn requirement_names(&mut self, item: &Requirement, now: &EffectiveRequirement) {
         let is_gone = |kind, name: &&Name| {
             name.contains(':')
                 && matches!(
@@ -66,16 +67,16 @@ impl<'a, 'p> Checker<'a, 'p> {
                 .help("name types that exist, or remove the requirement");
             return self.report(fault);
         }
-        if let (Some(name), TypeRef::Unknown(_)) = (&item.node_type, now.node) {
+        if let (Some(name), TypeRef::Unknown) = (&item.node_type, now.node) {
             self.unresolved(Kind::Node, name, self.program.lookup(self.file, Kind::Node, name));
         }
-        if let (Some(name), TypeRef::Unknown(_)) = (&item.capability, now.capability) {
+        if let (Some(name), TypeRef::Unknown) = (&item.capability, now.capability) {
             self.capability_name(name, now.node);
         }
     }
 
     fn new_requirement(&mut self, item: &Requirement) {
-        let faults = self.faults.len();
+        let errors = self.log.errors;
         self.needs_key(&item.name, &item.node, "requirement", "capability");
         match item.node.get("relationship") {
             Some(relationship)
@@ -87,7 +88,7 @@ impl<'a, 'p> Checker<'a, 'p> {
                     "a relationship needs `type`",
                 ));
             }
-            None if item.node.is_map() && self.faults.len() == faults => {
+            None if item.node.is_map() && self.log.errors == errors => {
                 let fault = Fault::new(
                     Code::LooseDefinition,
                     item.name.span,
@@ -102,17 +103,22 @@ impl<'a, 'p> Checker<'a, 'p> {
     fn requirement_refinement(
         &mut self,
         item: &Requirement,
-        now: &RequirementShape<'p>,
-        before: &RequirementShape<'p>,
+        now: &EffectiveRequirement,
+        before: &EffectiveRequirement,
     ) {
         self.refines_type(
             item.capability.as_ref(),
-            self.wanted_capability(now),
-            self.wanted_capability(before),
+            self.types.wanted_capability(now),
+            self.types.wanted_capability(before),
         );
         self.refines_type(item.node_type.as_ref(), now.node, before.node);
         let relationship = item.relationship.as_ref().and_then(|each| each.type_name.as_ref());
         self.refines_type(relationship, now.relationship, before.relationship);
+        if let Some(own) =
+            item.relationship.as_ref().filter(|_| now.relationship != before.relationship)
+        {
+            self.retyped_values(relationship, &own.properties, &now.properties, &before.properties);
+        }
         if !now.counts_within(before) {
             let span = item.node.get("count_range").map_or(item.name.span, |node| node.span);
             let message = format!(
@@ -127,66 +133,60 @@ impl<'a, 'p> Checker<'a, 'p> {
         }
     }
 
-    /// The type of the capability, also where the requirement gives its name.
-    pub(super) fn wanted_capability(&self, requirement: &RequirementShape<'p>) -> TypeRef<'p> {
-        self.shapes
-            .named_capability(requirement)
-            .map_or(requirement.capability, |capability| capability.of)
-    }
-
     /// Checks a `name` that is no capability type, and so must be a capability of `target`.
-    pub(super) fn capability_name(&mut self, name: &Name, target: TypeRef<'p>) {
+    pub(super) fn capability_name(&mut self, name: &Name, target: TypeRef) {
         let lookup = self.program.lookup(self.file, Kind::Capability, name);
-        let capabilities = self.shapes.of_type(target).map(|shape| &shape.capabilities);
-        if matches!(target, TypeRef::Unknown(_))
-            || capabilities.is_some_and(|table| table.is_open() || table.get(name).is_some())
-        {
+        let capabilities = self.types.of_type(target).map(|effective| &effective.capabilities);
+        if let Some(capability) = capabilities.and_then(|table| table.get(name)) {
+            return self.refers_to_member(name, capability);
+        }
+        if target == TypeRef::Unknown || capabilities.is_some_and(|table| table.is_open()) {
             return;
         }
-        let faults = self.faults.len();
-        self.unresolved(Kind::Capability, name, lookup);
-        if let Some(capabilities) = capabilities.filter(|_| self.faults.len() > faults)
-            && let Some((_, fault)) = self.faults.pop()
-        {
-            let fault = fault
-                .note(format!("nor has `{}` a capability of that name", self.shapes.name(target)));
-            let suggestion = self.suggestion(name, capabilities.names());
-            self.report(fault.suggest(suggestion));
+        let trial = self.trial(|checker| checker.unresolved(Kind::Capability, name, lookup));
+        for (_, mut fault) in trial.faults {
+            if let Some(capabilities) = capabilities {
+                let note =
+                    format!("nor has `{}` a capability of that name", self.types.name(target));
+                fault = fault.note(note).suggest(self.suggestion(name, capabilities.names()));
+            }
+            self.report(fault);
         }
     }
 
     /// The capabilities of `node` whose type is, or derives from, `wanted`. `None` if they cannot be known.
     pub(super) fn offered(
         &mut self,
-        node: TypeRef<'p>,
-        wanted: TypeRef<'p>,
+        node: TypeRef,
+        wanted: TypeRef,
         at: Span,
-    ) -> Option<Vec<&'a CapabilityShape<'p>>> {
-        let shapes = self.shapes;
-        let table =
-            &shapes.of_type(node).filter(|shape| !shape.capabilities.is_open())?.capabilities;
+    ) -> Option<Vec<&'p Member<EffectiveCapability>>> {
+        let types = self.types;
+        let table = &types
+            .of_type(node)
+            .filter(|effective| !effective.capabilities.is_open())?
+            .capabilities;
         self.spend(1, at)?;
-        let all: Vec<_> = table.names().filter_map(|name| table.get(name)).collect();
+        let all = table.members();
         self.spend(4 * all.len(), at)?;
-        Some(
-            all.into_iter().filter(|capability| shapes.may_derive(capability.of, wanted)).collect(),
-        )
+        Some(all.into_iter().filter(|capability| types.may_derive(capability.of, wanted)).collect())
     }
 
     /// Warns of a requirement that the types in sight cannot fulfil. A derived type still might.
-    fn satisfiable(&mut self, owner: DefId, item: &Requirement, now: &RequirementShape<'p>) {
+    fn satisfiable(&mut self, owner: DefId, item: &Requirement, now: &EffectiveRequirement) {
         if item.capability.is_none()
             && item.node_type.is_none()
             && item.relationship.as_ref().is_none_or(|each| each.type_name.is_none())
         {
             return;
         }
-        let (shapes, capability, at) = (self.shapes, self.wanted_capability(now), item.name.span);
+        let (types, capability, at) =
+            (self.types, self.types.wanted_capability(now), item.name.span);
         if self.offered(now.node, capability, at).is_some_and(|offered| offered.is_empty()) {
             let message = format!(
                 "`{}` has no capability of type `{}`",
-                shapes.name(now.node),
-                shapes.name(capability)
+                types.name(now.node),
+                types.name(capability)
             );
             let fault = Fault::new(
                 Code::UnmatchedRequirement,
@@ -197,23 +197,31 @@ impl<'a, 'p> Checker<'a, 'p> {
                 fault.label("only a derived type that adds one can fulfil the requirement"),
             );
         }
-        let (relationship, offer) = (shapes.of_type(now.relationship), shapes.of_type(capability));
-        let lists: [(TypeRef, Option<&Allowed>, TypeRef); 5] = [
+        let (relationship, offer) = (types.of_type(now.relationship), types.of_type(capability));
+        let lists: [(TypeRef, Option<&ValidTypes>, TypeRef); 5] = [
             (
                 now.relationship,
-                relationship.and_then(|each| each.capability_types.as_ref()),
+                relationship.and_then(|each| each.capability_types.as_deref()),
                 capability,
             ),
-            (now.relationship, relationship.and_then(|each| each.target_types.as_ref()), now.node),
             (
                 now.relationship,
-                relationship.and_then(|each| each.source_types.as_ref()),
+                relationship.and_then(|each| each.target_types.as_deref()),
+                now.node,
+            ),
+            (
+                now.relationship,
+                relationship.and_then(|each| each.source_types.as_deref()),
                 TypeRef::Defined(owner),
             ),
-            (capability, offer.and_then(|each| each.relationship_types.as_ref()), now.relationship),
             (
                 capability,
-                offer.and_then(|each| each.source_types.as_ref()),
+                offer.and_then(|each| each.relationship_types.as_deref()),
+                now.relationship,
+            ),
+            (
+                capability,
+                offer.and_then(|each| each.source_types.as_deref()),
                 TypeRef::Defined(owner),
             ),
         ];
@@ -229,12 +237,12 @@ impl<'a, 'p> Checker<'a, 'p> {
         &mut self,
         code: Code,
         at: Span,
-        holder: TypeRef<'p>,
-        allowed: &Allowed,
-        used: TypeRef<'p>,
+        holder: TypeRef,
+        allowed: &ValidTypes,
+        used: TypeRef,
     ) {
         let message =
-            format!("`{}` does not accept `{}`", self.shapes.name(holder), self.shapes.name(used));
+            format!("`{}` does not accept `{}`", self.types.name(holder), self.types.name(used));
         let fault = Fault::new(code, at, message)
             .help(format!("it accepts these, and types derived from them: {}", allowed.listing()));
         let namesake = allowed
@@ -242,7 +250,7 @@ impl<'a, 'p> Checker<'a, 'p> {
             .iter()
             .take(20)
             .flatten()
-            .find(|id| *self.program.definition(**id).name == *self.shapes.name(used));
+            .find(|id| *self.program.definition(**id).name == *self.types.name(used));
         let fault = self.tell_apart(
             fault,
             used,

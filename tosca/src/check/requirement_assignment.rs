@@ -2,35 +2,36 @@
 
 use indexmap::IndexMap;
 
+use super::assignment::assigned;
 use super::classes::Classes;
 use super::path::Entity;
 use super::service::Copied;
 use super::{Checker, Scope};
+use crate::effective::{EffectiveCapability, EffectiveRequirement, TypeRef, Typing};
 use crate::model::{RequirementAssignment, Service};
-use crate::shape::{CapabilityShape, RequirementShape, TypeRef, Typing};
 use crate::{Code, Fault};
 
-impl<'p> Checker<'_, 'p> {
+impl<'p> Checker<'p> {
     pub(super) fn requirement_assignments(
         &mut self,
-        node: Copied<'p>,
-        of: TypeRef<'p>,
+        node: Copied,
+        of: TypeRef,
         service: &'p Service,
         scope: &Scope<'p>,
     ) {
-        let Some(shape) = self.shapes.of_type(of) else { return };
+        let Some(effective) = self.types.of_type(of) else { return };
         let mut by_name: IndexMap<&str, Vec<&RequirementAssignment>> = IndexMap::new();
         for item in &node.own.requirements {
-            let owner = (self.shapes.name(of), "requirement");
+            let owner = (self.types.name(of), "requirement");
             if let Some(definition) =
-                self.member(Code::UnknownMember, owner, &shape.requirements, &item.name)
+                self.member(Code::UnknownMember, owner, &effective.requirements, &item.name)
             {
                 self.requirement_assignment(item, definition, of, service, scope);
                 by_name.entry(&item.name).or_default().push(item);
             }
         }
         for (name, items) in by_name.iter().filter(|_| !node.is_selected()) {
-            shape
+            effective
                 .requirements
                 .get(name)
                 .into_iter()
@@ -41,7 +42,7 @@ impl<'p> Checker<'_, 'p> {
     fn requirement_count(
         &mut self,
         items: &[&RequirementAssignment],
-        definition: &RequirementShape<'p>,
+        definition: &EffectiveRequirement,
     ) {
         // `None` for one that a function gives.
         let count = |item: &&RequirementAssignment| {
@@ -73,24 +74,22 @@ impl<'p> Checker<'_, 'p> {
 
     fn requirement_assignment(
         &mut self,
-        item: &'p RequirementAssignment,
-        definition: &RequirementShape<'p>,
-        source: TypeRef<'p>,
+        item: &RequirementAssignment,
+        definition: &EffectiveRequirement,
+        source: TypeRef,
         service: &'p Service,
         scope: &Scope<'p>,
     ) {
-        let faults = self.faults.len();
+        let errors = self.log.errors;
         let target = self.target(item, definition, service);
         let (relationship, is_template) = self.relationship_type(item, definition, service);
-        let capabilities = if self.faults.len() == faults {
-            self.target_capabilities(item, definition, target)
+        let capabilities = if self.log.errors == errors {
+            self.fitting_capabilities(item, definition, (source, relationship, target))
         } else {
             Vec::new()
         };
-        if self.faults.len() == faults {
-            self.valid_ends(source, relationship, target, &capabilities);
-        }
-        let mut own = self.shapes.with_relationship(definition.clone(), relationship);
+        self.one_capability(item, self.types.wanted_capability(definition), target, &capabilities);
+        let mut own = self.types.with_relationship(definition, relationship);
         own.node = target.of;
         if let [only] = capabilities[..] {
             own.capability = only.of;
@@ -98,14 +97,14 @@ impl<'p> Checker<'_, 'p> {
         item.count.iter().for_each(|count| self.count(count, scope));
         item.index.iter().for_each(|index| self.count(index, scope));
         let scope = &scope.with_self(Some(Entity::relationship(
-            self.shapes,
+            self.types,
             &own,
             scope.this.as_deref().cloned(),
         )));
         item.node_filter.iter().for_each(|filter| self.condition(filter, scope));
-        self.allocation(item, capabilities.first().copied(), scope);
+        self.allocation(item, capabilities.first().map(|first| &***first), scope);
         let (owner, what) =
-            (self.shapes.name(relationship), format!("the relationship of `{}`", item.name));
+            (self.types.name(relationship), format!("the relationship of `{}`", item.name));
         match &item.relationship {
             Some(assigned) => {
                 let tables = (&own.properties, &own.attributes);
@@ -132,32 +131,34 @@ impl<'p> Checker<'_, 'p> {
 
     fn allocation(
         &mut self,
-        item: &'p RequirementAssignment,
-        capability: Option<&CapabilityShape<'p>>,
+        item: &RequirementAssignment,
+        capability: Option<&EffectiveCapability>,
         scope: &Scope<'p>,
     ) {
-        for each in item.allocation.values() {
+        for (name, value) in assigned(&item.allocation) {
             // The specification's own example allocates what the capability does not have.
-            let slot = capability.and_then(|capability| {
+            let defined = capability.and_then(|capability| {
                 self.member(
                     Code::UnmatchedRequirement,
-                    (self.shapes.name(capability.of), "property"),
+                    (self.types.name(capability.of), "property"),
                     &capability.properties,
-                    &each.name,
+                    name,
                 )
             });
-            match slot {
-                Some(slot)
-                    if !self.classes(slot.typing.of).meets(Classes::NUMBER | Classes::SCALAR) =>
+            match defined {
+                Some(defined)
+                    if !self
+                        .classes(defined.typing.of)
+                        .meets(Classes::NUMBER | Classes::SCALAR) =>
                 {
                     let message = format!(
                         "`{}` is not a number or a scalar, so it cannot be allocated",
-                        each.name
+                        name
                     );
-                    self.report(Fault::new(Code::TypeMismatch, each.name.span, message));
+                    self.report(Fault::new(Code::TypeMismatch, name.span, message));
                 }
-                Some(slot) => self.value(&each.node, &Typing::of(slot.typing.of), scope),
-                None => drop(self.expression(&each.node, scope)),
+                Some(defined) => self.value(value, &Typing::of(defined.typing.of), scope),
+                None => drop(self.expression(value, scope)),
             }
         }
     }

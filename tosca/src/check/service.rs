@@ -1,12 +1,14 @@
 //! A service template: its parameters, templates, groups and policies.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
+use super::assignment::assigned;
 use super::path::Entity;
 use super::property::Group;
-use super::{Checker, Scope};
-use crate::model::{Members, Name, Service, Template};
-use crate::shape::{Slots, TypeRef};
+use super::{Checker, Referent, Scope};
+use crate::diagnostic::Class;
+use crate::effective::{Properties, TypeRef, Typing};
+use crate::model::{Expr, Members, Name, Service, Template};
 use crate::{Code, Fault, Kind};
 
 /// A template, and the one that it copies.
@@ -19,6 +21,12 @@ pub(super) struct Copied<'p> {
 impl<'p> Copied<'p> {
     pub fn new(own: &'p Template, all: &'p Members<Template>) -> Self {
         Self { own, source: own.copy.as_ref().and_then(|name| all.get(&**name)) }
+    }
+
+    /// The node or relationship template that a path starts at.
+    pub fn named(service: &'p Service, name: &str) -> Option<(Kind, Self)> {
+        let sections = [(Kind::Node, &service.nodes), (Kind::Relationship, &service.relationships)];
+        sections.into_iter().find_map(|(kind, all)| Some((kind, Self::new(all.get(name)?, all))))
     }
 
     pub fn both(self) -> impl Iterator<Item = &'p Template> + Clone {
@@ -35,10 +43,11 @@ impl<'p> Copied<'p> {
     }
 }
 
-impl<'p> Checker<'_, 'p> {
+impl<'p> Checker<'p> {
     pub(super) fn service(&mut self, service: &'p Service) {
-        let inputs = Rc::new(self.shapes.slots(self.site(), &service.inputs, Slots::default()));
-        let outputs = self.shapes.slots(self.site(), &service.outputs, Slots::default());
+        let inputs =
+            Arc::new(self.types.properties(self.source(), &service.inputs, Properties::default()));
+        let outputs = self.types.properties(self.source(), &service.outputs, Properties::default());
         let scope =
             &Scope { service: Some(service), inputs: Some(inputs.clone()), ..Scope::default() };
         self.properties(Group::Parameters, &service.inputs, &inputs, scope);
@@ -51,19 +60,21 @@ impl<'p> Checker<'_, 'p> {
             (Kind::Policy, &service.policies),
         ] {
             for template in templates.values() {
-                self.copy(template, templates);
+                self.copy(kind, template, templates);
                 self.template(kind, Copied::new(template, templates), service, scope);
             }
         }
         service.workflows.values().for_each(|workflow| self.workflow(workflow, service, scope));
+        self.value_cycles(service);
+        self.workflow_cycles(service);
         if let Some(substitution) = &service.substitution {
             self.substitution(substitution, service, (&inputs, &outputs), scope);
         }
     }
 
-    pub(super) fn template_type(&self, kind: Kind, template: Copied<'p>) -> TypeRef<'p> {
+    pub(super) fn template_type(&self, kind: Kind, template: Copied) -> TypeRef {
         let name = template.both().find_map(|each| each.type_name.as_deref());
-        self.shapes.type_ref(self.file, kind, name, TypeRef::Unknown(&template.own.name))
+        self.types.type_ref(self.file, kind, name, TypeRef::Unknown)
     }
 
     /// The node template called `name`, with its type. If there is none, that is reported.
@@ -71,12 +82,17 @@ impl<'p> Checker<'_, 'p> {
         &mut self,
         service: &'p Service,
         name: &Name,
-    ) -> Option<(Copied<'p>, TypeRef<'p>)> {
+    ) -> Option<(Copied<'p>, TypeRef)> {
         let template = service.nodes.get(&**name).map(|own| Copied::new(own, &service.nodes));
-        if template.is_none() {
-            self.no_template("node template", name, [&service.nodes]);
+        match template {
+            Some(template) => self.refers_to_template(name, Kind::Node, template.own),
+            None => self.no_template("node template", name, [&service.nodes]),
         }
         template.map(|template| (template, self.template_type(Kind::Node, template)))
+    }
+
+    fn refers_to_template(&mut self, name: &Name, kind: Kind, template: &Template) {
+        self.refers(name.span, Referent::Template { kind, span: template.name.span });
     }
 
     pub(super) fn no_template<const N: usize>(
@@ -95,12 +111,17 @@ impl<'p> Checker<'_, 'p> {
         &mut self,
         service: &'p Service,
         name: &Name,
-    ) -> Option<Entity<'p>> {
-        let mut sections =
-            [(Kind::Node, &service.nodes), (Kind::Relationship, &service.relationships)]
-                .into_iter();
-        match sections.find_map(|(kind, all)| Some((kind, Copied::new(all.get(&**name)?, all)))) {
-            Some((kind, template)) => self.entity(kind, template),
+        index: Option<&Expr>,
+    ) -> Option<Entity> {
+        match Copied::named(service, name) {
+            Some((kind, template)) => {
+                self.refers_to_template(name, kind, template.own);
+                index
+                    .into_iter()
+                    .filter(|_| kind == Kind::Node)
+                    .for_each(|index| self.index(index, template));
+                self.entity(kind, template)
+            }
             None if service.groups.contains_key(&**name)
                 || service.policies.contains_key(&**name) =>
             {
@@ -117,17 +138,20 @@ impl<'p> Checker<'_, 'p> {
         }
     }
 
-    pub(super) fn entity(&self, kind: Kind, template: Copied<'p>) -> Option<Entity<'p>> {
+    pub(super) fn entity(&self, kind: Kind, template: Copied<'p>) -> Option<Entity> {
         let of = Some(self.template_type(kind, template))
             .filter(|_| matches!(kind, Kind::Node | Kind::Relationship));
-        Some(Entity::of_type(self.shapes, of?)?.exact(!template.is_selected()))
+        Some(Entity::of_type(self.types, of?)?.exact(!template.is_selected()))
     }
 
-    fn copy(&mut self, template: &Template, all: &'p Members<Template>) {
+    fn copy(&mut self, kind: Kind, template: &Template, all: &'p Members<Template>) {
         let Some(name) = &template.copy else { return };
-        match all.get(&**name).map(|source| &source.copy) {
-            None => self.no_template("template", name, [all]),
-            Some(Some(further)) => {
+        let Some(source) = all.get(&**name) else {
+            return self.no_template("template", name, [all]);
+        };
+        self.refers_to_template(name, kind, source);
+        match &source.copy {
+            Some(further) => {
                 let fault = Fault::new(
                     Code::InvalidDefinition,
                     name.span,
@@ -139,7 +163,41 @@ impl<'p> Checker<'_, 'p> {
                         .help("copy a template that is written out in full"),
                 );
             }
-            Some(None) => {}
+            None => {}
+        }
+    }
+
+    /// A copy with a type of its own must be able to take all that it copies.
+    fn retyped_copy(
+        &mut self,
+        kind: Kind,
+        Copied { own, source }: Copied<'p>,
+        service: &'p Service,
+        scope: &Scope<'p>,
+    ) {
+        let Some((name, source)) =
+            own.copy.as_ref().zip(source).filter(|(_, source)| source.copy.is_none())
+        else {
+            return;
+        };
+        let original = Copied { own: source, source: None };
+        let of = self.template_type(kind, Copied { own, source: Some(source) });
+        if of == self.template_type(kind, original)
+            || self.spend(source.span.range().len(), name.span).is_none()
+        {
+            return;
+        }
+        let merged = source.overridden_by(own);
+        let outside = |fault: &Fault| {
+            fault.code.class() == Class::Error && !own.span.contains(fault.span)
+                || fault.span == own.name.span
+        };
+        let trial = self.trial(|checker| {
+            checker.assignments_of(kind, Copied { own: &merged, source: None }, service, scope)
+        });
+        if let Some((_, cause)) = trial.faults.into_iter().find(|(_, fault)| outside(fault)) {
+            let message = format!("a `{}` cannot be a copy of `{name}`", self.types.name(of));
+            self.report(Fault::new(cause.code, name.span, message).label(cause.message));
         }
     }
 
@@ -157,26 +215,42 @@ impl<'p> Checker<'_, 'p> {
         own.node_filter.iter().for_each(|filter| self.condition(filter, scope));
         own.triggers.values().for_each(|trigger| self.trigger(trigger, scope));
         self.applies_to(kind, own, of, service);
-        let Some(shape) = self.shapes.of_type(of) else { return };
-        let owner = self.shapes.name(of);
+        self.assignments_of(kind, template, service, scope);
+        self.retyped_copy(kind, template, service, scope);
+    }
+
+    fn assignments_of(
+        &mut self,
+        kind: Kind,
+        template: Copied,
+        service: &'p Service,
+        scope: &Scope<'p>,
+    ) {
+        let (own, of) = (template.own, self.template_type(kind, template));
+        let Some(effective) = self.types.of_type(of) else {
+            let unknown = Typing::of(TypeRef::Unknown);
+            return assigned(&own.properties)
+                .for_each(|(_, value)| self.value(value, &unknown, &Scope::TRIAL));
+        };
+        let owner = self.types.name(of);
         let what = template.is_complete().then(|| format!("`{}`", own.name));
         self.assignments(
             owner,
             own,
-            (&shape.properties, &shape.attributes),
+            (&effective.properties, &effective.attributes),
             what.as_deref(),
             scope,
         );
         // The grammar of relationship templates is "underspecified" (7.4), and its example does this.
-        let is_loose = kind == Kind::Relationship && shape.interfaces.is_empty();
+        let is_loose = kind == Kind::Relationship && effective.interfaces.is_empty();
         self.interface_assignments(
             if is_loose { Code::NonportableForm } else { Code::UnknownMember },
             owner,
             own,
-            &shape.interfaces,
+            &effective.interfaces,
             scope,
         );
-        self.capability_assignments(owner, template, &shape.capabilities, scope);
+        self.capability_assignments(owner, template, &effective.capabilities, scope);
         self.requirement_assignments(template, of, service, scope);
     }
 
@@ -185,10 +259,10 @@ impl<'p> Checker<'_, 'p> {
         &mut self,
         kind: Kind,
         template: &'p Template,
-        of: TypeRef<'p>,
+        of: TypeRef,
         service: &'p Service,
     ) {
-        let allowed = self.shapes.of_type(of).and_then(|shape| shape.applies_to.as_ref());
+        let allowed = self.types.of_type(of).and_then(|effective| effective.applies_to.as_deref());
         for name in &template.applies_to {
             let mut sections =
                 [(Kind::Node, &service.nodes), (Kind::Group, &service.groups)].into_iter();
@@ -198,6 +272,7 @@ impl<'p> Checker<'_, 'p> {
                 self.no_template("node template or group", name, [&service.nodes, &service.groups]);
                 continue;
             };
+            self.refers_to_template(name, found_kind, found.own);
             let used = self.template_type(found_kind, found);
             // A group type lists node types only, and so says nothing of a group within the group.
             if let Some((allowed, id)) = allowed.zip(used.id()).filter(|_| found_kind != kind)

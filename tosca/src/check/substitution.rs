@@ -3,44 +3,43 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::path::Entity;
-use super::workflow::names;
 use super::{Checker, Scope};
-use crate::model::{Name, Service, Substitution};
-use crate::shape::{RequirementShape, Shape, Slots, TypeRef};
+use crate::effective::{EffectiveRequirement, EffectiveType, Properties, TypeRef};
+use crate::model::{Expr, Name, Service, Substitution};
 use crate::yaml::{Entry, Node};
-use crate::{Code, Fault, Kind};
+use crate::{Code, Dialect, Fault, Kind};
 
 /// The node type that the service stands in for.
 #[derive(Clone, Copy)]
-struct Substituted<'a, 'p> {
+struct Substituted<'p> {
     name: &'p str,
-    shape: &'a Shape<'p>,
+    effective: &'p EffectiveType,
     service: &'p Service,
 }
 
-impl<'a, 'p> Checker<'a, 'p> {
+impl<'p> Checker<'p> {
     pub(super) fn substitution(
         &mut self,
         mappings: &'p Substitution,
         service: &'p Service,
-        (inputs, outputs): (&Slots<'p>, &Slots<'p>),
+        (inputs, outputs): (&Properties, &Properties),
         scope: &Scope<'p>,
     ) {
-        let of = self.shapes.type_ref(
+        let of = self.types.type_ref(
             self.file,
             Kind::Node,
             mappings.node_type.as_deref(),
             TypeRef::Absent,
         );
-        let Some(shape) = self.shapes.of_type(of) else { return };
-        let node = Substituted { name: self.shapes.name(of), shape, service };
-        let this = Entity::of_type(self.shapes, of);
+        let Some(effective) = self.types.of_type(of) else { return };
+        let node = Substituted { name: self.types.name(of), effective, service };
+        let this = Entity::of_type(self.types, of);
         mappings
             .filter
             .iter()
             .for_each(|filter| self.condition(filter, &scope.with_self(this.clone())));
         let scope = &scope.with_self(this.map(|this| this.exact(true)));
-        let faults = self.faults.len();
+        let errors = self.log.errors;
         let mapped: FxHashSet<&str> = mappings
             .properties
             .iter()
@@ -49,7 +48,7 @@ impl<'a, 'p> Checker<'a, 'p> {
         if let Some(input) = inputs
             .wanting()
             .find(|input| !mapped.contains(input))
-            .filter(|_| self.faults.len() == faults)
+            .filter(|_| self.log.errors == errors)
         {
             let fault = Fault::new(
                 Code::LooseDefinition,
@@ -86,14 +85,15 @@ impl<'a, 'p> Checker<'a, 'p> {
     fn value_mapping(
         &mut self,
         entry: &'p Entry,
-        parameters: &Slots<'p>,
+        parameters: &Properties,
         is_attribute: bool,
         scope: &Scope<'p>,
     ) -> Option<&'p str> {
         let key =
             if entry.key.is_list() { entry.key.items() } else { std::slice::from_ref(&entry.key) };
         let start = Node { span: entry.key.span, ..Node::string("SELF") };
-        let path: Vec<Node> = std::iter::once(start).chain(key.iter().cloned()).collect();
+        let path: Vec<Expr> =
+            std::iter::once(&start).chain(key).map(|step| Expr::new(step, Dialect::V2_0)).collect();
         let member = self.member_at(&path, is_attribute, scope);
         let target = if let [only] = entry.value.items() { only } else { &entry.value };
         let noun = if is_attribute { "output" } else { "input" };
@@ -102,6 +102,7 @@ impl<'a, 'p> Checker<'a, 'p> {
             self.absent(Code::UnknownName, "the service template", noun, &name, parameters.names());
             return None;
         };
+        self.refers_to_member(&name, parameter);
         if let Some(member) = &member {
             let (from, to) = if is_attribute {
                 (&parameter.typing, member)
@@ -119,7 +120,7 @@ impl<'a, 'p> Checker<'a, 'p> {
         pair: &Node,
         noun: &str,
         service: &'p Service,
-    ) -> Option<(TypeRef<'p>, Name)> {
+    ) -> Option<(TypeRef, Name)> {
         let expected = format!("a node template and its {noun}, such as `[server, host]`");
         let [template, member] = pair.items() else { return self.misshapen(pair, &expected) };
         let (template, member) =
@@ -127,25 +128,25 @@ impl<'a, 'p> Checker<'a, 'p> {
         Some((self.node_template(service, &template)?.1, member))
     }
 
-    fn capability_mapping(&mut self, entry: &'p Entry, node: Substituted<'a, 'p>) -> Option<()> {
+    fn capability_mapping(&mut self, entry: &'p Entry, node: Substituted<'p>) -> Option<()> {
         let name = self.name_in(&entry.key, "the name of a capability")?;
         let outer = self.member(
             Code::UnknownMember,
             (node.name, "capability"),
-            &node.shape.capabilities,
+            &node.effective.capabilities,
             &name,
         );
         let (of, member) = self.template_member(&entry.value, "capability", node.service)?;
-        let table = &self.shapes.of_type(of)?.capabilities;
+        let table = &self.types.of_type(of)?.capabilities;
         let inner =
-            self.member(Code::UnknownMember, (self.shapes.name(of), "capability"), table, &member)?;
-        if !self.shapes.may_derive(inner.of, outer?.of) {
+            self.member(Code::UnknownMember, (self.types.name(of), "capability"), table, &member)?;
+        if !self.types.may_derive(inner.of, outer?.of) {
             let message = format!(
                 "`{name}` is a `{}`, and `{member}` is not one",
-                self.shapes.name(outer?.of)
+                self.types.name(outer?.of)
             );
             let fault = Fault::new(Code::UnsuitableTarget, member.span, message)
-                .label(format!("this is a `{}`", self.shapes.name(inner.of)));
+                .label(format!("this is a `{}`", self.types.name(inner.of)));
             self.report(self.tell_apart(fault, inner.of, outer?.of));
         }
         Some(())
@@ -154,7 +155,7 @@ impl<'a, 'p> Checker<'a, 'p> {
     fn requirement_mapping(
         &mut self,
         entry: &'p Entry,
-        node: Substituted<'a, 'p>,
+        node: Substituted<'p>,
         counts: &mut FxHashMap<&'p str, u64>,
     ) -> Option<()> {
         let expected = "the name of a requirement, or a name and a count such as `[host, 2]`";
@@ -173,7 +174,7 @@ impl<'a, 'p> Checker<'a, 'p> {
         let outer = self.member(
             Code::UnknownMember,
             (node.name, "requirement"),
-            &node.shape.requirements,
+            &node.effective.requirements,
             &name,
         )?;
         let total = counts.entry(key.text()?).or_default();
@@ -212,7 +213,7 @@ impl<'a, 'p> Checker<'a, 'p> {
     fn requirement_target(
         &mut self,
         name: &Name,
-        outer: &RequirementShape<'p>,
+        outer: &EffectiveRequirement,
         target: &Node,
         service: &'p Service,
     ) -> Option<()> {
@@ -230,20 +231,17 @@ impl<'a, 'p> Checker<'a, 'p> {
             return Some(());
         }
         let (of, member) = self.template_member(target, "requirement", service)?;
-        let table = &self.shapes.of_type(of)?.requirements;
-        let inner = self.member(
-            Code::UnknownMember,
-            (self.shapes.name(of), "requirement"),
-            table,
-            &member,
-        )?;
+        let table = &self.types.of_type(of)?.requirements;
+        let inner =
+            self.member(Code::UnknownMember, (self.types.name(of), "requirement"), table, &member)?;
         // The target is passed in whole, and may well have both capabilities.
-        let (given, wanted) = (self.wanted_capability(outer), self.wanted_capability(inner));
-        if !self.shapes.may_derive(given, wanted) && !self.shapes.may_derive(wanted, given) {
+        let (given, wanted) =
+            (self.types.wanted_capability(outer), self.types.wanted_capability(inner));
+        if !self.types.may_derive(given, wanted) && !self.types.may_derive(wanted, given) {
             let message = format!(
                 "`{name}` asks for a `{}`, and `{member}` for a `{}`",
-                self.shapes.name(given),
-                self.shapes.name(wanted)
+                self.types.name(given),
+                self.types.name(wanted)
             );
             let fault = Fault::new(Code::UnmatchedRequirement, member.span, message)
                 .label("the target must have both");
@@ -252,12 +250,12 @@ impl<'a, 'p> Checker<'a, 'p> {
         Some(())
     }
 
-    fn interface_mapping(&mut self, entry: &'p Entry, node: Substituted<'a, 'p>) -> Option<()> {
+    fn interface_mapping(&mut self, entry: &'p Entry, node: Substituted<'p>) -> Option<()> {
         let name = self.name_in(&entry.key, "the name of an interface")?;
         let interface = self.member(
             Code::UnknownMember,
             (node.name, "interface"),
-            &node.shape.interfaces,
+            &node.effective.interfaces,
             &name,
         )?;
         if !entry.value.is_map() {
@@ -268,21 +266,13 @@ impl<'a, 'p> Checker<'a, 'p> {
             if interface.notifications.get(&operation).is_none() {
                 self.member(
                     Code::UnknownMember,
-                    (self.shapes.name(interface.of), "operation"),
+                    (self.types.name(interface.of), "operation"),
                     &interface.operations,
                     &operation,
                 );
             }
             let workflow = self.name_in(&mapping.value, "the name of a workflow")?;
-            if !node.service.workflows.contains_key(&*workflow) {
-                self.absent(
-                    Code::UnknownName,
-                    "the service template",
-                    "workflow",
-                    &workflow,
-                    names(&node.service.workflows),
-                );
-            }
+            self.named_workflow(node.service, &workflow);
         }
         Some(())
     }

@@ -1,29 +1,29 @@
 //! Whether the node, capability and relationship that an assignment names can fulfil its requirement.
 
-use super::Checker;
 use super::service::Copied;
+use super::{Checker, Referent};
+use crate::effective::{EffectiveCapability, EffectiveRequirement, Member, TypeRef, ValidTypes};
 use crate::model::{Name, RequirementAssignment, Service};
 use crate::program::Lookup;
-use crate::shape::{Allowed, CapabilityShape, RequirementShape, TypeRef};
 use crate::yaml::Span;
 use crate::{Code, Fault, Kind};
 
 /// The node at the far end of a relationship.
 #[derive(Clone, Copy)]
-pub(super) struct Target<'p> {
-    pub of: TypeRef<'p>,
+pub(super) struct Target {
+    pub of: TypeRef,
     /// It has just this type, and not one derived from it.
-    is_exact: bool,
-    span: Span,
+    pub is_exact: bool,
+    pub span: Span,
 }
 
-impl<'a, 'p> Checker<'a, 'p> {
+impl<'p> Checker<'p> {
     pub(super) fn target(
         &mut self,
-        item: &'p RequirementAssignment,
-        definition: &RequirementShape<'p>,
+        item: &RequirementAssignment,
+        definition: &EffectiveRequirement,
         service: &'p Service,
-    ) -> Target<'p> {
+    ) -> Target {
         let Some(name) = &item.node else {
             return Target { of: definition.node, is_exact: false, span: item.name.span };
         };
@@ -32,12 +32,12 @@ impl<'a, 'p> Checker<'a, 'p> {
             || item.index.is_some()
             || lookup == Lookup::Missing;
         let (of, is_exact) = if is_template {
-            self.node_template(service, name)
-                .map_or((TypeRef::Unknown(name), false), |(template, of)| {
-                    (of, !template.is_selected())
-                })
+            self.node_template(service, name).map_or((TypeRef::Unknown, false), |(template, of)| {
+                item.index.iter().for_each(|index| self.index(index, template));
+                (of, !template.is_selected())
+            })
         } else {
-            let of = lookup.found().map_or(TypeRef::Unknown(name), TypeRef::Defined);
+            let of = lookup.found().map_or(TypeRef::Unknown, TypeRef::Defined);
             self.unresolved(Kind::Node, name, lookup);
             (of, false)
         };
@@ -46,14 +46,20 @@ impl<'a, 'p> Checker<'a, 'p> {
     }
 
     /// Reports a `given` type that is not the `wanted` one, or derived from it.
-    fn suits(&mut self, requirement: &Name, name: &Name, given: TypeRef<'p>, wanted: TypeRef<'p>) {
-        if !self.shapes.may_derive(given, wanted) {
+    pub(super) fn suits(
+        &mut self,
+        requirement: &Name,
+        name: &Name,
+        given: TypeRef,
+        wanted: TypeRef,
+    ) {
+        if !self.types.may_derive(given, wanted) {
             let message = format!(
                 "`{requirement}` needs a `{}`, and `{name}` is not one",
-                self.shapes.name(wanted)
+                self.types.name(wanted)
             );
             let fault = Fault::new(Code::UnsuitableTarget, name.span, message)
-                .label(format!("this is a `{}`", self.shapes.name(given)));
+                .label(format!("this is a `{}`", self.types.name(given)));
             self.report(self.tell_apart(fault, given, wanted));
         }
     }
@@ -61,10 +67,10 @@ impl<'a, 'p> Checker<'a, 'p> {
     /// The type of the relationship, and whether a relationship template gives it.
     pub(super) fn relationship_type(
         &mut self,
-        item: &'p RequirementAssignment,
-        definition: &RequirementShape<'p>,
+        item: &RequirementAssignment,
+        definition: &EffectiveRequirement,
         service: &'p Service,
-    ) -> (TypeRef<'p>, bool) {
+    ) -> (TypeRef, bool) {
         let Some(name) = item.relationship.as_ref().and_then(|each| each.type_name.as_ref()) else {
             return (definition.relationship, false);
         };
@@ -73,16 +79,17 @@ impl<'a, 'p> Checker<'a, 'p> {
             service.relationships.get(&**name),
         ) {
             (Lookup::Found(id), _) => (TypeRef::Defined(id), false),
-            (_, Some(template)) => (
-                self.template_type(
-                    Kind::Relationship,
-                    Copied::new(template, &service.relationships),
-                ),
-                true,
-            ),
+            (_, Some(template)) => {
+                self.refers(
+                    name.span,
+                    Referent::Template { kind: Kind::Relationship, span: template.name.span },
+                );
+                let template = Copied::new(template, &service.relationships);
+                (self.template_type(Kind::Relationship, template), true)
+            }
             (lookup, None) => {
                 self.unresolved(Kind::Relationship, name, lookup);
-                (TypeRef::Unknown(name), false)
+                (TypeRef::Unknown, false)
             }
         };
         self.suits(&item.name, name, found.0, definition.relationship);
@@ -90,31 +97,81 @@ impl<'a, 'p> Checker<'a, 'p> {
     }
 
     /// The capabilities of the target that can fulfil the requirement, as far as they are known.
-    pub(super) fn target_capabilities(
+    pub(super) fn fitting_capabilities(
         &mut self,
-        item: &'p RequirementAssignment,
-        definition: &RequirementShape<'p>,
-        target: Target<'p>,
-    ) -> Vec<&'a CapabilityShape<'p>> {
-        let shapes = self.shapes;
-        let by_name = |name: &str| shapes.of_type(target.of)?.capabilities.get(name);
-        let mut wanted = self.wanted_capability(definition);
+        item: &RequirementAssignment,
+        definition: &EffectiveRequirement,
+        (source, relationship, target): (TypeRef, TypeRef, Target),
+    ) -> Vec<&'p Member<EffectiveCapability>> {
+        let faults = self.log.faults.len();
+        let mut capabilities = self.target_capabilities(item, definition, target);
+        if self.log.faults.len() == faults {
+            self.valid_ends(source, relationship, target, &mut capabilities);
+        }
+        capabilities
+    }
+
+    /// An assignment must single out one capability of its target (8.5).
+    pub(super) fn one_capability(
+        &mut self,
+        item: &RequirementAssignment,
+        wanted: TypeRef,
+        target: Target,
+        capabilities: &[&Member<EffectiveCapability>],
+    ) {
+        let known = capabilities.iter().filter(|each| !self.types.is_uncertain(each.of));
+        let names: Vec<&str> = known.map(|each| each.name.as_str()).take(8).collect();
+        if names.len() > 1 && item.node.is_some() && wanted.id().is_some() {
+            let message = format!(
+                "more than one capability of `{}` can fulfil `{}`",
+                self.types.name(target.of),
+                item.name
+            );
+            let help = format!("choose one with `capability`: {}", names.join(", "));
+            self.report(Fault::new(Code::AmbiguousTarget, target.span, message).help(help));
+        }
+    }
+
+    /// Those that have the name or the type which the definition and the assignment ask for.
+    fn target_capabilities(
+        &mut self,
+        item: &RequirementAssignment,
+        definition: &EffectiveRequirement,
+        target: Target,
+    ) -> Vec<&'p Member<EffectiveCapability>> {
+        let types = self.types;
+        let by_name = |name: &str| types.of_type(target.of)?.capabilities.get(name);
+        let mut wanted = self.types.wanted_capability(definition);
         if let Some(name) = &item.capability {
             let named = by_name(name);
             let given = named.map_or_else(
-                || shapes.type_ref(self.file, Kind::Capability, Some(name), wanted),
+                || types.type_ref(self.file, Kind::Capability, Some(name), wanted),
                 |each| each.of,
             );
-            if named.is_none() && given.id().is_none() && target.of != TypeRef::Absent {
+            named.into_iter().for_each(|named| self.refers_to_member(name, named));
+            // With no node named, the processor may choose one of a derived type that has the capability.
+            let subtypes = target
+                .of
+                .id()
+                .filter(|_| item.node.is_none())
+                .map_or(&[][..], |id| types.program.subtree(id));
+            let may_be_derived = named.is_none()
+                && self.spend(subtypes.len(), name.span).is_some()
+                && subtypes.iter().any(|id| types.of(*id).capabilities.get(name).is_some());
+            if named.is_none()
+                && given.id().is_none()
+                && target.of != TypeRef::Absent
+                && !may_be_derived
+            {
                 self.capability_name(name, target.of);
             }
             self.suits(&item.name, name, given, wanted);
-            if named.is_some() || !shapes.may_derive(given, wanted) {
+            if named.is_some() || !types.may_derive(given, wanted) {
                 return Vec::from_iter(named);
             }
             wanted = given;
         }
-        if let TypeRef::Unknown(name) = definition.capability {
+        if let Some(name) = definition.target_capability() {
             return Vec::from_iter(by_name(name));
         }
         let offered = self.offered(target.of, wanted, target.span);
@@ -126,58 +183,50 @@ impl<'a, 'p> Checker<'a, 'p> {
                 if target.is_exact { Code::UnsuitableTarget } else { Code::UnmatchedRequirement };
             let message = format!(
                 "`{}` has no capability of type `{}`",
-                shapes.name(target.of),
-                shapes.name(wanted)
+                types.name(target.of),
+                types.name(wanted)
             );
             let fault =
                 Fault::new(code, target.span, message).label(format!("`{}` needs one", item.name));
             let all = self.offered(target.of, TypeRef::Absent, target.span).unwrap_or_default();
             let namesake =
-                all.iter().map(|each| each.of).find(|of| shapes.name(*of) == shapes.name(wanted));
+                all.iter().map(|each| each.of).find(|of| types.name(*of) == types.name(wanted));
             self.report(self.tell_apart(fault, wanted, namesake.unwrap_or_default()));
         }
         offered.unwrap_or_default()
     }
 
-    /// The lists of valid types, on the relationship type and on the capability.
-    pub(super) fn valid_ends(
+    /// Keeps the `capabilities` that the lists of valid types admit, and reports if none is left.
+    fn valid_ends(
         &mut self,
-        source: TypeRef<'p>,
-        relationship: TypeRef<'p>,
-        target: Target<'p>,
-        capabilities: &[&'a CapabilityShape<'p>],
+        source: TypeRef,
+        relationship: TypeRef,
+        target: Target,
+        capabilities: &mut Vec<&'p Member<EffectiveCapability>>,
     ) {
-        let (shapes, program) = (self.shapes, self.program);
-        let refusal = |holder, allowed: Option<&'a Allowed<'p>>, used: TypeRef<'p>| {
+        let (types, program) = (self.types, self.program);
+        let refusal = |holder, allowed: Option<&'p ValidTypes>, used: TypeRef| {
             allowed
                 .filter(|allowed| used.id().is_some_and(|id| !allowed.admits(program, id)))
                 .map(|allowed| (holder, allowed, used))
         };
-        let link = shapes.of_type(relationship);
-        let by_capability = |capability: &&'a CapabilityShape<'p>| {
-            let of = shapes.of_type(capability.of);
-            let relationships =
-                capability.relationship_types.as_ref().or_else(|| of?.relationship_types.as_ref());
-            refusal(
-                relationship,
-                link.and_then(|link| link.capability_types.as_ref()),
-                capability.of,
-            )
-            .or_else(|| {
-                refusal(
-                    capability.of,
-                    capability.source_types.as_ref().or_else(|| of?.source_types.as_ref()),
-                    source,
-                )
-            })
-            .or_else(|| refusal(capability.of, relationships, relationship))
-        };
+        let link = types.of_type(relationship);
+        let mut last_refusal = None;
+        capabilities.retain(|capability| {
+            let of = capability.of;
+            let refused =
+                refusal(relationship, link.and_then(|link| link.capability_types.as_deref()), of)
+                    .or_else(|| refusal(of, capability.source_types.as_deref(), source))
+                    .or_else(|| {
+                        refusal(of, capability.relationship_types.as_deref(), relationship)
+                    });
+            last_refusal = refused.or(last_refusal);
+            refused.is_none()
+        });
         let refused =
-            refusal(relationship, link.and_then(|link| link.source_types.as_ref()), source)
-                .or_else(|| refusal(relationship, link?.target_types.as_ref(), target.of))
-                .or_else(|| {
-                    capabilities.iter().map(by_capability).collect::<Option<Vec<_>>>()?.pop()
-                });
+            refusal(relationship, link.and_then(|link| link.source_types.as_deref()), source)
+                .or_else(|| refusal(relationship, link?.target_types.as_deref(), target.of))
+                .or(last_refusal.filter(|_| capabilities.is_empty()));
         if let Some((holder, allowed, used)) = refused {
             let code =
                 if target.is_exact { Code::UnsuitableTarget } else { Code::UnmatchedRequirement };

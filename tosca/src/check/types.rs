@@ -3,18 +3,18 @@
 use super::path::Entity;
 use super::property::Group;
 use super::{Checker, Scope};
+use crate::effective::{EffectiveCapability, TypeRef, ValidTypes};
 use crate::model::{Capability, Definition, Name};
-use crate::shape::{Allowed, CapabilityShape, TypeRef};
 use crate::{Code, DefId, Fault, Kind};
 
-impl<'p> Checker<'_, 'p> {
+impl<'p> Checker<'p> {
     pub(super) fn definition(&mut self, id: DefId) {
         let definition = self.program.definition(id);
-        let (shape, inherited) = (self.shapes.of(id), self.shapes.inherited(id));
+        let (effective, inherited) = (self.types.of(id), self.types.inherited(id));
         let this = match definition.kind {
             Kind::Function => return self.function(definition),
             Kind::Repository => return,
-            Kind::Node | Kind::Relationship => Entity::of_type(self.shapes, TypeRef::Defined(id)),
+            Kind::Node | Kind::Relationship => Entity::of_type(self.types, TypeRef::Defined(id)),
             // Their members end up in some node or relationship, which is what `SELF` then means.
             _ => None,
         };
@@ -24,23 +24,30 @@ impl<'p> Checker<'_, 'p> {
             Kind::Relationship => self.relationship_kind(id),
             _ => {}
         }
-        self.properties(Group::Properties, &definition.properties, &shape.properties, scope);
+        self.properties(Group::Properties, &definition.properties, &effective.properties, scope);
         self.properties(
-            Group::Attributes(&shape.properties),
+            Group::Attributes(&effective.properties),
             &definition.attributes,
-            &shape.attributes,
+            &effective.attributes,
             scope,
         );
         for (name, item) in &definition.capabilities {
-            if let Some((now, before)) = shape.capabilities.declared(name) {
-                self.capability(item, now, before, shape.capabilities.is_open(), scope);
+            if let Some(now) = effective.capabilities.get(name) {
+                self.capability(
+                    item,
+                    now,
+                    now.refined().map(|before| &**before),
+                    effective.capabilities.is_open(),
+                    scope,
+                );
             }
         }
         for item in definition.requirements.values() {
             self.requirement(id, item);
         }
-        self.interfaces(None, &definition.interfaces, &shape.interfaces, scope);
-        if let Some((item, body)) = definition.interface.as_deref().zip(shape.interface.as_deref())
+        self.interfaces(None, &definition.interfaces, &effective.interfaces, scope);
+        if let Some((item, body)) =
+            definition.interface.as_deref().zip(effective.interface.as_deref())
         {
             self.interface_type(item, body);
         }
@@ -48,19 +55,19 @@ impl<'p> Checker<'_, 'p> {
         for (names, now, before) in [
             (
                 &definition.valid_capability_types,
-                &shape.capability_types,
+                &effective.capability_types,
                 &inherited.capability_types,
             ),
             (
                 &definition.valid_relationship_types,
-                &shape.relationship_types,
+                &effective.relationship_types,
                 &inherited.relationship_types,
             ),
-            (&definition.valid_source_node_types, &shape.source_types, &inherited.source_types),
-            (&definition.valid_target_node_types, &shape.target_types, &inherited.target_types),
-            (&definition.applies_to, &shape.applies_to, &inherited.applies_to),
+            (&definition.valid_source_node_types, &effective.source_types, &inherited.source_types),
+            (&definition.valid_target_node_types, &effective.target_types, &inherited.target_types),
+            (&definition.applies_to, &effective.applies_to, &inherited.applies_to),
         ] {
-            self.narrows(names.as_ref().and(now.as_ref()), before.as_ref());
+            self.narrows(names.as_ref().and(now.as_deref()), before.as_deref());
         }
         self.type_triggers(id, definition);
     }
@@ -73,7 +80,7 @@ impl<'p> Checker<'_, 'p> {
                 .chain(&signature.optional_arguments)
                 .chain(&signature.result)
             {
-                let typing = self.shapes.typing(self.site(), schema, None);
+                let typing = self.types.typing(self.source(), schema, None);
                 self.nested_schema(schema, &typing, None, &Scope::default());
             }
             self.implementation(signature.implementation.as_ref(), &Scope::default());
@@ -83,39 +90,44 @@ impl<'p> Checker<'_, 'p> {
     fn capability(
         &mut self,
         item: &'p Capability,
-        now: &CapabilityShape<'p>,
-        before: Option<&CapabilityShape<'p>>,
+        now: &EffectiveCapability,
+        before: Option<&EffectiveCapability>,
         is_open: bool,
         scope: &Scope<'p>,
     ) {
         match before {
-            Some(before) => self.refines_type(item.type_name.as_ref(), now.of, before.of),
+            Some(before) => {
+                self.refines_type(item.type_name.as_ref(), now.of, before.of);
+                let retyped = item.type_name.as_ref().filter(|_| now.of != before.of);
+                self.retyped_values(retyped, &item.properties, &now.properties, &before.properties);
+                self.retyped_values(retyped, &item.attributes, &now.attributes, &before.attributes);
+            }
             None if !is_open => self.needs_key(&item.name, &item.node, "capability", "type"),
             None => {}
         }
-        let owner = self.shapes.name(now.of);
+        let owner = self.types.name(now.of);
         self.properties(
-            Group::Refinements(owner, "property"),
+            Group::Capability(owner, "property"),
             &item.properties,
             &now.properties,
             scope,
         );
         self.properties(
-            Group::Refinements(owner, "attribute"),
+            Group::Capability(owner, "attribute"),
             &item.attributes,
             &now.attributes,
             scope,
         );
-        if let Some(of) = self.shapes.of_type(now.of) {
+        if let Some(of) = self.types.of_type(now.of) {
             let (sources, relationships) =
-                (now.source_types.as_ref(), now.relationship_types.as_ref());
+                (now.source_types.as_deref(), now.relationship_types.as_deref());
             self.narrows(
                 item.valid_source_node_types.as_ref().and(sources),
-                of.source_types.as_ref(),
+                of.source_types.as_deref(),
             );
             self.narrows(
                 item.valid_relationship_types.as_ref().and(relationships),
-                of.relationship_types.as_ref(),
+                of.relationship_types.as_deref(),
             );
         }
     }
@@ -139,14 +151,9 @@ impl<'p> Checker<'_, 'p> {
     }
 
     /// A refinement that names a type must name the same one, or one derived from it.
-    pub(super) fn refines_type(
-        &mut self,
-        name: Option<&Name>,
-        now: TypeRef<'p>,
-        before: TypeRef<'p>,
-    ) {
-        if let Some(name) = name.filter(|_| !self.shapes.may_derive(now, before)) {
-            let inherited = self.shapes.name(before);
+    pub(super) fn refines_type(&mut self, name: Option<&Name>, now: TypeRef, before: TypeRef) {
+        if let Some(name) = name.filter(|_| !self.types.may_derive(now, before)) {
+            let inherited = self.types.name(before);
             let fault = Fault::new(
                 Code::InvalidRefinement,
                 name.span,
@@ -160,9 +167,9 @@ impl<'p> Checker<'_, 'p> {
     }
 
     /// Says where each is from, if two different types have one name.
-    pub(super) fn tell_apart(&self, fault: Fault, one: TypeRef<'p>, other: TypeRef<'p>) -> Fault {
-        let name = self.shapes.name(one);
-        match one.id().zip(other.id()).filter(|_| name == self.shapes.name(other)) {
+    pub(super) fn tell_apart(&self, fault: Fault, one: TypeRef, other: TypeRef) -> Fault {
+        let name = self.types.name(one);
+        match one.id().zip(other.id()).filter(|_| name == self.types.name(other)) {
             Some((one, other)) => fault.note(format!(
                 "one `{name}` is defined {}, and another {}",
                 self.place(one),
@@ -172,7 +179,7 @@ impl<'p> Checker<'_, 'p> {
         }
     }
 
-    fn narrows(&mut self, now: Option<&Allowed<'p>>, before: Option<&Allowed<'p>>) {
+    fn narrows(&mut self, now: Option<&ValidTypes>, before: Option<&ValidTypes>) {
         let Some((now, before)) = now.zip(before) else { return };
         for (name, id) in now.names.iter().zip(&*now.types) {
             if id.is_some_and(|id| !before.admits(self.program, id)) {
@@ -191,8 +198,8 @@ impl<'p> Checker<'_, 'p> {
     fn type_triggers(&mut self, id: DefId, definition: &'p Definition) {
         for trigger in definition.triggers.values() {
             self.trigger(trigger, &Scope::default());
-            let inherited = self.shapes.inherited(id).triggers.get(&trigger.name);
-            if inherited.is_some_and(|inherited| **inherited != trigger.node) {
+            let inherited = self.types.inherited(id).triggers.get(&trigger.name);
+            if inherited.is_some_and(|inherited| inherited.declaration.body != trigger.node) {
                 let message = format!("the inherited trigger `{}` cannot be changed", trigger.name);
                 self.report(
                     Fault::new(Code::InvalidRefinement, trigger.name.span, message)

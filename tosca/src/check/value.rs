@@ -1,65 +1,82 @@
 //! Values against their types.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
-use base64::Engine;
 use rustc_hash::FxHashSet;
 
 use super::classes::Classes;
 use super::{Checker, Scope};
 use crate::builtin::BuiltinType;
-use crate::model::{Call, Name};
-use crate::shape::literal::{self, Version};
-use crate::shape::{Slot, TypeRef, Typing};
+use crate::diagnostic::Reason;
+use crate::effective::{EffectiveProperty, Member, TypeRef, Typing};
+use crate::literal::{self, Version};
+use crate::model::{Expr, Name};
 use crate::yaml::{Node, ScalarKind, Span, Style};
-use crate::{Code, Fault};
+use crate::{Code, Dialect, Fault};
 
-impl<'p> Checker<'_, 'p> {
-    /// Checks an assignment to `slot`.
-    pub(super) fn assign(&mut self, name: &Name, node: &Node, slot: &Slot<'p>, scope: &Scope<'p>) {
-        if slot.value.is_some() {
+impl<'p> Checker<'p> {
+    /// Checks an assignment to `defined`.
+    pub(super) fn assign(
+        &mut self,
+        name: &Name,
+        node: &Expr,
+        defined: &Member<EffectiveProperty>,
+        scope: &Scope<'p>,
+    ) {
+        self.refers_to_member(name, defined);
+        if defined.value.is_some() {
             self.fixed(Code::FixedValue, name);
         } else {
-            self.slot_value(node, slot, scope);
+            self.property_value(node, defined, scope);
         }
     }
 
-    pub(super) fn slot_value(&mut self, node: &Node, slot: &Slot<'p>, scope: &Scope<'p>) {
+    pub(super) fn property_value(
+        &mut self,
+        node: &Expr,
+        defined: &EffectiveProperty,
+        scope: &Scope<'p>,
+    ) {
         if node.is_null()
-            && !slot.is_required
-            && !self.classes(slot.typing.of).meets(Classes::of_literal(node))
+            && !defined.is_required
+            && !self.classes(defined.typing.of).meets(Classes::of_literal(node))
         {
-            let message = format!("null is not a value of `{}`", self.shapes.name(slot.typing.of));
+            let message =
+                format!("null is not a value of `{}`", self.types.name(defined.typing.of));
             self.report(
                 Fault::new(Code::LooseType, node.span, message)
                     .help("leave the key out to give no value"),
             );
         } else {
-            self.value(node, &slot.typing, scope);
+            self.value(node, &defined.typing, scope);
         }
     }
 
-    pub(super) fn value(&mut self, node: &Node, typing: &Rc<Typing<'p>>, scope: &Scope<'p>) {
-        let faults = self.faults.len();
-        match Call::of(node) {
-            Some(_) if scope.is_trial => return,
+    pub(super) fn value(&mut self, node: &Expr, typing: &Arc<Typing>, scope: &Scope<'p>) {
+        let errors = self.log.errors;
+        self.has_typing(node.span, typing);
+        match node.call() {
+            Some(_) if scope.is_trial => {}
             Some(call) => {
-                let found = self.call(&call, scope);
+                let found = self.call(call, scope);
                 self.expect(node.span, &found, typing);
             }
             None => self.literal(node, typing, scope),
         }
-        if self.faults.len() == faults {
+        if self.log.errors == errors {
             self.validate(node, typing);
         }
     }
 
-    fn literal(&mut self, node: &Node, typing: &Rc<Typing<'p>>, scope: &Scope<'p>) {
+    fn literal(&mut self, node: &Expr, typing: &Arc<Typing>, scope: &Scope<'p>) {
         let classes = self.classes(typing.of);
         if classes == Classes::ANY {
+            if self.types.is_uncertain(typing.of) {
+                self.not_checked(node.span, Reason::UnknownType);
+            }
             return self.calls_within(node, scope);
         }
-        let base = self.shapes.base(typing.of);
+        let base = self.types.base(typing.of);
         let is_bare_version =
             base == Some(BuiltinType::Version) && node.scalar_kind() == Some(ScalarKind::Float);
         if !classes.meets(Classes::of_literal(node)) && !is_bare_version {
@@ -78,15 +95,17 @@ impl<'p> Checker<'_, 'p> {
                 let number = self
                     .scalar(node, typing.of)
                     .filter(|(_, of)| Classes::NUMBER.meets(self.classes(*of)));
-                return number
-                    .into_iter()
-                    .for_each(|(number, of)| self.value(&number, &Typing::of(of), scope));
+                return number.into_iter().for_each(|(number, of)| {
+                    self.value(&Expr::new(&number, Dialect::V2_0), &Typing::of(of), scope)
+                });
             }
             Some(BuiltinType::Boolean) => literal::capital_boolean(node),
             Some(BuiltinType::Integer) if node.as_integer().is_none() => {
                 Some(invalid("a 64-bit integer", "use a float or a string"))
             }
-            Some(BuiltinType::Bytes) if node.style == Style::Tagged || !is_base64(text) => {
+            Some(BuiltinType::Bytes)
+                if node.style == Style::Tagged || literal::bytes(text).is_none() =>
+            {
                 Some(invalid(
                     "a string in Base64",
                     "write bytes as plain Base64 text, with no `!!binary` tag",
@@ -100,23 +119,35 @@ impl<'p> Checker<'_, 'p> {
                     "write it as a string such as \"2024-05-01T12:30:00Z\"",
                 ))
             }
+            Some(BuiltinType::Timestamp)
+                if literal::timestamp(text).is_some_and(|(_, is_whole)| !is_whole) =>
+            {
+                let message = "RFC 3339 demands a time and an offset, and this timestamp is taken to be in UTC";
+                let whole =
+                    format!("\"{text}{}\"", if text.contains(':') { "Z" } else { "T00:00:00Z" });
+                Some(
+                    Fault::new(Code::NonportableForm, node.span, message)
+                        .help(format!("write {whole}"))
+                        .fix(whole),
+                )
+            }
             Some(BuiltinType::Version) if Version::parse(text).is_none() => {
                 Some(Version::fault(node))
             }
             Some(BuiltinType::Version) if is_bare_version => Some(
                 Fault::new(Code::LooseScalar, node.span, "expected a version, found a float")
-                    .help("put it in quotes"),
+                    .quote(node),
             ),
-            Some(BuiltinType::Range) if node.items().len() != 2 => {
-                Some(invalid("a range", "write its two ends, such as `[1, 4]`"))
+            Some(BuiltinType::Range) if !is_range(node) => {
+                Some(invalid("a range", "write its two ends in order, such as `[1, 4]`"))
             }
             _ => None,
         };
-        self.faults.extend(fault.map(|fault| (self.file, fault)));
+        fault.into_iter().for_each(|fault| self.report(fault));
     }
 
-    fn mismatch(&mut self, node: &Node, typing: &Typing<'p>) {
-        let (name, base) = (self.shapes.name(typing.of), self.shapes.base(typing.of));
+    fn mismatch(&mut self, node: &Expr, typing: &Typing) {
+        let (name, base) = (self.types.name(typing.of), self.types.base(typing.of));
         let mut fault = Fault::new(
             Code::TypeMismatch,
             node.span,
@@ -126,12 +157,12 @@ impl<'p> Checker<'_, 'p> {
             fault = fault.label(format!("`{name}` is {}", self.classes(typing.of).describe()));
         }
         self.report(match base {
-            Some(BuiltinType::String) if node.text().is_some() => fault.help("put it in quotes"),
+            Some(BuiltinType::String) if node.text().is_some() => fault.quote(node),
             _ if node.as_str().is_some_and(|text| {
                 self.classes(typing.of).meets(Classes::of_literal(&Node::plain(text)))
             }) =>
             {
-                fault.help("remove the quotes")
+                fault.help("remove the quotes").fix(node.text().unwrap_or_default())
             }
             Some(BuiltinType::Boolean) => fault.help("write `true` or `false`"),
             Some(base) if base.has_unit() && node.as_number().is_some() => fault.help("add a unit"),
@@ -140,47 +171,48 @@ impl<'p> Checker<'_, 'p> {
     }
 
     /// Checks the calls in a value that has no type.
-    pub(super) fn calls_within(&mut self, node: &Node, scope: &Scope<'p>) {
+    pub(super) fn calls_within(&mut self, node: &Expr, scope: &Scope<'p>) {
         if !scope.is_trial {
-            let keys = node.entries().iter().map(|entry| &entry.key).filter(|key| key.is_map());
-            for inner in node
-                .items()
-                .iter()
-                .chain(keys)
-                .chain(node.entries().iter().map(|entry| &entry.value))
-            {
+            let keys = node.entries().iter().map(|(key, _)| key).filter(|key| key.is_map());
+            let values = node.entries().iter().map(|(_, value)| value);
+            for inner in node.items().iter().chain(keys).chain(values) {
                 self.expression(inner, scope);
             }
         }
     }
 
-    fn collection(&mut self, node: &Node, typing: &Typing<'p>, scope: &Scope<'p>) {
-        let or = |own: Option<&Rc<Typing<'p>>>, of| own.cloned().unwrap_or_else(|| Typing::of(of));
-        let key = or(self.shapes.key_of(typing), TypeRef::Builtin(BuiltinType::String));
-        let entry = or(self.shapes.entry_of(typing), TypeRef::Absent);
+    fn collection(&mut self, node: &Expr, typing: &Typing, scope: &Scope<'p>) {
+        let or = |own: Option<&Arc<Typing>>, of| own.cloned().unwrap_or_else(|| Typing::of(of));
+        let key = or(self.types.key_of(typing), TypeRef::Builtin(BuiltinType::String));
+        let entry = or(self.types.entry_of(typing), TypeRef::Absent);
         node.items().iter().for_each(|item| self.value(item, &entry, scope));
-        for each in node.entries() {
-            // A string that starts with `$` is no call when it is a key.
-            if each.key.as_str().is_none_or(|text| !text.starts_with('$')) {
-                self.value(&each.key, &key, scope);
+        for (own_key, value) in node.entries() {
+            // A call among other keys is reported when the file is read.
+            if own_key.call().is_none() || own_key.is_map() {
+                self.value(own_key, &key, scope);
             }
-            self.value(&each.value, &entry, scope);
+            self.value(value, &entry, scope);
         }
     }
 
-    fn record(&mut self, node: &Node, typing: &Typing<'p>, scope: &Scope<'p>) {
-        let (fields, owner) = (self.shapes.fields_of(typing), self.shapes.name(typing.of));
+    fn record(&mut self, node: &Expr, typing: &Typing, scope: &Scope<'p>) {
+        let (fields, owner) = (self.types.fields_of(typing), self.types.name(typing.of));
         let mut has_unknown = false;
-        for entry in node.entries() {
-            let Some(name) = Name::of(&entry.key) else { return self.calls_within(node, scope) };
+        for (key, value) in node.entries() {
+            let Some(name) = key.name() else { return self.calls_within(node, scope) };
             match self.member(Code::UnknownMember, (owner, "property"), &fields, &name) {
-                Some(slot) if slot.value == Some(&entry.value) => {}
-                Some(slot) => self.assign(&name, &entry.value, slot, scope),
+                Some(field)
+                    if field
+                        .value
+                        .as_ref()
+                        .is_some_and(|fixed| self.is_same_value(value, fixed, &field.typing)) => {}
+                Some(field) => self.assign(&name, value, field, scope),
                 None => has_unknown = true,
             }
         }
         if !has_unknown {
-            let given: FxHashSet<&str> = node.entries().iter().map(|entry| entry.name()).collect();
+            let given: FxHashSet<&str> =
+                node.entries().iter().filter_map(|(key, _)| key.literal()).collect();
             self.missing_values(
                 node.span,
                 &format!("this `{owner}`"),
@@ -216,24 +248,24 @@ impl<'p> Checker<'_, 'p> {
     }
 
     /// A scalar, version or timestamp that a value of type `of` is compared with. It need not be valid itself.
-    pub(super) fn operand(&mut self, node: &Node, of: TypeRef<'p>) {
-        match self.shapes.base(of) {
+    pub(super) fn operand(&mut self, node: &Expr, of: TypeRef) {
+        match self.types.base(of) {
             Some(base) if base.has_unit() => drop(self.scalar(node, of)),
             _ => self.literal(node, &Typing::of(of), &Scope::default()),
         }
     }
 
     /// Checks the unit. Returns the number, if it has a type to be checked against.
-    fn scalar(&mut self, node: &Node, of: TypeRef<'p>) -> Option<(Node, TypeRef<'p>)> {
-        let (shapes, name) = (self.shapes, self.shapes.name(of));
-        let units = shapes.of_type(of).and_then(|shape| shape.units.as_deref());
+    fn scalar(&mut self, node: &Expr, of: TypeRef) -> Option<(Node, TypeRef)> {
+        let (types, name) = (self.types, self.types.name(of));
+        let units = types.of_type(of).and_then(|effective| effective.units.as_deref());
         // A type with no units is reported where it is defined.
-        if shapes.base(of) == Some(BuiltinType::Scalar)
+        if types.base(of) == Some(BuiltinType::Scalar)
             && units.is_none_or(|units| units.units.is_empty())
         {
             return None;
         }
-        let Some((number, unit)) = shapes.split_scalar(of, node.text().unwrap_or_default()) else {
+        let Some((number, unit)) = types.split_scalar(of, node.text().unwrap_or_default()) else {
             let example = units
                 .and_then(|units| units.units.keys().next())
                 .map_or_else(String::new, |unit| format!(", such as `2 {unit}`"));
@@ -242,7 +274,7 @@ impl<'p> Checker<'_, 'p> {
             self.report(fault.help(format!("write a number, a space and a unit{example}")));
             return None;
         };
-        if shapes.multiplier(of, unit).is_none() {
+        if types.multiplier(of, unit).is_none() {
             let known: Vec<String> =
                 units.into_iter().flat_map(|units| units.spellings()).take(100).collect();
             let unit = Name { text: unit.into(), span: node.span };
@@ -259,7 +291,11 @@ impl<'p> Checker<'_, 'p> {
     }
 }
 
-fn is_base64(text: &str) -> bool {
-    let compact: String = text.split_whitespace().collect();
-    base64::engine::general_purpose::STANDARD.decode(compact).is_ok()
+/// Two whole numbers in order, of which the second may be `UNBOUNDED`. A call may give either.
+fn is_range(node: &Expr) -> bool {
+    let [least, most] = node.items() else { return false };
+    let is_end = |end: &Expr| end.call().is_some() || end.as_integer().is_some();
+    let is_ordered =
+        least.as_integer().zip(most.as_integer()).is_none_or(|(least, most)| least <= most);
+    is_end(least) && (is_end(most) || most.literal() == Some("UNBOUNDED")) && is_ordered
 }

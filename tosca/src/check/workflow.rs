@@ -1,45 +1,51 @@
 //! Workflows, triggers and their activities.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
+use super::assignment::assigned;
 use super::path::Entity;
 use super::property::Group;
 use super::service::Copied;
-use super::{Checker, Scope};
-use crate::model::{Action, Activity, Call, Members, Name, Service, Step, Trigger, Workflow};
-use crate::shape::{InterfaceShape, Part, Slots, Table, TypeRef};
+use super::{Checker, Referent, Scope};
+use crate::effective::{EffectiveInterface, Properties, Refinable, Table, TypeRef};
+use crate::model::{Action, Activity, Members, Name, Service, Step, Trigger, Workflow};
 use crate::{Code, Fault, Kind};
 
 /// What a step acts on.
 struct Subject<'p> {
-    of: TypeRef<'p>,
-    interfaces: Table<'p, InterfaceShape<'p>>,
+    of: TypeRef,
+    interfaces: Table<EffectiveInterface>,
     /// `None` for a relationship, whose inputs may be assigned in several places.
     template: Option<Copied<'p>>,
 }
 
-impl<'p> Checker<'_, 'p> {
+impl<'p> Checker<'p> {
     pub(super) fn workflow(
         &mut self,
         workflow: &'p Workflow,
         service: &'p Service,
         scope: &Scope<'p>,
     ) {
-        let inputs = Rc::new(self.shapes.slots(self.site(), &workflow.inputs, Slots::default()));
-        let outputs = self.shapes.slots(self.site(), &workflow.outputs, Slots::default());
+        let inputs =
+            Arc::new(self.types.properties(self.source(), &workflow.inputs, Properties::default()));
+        let outputs =
+            self.types.properties(self.source(), &workflow.outputs, Properties::default());
         let scope = &Scope { workflow_inputs: Some(inputs.clone()), ..scope.clone() };
         self.properties(Group::Parameters, &workflow.inputs, &inputs, scope);
         self.properties(Group::Parameters, &workflow.outputs, &outputs, scope);
         workflow.precondition.iter().for_each(|condition| self.condition(condition, scope));
         for step in workflow.steps.values() {
-            for next in step.next.iter().filter(|next| !workflow.steps.contains_key(&***next)) {
-                self.absent(
-                    Code::UnknownName,
-                    "this workflow",
-                    "step",
-                    next,
-                    names(&workflow.steps),
-                );
+            for next in &step.next {
+                match workflow.steps.get(&**next) {
+                    Some(step) => self.refers(next.span, Referent::Step(step.name.span)),
+                    None => self.absent(
+                        Code::UnknownName,
+                        "this workflow",
+                        "step",
+                        next,
+                        names(&workflow.steps),
+                    ),
+                }
             }
             let (subject, this) = self.step_subject(step, service).unzip();
             let scope = &scope.with_self(this.flatten());
@@ -59,20 +65,20 @@ impl<'p> Checker<'_, 'p> {
         &mut self,
         step: &'p Step,
         service: &'p Service,
-    ) -> Option<(Subject<'p>, Option<Entity<'p>>)> {
+    ) -> Option<(Subject<'p>, Option<Entity>)> {
         let name = step.target.as_ref().filter(|name| !service.groups.contains_key(&***name))?;
         let (template, of) = self.node_template(service, name)?;
-        let (shape, node) = (self.shapes.of_type(of)?, self.entity(Kind::Node, template));
+        let (effective, node) = (self.types.of_type(of)?, self.entity(Kind::Node, template));
         let Some(name) = &step.target_relationship else {
             return Some((
-                Subject { of, interfaces: shape.interfaces.clone(), template: Some(template) },
+                Subject { of, interfaces: effective.interfaces.clone(), template: Some(template) },
                 node,
             ));
         };
         let requirement = self.member(
             Code::UnknownMember,
-            (self.shapes.name(of), "requirement"),
-            &shape.requirements,
+            (self.types.name(of), "requirement"),
+            &effective.requirements,
             name,
         )?;
         // The assignment may choose a derived relationship type, with more interfaces.
@@ -87,7 +93,7 @@ impl<'p> Checker<'_, 'p> {
             template: None,
         };
         (!is_retyped && subject.of.id().is_some())
-            .then(|| (subject, Some(Entity::relationship(self.shapes, requirement, node))))
+            .then(|| (subject, Some(Entity::relationship(self.types, requirement, node))))
     }
 
     fn activity(
@@ -106,6 +112,20 @@ impl<'p> Checker<'_, 'p> {
         }
     }
 
+    /// The workflow called `name`. If there is none, that is reported.
+    pub(super) fn named_workflow(
+        &mut self,
+        service: &'p Service,
+        name: &Name,
+    ) -> Option<&'p Workflow> {
+        let (workflow, known) = (service.workflows.get(&**name), names(&service.workflows));
+        match workflow {
+            Some(workflow) => self.refers(name.span, Referent::Workflow(workflow.name.span)),
+            None => self.absent(Code::UnknownName, "the service template", "workflow", name, known),
+        }
+        workflow
+    }
+
     /// `None` if the inputs are left to check.
     fn inline(
         &mut self,
@@ -113,18 +133,9 @@ impl<'p> Checker<'_, 'p> {
         service: &'p Service,
         scope: &Scope<'p>,
     ) -> Option<()> {
-        let Some(workflow) = service.workflows.get(&*activity.name) else {
-            self.absent(
-                Code::UnknownName,
-                "the service template",
-                "workflow",
-                &activity.name,
-                names(&service.workflows),
-            );
-            return None;
-        };
+        let workflow = self.named_workflow(service, &activity.name)?;
         self.spend(16 * workflow.inputs.len(), activity.name.span)?;
-        let inputs = self.shapes.slots(self.site(), &workflow.inputs, Slots::default());
+        let inputs = self.types.properties(self.source(), &workflow.inputs, Properties::default());
         self.call_inputs(activity, &[&inputs], |_| false, scope);
         // An inlined workflow may also see the inputs of the one around it.
         let is_given = |name: &&str| {
@@ -158,16 +169,16 @@ impl<'p> Checker<'_, 'p> {
             return None;
         };
         let (subject, named) = (subject?, |text: &str| Name { text: text.into(), span });
-        let owner = (self.shapes.name(subject.of), "interface");
+        let owner = (self.types.name(subject.of), "interface");
         let interface =
             self.member(Code::UnknownMember, owner, &subject.interfaces, &named(interface_name))?;
-        let owner = (self.shapes.name(interface.of), "operation");
+        let owner = (self.types.name(interface.of), "operation");
         let operation =
             self.member(Code::UnknownMember, owner, &interface.operations, &named(name))?;
         let of_type = self
-            .shapes
+            .types
             .of_type(interface.of)
-            .and_then(|shape| shape.interface.as_ref()?.operations.get(name));
+            .and_then(|effective| effective.interface.as_ref()?.operations.get(name));
         let is_assigned = |input: &str| {
             let mut interfaces = subject
                 .template
@@ -182,7 +193,7 @@ impl<'p> Checker<'_, 'p> {
         let tables = [&operation.inputs, &interface.inputs, &of_type.unwrap_or(operation).inputs];
         if self.call_inputs(activity, &tables, is_assigned, scope)
             && subject.template.is_some()
-            && self.steps_left.is_some()
+            && self.out_of_budget_at.is_none()
         {
             self.spend(operation.inputs.names().chain(interface.inputs.names()).count(), span);
             let shared =
@@ -201,30 +212,30 @@ impl<'p> Checker<'_, 'p> {
     fn call_inputs(
         &mut self,
         activity: &'p Activity,
-        tables: &[&Slots<'p>],
+        tables: &[&Properties],
         is_known: impl Fn(&str) -> bool,
         scope: &Scope<'p>,
     ) -> bool {
         let mut are_known = true;
-        for item in activity.inputs.values() {
-            match (tables.iter().find_map(|table| table.get(&item.name)), Call::of(&item.node)) {
-                (Some(slot), Some(call)) if slot.value.is_none() => {
-                    let found = self.call(&call, scope);
-                    if self.expect(item.node.span, &found, &slot.typing)
+        for (name, value) in assigned(&activity.inputs) {
+            match (tables.iter().find_map(|table| table.get(name)), value.call()) {
+                (Some(defined), Some(call)) if defined.value.is_none() => {
+                    self.refers_to_member(name, defined);
+                    let found = self.call(call, scope);
+                    if self.expect(value.span, &found, &defined.typing)
                         && found.is_optional
-                        && slot.wants_value()
+                        && defined.wants_value()
                     {
-                        let message =
-                            format!("`{}` is required, and this input is optional", item.name);
+                        let message = format!("`{name}` is required, and this input is optional");
                         self.report(
-                            Fault::new(Code::MissingValue, item.node.span, message)
+                            Fault::new(Code::MissingValue, value.span, message)
                                 .help("make the input required, or give it a `default`"),
                         );
                     }
                 }
-                (Some(slot), _) => self.assign(&item.name, &item.node, slot, scope),
-                (None, _) if is_known(&item.name) || tables.iter().any(|table| table.is_open()) => {
-                    drop(self.expression(&item.node, scope))
+                (Some(defined), _) => self.assign(name, value, defined, scope),
+                (None, _) if is_known(name) || tables.iter().any(|table| table.is_open()) => {
+                    drop(self.expression(value, scope))
                 }
                 (None, _) => {
                     let known = tables.iter().take(2).flat_map(|table| table.names());
@@ -232,7 +243,7 @@ impl<'p> Checker<'_, 'p> {
                         Code::UnknownMember,
                         &format!("`{}`", activity.name),
                         "input",
-                        &item.name,
+                        name,
                         known,
                     );
                     are_known = false;
@@ -243,6 +254,6 @@ impl<'p> Checker<'_, 'p> {
     }
 }
 
-pub(super) fn names<T>(members: &Members<T>) -> impl Iterator<Item = &str> {
+fn names<T>(members: &Members<T>) -> impl Iterator<Item = &str> {
     members.keys().map(|name| name.as_str())
 }

@@ -33,6 +33,7 @@ codes! {
     Error Encoding "encoding",
     Error YamlSyntax "yaml-syntax",
     Error LimitExceeded "limit-exceeded",
+    Warning TooManyDiagnostics "too-many-diagnostics",
     Error ConflictingKey "conflicting-key",
     Tolerated RepeatedKey "repeated-key",
 
@@ -85,10 +86,12 @@ codes! {
     Error InvalidCall "invalid-call",
     Warning UnresolvedPath "unresolved-path",
     Warning IncompleteCheck "incomplete-check",
+    Error CircularReference "circular-reference",
 
     // Service templates
     Error UnknownName "unknown-name",
     Error UnsuitableTarget "unsuitable-target",
+    Warning AmbiguousTarget "ambiguous-target",
     Error WrongCount "wrong-count",
 
     // Implementations and bundles

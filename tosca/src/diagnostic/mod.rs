@@ -2,14 +2,16 @@
 
 mod code;
 mod render;
+mod unchecked;
 
 use std::sync::Arc;
 
 pub use code::{Class, Code};
 pub use render::{Lines, Position, Record};
+pub use unchecked::{Reason, Unchecked, UncheckedRecord};
 
 use crate::Document;
-use crate::yaml::Span;
+use crate::yaml::{Node, Span, emit_flow};
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize,
@@ -31,6 +33,18 @@ pub struct Fault {
     pub related: Vec<(Span, String)>,
     pub notes: Vec<String>,
     pub help: Option<String>,
+    /// The YAML that would mend it, in place of the text at `span`.
+    pub fix: Option<String>,
+}
+
+/// Messages quote names, which may be of any length.
+fn clipped(text: impl Into<String>) -> String {
+    const LONGEST: usize = 1_000;
+    let text = text.into();
+    if text.len() <= LONGEST {
+        return text;
+    }
+    format!("{}...", &text[..text.floor_char_boundary(LONGEST)])
 }
 
 impl Fault {
@@ -38,42 +52,76 @@ impl Fault {
         Self {
             code,
             span,
-            message: message.into(),
+            message: clipped(message),
             label: None,
             related: Vec::new(),
             notes: Vec::new(),
             help: None,
+            fix: None,
         }
     }
 
     pub fn label(self, label: impl Into<String>) -> Self {
-        Self { label: Some(label.into()), ..self }
+        Self { label: Some(clipped(label)), ..self }
     }
 
     pub fn help(self, help: impl Into<String>) -> Self {
-        Self { help: Some(help.into()), ..self }
+        Self { help: Some(clipped(help)), ..self }
     }
 
-    /// Replaces the help with "did you mean" if there is a suggestion.
+    /// `yaml` would mend it, in place of the text at its span.
+    pub fn fix(self, yaml: impl Into<String>) -> Self {
+        Self { fix: Some(yaml.into()), ..self }
+    }
+
+    /// The scalar at its span was probably meant to say `suggestion`, if there is one.
     pub fn suggest(self, suggestion: Option<impl AsRef<str>>) -> Self {
-        match suggestion {
-            Some(name) => self.help(format!("did you mean `{}`?", name.as_ref())),
-            None => self,
-        }
+        self.suggest_within(suggestion, str::to_owned)
     }
 
-    pub fn has_suggestion(&self) -> bool {
-        self.help.as_ref().is_some_and(|help| help.starts_with("did you mean"))
+    /// As [`suggest`](Self::suggest), for a name that is only part of the scalar that `whole` makes of it.
+    pub fn suggest_within(
+        self,
+        suggestion: Option<impl AsRef<str>>,
+        whole: impl FnOnce(&str) -> String,
+    ) -> Self {
+        let Some(name) = suggestion else { return self };
+        let name = name.as_ref();
+        self.help(format!("did you mean `{name}`?")).fix(emit_flow(&Node::string(&whole(name))))
+    }
+
+    /// The scalar `node`, which is at its span, should have been a string.
+    pub fn quote(self, node: &Node) -> Self {
+        self.help("put it in quotes").fix(format!("\"{}\"", node.text().unwrap_or_default()))
     }
 
     pub fn note(mut self, note: impl Into<String>) -> Self {
-        self.notes.push(note.into());
+        self.notes.push(clipped(note));
         self
     }
 
     pub fn also(mut self, span: Span, label: impl Into<String>) -> Self {
         self.related.push((span, label.into()));
         self
+    }
+}
+
+/// Keeps a flood of faults from filling the memory. Each class has its own count, so warnings hide no error.
+#[derive(Default)]
+pub(crate) struct Quota([usize; 3]);
+
+impl Quota {
+    /// The fault, if it is among the first `most`. In place of the next comes a notice, and then nothing.
+    pub fn admit(&mut self, fault: Fault, most: usize) -> Option<Fault> {
+        let count = &mut self.0[fault.code.class() as usize];
+        *count += 1;
+        if *count <= most {
+            return Some(fault);
+        }
+        let notice = || format!("after {most} diagnostics like this one, the rest are left out");
+        (*count == most + 1).then(|| {
+            Fault::new(Code::TooManyDiagnostics, fault.span, notice()).label(fault.message)
+        })
     }
 }
 
@@ -91,9 +139,16 @@ pub struct Diagnostic {
 #[derive(Clone, Default)]
 pub struct Report {
     pub diagnostics: Vec<Diagnostic>,
+    pub unchecked: Vec<Unchecked>,
 }
 
 impl Report {
+    /// Adds another run's. Call [`tidy`](Self::tidy) after the last.
+    pub fn extend(&mut self, other: Self) {
+        self.diagnostics.extend(other.diagnostics);
+        self.unchecked.extend(other.unchecked);
+    }
+
     pub fn count(&self, severity: Severity) -> usize {
         self.diagnostics.iter().filter(|diagnostic| diagnostic.severity == severity).count()
     }
@@ -111,9 +166,9 @@ impl Report {
         }
     }
 
-    /// Makes an error of every tolerated form.
+    /// Makes an error of every tolerated form, and of a spent budget.
     pub fn make_strict(&mut self) {
-        self.deny(|code| code.class() == Class::Tolerated);
+        self.deny(|code| code.class() == Class::Tolerated || code == Code::IncompleteCheck);
     }
 
     /// Orders by file and position, and drops repeats, which aliases and shared files cause.
@@ -125,12 +180,15 @@ impl Report {
             key(one).cmp(&key(other)).then(other.severity.cmp(&one.severity))
         });
         self.diagnostics.dedup_by(|one, other| key(one) == key(other));
+        self.unchecked.sort_by(|one, other| (&one.file, one.span).cmp(&(&other.file, other.span)));
+        self.unchecked.dedup_by(|one, other| (&one.file, one.span) == (&other.file, other.span));
     }
 }
 
 impl FromIterator<Diagnostic> for Report {
     fn from_iter<I: IntoIterator<Item = Diagnostic>>(diagnostics: I) -> Self {
-        let mut report = Self { diagnostics: diagnostics.into_iter().collect() };
+        let mut report =
+            Self { diagnostics: diagnostics.into_iter().collect(), unchecked: Vec::new() };
         report.tidy();
         report
     }
@@ -140,6 +198,7 @@ impl std::fmt::Debug for Report {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         self.diagnostics
             .iter()
-            .try_for_each(|diagnostic| writeln!(out, "{}", diagnostic.render(false)))
+            .try_for_each(|diagnostic| writeln!(out, "{}", diagnostic.render(false)))?;
+        self.unchecked.iter().try_for_each(|value| writeln!(out, "{}", value.render()))
     }
 }

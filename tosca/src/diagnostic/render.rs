@@ -73,6 +73,9 @@ pub struct Record {
     pub end_column: usize,
     pub notes: Vec<String>,
     pub help: Option<String>,
+    /// The text that would mend it, in place of that from `line` and `column` to the end.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fix: Option<String>,
 }
 
 impl Diagnostic {
@@ -92,6 +95,7 @@ impl Diagnostic {
             end_column: end.column,
             notes: self.fault.label.iter().chain(&self.fault.notes).cloned().collect(),
             help: self.fault.help.clone(),
+            fix: self.fault.fix.clone(),
         }
     }
 
@@ -126,7 +130,7 @@ impl Diagnostic {
         span: Span,
         label: Option<&'a str>,
     ) -> Snippet<'a, annotate_snippets::Annotation<'a>> {
-        const WIDEST_SHOWN: usize = 1000;
+        const WIDEST_SHOWN: usize = 300;
         let text = &self.document.yaml.text;
         let start = text.floor_char_boundary(span.start as usize);
         let number = self.document.lines().line(span.start);

@@ -1,9 +1,9 @@
 //! Signatures. The first one that matches a call is used, so order counts where two overlap.
 
-use super::{Comparison, Impact};
+use super::{Comparison, Impact, Named};
 use crate::builtin::BuiltinType;
+use crate::effective::{EffectiveSignature, TypeRef, Typing};
 use crate::model::Signature;
-use crate::shape::{SignatureShape, TypeRef, Typing};
 
 /// Signatures are compared in pairs, which is too slow for more than this.
 const MOST_SIGNATURES: usize = 200;
@@ -24,7 +24,8 @@ impl<'p> Comparison<'_, 'p> {
             }
             return;
         }
-        let (before, after) = (self.old.signatures(self.old_id), self.new.signatures(self.new_id));
+        let (before, after) =
+            (&self.old.of(self.old_id).signatures, &self.new.of(self.new_id).signatures);
         // For each new signature, the old one whose calls it takes.
         let mut origins: Vec<Option<usize>> = vec![None; new.len()];
         let mut successors: Vec<Option<usize>> = vec![None; old.len()];
@@ -49,7 +50,14 @@ impl<'p> Comparison<'_, 'p> {
             };
             self.signature(&member, (&old[from], &before[from]), (&new[to], &after[to]));
             let overtakes = |other: &usize| {
-                origins[*other].is_none_or(|origin| origin > from)
+                let shared_no_count = |origin: usize| {
+                    let fewest = before[origin].required.max(before[from].required);
+                    origin != from
+                        && ![origin, from]
+                            .iter()
+                            .all(|each| before[*each].counts().contains(&fewest))
+                };
+                origins[*other].is_none_or(|origin| origin > from || shared_no_count(origin))
                     && self.overlap(&after[*other], &after[to])
             };
             if let Some(other) = (0..to).find(overtakes) {
@@ -75,8 +83,8 @@ impl<'p> Comparison<'_, 'p> {
     fn signature(
         &mut self,
         member: &str,
-        (old, before): (&Signature, &SignatureShape<'p>),
-        (new, after): (&Signature, &SignatureShape<'p>),
+        (old, before): (&Signature, &EffectiveSignature),
+        (new, after): (&Signature, &EffectiveSignature),
     ) {
         if before.counts() != after.counts() {
             self.note(Impact::Compatible, member, format!("widened to `{}`", new.argument_types()));
@@ -88,13 +96,22 @@ impl<'p> Comparison<'_, 'p> {
         }
         match (&before.result, &after.result) {
             (Some(old), Some(new)) if !self.is_same_schema(old, new) => {
-                let is_same_type = self.type_name(member, "result", old.of, new.of);
+                let is_same_type = self.type_name(member, "result", Named::of(old), Named::of(new));
                 if is_same_type {
                     self.note(Impact::Breaking, member, "the type of the result's entries changed");
                 }
             }
-            (Some(old), None) => drop(self.type_name(member, "result", old.of, TypeRef::Absent)),
-            (None, Some(_)) => self.note(Impact::Compatible, member, "the result now has a type"),
+            (Some(old), None) => drop(self.type_name(
+                member,
+                "result",
+                Named::of(old),
+                Named::new(TypeRef::Absent, None),
+            )),
+            (None, Some(_)) => self.note(
+                Impact::Breaking,
+                member,
+                "the result now has a type, and was taken to fit any",
+            ),
             _ => {}
         }
         if old.name.is_some() && old.name.as_deref() != new.name.as_deref() {
@@ -107,7 +124,7 @@ impl<'p> Comparison<'_, 'p> {
     }
 
     fn is_same_schema(&self, old: &Typing, new: &Typing) -> bool {
-        self.is_same_type(old.of, new.of)
+        self.is_same_type(Named::of(old), Named::of(new))
             && match (&old.entry, &new.entry) {
                 (Some(old), Some(new)) => self.is_same_schema(old, new),
                 (old, new) => old.is_none() && new.is_none(),
@@ -115,7 +132,7 @@ impl<'p> Comparison<'_, 'p> {
     }
 
     /// Whether `new` takes every call of `old`, validation aside.
-    fn covers(&self, old: &SignatureShape, new: &SignatureShape) -> bool {
+    fn covers(&self, old: &EffectiveSignature, new: &EffectiveSignature) -> bool {
         let (before, after) = (old.counts(), new.counts());
         let mut positions = 0..old.arguments.len().max(new.arguments.len()).min(*before.end());
         after.contains(before.start())
@@ -127,7 +144,7 @@ impl<'p> Comparison<'_, 'p> {
     }
 
     /// Whether some call matches both of these new signatures.
-    fn overlap(&self, one: &SignatureShape<'p>, other: &SignatureShape<'p>) -> bool {
+    fn overlap(&self, one: &EffectiveSignature, other: &EffectiveSignature) -> bool {
         let fewest = one.required.max(other.required);
         one.counts().contains(&fewest)
             && other.counts().contains(&fewest)
@@ -138,7 +155,7 @@ impl<'p> Comparison<'_, 'p> {
             })
     }
 
-    fn share_values(&self, one: &Typing<'p>, other: &Typing<'p>) -> bool {
+    fn share_values(&self, one: &Typing, other: &Typing) -> bool {
         use BuiltinType::{Boolean, Float, Integer, List, Map, Nil, Range};
         let is_known = |of: TypeRef| {
             self.new.base(of).is_some() || of.id().is_some_and(|id| !self.new.program.is_open(id))

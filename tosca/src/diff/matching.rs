@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Change, Impact};
+use crate::builtin::Function;
 use crate::{DefId, Kind, Origin, Program};
 
 struct Side<'p> {
@@ -118,7 +119,16 @@ impl<'p> Matching<'p> {
             self.old.program.definitions().filter(|id| self.by_name[id.index()].is_none());
         let added = self.new.program.definitions().filter(|id| !kept.contains(id));
         let mut changes = self.old.changes(removed, Impact::Breaking, "removed");
-        changes.extend(self.new.changes(added, Impact::Compatible, "added"));
+        let (hiding, added): (Vec<_>, Vec<_>) = added.partition(|id| {
+            let name = self.new.names[id.index()].as_deref().unwrap_or_default();
+            self.new.program.kind(*id) == Kind::Function && Function::named(name).is_some()
+        });
+        changes.extend(self.new.changes(
+            hiding.into_iter(),
+            Impact::Breaking,
+            "added in place of TOSCA's own",
+        ));
+        changes.extend(self.new.changes(added.into_iter(), Impact::Compatible, "added"));
         changes
     }
 }

@@ -1,128 +1,117 @@
 //! Capabilities, requirements and interfaces.
 
+use indexmap::IndexSet;
+
 use super::values::Role;
-use super::{Comparison, Impact, path};
-use crate::model::{Definition, Interface, Members, Requirement};
-use crate::shape::{InterfaceShape, Part, RequirementShape, Table, TypeRef};
+use super::{Comparison, Impact, Named, Pair, path};
+use crate::Kind;
+use crate::effective::{
+    EffectiveCapability, EffectiveInterface, EffectiveOperation, EffectiveRequirement, Member,
+    Refinable, Table, TypeRef,
+};
 
-/// What each version itself writes for one member.
-pub(super) type Written<'p, T> = (Option<&'p T>, Option<&'p T>);
+pub(super) type Names<'n> = IndexSet<&'n str>;
 
-/// The members that either version of their owner declares.
-pub(super) fn declared<'p, O, T>(
-    old: Option<&'p O>,
-    new: Option<&'p O>,
-    members: impl Fn(&'p O) -> &'p Members<T>,
-) -> Vec<(&'p str, Written<'p, T>)> {
-    let (old, new) = (old.map(&members), new.map(&members));
-    let find = |members: Option<&'p Members<T>>, name: &str| members?.get(name);
-    let added = new.into_iter().flat_map(Members::keys).filter(|name| find(old, name).is_none());
-    let names = old.into_iter().flat_map(Members::keys).chain(added);
-    names.map(|name| (name.as_str(), (find(old, name), find(new, name)))).collect()
+/// The members that either version refines in place. The others are compared on their own type.
+pub(super) fn refined<T: Refinable>((old, new): Pair<'_, Table<T>>) -> Names<'_> {
+    old.own_names().chain(new.own_names()).collect()
 }
 
-impl<'p> Comparison<'_, 'p> {
-    /// Notes the members that went or came, and calls `compare` on the others.
-    /// `demand` tells what a new member asks of every template, if anything.
-    pub(super) fn each<W, T: Part + Clone>(
+impl Comparison<'_, '_> {
+    /// Notes the members that went, and calls `added` on those that came and `compare` on the others.
+    pub(super) fn each<T: Refinable>(
         &mut self,
-        group: &str,
-        names: Vec<(&'p str, W)>,
-        (old, new): (&Table<'p, T>, &Table<'p, T>),
-        demand: impl Fn(&T) -> Option<&'static str>,
-        compare: impl Fn(&mut Self, &str, W, &T, &T),
+        (group, names): (&str, Names),
+        (old, new): Pair<Table<T>>,
+        added: impl Fn(&mut Self, &str, &Member<T>),
+        compare: impl Fn(&mut Self, &str, &T, &T),
     ) {
-        for (name, written) in names {
+        if !self.spend(4 * names.len()) {
+            return;
+        }
+        for name in names {
             let member = path(group, name);
             match (old.get(name), new.get(name)) {
-                (Some(old), Some(new)) => compare(self, &member, written, old, new),
+                (Some(old), Some(new)) if self.is_first_meeting(old, new) => {
+                    compare(self, &member, old, new)
+                }
                 (Some(_), None) => self.note(Impact::Breaking, &member, "removed"),
-                (None, new) => match new.and_then(&demand) {
-                    Some(demand) => {
-                        self.note(Impact::Breaking, &member, format!("added, {demand}"))
-                    }
-                    None => self.note(Impact::Compatible, &member, "added"),
-                },
+                (None, Some(new)) => added(self, &member, new),
+                _ => {}
             }
         }
     }
 
-    pub(super) fn capabilities(&mut self, old: &'p Definition, new: &'p Definition) {
-        self.each(
-            "capabilities",
-            declared(Some(old), Some(new), |each| &each.capabilities),
-            (&self.old.of(self.old_id).capabilities, &self.new.of(self.new_id).capabilities),
-            |added| added.wants_value().then_some("with a required property that has no default"),
-            |this, member, written, old, new| {
-                if !this.type_name(member, "type", old.of, new.of) {
-                    return;
-                }
-                let names = declared(written.0, written.1, |each| &each.properties);
-                this.slots(
-                    &path(member, "properties"),
-                    Role::Property,
-                    names,
-                    &old.properties,
-                    &new.properties,
-                );
-                let names = declared(written.0, written.1, |each| &each.attributes);
-                this.slots(
-                    &path(member, "attributes"),
-                    Role::Attribute,
-                    names,
-                    &old.attributes,
-                    &new.attributes,
-                );
-                let types = (this.old.of_type(old.of), this.new.of_type(new.of));
-                if old.source_types.is_some() || new.source_types.is_some() {
-                    this.allowed(
-                        &path(member, "valid_source_node_types"),
-                        old.source_types.as_ref().or_else(|| types.0?.source_types.as_ref()),
-                        new.source_types.as_ref().or_else(|| types.1?.source_types.as_ref()),
-                    );
-                }
-                if old.relationship_types.is_some() || new.relationship_types.is_some() {
-                    this.allowed(
-                        &path(member, "valid_relationship_types"),
-                        old.relationship_types
-                            .as_ref()
-                            .or_else(|| types.0?.relationship_types.as_ref()),
-                        new.relationship_types
-                            .as_ref()
-                            .or_else(|| types.1?.relationship_types.as_ref()),
-                    );
-                }
-            },
-        );
+    /// `demand` is what the new member asks of templates, if anything.
+    pub(super) fn added(&mut self, member: &str, demand: Option<&str>) {
+        match demand {
+            Some(demand) => self.note(Impact::Breaking, member, format!("added, {demand}")),
+            None => self.note(Impact::Compatible, member, "added"),
+        }
     }
 
-    pub(super) fn requirements(&mut self, old: &'p Definition, new: &'p Definition) {
-        self.each(
-            "requirements",
-            declared(Some(old), Some(new), |each| &each.requirements),
-            (&self.old.of(self.old_id).requirements, &self.new.of(self.new_id).requirements),
-            |added| (added.count.0 > 0).then_some("and every node must fulfil it"),
-            Self::requirement,
+    pub(super) fn capabilities(&mut self, names: Names, tables: Pair<Table<EffectiveCapability>>) {
+        let added = |this: &mut Self, member: &str, new: &Member<EffectiveCapability>| {
+            this.added(
+                member,
+                new.wants_value().then_some("with a required property that has no default"),
+            );
+        };
+        self.each(("capabilities", names), tables, added, Self::capability);
+    }
+
+    fn capability(&mut self, member: &str, old: &EffectiveCapability, new: &EffectiveCapability) {
+        let [from, to] = [old, new].map(|each| Named::new(each.of, each.type_name.as_ref()));
+        if !self.type_name(member, "type", from, to) {
+            return;
+        }
+        let (properties, attributes) =
+            ((&old.properties, &new.properties), (&old.attributes, &new.attributes));
+        self.properties_and_attributes(
+            member,
+            (refined(properties), properties),
+            (refined(attributes), attributes),
         );
+        for (key, before, after) in [
+            ("valid_source_node_types", &old.source_types, &new.source_types),
+            ("valid_relationship_types", &old.relationship_types, &new.relationship_types),
+        ] {
+            // The lists of the capability type are compared there.
+            let mut owners = [(self.old, before), (self.new, after)]
+                .into_iter()
+                .filter_map(|(types, list)| Some(types.program.kind(list.as_ref()?.source.owner?)));
+            if owners.any(|kind| kind != Kind::Capability) {
+                self.valid_types(&path(member, key), before.as_deref(), after.as_deref());
+            }
+        }
+    }
+
+    pub(super) fn requirements(&mut self, names: Names, tables: Pair<Table<EffectiveRequirement>>) {
+        let added = |this: &mut Self, member: &str, new: &Member<EffectiveRequirement>| {
+            this.added(member, (new.count.0 > 0).then_some("and every node must fulfil it"));
+        };
+        self.each(("requirements", names), tables, added, Self::requirement);
     }
 
     fn requirement(
         &mut self,
         member: &str,
-        written: Written<'p, Requirement>,
-        old: &RequirementShape<'p>,
-        new: &RequirementShape<'p>,
+        old: &EffectiveRequirement,
+        new: &EffectiveRequirement,
     ) {
-        self.type_name(member, "capability", old.capability, new.capability);
+        let [from, to] =
+            [old, new].map(|each| Named::new(each.capability, each.capability_name.as_deref()));
+        self.type_name(member, "capability", from, to);
+        let [from, to] = [old, new].map(|each| Named::new(each.node, each.node_name.as_deref()));
         let successor = old.node.id().and_then(|id| self.matching.successor(id));
         let is_wider = new.node == TypeRef::Absent
             || successor
                 .zip(new.node.id())
                 .is_some_and(|(old, new)| self.new.program.derives_from(old, new));
-        if is_wider && !self.is_same_type(old.node, new.node) {
+        if is_wider && !self.is_same_type(from, to) {
             self.note(Impact::Compatible, member, "more node types can fulfil it");
         } else {
-            self.type_name(member, "node type", old.node, new.node);
+            self.type_name(member, "node type", from, to);
         }
         if old.count != new.count {
             let (impact, verb) = if old.counts_within(new) {
@@ -130,97 +119,93 @@ impl<'p> Comparison<'_, 'p> {
             } else {
                 (Impact::Breaking, "narrowed")
             };
-            self.note(
-                impact,
-                member,
-                format!("the count {verb} from {} to {}", old.count_text(), new.count_text()),
-            );
+            let reason =
+                format!("the count {verb} from {} to {}", old.count_text(), new.count_text());
+            self.note(impact, member, reason);
         }
-        self.clauses(member, "node filter", TypeRef::Absent, &old.filters, &new.filters);
-        if self.type_name(member, "relationship", old.relationship, new.relationship) {
-            let [before, after] = [written.0, written.1].map(|each| each?.relationship.as_ref());
-            let group = |name| path(&path(member, "relationship"), name);
-            let names = declared(before, after, |each| &each.properties);
-            self.slots(
-                &group("properties"),
-                Role::Property,
-                names,
-                &old.properties,
-                &new.properties,
+        self.filters(member, old, new);
+        let [from, to] =
+            [old, new].map(|each| Named::new(each.relationship, each.relationship_name.as_deref()));
+        if self.type_name(member, "relationship", from, to) {
+            let member = &path(member, "relationship");
+            let (properties, attributes) =
+                ((&old.properties, &new.properties), (&old.attributes, &new.attributes));
+            self.properties_and_attributes(
+                member,
+                (refined(properties), properties),
+                (refined(attributes), attributes),
             );
-            let names = declared(before, after, |each| &each.attributes);
-            self.slots(
-                &group("attributes"),
-                Role::Attribute,
-                names,
-                &old.attributes,
-                &new.attributes,
-            );
-            let names = declared(before, after, |each| &each.interfaces);
-            self.interfaces(&group("interfaces"), names, &old.interfaces, &new.interfaces);
+            let interfaces = (&old.interfaces, &new.interfaces);
+            self.interfaces(&path(member, "interfaces"), refined(interfaces), interfaces);
         }
     }
 
     pub(super) fn interfaces(
         &mut self,
         group: &str,
-        names: Vec<(&'p str, Written<'p, Interface>)>,
-        old: &Table<'p, InterfaceShape<'p>>,
-        new: &Table<'p, InterfaceShape<'p>>,
+        names: Names,
+        tables: Pair<Table<EffectiveInterface>>,
     ) {
-        self.each(group, names, (old, new), |_| None, Self::interface);
+        self.each(
+            (group, names),
+            tables,
+            |this, member, _| this.added(member, None),
+            |this, member, old, new| {
+                let [from, to] =
+                    [old, new].map(|each| Named::new(each.of, each.type_name.as_ref()));
+                if this.type_name(member, "type", from, to) {
+                    let inputs = refined((&old.inputs, &new.inputs));
+                    let operations = refined((&old.operations, &new.operations));
+                    let notifications = refined((&old.notifications, &new.notifications));
+                    this.interface(member, [inputs, operations, notifications], old, new);
+                }
+            },
+        );
     }
 
     pub(super) fn interface(
         &mut self,
         member: &str,
-        (before, after): Written<'p, Interface>,
-        old: &InterfaceShape<'p>,
-        new: &InterfaceShape<'p>,
+        [inputs, operations, notifications]: [Names; 3],
+        old: &EffectiveInterface,
+        new: &EffectiveInterface,
     ) {
-        if !self.type_name(member, "type", old.of, new.of) {
-            return;
-        }
-        let names = declared(before, after, |each| &each.inputs);
-        self.slots(&path(member, "inputs"), Role::Property, names, &old.inputs, &new.inputs);
-        for (group, names, tables) in [
-            (
-                "operations",
-                declared(before, after, |each| &each.operations),
-                (&old.operations, &new.operations),
-            ),
-            (
-                "notifications",
-                declared(before, after, |each| &each.notifications),
-                (&old.notifications, &new.notifications),
-            ),
+        let group = |name| path(member, name);
+        self.properties((&group("inputs"), inputs), Role::Input, (&old.inputs, &new.inputs), None);
+        // An input of the interface is one of each operation's too.
+        let operation = |this: &mut Self,
+                         member: &str,
+                         before: &EffectiveOperation,
+                         after: &EffectiveOperation| {
+            let (inputs, outputs) =
+                ((&before.inputs, &after.inputs), (&before.outputs, &after.outputs));
+            this.properties(
+                (&path(member, "inputs"), refined(inputs)),
+                Role::Input,
+                inputs,
+                Some(&old.inputs),
+            );
+            this.properties(
+                (&path(member, "outputs"), refined(outputs)),
+                Role::Output,
+                outputs,
+                None,
+            );
+            let [before, after] =
+                [before, after].map(|each| each.implementation.as_ref().map(|own| &own.value.node));
+            if before != after {
+                this.note(Impact::Cosmetic, member, "the implementation changed");
+            }
+        };
+        for (key, names, tables) in [
+            ("operations", operations, (&old.operations, &new.operations)),
+            ("notifications", notifications, (&old.notifications, &new.notifications)),
         ] {
             self.each(
-                &path(member, group),
-                names,
+                (&group(key), names),
                 tables,
-                |_| None,
-                |this, member, written, old, new| {
-                    let names = declared(written.0, written.1, |each| &each.inputs);
-                    this.slots(
-                        &path(member, "inputs"),
-                        Role::Property,
-                        names,
-                        &old.inputs,
-                        &new.inputs,
-                    );
-                    let names = declared(written.0, written.1, |each| &each.outputs);
-                    this.slots(
-                        &path(member, "outputs"),
-                        Role::Attribute,
-                        names,
-                        &old.outputs,
-                        &new.outputs,
-                    );
-                    if old.implementation != new.implementation {
-                        this.note(Impact::Cosmetic, member, "the implementation changed");
-                    }
-                },
+                |this, member, _| this.added(member, None),
+                operation,
             );
         }
     }

@@ -1,7 +1,7 @@
 //! What changed between two versions of a profile, and whom it can break. See `docs/versions.md`.
 //!
-//! Each type is compared on the members that it declares in either version, with all that those
-//! inherit. A member that it only inherits is compared on the ancestor that declares it.
+//! Each type is compared on its effective members. One that it only inherits, from the same parent in
+//! both versions, is compared on the ancestor that declares it.
 
 mod functions;
 mod matching;
@@ -10,11 +10,13 @@ mod types;
 mod validation;
 mod values;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use crate::shape::{Shapes, TypeRef};
-use crate::yaml::Node;
+use crate::builtin::Function;
+use crate::effective::{Properties, Sourced, TypeRef, Types, Typing};
+use crate::evaluate::Evaluator;
+use crate::model::Name;
 use crate::{DefId, Kind, Program};
 use matching::Matching;
 
@@ -66,29 +68,41 @@ impl Diff {
 
 pub fn diff(old: &Program, new: &Program) -> Diff {
     let matching = Matching::new(old, new);
-    let (old_shapes, new_shapes) = (Shapes::new(old), Shapes::new(new));
-    let code_types = types::implementation_types(old);
     let mut changes = matching.changes();
-    let mut differing_values = FxHashMap::default();
+    let mut shared = Shared {
+        code_types: types::implementation_types(old),
+        validated_fields: validated_fields(new),
+        old_evaluator: Evaluator::new(old, None),
+        new_evaluator: Evaluator::new(new, None),
+        compared: FxHashSet::default(),
+        differing_values: FxHashMap::default(),
+        temporary_tables: Vec::new(),
+    };
 
     // The last type that had each finding. Parents come first, so their subtypes need not repeat it.
     let mut reported: FxHashMap<Finding, DefId> = FxHashMap::default();
     for &old_id in old.parents_first() {
         let Some(new_id) = matching.successor(old_id) else { continue };
         let mut comparison = Comparison {
-            old: &old_shapes,
-            new: &new_shapes,
+            old: old.types(),
+            new: new.types(),
             matching: &matching,
-            code_types: &code_types,
-            differing_values: &mut differing_values,
+            shared: &mut shared,
             old_id,
             new_id,
             findings: Vec::new(),
         };
         comparison.definition();
+        if !comparison.spend(1) {
+            comparison.findings.clear();
+            comparison.note(
+                Impact::Breaking,
+                "",
+                "it takes too long to compare, and may break templates",
+            );
+        }
         for finding in comparison.findings {
             let is_inherited = finding.impact != Impact::Cosmetic
-                && !finding.member.is_empty()
                 && reported.get(&finding).is_some_and(|other| old.derives_from(old_id, *other));
             if !is_inherited {
                 changes.push(Change {
@@ -117,47 +131,104 @@ struct Finding {
     reason: String,
 }
 
+/// The old version's, and the new one's.
+type Pair<'a, T> = (&'a T, &'a T);
+
+/// A type, and how it is written. That is all there is to know of one that does not resolve.
+#[derive(Clone, Copy)]
+struct Named<'a> {
+    of: TypeRef,
+    written: Option<&'a str>,
+}
+
+impl<'a> Named<'a> {
+    fn new(of: TypeRef, name: Option<&'a Sourced<Name>>) -> Self {
+        Self { of, written: name.map(|name| &*name.value) }
+    }
+
+    fn of(typing: &'a Typing) -> Self {
+        Self::new(typing.of, typing.type_name.as_ref())
+    }
+}
+
+/// The names that `$value` takes as steps.
+fn validated_fields(program: &Program) -> FxHashSet<&str> {
+    let calls = program.files().flat_map(|file| &program.document(file).calls);
+    let steps =
+        calls.filter(|call| call.builtin == Some(Function::Value)).flat_map(|call| &call.arguments);
+    steps.filter_map(|step| step.literal()).collect()
+}
+
+/// What the comparisons of all definitions share.
+struct Shared<'p> {
+    code_types: types::ImplementationTypes,
+    validated_fields: FxHashSet<&'p str>,
+    old_evaluator: Evaluator<'p>,
+    /// Its budget bounds the comparison too.
+    new_evaluator: Evaluator<'p>,
+    /// These two go by addresses, since many types may inherit one member or one large value.
+    compared: FxHashSet<(usize, usize)>,
+    differing_values: FxHashMap<(usize, usize), bool>,
+    /// Kept so that nothing else gets the addresses in them.
+    temporary_tables: Vec<Properties>,
+}
+
 /// Of one definition with its successor.
 struct Comparison<'a, 'p> {
-    old: &'a Shapes<'p>,
-    new: &'a Shapes<'p>,
+    old: Types<'p>,
+    new: Types<'p>,
     matching: &'a Matching<'p>,
-    code_types: &'a types::ImplementationTypes,
-    /// By the values' addresses. Many types may inherit one large value.
-    differing_values: &'a mut FxHashMap<(*const Node, *const Node), bool>,
+    shared: &'a mut Shared<'p>,
     old_id: DefId,
     new_id: DefId,
     findings: Vec<Finding>,
 }
 
-impl<'p> Comparison<'_, 'p> {
+impl Comparison<'_, '_> {
     fn note(&mut self, impact: Impact, member: &str, reason: impl Into<String>) {
         self.findings.push(Finding { impact, member: member.to_owned(), reason: reason.into() });
     }
 
-    fn is_same_type(&self, old: TypeRef, new: TypeRef) -> bool {
-        match old {
-            TypeRef::Defined(id) => self.matching.successor(id).map(TypeRef::Defined) == Some(new),
-            _ => old == new,
+    /// Whether the budget had that many `steps` left.
+    fn spend(&mut self, steps: usize) -> bool {
+        self.shared.new_evaluator.spend(steps).is_ok()
+    }
+
+    /// Whether these two have not been compared yet, on an ancestor.
+    fn is_first_meeting<T>(&mut self, old: &T, new: &T) -> bool {
+        self.shared
+            .compared
+            .insert((std::ptr::from_ref(old).addr(), std::ptr::from_ref(new).addr()))
+    }
+
+    fn is_same_type(&self, old: Named, new: Named) -> bool {
+        match old.of {
+            TypeRef::Defined(id) => {
+                self.matching.successor(id).map(TypeRef::Defined) == Some(new.of)
+            }
+            TypeRef::Unknown => new.of == old.of && old.written == new.written,
+            _ => old.of == new.of,
         }
     }
 
     /// Notes a change of `what`, which names a type. Returns whether it stayed the same.
-    fn type_name(&mut self, member: &str, what: &str, old: TypeRef<'p>, new: TypeRef<'p>) -> bool {
-        if self.is_same_type(old, new) {
-            return true;
+    fn type_name(&mut self, member: &str, what: &str, old: Named, new: Named) -> bool {
+        let is_same = self.is_same_type(old, new);
+        if !is_same {
+            self.note(Impact::Breaking, member, self.type_change(what, old, new));
         }
-        let from =
-            old.id().map_or_else(|| self.old.name(old).into(), |id| self.matching.old_name(id));
-        let to =
-            new.id().map_or_else(|| self.new.name(new).into(), |id| self.matching.new_name(id));
-        let reason = match (old, new) {
+        is_same
+    }
+
+    fn type_change(&self, what: &str, old: Named, new: Named) -> String {
+        let written = |named: Named| named.written.unwrap_or(self.new.name(named.of)).to_owned();
+        let from = old.of.id().map_or_else(|| written(old), |id| self.matching.old_name(id));
+        let to = new.of.id().map_or_else(|| written(new), |id| self.matching.new_name(id));
+        match (old.of, new.of) {
             (TypeRef::Absent, _) => format!("the {what} is now `{to}`, and there was none"),
             (_, TypeRef::Absent) => format!("the {what} `{from}` was removed"),
             _ => format!("the {what} changed from `{from}` to `{to}`"),
-        };
-        self.note(Impact::Breaking, member, reason);
-        false
+        }
     }
 }
 

@@ -2,12 +2,10 @@
 
 use rustc_hash::FxHashSet;
 
-use super::members::declared;
-use super::values::Role;
-use super::{Comparison, Impact, path};
-use crate::model::{Artifact, ArtifactUse, Definition, Name};
-use crate::program::Member;
-use crate::shape::{Allowed, Shapes, TypeRef, Units};
+use super::members::{Names, refined};
+use super::{Comparison, Impact, Named, Pair, path};
+use crate::effective::{EffectiveType, Refinable, Table, TypeRef, Types, Units, ValidTypes};
+use crate::model::{Artifact, ArtifactUse, Definition, Members};
 use crate::yaml::{Node, Text};
 use crate::{DefId, Kind, Program};
 
@@ -34,10 +32,23 @@ pub(super) fn implementation_types(program: &Program) -> ImplementationTypes {
     types
 }
 
-fn parent<'p>(shapes: &Shapes<'p>, id: DefId) -> TypeRef<'p> {
-    let definition = shapes.program.definition(id);
-    let file = shapes.program.file_of(id);
-    shapes.type_ref(file, definition.kind, definition.parent.as_deref(), TypeRef::Absent)
+fn parent(types: Types<'_>, id: DefId) -> Named<'_> {
+    let (definition, file) = (types.program.definition(id), types.program.file_of(id));
+    let written = definition.parent.as_deref();
+    Named { of: types.type_ref(file, definition.kind, written, TypeRef::Absent), written }
+}
+
+/// The members to compare: those that either version declares, or all if there are new ancestors.
+fn names<'n, M, T: Refinable>(
+    has_new_ancestors: bool,
+    (old, new): Pair<'n, Members<M>>,
+    tables: Pair<'n, Table<T>>,
+) -> Names<'n> {
+    if has_new_ancestors {
+        refined(tables)
+    } else {
+        old.keys().chain(new.keys()).map(Text::as_str).collect()
+    }
 }
 
 impl<'p> Comparison<'_, 'p> {
@@ -68,62 +79,99 @@ impl<'p> Comparison<'_, 'p> {
 
     fn type_definition(&mut self, old: &'p Definition, new: &'p Definition) {
         let (before, after) = (self.old.of(self.old_id), self.new.of(self.new_id));
-        self.type_name("", "parent", parent(self.old, self.old_id), parent(self.new, self.new_id));
+        let has_new_ancestors = self.parent();
+        /// The names to compare and the two tables, for one group of members.
+        macro_rules! group {
+            ($old:expr, $new:expr, $before:expr, $after:expr, $group:ident) => {{
+                let tables = (&$before.$group, &$after.$group);
+                (names(has_new_ancestors, (&$old.$group, &$new.$group), tables), tables)
+            }};
+            ($group:ident) => {
+                group!(old, new, before, after, $group)
+            };
+        }
         self.relationship_kind();
-        let names = declared(Some(old), Some(new), |each| &each.properties);
-        self.slots("properties", Role::Property, names, &before.properties, &after.properties);
-        let names = declared(Some(old), Some(new), |each| &each.attributes);
-        self.slots("attributes", Role::Attribute, names, &before.attributes, &after.attributes);
-        self.capabilities(old, new);
-        self.requirements(old, new);
-        let names = declared(Some(old), Some(new), |each| &each.interfaces);
-        self.interfaces("interfaces", names, &before.interfaces, &after.interfaces);
-        if let (Some(before), Some(after)) = (&before.interface, &after.interface) {
-            self.interface("", (old.interface.as_deref(), new.interface.as_deref()), before, after);
+        self.first_members(old.kind, before, after);
+        self.properties_and_attributes("", group!(properties), group!(attributes));
+        let (names_of, tables) = group!(capabilities);
+        self.capabilities(names_of, tables);
+        let (names_of, tables) = group!(requirements);
+        self.requirements(names_of, tables);
+        let (names_of, tables) = group!(interfaces);
+        self.interfaces("interfaces", names_of, tables);
+        if let (Some(old), Some(new), Some(before), Some(after)) =
+            (&old.interface, &new.interface, &before.interface, &after.interface)
+        {
+            let names = [
+                group!(old, new, before, after, inputs).0,
+                group!(old, new, before, after, operations).0,
+                group!(old, new, before, after, notifications).0,
+            ];
+            self.interface("", names, before, after);
         }
         if let (Some(before), Some(after)) = (&before.typing, &after.typing) {
-            self.schemas("", TypeRef::Defined(self.new_id), before, after);
+            self.schemas(
+                "",
+                &before.retyped(TypeRef::Defined(self.old_id)),
+                &after.retyped(TypeRef::Defined(self.new_id)),
+            );
         }
         if let (Some(before), Some(after)) = (&before.units, &after.units) {
-            self.units((&old.node, &new.node), before, after);
+            self.units(before, after);
         }
         let applies_to = if old.kind == Kind::Group { "members" } else { "targets" };
-        let declares = |list: fn(&Definition) -> &Option<Vec<Name>>| {
-            list(old).is_some() || list(new).is_some()
-        };
-        for (key, is_declared, before, after) in [
-            (
-                "valid_capability_types",
-                declares(|each| &each.valid_capability_types),
-                &before.capability_types,
-                &after.capability_types,
-            ),
-            (
-                "valid_relationship_types",
-                declares(|each| &each.valid_relationship_types),
-                &before.relationship_types,
-                &after.relationship_types,
-            ),
-            (
-                "valid_source_node_types",
-                declares(|each| &each.valid_source_node_types),
-                &before.source_types,
-                &after.source_types,
-            ),
-            (
-                "valid_target_node_types",
-                declares(|each| &each.valid_target_node_types),
-                &before.target_types,
-                &after.target_types,
-            ),
-            (applies_to, declares(|each| &each.applies_to), &before.applies_to, &after.applies_to),
+        for (key, before, after) in [
+            ("valid_capability_types", &before.capability_types, &after.capability_types),
+            ("valid_relationship_types", &before.relationship_types, &after.relationship_types),
+            ("valid_source_node_types", &before.source_types, &after.source_types),
+            ("valid_target_node_types", &before.target_types, &after.target_types),
+            (applies_to, &before.applies_to, &after.applies_to),
         ] {
-            if is_declared {
-                self.allowed(key, before.as_ref(), after.as_ref());
-            }
+            self.valid_types(key, before.as_deref(), after.as_deref());
         }
-        self.artifacts(old, new);
-        self.loose_keys(old, new);
+        self.artifacts(group!(artifacts));
+        self.triggers(group!(triggers));
+        if old.kind == Kind::Artifact {
+            self.file_formats();
+        }
+    }
+
+    /// Another parent is harmless if the old one is still an ancestor. Returns whether that is the case.
+    fn parent(&mut self) -> bool {
+        let (old, new) = (parent(self.old, self.old_id), parent(self.new, self.new_id));
+        if self.is_same_type(old, new) {
+            return false;
+        }
+        let program = self.new.program;
+        let keeps_ancestors = match old.of {
+            TypeRef::Defined(id) => {
+                self.matching.successor(id).is_some_and(|id| program.derives_from(self.new_id, id))
+            }
+            TypeRef::Unknown => false,
+            of => {
+                self.old.base(of) == program.builtin_base(self.new_id)
+                    && !program.is_open(self.new_id)
+            }
+        };
+        let impact = if keeps_ancestors { Impact::Compatible } else { Impact::Breaking };
+        self.note(impact, "", self.type_change("parent", old, new));
+        keeps_ancestors
+    }
+
+    /// Some types take anything for as long as they declare nothing.
+    fn first_members(&mut self, kind: Kind, old: &EffectiveType, new: &EffectiveType) {
+        let (group, is_first) = match kind {
+            Kind::Data | Kind::Artifact => {
+                ("properties", old.properties.is_empty() && !new.properties.is_empty())
+            }
+            Kind::Relationship => {
+                ("interfaces", old.interfaces.is_empty() && !new.interfaces.is_empty())
+            }
+            _ => return,
+        };
+        if is_first {
+            self.note(Impact::Breaking, group, "it had none, and so a template could give it any");
+        }
     }
 
     fn relationship_kind(&mut self) {
@@ -136,14 +184,19 @@ impl<'p> Comparison<'_, 'p> {
         }
     }
 
-    pub(super) fn allowed(&mut self, member: &str, old: Option<&Allowed>, new: Option<&Allowed>) {
+    pub(super) fn valid_types(
+        &mut self,
+        member: &str,
+        old: Option<&ValidTypes>,
+        new: Option<&ValidTypes>,
+    ) {
         let (old, new) = match (old, new) {
-            (Some(old), Some(new)) => (old, new),
+            (Some(old), Some(new)) if self.is_first_meeting(old, new) => (old, new),
             (None, Some(_)) => {
                 return self.note(Impact::Breaking, member, "narrowed: any type was valid");
             }
             (Some(_), None) => return self.note(Impact::Compatible, member, "widened to any type"),
-            (None, None) => return,
+            _ => return,
         };
         let successors = old.types.iter().map(|id| self.matching.successor((*id)?));
         let kept: FxHashSet<DefId> = successors.clone().flatten().collect();
@@ -166,20 +219,24 @@ impl<'p> Comparison<'_, 'p> {
         }
     }
 
-    fn units(&mut self, bodies: (&Node, &Node), old: &Units<'p>, new: &Units<'p>) {
-        self.type_name("data_type", "type", old.number, new.number);
+    fn units(&mut self, old: &Units, new: &Units) {
+        let findings = self.findings.len();
+        self.type_name(
+            "data_type",
+            "type",
+            Named::new(old.number, None),
+            Named::new(new.number, None),
+        );
         if old.canonical.is_some() && old.canonical != new.canonical {
             self.note(Impact::Breaking, "canonical_unit", "the canonical unit changed");
         }
         for (key, old, new) in
             [("units", &old.units, &new.units), ("prefixes", &old.prefixes, &new.prefixes)]
         {
-            let entries = [bodies.0, bodies.1]
-                .into_iter()
-                .filter_map(|body| body.get(key))
-                .flat_map(Node::entries);
-            let mut seen = FxHashSet::default();
-            for name in entries.map(|entry| entry.name()).filter(|name| seen.insert(*name)) {
+            if !self.spend(old.size() + new.size()) {
+                return;
+            }
+            for name in old.keys().chain(new.keys().filter(|name| !old.contains_key(*name))) {
                 let (impact, reason) = match (old.get(name), new.get(name)) {
                     (Some(_), None) => (Impact::Breaking, "removed"),
                     (None, Some(_)) => (Impact::Compatible, "added"),
@@ -191,51 +248,71 @@ impl<'p> Comparison<'_, 'p> {
                 self.note(impact, &path(key, name), reason);
             }
         }
+        // A new prefix may give an old spelling another meaning, as `m` and `in` do to `min`.
+        let is_added = |finding: &super::Finding| finding.impact == Impact::Compatible;
+        let changes = &self.findings[findings..];
+        if !changes.is_empty() && changes.iter().all(is_added) {
+            let spellings = old.spellings().chain(old.units.keys().map(ToString::to_string));
+            let mut affordable = spellings.take_while(|_| self.spend(8));
+            if let Some(unit) = affordable.find(|unit| old.multiplier(unit) != new.multiplier(unit))
+            {
+                self.note(Impact::Breaking, &path("units", &unit), "it now reads as another unit");
+            }
+        }
     }
 
-    fn artifacts(&mut self, old: &'p Definition, new: &'p Definition) {
-        for (name, _) in declared(Some(old), Some(new), |each| &each.artifacts) {
-            let before = self.old.program.layers(self.old_id, Member::ARTIFACTS, name).next();
-            let after = self.new.program.layers(self.new_id, Member::ARTIFACTS, name).next();
+    fn artifacts(&mut self, (names, (old, new)): (Names, Pair<Table<Artifact>>)) {
+        for name in names {
             let member = path("artifacts", name);
-            match (before, after) {
-                (Some(before), Some(after)) if before.item.node == after.item.node => {}
-                (Some(before), _) if self.code_types.contains(&type_text(before.item)) => {
+            match (old.get(name), new.get(name)) {
+                (Some(before), Some(after)) if before.node == after.node => {}
+                (Some(before), _) if self.shared.code_types.contains(&type_text(before)) => {
                     self.note(Impact::Cosmetic, &member, "the implementation changed");
                 }
                 (Some(before), Some(after)) => {
                     let [old, new] =
-                        [(self.old, before), (self.new, after)].map(|(shapes, layer)| {
-                            let name = layer.item.type_name.as_deref();
-                            shapes.type_ref(layer.file, Kind::Artifact, name, TypeRef::Absent)
+                        [(self.old, before), (self.new, after)].map(|(types, artifact)| {
+                            let (file, written) =
+                                (artifact.declaration.source.file, artifact.type_name.as_deref());
+                            Named {
+                                of: types.type_ref(file, Kind::Artifact, written, TypeRef::Absent),
+                                written,
+                            }
                         });
                     if self.type_name(&member, "type", old, new) {
                         self.note(Impact::Compatible, &member, "changed");
                     }
                 }
                 (Some(_), None) => self.note(Impact::Breaking, &member, "removed"),
-                (None, _) => self.note(Impact::Compatible, &member, "added"),
+                (None, _) => self.added(&member, None),
             }
         }
     }
 
-    /// The keys that have no shape: they are compared as written.
-    fn loose_keys(&mut self, old: &Definition, new: &Definition) {
-        for key in ["mime_type", "file_ext", "triggers"] {
-            let (old, new) = (old.node.get(key), new.node.get(key));
-            let is_within = |old: &Node, new: &Node| {
-                let items: FxHashSet<_> = new.items().iter().map(Node::text).collect();
-                let entries: rustc_hash::FxHashMap<_, _> =
-                    new.entries().iter().map(|entry| (entry.name(), &entry.value)).collect();
-                old.items().iter().all(|item| items.contains(&item.text()))
-                    && old
-                        .entries()
-                        .iter()
-                        .all(|entry| entries.get(entry.name()) == Some(&&entry.value))
-            };
+    fn triggers(&mut self, (names, (old, new)): (Names, Pair<Table<()>>)) {
+        for name in names {
+            let member = path("triggers", name);
+            match [old, new].map(|table| table.get(name).map(|trigger| &trigger.declaration.body)) {
+                [None, _] => self.added(&member, None),
+                [Some(_), None] => self.note(Impact::Breaking, &member, "removed"),
+                [old, new] if old != new => self.note(Impact::Breaking, &member, "changed"),
+                _ => {}
+            }
+        }
+    }
+
+    fn file_formats(&mut self) {
+        for key in ["mime_type", "file_ext"] {
+            let [old, new] = [(self.old.program, self.old_id), (self.new.program, self.new_id)]
+                .map(|(program, id)| {
+                    let mut lineage = program.lineage(id).take_while(|_| self.spend(1));
+                    lineage.find_map(|id| program.definition(id).node.get(key))
+                });
+            let kept: FxHashSet<_> =
+                new.map_or(&[][..], Node::items).iter().map(Node::text).collect();
             match old {
                 _ if old == new => {}
-                Some(old) if !is_within(old, new.unwrap_or(&Node::default())) => {
+                Some(old) if !old.items().iter().all(|item| kept.contains(&item.text())) => {
                     self.note(Impact::Breaking, key, "an entry was removed or changed");
                 }
                 _ => self.note(Impact::Compatible, key, "changed"),

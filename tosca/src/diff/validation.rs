@@ -1,179 +1,266 @@
 //! Whether one set of clauses accepts all that another does. What cannot be proved does not hold.
 
 use std::cmp::Ordering;
-
-use rpds::List;
+use std::sync::Arc;
 
 use super::{Comparison, Impact};
-use crate::DefId;
-use crate::shape::{Clause, Shapes, TypeRef};
-use crate::yaml::{Node, emit_flow};
+use crate::builtin::{BuiltinType, Function};
+use crate::effective::{EffectiveRequirement, SourcedExpr, TypeRef, Types, Typing};
+use crate::evaluate::{Evaluator, Value, standard_form};
+use crate::model::{Expr, Form};
+use crate::yaml::{ScalarKind, emit_flow};
+use crate::{FileId, Kind};
 
-/// A proof looks at no more of the clauses, or of the terms of one clause, than this.
-const MOST_TERMS: usize = 64;
-
-fn call(node: &Node) -> Option<(&str, &[Node])> {
-    let [only] = node.entries() else { return None };
-    let arguments =
-        if only.value.is_list() { only.value.items() } else { std::slice::from_ref(&only.value) };
-    Some((only.name().strip_prefix('$')?, arguments))
-}
-
-fn is_value(node: &Node) -> bool {
-    node.as_str() == Some("$value") || matches!(call(node), Some(("value", [])))
-}
-
-fn is_constant(node: &Node) -> bool {
-    node.text().is_some_and(|text| !text.starts_with('$'))
-}
-
-/// Equal but for the notation of calls.
-fn is_same(one: &Node, other: &Node) -> bool {
-    match (call(one), call(other)) {
-        _ if is_value(one) => is_value(other),
-        (Some(one), Some(other)) => {
-            one.0 == other.0
-                && one.1.len() == other.1.len()
-                && one.1.iter().zip(other.1).all(|(one, other)| is_same(one, other))
-        }
-        _ => one == other,
-    }
-}
-
-fn add_conjuncts<'n>(node: &'n Node, conjuncts: &mut Vec<&'n Node>) {
-    match call(node) {
-        Some(("and", terms)) => terms.iter().for_each(|term| add_conjuncts(term, conjuncts)),
-        _ => conjuncts.push(node),
-    }
-}
-
-fn conjuncts<'n>(clauses: impl Iterator<Item = &'n Clause>) -> Vec<&'n Node> {
-    let mut conjuncts = Vec::new();
-    clauses.for_each(|clause| add_conjuncts(&clause.node, &mut conjuncts));
-    conjuncts
-}
-
-/// What a test says of its subject.
-enum Test<'n> {
-    OneOf(&'n [Node]),
-    /// It lies on this side of the constant, or may equal it if the flag is set.
-    Beyond(Ordering, &'n Node, bool),
-}
-
-fn test(node: &Node) -> Option<(&Node, Test<'_>)> {
-    let (name, [subject, operand]) = call(node)? else { return None };
-    let test = match name {
-        "valid_values" if operand.is_list() && operand.items().iter().all(is_constant) => {
-            Test::OneOf(operand.items())
-        }
-        _ if !is_constant(operand) => return None,
-        "equal" => Test::OneOf(std::slice::from_ref(operand)),
-        "greater_than" | "greater_or_equal" => {
-            Test::Beyond(Ordering::Greater, operand, name.ends_with("equal"))
-        }
-        "less_than" | "less_or_equal" => {
-            Test::Beyond(Ordering::Less, operand, name.ends_with("equal"))
-        }
-        _ => return None,
+/// Equal but for notation. Floats must be written alike, since `1.1` and `1.10` may be versions.
+pub(super) fn is_same(one: &Expr, other: &Expr) -> bool {
+    let are_same = |one: &[Expr], other: &[Expr]| {
+        one.len() == other.len() && one.iter().zip(other).all(|(one, other)| is_same(one, other))
     };
-    Some((subject, test))
+    match (&one.form, &other.form) {
+        (Form::Call(one), Form::Call(other)) => {
+            *one.name == *other.name && are_same(&one.arguments, &other.arguments)
+        }
+        (Form::List(one), Form::List(other)) => are_same(one, other),
+        (Form::Map(one), Form::Map(other)) => {
+            let [one, other] = [one, other].map(|entries| {
+                let mut sorted: Vec<_> = entries.iter().collect();
+                sorted.sort_by_key(|(key, _)| key.literal());
+                sorted
+                    .into_iter()
+                    .flat_map(|(key, value)| [key.clone(), value.clone()])
+                    .collect::<Vec<_>>()
+            });
+            are_same(&one, &other)
+        }
+        (Form::Scalar | Form::Escaped, Form::Scalar | Form::Escaped) => {
+            one.node == other.node
+                && (one.scalar_kind() != Some(ScalarKind::Float) || one.text() == other.text())
+        }
+        _ => false,
+    }
 }
 
-struct Prover<'a, 'p> {
-    shapes: &'a Shapes<'p>,
-    /// The type of `$value`.
-    subject: TypeRef<'a>,
-    steps_left: usize,
+/// A condition, as far as its meaning is known.
+struct Test {
+    written: Expr,
+    meaning: Meaning,
 }
 
-impl Prover<'_, '_> {
-    fn implies(&mut self, known: &Node, wanted: &Node) -> bool {
-        if is_same(known, wanted) {
-            return true;
+enum Meaning {
+    All(Vec<Test>),
+    Any(Vec<Test>),
+    Not(Box<Test>),
+    /// The subject is one of the values.
+    OneOf(Expr, Vec<Value>),
+    /// The subject lies on this side of the value, or may equal it if the flag is set.
+    Beyond(Expr, Ordering, Value, bool),
+    Unknown,
+}
+
+/// Reads the clauses of one version.
+struct Reader<'a, 'p> {
+    types: Types<'p>,
+    evaluator: &'a mut Evaluator<'p>,
+    /// Of `$value`.
+    typing: Option<&'a Arc<Typing>>,
+}
+
+impl Reader<'_, '_> {
+    /// The tests that must all hold.
+    fn conjuncts<'c>(&mut self, clauses: impl Iterator<Item = &'c SourcedExpr>) -> Vec<Test> {
+        let mut pending: Vec<Test> =
+            clauses.map(|clause| self.test(clause.source.file, &clause.value)).collect();
+        pending.reverse();
+        let mut conjuncts = Vec::new();
+        while let Some(test) = pending.pop() {
+            match test.meaning {
+                Meaning::All(terms) => pending.extend(terms.into_iter().rev()),
+                _ => conjuncts.push(test),
+            }
         }
-        let Some(left) = self.steps_left.checked_sub(1) else { return false };
-        self.steps_left = left;
-        match (call(known), call(wanted)) {
-            (_, Some(("and", terms))) => terms.iter().all(|term| self.implies(known, term)),
-            (Some(("or", terms)), _) => terms.iter().all(|term| self.implies(term, wanted)),
-            (_, Some(("or", terms))) => terms.iter().any(|term| self.implies(known, term)),
-            (Some(("and", terms)), _) => terms.iter().any(|term| self.implies(term, wanted)),
-            (Some(("not", [known])), Some(("not", [wanted]))) => self.implies(wanted, known),
-            _ => test(known).zip(test(wanted)).is_some_and(|(known, wanted)| {
-                is_same(known.0, wanted.0) && self.test_implies(known.0, known.1, wanted.1)
-            }),
-        }
+        conjuncts
     }
 
-    fn test_implies(&self, subject: &Node, known: Test, wanted: Test) -> bool {
-        let of = if is_value(subject) { self.subject } else { TypeRef::Absent };
-        // Without its type, a text could be a scalar or a version, which have orders of their own.
-        let order = |one: &Node, other: &Node| {
-            (of != TypeRef::Absent || one.as_number().is_some())
-                .then(|| self.shapes.compare(of, one, other))?
-        };
-        let passes = |value: &Node, side: Ordering, bound: &Node, may_equal: bool| {
-            order(value, bound).is_some_and(|order| order == side || (may_equal && order.is_eq()))
-        };
-        match (known, wanted) {
-            (Test::OneOf(known), Test::OneOf(wanted)) => {
-                let wanted: rustc_hash::FxHashSet<_> =
-                    wanted.iter().map(|each| (each.scalar_kind(), each.text())).collect();
-                known.iter().all(|each| wanted.contains(&(each.scalar_kind(), each.text())))
-            }
-            (Test::OneOf(known), Test::Beyond(side, bound, may_equal)) => {
-                known.iter().all(|value| passes(value, side, bound, may_equal))
-            }
-            (Test::Beyond(known_side, known, is_reached), Test::Beyond(side, bound, may_equal)) => {
-                known_side == side && passes(known, side, bound, may_equal || !is_reached)
-            }
-            (Test::Beyond(..), Test::OneOf(_)) => false,
+    fn test(&mut self, file: FileId, expr: &Expr) -> Test {
+        let call = expr
+            .call()
+            .filter(|call| self.types.program.resolve(file, Kind::Function, &call.name).is_none());
+        if let Some(standard) = call.and_then(standard_form) {
+            return self.test(file, &standard);
         }
+        let meaning = call.and_then(|call| self.meaning(file, call.builtin?, &call.arguments));
+        Test { written: expr.clone(), meaning: meaning.unwrap_or(Meaning::Unknown) }
     }
 
-    /// The first test that `owner` itself writes in `wanted` and that does not follow from `known`.
-    fn unproved<'n>(
-        &mut self,
-        known: &List<Clause>,
-        wanted: &'n List<Clause>,
-        owner: DefId,
-    ) -> Option<&'n Node> {
-        let own = conjuncts(wanted.iter().take_while(|clause| clause.site.owner == Some(owner)));
-        let known = conjuncts(known.iter().take(MOST_TERMS.max(own.len())));
-        let mut unmatched = own
-            .into_iter()
-            .enumerate()
-            .filter(|(at, wanted)| !known.get(*at).is_some_and(|known| is_same(known, wanted)));
-        let is_unproved = |(_, wanted): &(usize, &Node)| {
-            !known.iter().take(MOST_TERMS).any(|known| self.implies(known, wanted))
+    fn meaning(&mut self, file: FileId, function: Function, arguments: &[Expr]) -> Option<Meaning> {
+        let mut terms = || arguments.iter().map(|term| self.test(file, term)).collect::<Vec<_>>();
+        let (subject, operand, is_flipped) = match (function, arguments) {
+            (Function::And, _) => return Some(Meaning::All(terms())),
+            (Function::Or, _) => return Some(Meaning::Any(terms())),
+            (Function::Not, [_]) => return Some(Meaning::Not(terms().pop()?.into())),
+            (_, [left, right]) if left.call().is_some() => (left, right, false),
+            (_, [left, right]) if function.compares() => (right, left, true),
+            _ => return None,
         };
-        unmatched.find(is_unproved).map(|(_, wanted)| wanted)
+        let typing = self.typing_of(subject);
+        let mut constant = |expr: &Expr| match &typing {
+            Some(typing) => self.evaluator.value(file, expr, Some(typing)).ok(),
+            // With no type, a text or a float could be a scalar or a version, which have orders of their own.
+            None if expr.as_integer().is_some() => expr.as_integer().map(Value::Integer),
+            None => Some(Value::List([Value::String(emit_flow(expr).into())].into()))
+                .filter(|_| expr.literal().is_some()),
+        };
+        let (side, may_equal) = match function {
+            Function::ValidValues if operand.is_list() => {
+                let values = operand.items().iter().map(constant).collect::<Option<_>>()?;
+                return Some(Meaning::OneOf(subject.clone(), values));
+            }
+            Function::Equal => {
+                return Some(Meaning::OneOf(subject.clone(), vec![constant(operand)?]));
+            }
+            Function::GreaterThan => (Ordering::Greater, false),
+            Function::GreaterOrEqual => (Ordering::Greater, true),
+            Function::LessThan => (Ordering::Less, false),
+            Function::LessOrEqual => (Ordering::Less, true),
+            _ => return None,
+        };
+        let side = if is_flipped { side.reverse() } else { side };
+        let bound = constant(operand)?;
+        let is_whole =
+            typing.is_some_and(|typing| self.types.base(typing.of) == Some(BuiltinType::Integer));
+        // For integers, `> 0` is `>= 1`.
+        let next = bound
+            .as_integer()
+            .filter(|_| is_whole && !may_equal)
+            .and_then(|bound| bound.checked_add(side as i64));
+        Some(Meaning::Beyond(
+            subject.clone(),
+            side,
+            next.map_or(bound, Value::Integer),
+            may_equal || next.is_some(),
+        ))
+    }
+
+    /// For `$value`, a property of it, or a length. `None` unless it is of a built-in type in the end.
+    fn typing_of(&self, subject: &Expr) -> Option<Arc<Typing>> {
+        let call = subject.call()?;
+        let typing = match call.builtin? {
+            Function::Length => Typing::of(TypeRef::Builtin(BuiltinType::Integer)),
+            Function::Value => {
+                call.arguments.iter().try_fold(self.typing?.clone(), |whole, step| {
+                    Some(self.types.fields_of(&whole).get(step.literal()?)?.typing.clone())
+                })?
+            }
+            _ => return None,
+        };
+        self.types.base(typing.of).map(|_| typing)
     }
 }
 
 impl Comparison<'_, '_> {
-    pub(super) fn clauses(
+    fn implies(&mut self, known: &Test, wanted: &Test) -> bool {
+        use Meaning::{All, Any, Beyond, Not, OneOf};
+        let passes = |value: &Value, side: &Ordering, bound: &Value, may_equal: bool| {
+            value
+                .partial_cmp(bound)
+                .is_some_and(|order| order == *side || (may_equal && order.is_eq()))
+        };
+        self.spend(1)
+            && (is_same(&known.written, &wanted.written)
+                || match (&known.meaning, &wanted.meaning) {
+                    (_, All(terms)) => terms.iter().all(|term| self.implies(known, term)),
+                    (Any(terms), _) => terms.iter().all(|term| self.implies(term, wanted)),
+                    (_, Any(terms)) => terms.iter().any(|term| self.implies(known, term)),
+                    (All(terms), _) => terms.iter().any(|term| self.implies(term, wanted)),
+                    (Not(known), Not(wanted)) => self.implies(wanted, known),
+                    (OneOf(subject, known), OneOf(other, wanted)) => {
+                        is_same(subject, other)
+                            && self.spend(known.len() * wanted.len() / 8)
+                            && known.iter().all(|each| wanted.contains(each))
+                    }
+                    (OneOf(subject, known), Beyond(other, side, bound, may_equal)) => {
+                        is_same(subject, other)
+                            && known.iter().all(|value| passes(value, side, bound, *may_equal))
+                    }
+                    (
+                        Beyond(subject, known_side, known, is_reached),
+                        Beyond(other, side, bound, may_equal),
+                    ) => {
+                        is_same(subject, other)
+                            && known_side == side
+                            && passes(known, side, bound, *may_equal || !is_reached)
+                    }
+                    _ => false,
+                })
+    }
+
+    /// The first of the `wanted` tests that does not follow from the `known` ones.
+    fn unproved(&mut self, known: [&[Test]; 2], wanted: &[Test]) -> Option<String> {
+        let is_unproved = |(at, wanted): &(usize, &Test)| {
+            // Most often it has not even moved.
+            let mut candidates = known[0].get(*at).into_iter().chain(known.into_iter().flatten());
+            !candidates.any(|known| self.implies(known, wanted))
+        };
+        let text = emit_flow(&wanted.iter().enumerate().find(is_unproved)?.1.written);
+        let shown = &text[..text.floor_char_boundary(100)];
+        Some(format!("`{shown}{}`", if shown.len() < text.len() { "..." } else { "" }))
+    }
+
+    pub(super) fn validation(&mut self, member: &str, old: &Arc<Typing>, new: &Arc<Typing>) {
+        let sides = [(self.old, old), (self.new, new)].map(|(types, typing)| Clauses {
+            own: typing.clauses.iter().collect(),
+            of_type: types.data_typing(typing).filter(|_| !member.is_empty()),
+            typing: Some(typing),
+        });
+        self.clauses(member, "validation", sides);
+    }
+
+    pub(super) fn filters(
         &mut self,
         member: &str,
-        what: &str,
-        subject: TypeRef,
-        old: &List<Clause>,
-        new: &List<Clause>,
+        old: &EffectiveRequirement,
+        new: &EffectiveRequirement,
     ) {
-        let mut prover = Prover { shapes: self.new, subject, steps_left: MOST_TERMS * MOST_TERMS };
-        let (impact, reason) = if let Some(test) = prover.unproved(old, new, self.new_id) {
-            (Impact::Breaking, format!("the {what} may refuse what it accepted: {}", brief(test)))
-        } else if let Some(test) = prover.unproved(new, old, self.old_id) {
-            (Impact::Compatible, format!("the {what} no longer demands {}", brief(test)))
-        } else {
+        let sides = [old, new].map(|each| Clauses {
+            own: each.filters.iter().collect(),
+            of_type: None,
+            typing: None,
+        });
+        self.clauses(member, "node filter", sides);
+    }
+
+    fn clauses(&mut self, member: &str, what: &str, [old, new]: [Clauses; 2]) {
+        let size =
+            |clauses: &[&SourcedExpr]| clauses.iter().map(|each| each.value.size()).sum::<usize>();
+        let is_unchanged =
+            |(old, new): (&&SourcedExpr, &&SourcedExpr)| is_same(&old.value, &new.value);
+        if !self.spend(size(&old.own) + size(&new.own))
+            || old.own.len() == new.own.len() && old.own.iter().zip(&new.own).all(is_unchanged)
+        {
             return;
+        }
+        let read = |types, evaluator: &mut _, side: Clauses| {
+            let mut reader = Reader { types, evaluator, typing: side.typing };
+            let of_type = side.of_type.into_iter().flat_map(|data| &data.clauses);
+            (reader.conjuncts(side.own.into_iter()), reader.conjuncts(of_type))
         };
-        self.note(impact, member, reason);
+        let (old, old_of_type) = read(self.old, &mut self.shared.old_evaluator, old);
+        let (new, new_of_type) = read(self.new, &mut self.shared.new_evaluator, new);
+        if let Some(test) = self.unproved([&old, &old_of_type], &new) {
+            self.note(
+                Impact::Breaking,
+                member,
+                format!("the {what} may refuse what it accepted: {test}"),
+            );
+        } else if let Some(test) = self.unproved([&new, &new_of_type], &old) {
+            self.note(Impact::Compatible, member, format!("the {what} no longer demands {test}"));
+        }
     }
 }
 
-fn brief(test: &Node) -> String {
-    let text = emit_flow(test);
-    let shown = &text[..text.floor_char_boundary(100)];
-    format!("`{shown}{}`", if shown.len() < text.len() { "..." } else { "" })
+/// One version's clauses. Those of the data type are compared there, and only help a proof here.
+struct Clauses<'a> {
+    own: Vec<&'a SourcedExpr>,
+    of_type: Option<&'a Arc<Typing>>,
+    typing: Option<&'a Arc<Typing>>,
 }

@@ -1,103 +1,193 @@
 //! Properties, attributes, parameters and their schemas.
 
-use std::ptr::from_ref;
+use std::sync::Arc;
 
-use super::members::{Written, declared};
-use super::{Comparison, Impact, path};
+use super::members::Names;
+use super::validation::is_same;
+use super::{Comparison, Impact, Named, Pair, path};
+use crate::Kind;
 use crate::builtin::BuiltinType;
-use crate::model::Property;
-use crate::shape::{Part, Slot, Slots, TypeRef, Typing};
-use crate::yaml::Node;
+use crate::effective::{
+    EffectiveProperty, Member, Properties, Refinable, SourcedExpr, TypeRef, Typing,
+};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
-    /// Templates give it a value.
     Property,
-    /// The processor does.
     Attribute,
+    /// A template may assign an input, or map an output, that no definition has.
+    Input,
+    Output,
 }
 
-impl<'p> Comparison<'_, 'p> {
-    pub(super) fn slots(
+impl Role {
+    /// Whether templates give it a value. Otherwise the processor does.
+    fn is_given(self) -> bool {
+        matches!(self, Self::Property | Self::Input)
+    }
+}
+
+impl Comparison<'_, '_> {
+    pub(super) fn properties_and_attributes(
         &mut self,
-        group: &str,
-        role: Role,
-        names: Vec<(&'p str, Written<'p, Property>)>,
-        old: &Slots<'p>,
-        new: &Slots<'p>,
+        owner: &str,
+        (property_names, properties): (Names, Pair<Properties>),
+        (attribute_names, attributes): (Names, Pair<Properties>),
     ) {
-        let demand = |added: &Slot| {
-            (role == Role::Property && added.wants_value())
-                .then_some("required and with no default")
-        };
-        self.each(group, names, (old, new), demand, |this, member, written, old, new| {
-            if this.typing(member, &old.typing, &new.typing) {
-                this.slot(member, role, old, new);
-                let [before, after] =
-                    [written.0, written.1].map(|each| each?.properties.as_deref());
-                let names = declared(before, after, |fields| fields);
-                if !names.is_empty() {
-                    let (old, new) =
-                        (this.old.fields_of(&old.typing), this.new.fields_of(&new.typing));
-                    this.slots(&path(member, "properties"), role, names, &old, &new);
+        // Each property is an attribute too, until an attribute takes its name.
+        let is_taken =
+            |name: &&str| attributes.0.get(name).is_none() && attributes.1.get(name).is_some();
+        let attribute_names = attribute_names
+            .into_iter()
+            .chain(property_names.iter().copied().filter(is_taken))
+            .collect();
+        self.properties(
+            (&path(owner, "properties"), property_names),
+            Role::Property,
+            properties,
+            None,
+        );
+        self.properties(
+            (&path(owner, "attributes"), attribute_names),
+            Role::Attribute,
+            attributes,
+            Some(properties.0),
+        );
+    }
+
+    /// `outer` has the old definitions that counted for a name which `tables` did not have.
+    pub(super) fn properties(
+        &mut self,
+        names: (&str, Names),
+        role: Role,
+        tables: Pair<Properties>,
+        outer: Option<&Properties>,
+    ) {
+        let added = |this: &mut Self, member: &str, new: &Member<EffectiveProperty>| {
+            let is_typed = new.typing.of != TypeRef::Absent || !new.typing.clauses.is_empty();
+            let is_open = matches!(role, Role::Input | Role::Output);
+            match outer.and_then(|outer| outer.get(&new.name)) {
+                Some(old) if role == Role::Input => this.property(member, role, old, new),
+                Some(old) => {
+                    if is_typed {
+                        this.typing(member, &old.typing, &new.typing);
+                    }
+                    this.added(member, None);
                 }
+                None if role.is_given() && new.wants_value() => {
+                    this.added(member, Some("required and with no default"))
+                }
+                None if is_open && (is_typed || new.value.is_some() || new.mapping.is_some()) => {
+                    this.added(
+                        member,
+                        Some("and a template could give that name any value before"),
+                    );
+                }
+                None => this.added(member, None),
             }
+        };
+        self.each(names, tables, added, |this, member, old, new| {
+            this.property(member, role, old, new)
         });
     }
 
-    fn slot(&mut self, member: &str, role: Role, old: &Slot<'p>, new: &Slot<'p>) {
-        let (impact, reason) = if role == Role::Property && new.wants_value() && !old.wants_value()
-        {
-            let reason = if old.is_required {
-                "required, and no longer has a value"
-            } else {
-                "now required, with no default"
-            };
-            (Impact::Breaking, reason)
-        } else if self.differs(old.value, new.value) {
-            match (old.value, new.value) {
-                (None, _) => (Impact::Breaking, "now has a fixed value, and cannot be assigned"),
-                (_, None) => (Impact::Compatible, "no longer has a fixed value"),
-                _ => (Impact::Breaking, "the fixed value changed"),
-            }
-        } else if self.differs(old.mapping, new.mapping) {
-            (Impact::Breaking, "the attribute that it is mapped to changed")
-        } else if old.is_required != new.is_required {
-            (
-                Impact::Compatible,
-                if new.is_required { "now required, with a default" } else { "no longer required" },
-            )
-        } else if self.differs(old.default, new.default) {
-            (Impact::Compatible, "the default changed")
-        } else {
+    fn property(
+        &mut self,
+        member: &str,
+        role: Role,
+        old: &EffectiveProperty,
+        new: &EffectiveProperty,
+    ) {
+        if !self.typing(member, &old.typing, &new.typing) {
             return;
-        };
-        self.note(impact, member, reason);
+        }
+        let typings = (&old.typing, &new.typing);
+        let value_differs = self.differs(&old.value, &new.value, typings);
+        let default_differs =
+            self.differs(&old.default, &new.default, typings) && new.value.is_none();
+        let mapping_differs = self.differs(&old.mapping, &new.mapping, typings);
+        let (now_wants, now_required) =
+            (new.wants_value() && !old.wants_value(), new.is_required && !old.is_required);
+        let breaking = [
+            (
+                role.is_given() && now_wants && old.is_required,
+                "required, and no longer has a value",
+            ),
+            (role.is_given() && now_wants, "now required, with no default"),
+            (old.value.is_none() && value_differs, "now has a fixed value, and cannot be assigned"),
+            (new.value.is_some() && value_differs, "the fixed value changed"),
+            (mapping_differs, "the attribute that it is mapped to changed"),
+            (
+                now_required && new.value.is_none(),
+                "now required, so it can no longer be null or refined as optional",
+            ),
+            (
+                role.is_given() && default_differs && new.default.is_none(),
+                "its default was removed",
+            ),
+            (
+                default_differs && self.is_validated_field(member),
+                "the default changed, and a validation clause reads it",
+            ),
+        ];
+        let compatible = [
+            (value_differs, "no longer has a fixed value"),
+            (old.is_required && !new.is_required, "no longer required"),
+            (default_differs, "the default changed"),
+        ];
+        let changes = [(Impact::Breaking, &breaking[..]), (Impact::Compatible, &compatible[..])];
+        let worst = changes
+            .into_iter()
+            .find_map(|(impact, all)| Some((impact, all.iter().find(|(holds, _)| *holds)?.1)));
+        worst.into_iter().for_each(|(impact, reason)| self.note(impact, member, reason));
+        let fields = old.typing.fields.iter().chain(&new.typing.fields);
+        let names: Names = fields.flat_map(|fields| fields.own_names()).collect();
+        if !names.is_empty() {
+            let (old, new) = (self.old.fields_of(&old.typing), self.new.fields_of(&new.typing));
+            self.properties((&path(member, "properties"), names), role, (&old, &new), None);
+            self.shared.temporary_tables.extend([old.into_owned(), new.into_owned()]);
+        }
     }
 
-    fn differs(&mut self, old: Option<&'p Node>, new: Option<&'p Node>) -> bool {
+    /// Whether `member` is part of a complex value, and a clause reads a part of that name.
+    fn is_validated_field(&self, member: &str) -> bool {
+        let is_field = self.new.program.kind(self.new_id) == Kind::Data
+            || member.matches("properties.").count() > 1;
+        is_field
+            && member
+                .rsplit_once("properties.")
+                .is_some_and(|(_, name)| self.shared.validated_fields.contains(name))
+    }
+
+    fn differs(
+        &mut self,
+        old: &Option<SourcedExpr>,
+        new: &Option<SourcedExpr>,
+        typings: Pair<Arc<Typing>>,
+    ) -> bool {
         let (Some(old), Some(new)) = (old, new) else { return old.is_some() != new.is_some() };
-        *self.differing_values.entry((from_ref(old), from_ref(new))).or_insert_with(|| old != new)
+        let (key, shared) = ((Arc::as_ptr(old).addr(), Arc::as_ptr(new).addr()), &mut *self.shared);
+        *shared.differing_values.entry(key).or_insert_with(|| {
+            !is_same(&old.value, &new.value) && {
+                let old = shared.old_evaluator.value(old.source.file, &old.value, Some(typings.0));
+                let new = shared.new_evaluator.value(new.source.file, &new.value, Some(typings.1));
+                old.is_err() || old != new
+            }
+        })
     }
 
     /// Returns whether the data type stayed the same.
-    pub(super) fn typing(&mut self, member: &str, old: &Typing<'p>, new: &Typing<'p>) -> bool {
-        let is_same = self.type_name(member, "type", old.of, new.of);
+    pub(super) fn typing(&mut self, member: &str, old: &Arc<Typing>, new: &Arc<Typing>) -> bool {
+        let is_same = self.type_name(member, "type", Named::of(old), Named::of(new));
         if is_same {
-            self.schemas(member, new.of, old, new);
+            self.schemas(member, old, new);
         }
         is_same
     }
 
-    /// What two typings add to the data type `subject`.
-    pub(super) fn schemas(
-        &mut self,
-        member: &str,
-        subject: TypeRef,
-        old: &Typing<'p>,
-        new: &Typing<'p>,
-    ) {
-        self.clauses(member, "validation", subject, &old.clauses, &new.clauses);
+    /// What two typings add to their data type.
+    pub(super) fn schemas(&mut self, member: &str, old: &Arc<Typing>, new: &Arc<Typing>) {
+        self.validation(member, old, new);
         if old.key.is_some() || new.key.is_some() {
             let string = Typing::of(TypeRef::Builtin(BuiltinType::String));
             let (old, new) = (self.old.key_of(old), self.new.key_of(new));
@@ -121,13 +211,15 @@ impl<'p> Comparison<'_, 'p> {
         }
     }
 
-    /// Data types may hold themselves, so the depth is bounded by that of the path.
-    fn nested(&mut self, member: &str, old: &Typing<'p>, new: &Typing<'p>) {
-        const DEEPEST: usize = 12;
-        if member.matches("_schema").count() <= DEEPEST {
-            self.typing(member, old, new);
+    /// Schemas may nest very deep, and a data type may hold itself.
+    fn nested(&mut self, member: &str, old: &Arc<Typing>, new: &Arc<Typing>) {
+        const DEEPEST: usize = 300;
+        if self.spend(if member.matches("_schema").count() > DEEPEST {
+            usize::MAX
         } else {
-            self.type_name(member, "type", old.of, new.of);
+            member.len()
+        }) {
+            self.typing(member, old, new);
         }
     }
 }

@@ -2,7 +2,7 @@ use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 
-use super::{Artifact, Binding, Definition, Dialect, Implementation, Kind, Name, Service};
+use super::{Artifact, Binding, Call, Definition, Dialect, Implementation, Kind, Name, Service};
 use crate::Fault;
 use crate::diagnostic::{Lines, Position};
 use crate::yaml::{Node, Span, Yaml};
@@ -29,8 +29,10 @@ pub struct Document {
     pub bindings: Option<Vec<Binding>>,
     /// Every use of a type's or repository's name, wherever it stands.
     pub references: Vec<Reference>,
-    /// Every function call, wherever it stands.
-    pub calls: Vec<Call>,
+    /// Every function call of a 2.0 file, wherever it stands.
+    pub calls: Vec<Arc<Call>>,
+    /// The values of a 1.x file, which the checker does not look at.
+    pub unchecked_values: Vec<Span>,
     /// Every artifact definition, named or inline, wherever it stands.
     pub artifacts: Vec<Artifact>,
     /// Every implementation, wherever it stands.
@@ -103,37 +105,4 @@ pub struct Reference {
     pub is_optional: bool,
     /// It only restricts what something accepts, as in a list of valid types.
     pub is_restriction: bool,
-}
-
-#[derive(Clone, Debug)]
-pub struct Call {
-    /// Without `$` or a `$` suffix. The span is the whole scalar's.
-    pub name: Name,
-    /// `None` for the bare form, `$name`.
-    pub arguments: Option<Node>,
-}
-
-impl Call {
-    /// One argument may be written without a list around it.
-    pub fn argument_list(&self) -> &[Node] {
-        match &self.arguments {
-            Some(list) if list.is_list() || list.is_null() => list.items(),
-            other => other.as_slice(),
-        }
-    }
-
-    /// The call that `node` is, in TOSCA 2.0.
-    pub fn of(node: &Node) -> Option<Self> {
-        let (scalar, arguments) = match node.entries() {
-            [only] => (&only.key, Some(only.value.clone())),
-            _ => (node, None),
-        };
-        let name = scalar
-            .as_str()?
-            .strip_prefix('$')?
-            .split('$')
-            .next()
-            .filter(|name| !name.is_empty())?;
-        Some(Self { name: Name { text: name.into(), span: scalar.span }, arguments })
-    }
 }

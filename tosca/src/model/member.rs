@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::Name;
+use super::{Expr, Name, Trigger};
 use crate::yaml::{Node, Span, Text};
 
 /// By name, in the order written.
@@ -11,21 +11,29 @@ pub type Members<T> = IndexMap<Text, T, FxBuildHasher>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Schema {
-    /// Only of one that stands by itself, such as an entry schema.
+    /// Empty where the schema is part of a property or data type, and is not an entry schema or the like.
     pub span: Span,
-    /// It stands by itself, and has no `type` key.
+    /// It is an entry schema or the like, and has no `type` key.
     pub is_untyped: bool,
     pub type_name: Option<Name>,
-    pub validation: Option<Box<Node>>,
-    /// The 1.x form of `validation`.
-    pub constraints: Option<Box<Node>>,
+    pub validation: Option<Box<Expr>>,
+    /// The `constraints` of 1.x, as validation clauses.
+    pub constraints: Box<[Expr]>,
     pub key_schema: Option<Box<Schema>>,
     pub entry_schema: Option<Box<Schema>>,
-    /// Only of one that stands by itself.
+    /// Of an entry schema or the like. A property has its own.
     pub description: Option<Box<Node>>,
 }
 
 impl Schema {
+    pub fn clauses(&self) -> impl Iterator<Item = &Expr> {
+        self.validation
+            .as_deref()
+            .filter(|clause| !clause.is_null())
+            .into_iter()
+            .chain(&self.constraints)
+    }
+
     /// Such as `list<string>`, `map<Port>` or `map<Id, Port>`.
     pub fn notation(&self) -> String {
         let name = self.type_name.as_deref().unwrap_or("any");
@@ -45,9 +53,9 @@ pub struct Property {
     pub is_short: bool,
     pub schema: Schema,
     pub required: Option<bool>,
-    pub default: Option<Box<Node>>,
-    pub value: Option<Box<Node>>,
-    pub mapping: Option<Box<Node>>,
+    pub default: Option<Box<Expr>>,
+    pub value: Option<Box<Expr>>,
+    pub mapping: Option<Box<Expr>>,
     /// The draft form that refines the properties of its data type in place.
     pub properties: Option<Box<Members<Property>>>,
 }
@@ -71,9 +79,18 @@ pub struct Requirement {
     pub capability: Option<Name>,
     pub node_type: Option<Name>,
     pub relationship: Option<Relationship>,
-    pub node_filter: Option<Node>,
+    pub node_filter: Option<Box<Expr>>,
     /// The least and the most; no most is `UNBOUNDED`.
     pub count_range: Option<(u64, Option<u64>)>,
+    /// With no range given or inherited, it is fulfilled exactly once, as in 1.x.
+    pub is_single_by_default: bool,
+}
+
+impl Requirement {
+    /// The range when none is given or inherited.
+    pub fn implied_count(&self) -> (u64, Option<u64>) {
+        if self.is_single_by_default { (1, Some(1)) } else { (0, None) }
+    }
 }
 
 /// The relationship that a requirement makes.
@@ -133,4 +150,46 @@ pub struct Artifact {
     pub type_name: Option<Name>,
     pub file: Option<Name>,
     pub repository: Option<Name>,
+    pub properties: Box<[(Name, Expr)]>,
 }
+
+/// A member that a type declares, and that its subtypes inherit.
+pub trait Declared {
+    fn name(&self) -> &Name;
+    /// What stands under its name.
+    fn body(&self) -> Node;
+}
+
+impl Property {
+    /// What a template assigns, or what a definition gives by itself.
+    pub fn given(&self) -> Option<&Expr> {
+        self.value.as_deref().or(self.default.as_deref())
+    }
+}
+
+impl Declared for Property {
+    fn name(&self) -> &Name {
+        &self.name
+    }
+
+    /// A bare value has no keynames, whatever it looks like.
+    fn body(&self) -> Node {
+        if self.is_short { Node::default() } else { self.node.clone() }
+    }
+}
+
+macro_rules! declared {
+    ($($member:ty),*) => {$(
+        impl Declared for $member {
+            fn name(&self) -> &Name {
+                &self.name
+            }
+
+            fn body(&self) -> Node {
+                self.node.clone()
+            }
+        }
+    )*};
+}
+
+declared!(Capability, Requirement, Interface, Operation, Artifact, Trigger);

@@ -3,17 +3,19 @@
 mod binding;
 mod definition;
 mod document;
+mod expr;
 mod kind;
 mod member;
 mod service;
 
 pub use binding::{Binding, Bound, BoundMember};
 pub use definition::{Definition, Signature};
-pub use document::{Call, Document, Import, ImportTarget, Reference};
+pub use document::{Document, Import, ImportTarget, Reference};
+pub use expr::{Call, Expr, Form};
 pub use kind::{Dialect, Kind};
 pub use member::{
-    Artifact, ArtifactUse, Capability, Implementation, Interface, Members, Operation, Property,
-    Relationship, Requirement, Schema,
+    Artifact, ArtifactUse, Capability, Declared, Implementation, Interface, Members, Operation,
+    Property, Relationship, Requirement, Schema,
 };
 
 pub use service::{

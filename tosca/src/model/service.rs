@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Artifact, Definition, Interface, Members, Name, Property};
+use super::{Artifact, Definition, Expr, Interface, Members, Name, Property};
 use crate::yaml::{Entry, Node, Span};
 
 #[derive(Clone, Debug, Default)]
@@ -28,6 +28,8 @@ pub struct Service {
 #[derive(Clone, Debug, Default)]
 pub struct Template {
     pub name: Name,
+    /// Of its body.
+    pub span: Span,
     pub type_name: Option<Name>,
     pub copy: Option<Name>,
     /// Its directives let it stand for a node that exists already.
@@ -38,11 +40,35 @@ pub struct Template {
     pub requirements: Vec<RequirementAssignment>,
     pub interfaces: Members<Interface>,
     pub artifacts: Members<Artifact>,
-    pub count: Option<Node>,
-    pub node_filter: Option<Node>,
+    pub count: Option<Box<Expr>>,
+    pub node_filter: Option<Box<Expr>>,
     /// A group's members, or a policy's targets.
     pub applies_to: Vec<Name>,
     pub triggers: Members<Trigger>,
+}
+
+impl Template {
+    /// What `copy`, which copies this template, assigns in the end. It replaces whole members.
+    pub fn overridden_by(&self, copy: &Self) -> Self {
+        fn merged<T: Clone>(source: &Members<T>, own: &Members<T>) -> Members<T> {
+            source.clone().into_iter().chain(own.clone()).collect()
+        }
+        let replaced: rustc_hash::FxHashSet<&str> =
+            copy.requirements.iter().map(|own| &*own.name).collect();
+        let mut requirements = self.requirements.clone();
+        requirements.retain(|each| !replaced.contains(&*each.name));
+        requirements.extend_from_slice(&copy.requirements);
+        Self {
+            copy: None,
+            is_selected: self.is_selected || copy.is_selected,
+            properties: merged(&self.properties, &copy.properties),
+            attributes: merged(&self.attributes, &copy.attributes),
+            capabilities: merged(&self.capabilities, &copy.capabilities),
+            interfaces: merged(&self.interfaces, &copy.interfaces),
+            requirements,
+            ..copy.clone()
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -50,30 +76,32 @@ pub struct RequirementAssignment {
     pub name: Name,
     /// A node template or a node type.
     pub node: Option<Name>,
-    pub index: Option<Node>,
+    pub index: Option<Box<Expr>>,
     /// A capability of the target, or a capability type.
     pub capability: Option<Name>,
     /// Its `type_name` may be that of a relationship template.
     pub relationship: Option<Box<Template>>,
     pub allocation: Members<Property>,
-    pub count: Option<Node>,
-    pub node_filter: Option<Node>,
+    pub count: Option<Box<Expr>>,
+    pub node_filter: Option<Box<Expr>>,
     pub is_optional: bool,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Workflow {
+    pub name: Name,
     pub inputs: Members<Property>,
     pub outputs: Members<Property>,
-    pub precondition: Option<Node>,
+    pub precondition: Option<Box<Expr>>,
     pub steps: Members<Step>,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Step {
+    pub name: Name,
     pub target: Option<Name>,
     pub target_relationship: Option<Name>,
-    pub filters: Vec<Node>,
+    pub filters: Vec<Expr>,
     pub activities: Vec<Activity>,
     /// The steps under `on_success` and `on_failure`.
     pub next: Vec<Name>,
@@ -99,7 +127,7 @@ pub enum Action {
 pub struct Trigger {
     pub name: Name,
     pub node: Node,
-    pub condition: Option<Node>,
+    pub condition: Option<Box<Expr>>,
     pub activities: Vec<Activity>,
 }
 
@@ -108,7 +136,7 @@ pub struct Trigger {
 pub struct Substitution {
     pub span: Span,
     pub node_type: Option<Name>,
-    pub filter: Option<Node>,
+    pub filter: Option<Box<Expr>>,
     pub properties: Vec<Entry>,
     pub attributes: Vec<Entry>,
     pub capabilities: Vec<Entry>,

@@ -78,6 +78,7 @@ impl Program {
             definition_files: Vec::new(),
             names: Default::default(),
             hierarchy: Default::default(),
+            effective: Default::default(),
             faults: Vec::new(),
             weight: 0,
         };

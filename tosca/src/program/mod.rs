@@ -77,6 +77,7 @@ pub struct Program {
     /// Faults of imports and of derivation.
     faults: Vec<(FileId, Fault)>,
     weight: u64,
+    pub(crate) effective: crate::effective::Built,
 }
 
 impl Program {

@@ -223,7 +223,8 @@ impl Program {
         Ok(current)
     }
 
-    fn lookup_qualified(&self, file: FileId, kind: Kind, name: &str) -> Lookup {
+    /// As [`lookup`](Self::lookup), by the rules of 2.0 whatever the dialect, and with no built-in types.
+    pub(crate) fn lookup_qualified(&self, file: FileId, kind: Kind, name: &str) -> Lookup {
         let whole = self.lookup_plain(&[Imported::File(file)], kind, name);
         match name
             .rsplit_once(':')
@@ -296,7 +297,8 @@ impl Program {
     /// 1.x tools keep one table of names: a file may use what its importer imports, with or without a prefix.
     fn lookup_leniently(&self, file: FileId, kind: Kind, name: &str, strict: Lookup) -> Lookup {
         if let Lookup::Ambiguous(candidates) = &strict {
-            return Lookup::Found(candidates[0]);
+            // As in tosca-parser, the last import wins.
+            return Lookup::Found(candidates[candidates.len() - 1]);
         }
         let anywhere = |name: &str| {
             let in_1_x = |id: &&DefId| !self.document(self.file_of(**id)).dialect.is_v2();

@@ -30,15 +30,15 @@ impl RelationshipKind {
     /// What a relationship type itself says of its kind, in each of the three conventions.
     pub fn declarations(definition: &Definition) -> impl Iterator<Item = &Node> {
         let in_metadata = definition.node.get("metadata").and_then(|metadata| {
-            metadata
-                .entries()
-                .iter()
-                .find(|entry| entry.name().eq_ignore_ascii_case("relationship_kind"))
+            metadata.entries().iter().find(|entry| {
+                // Profiles part the two words with `_`, with `-` or with a capital.
+                entry.name().replace(['_', '-'], "").eq_ignore_ascii_case("relationshipkind")
+            })
         });
         // A property called `kind` may well mean something else.
         let fixed =
             definition.properties.get("kind").and_then(|property| property.value.as_deref());
-        let fixed = fixed.filter(|value| Self::of(value).is_some());
+        let fixed = fixed.map(|value| &value.node).filter(|value| Self::of(value).is_some());
         in_metadata
             .map(|entry| &entry.value)
             .into_iter()

@@ -1,6 +1,6 @@
 use super::Reader;
 use crate::model::{Artifact, ArtifactUse, Implementation, Name};
-use crate::yaml::Node;
+use crate::yaml::{Entry, Node};
 use crate::{Code, Fault, Kind};
 
 impl Reader {
@@ -76,9 +76,10 @@ impl Reader {
                     artifact.repository = self.reference(&entry.value, Kind::Repository)
                 }
                 "properties" if self.is_v2() => {
-                    for property in self.section(&entry.value) {
-                        self.value(&property.value);
-                    }
+                    let entries = self.section(&entry.value).iter();
+                    let assignment =
+                        |entry: &Entry| Some((Name::of(&entry.key)?, self.value(&entry.value)));
+                    artifact.properties = entries.filter_map(assignment).collect();
                 }
                 "deploy_path" => self.legacy(&entry.key, "make it a property of the artifact type"),
                 key if KEYS.contains(&key) => self.string(&entry.value),

@@ -142,7 +142,7 @@ impl Document {
         let root = yaml.root.clone();
         let mut document = Self { yaml, faults, is_tosca: true, ..Self::default() };
         document.damaged = document.damaged_parts();
-        let mut reader = Reader { binding_bytes: 0, document, node_templates: Default::default() };
+        let mut reader = Reader { document, ..Reader::default() };
         reader.file(&root, inherited);
         reader.document
     }

@@ -1,8 +1,9 @@
 use super::Reader;
-use super::property::Role;
-use crate::model::{Interface, Name, Operation};
+use super::property::{Role, is_keyname};
+use crate::builtin::BuiltinType;
+use crate::model::{Interface, Members, Name, Operation, Property};
 use crate::yaml::{Entry, Node};
-use crate::{Code, Fault, Kind, closest};
+use crate::{Code, Dialect, Fault, Kind, closest};
 
 const KEYS: [&str; 3] = ["inputs", "operations", "notifications"];
 
@@ -60,7 +61,9 @@ impl Reader {
         let operation = |reader: &mut Self, name, node: &Node| reader.operation(within, name, node);
         for entry in entries {
             match entry.name() {
-                "inputs" => interface.inputs = self.properties(&entry.value, within.input_role()),
+                "inputs" => {
+                    interface.inputs = self.parameters(within, &entry.value, within.input_role())
+                }
                 "operations" => interface.operations.extend(self.members(&entry.value, operation)),
                 "notifications" => interface.notifications = self.members(&entry.value, operation),
                 _ if self.common_key(entry) => {}
@@ -89,6 +92,32 @@ impl Reader {
         interface
     }
 
+    /// In an interface type, a bare value is far more often a slip than a fixed value.
+    fn parameters(&mut self, within: Within, node: &Node, role: Role) -> Members<Property> {
+        let parameters = self.properties(node, role);
+        if within != Within::InterfaceType || !self.is_v2() {
+            return parameters;
+        }
+        for Property { name, node, .. } in parameters.values().filter(|each| each.is_short) {
+            let fixed = format!("or `{name}: {{value: ...}}` to fix an input's value");
+            if is_keyname(name) && !node.is_null() {
+                let message = format!("`{name}` stands where the name of an input belongs");
+                let help = format!("put it under an input's name, {fixed}");
+                self.report(Fault::new(Code::WrongShape, name.span, message).help(help));
+            } else if let Some(of) =
+                node.as_str().and_then(|text| BuiltinType::named(text, Dialect::V2_0))
+            {
+                let (message, typed) = (
+                    format!("this fixes `{name}` to the text `{}`", of.name()),
+                    format!("{{type: {}}}", of.name()),
+                );
+                let fault = Fault::new(Code::LooseDefinition, node.span, message);
+                self.report(fault.help(format!("write `{name}: {typed}`, {fixed}")).fix(typed));
+            }
+        }
+        parameters
+    }
+
     fn operation(&mut self, within: Within, name: Name, node: &Node) -> Operation {
         let implementation = node.get("implementation").or(node.text().map(|_| node));
         if let Some(implementation) =
@@ -113,7 +142,9 @@ impl Reader {
                 "implementation" => {
                     operation.implementation = Some(self.implementation(&entry.value))
                 }
-                "inputs" => operation.inputs = self.properties(&entry.value, within.input_role()),
+                "inputs" => {
+                    operation.inputs = self.parameters(within, &entry.value, within.input_role())
+                }
                 "outputs" => operation.outputs = self.properties(&entry.value, Role::Incoming),
                 _ => {
                     self.other_key(entry, "an operation", &["implementation", "inputs", "outputs"])

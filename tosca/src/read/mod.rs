@@ -2,8 +2,10 @@
 
 mod artifact;
 mod bundle;
+mod constraints;
 mod damage;
 mod document;
+mod expr;
 mod file;
 mod function;
 mod import;
@@ -15,11 +17,13 @@ mod template;
 mod types;
 mod workflow;
 
+pub(crate) use constraints::constraint_clause;
 pub(crate) use property::is_definition;
 
 use rustc_hash::FxHashSet;
 
-use crate::model::{Call, Name, Reference};
+use crate::diagnostic::Quota;
+use crate::model::{Name, Reference};
 use crate::yaml::{Node, Text};
 use crate::{Code, Document, Fault, Kind};
 
@@ -30,12 +34,15 @@ pub(crate) fn lacks(body: &Node, key: &str) -> bool {
         && crate::closest(key, body.entries().iter().map(|entry| entry.name())).is_none()
 }
 
+#[derive(Default)]
 struct Reader {
     document: Document,
     /// The names of the node templates, which are not references to types.
     node_templates: FxHashSet<Text>,
     /// Of the names in the bindings so far.
     binding_bytes: usize,
+    shared: expr::Shared,
+    quota: Quota,
 }
 
 impl Reader {
@@ -44,7 +51,8 @@ impl Reader {
     }
 
     fn report(&mut self, fault: Fault) {
-        self.document.faults.push(fault);
+        const MOST_PER_FILE: usize = 1_000;
+        self.document.faults.extend(self.quota.admit(fault, MOST_PER_FILE));
     }
 
     /// Reports a 1.x form if this is a 2.0 file.
@@ -97,34 +105,5 @@ impl Reader {
         let name = self.refer(node, kind, or_kind, is_optional)?;
         self.document.references.last_mut()?.is_restriction = true;
         Some(name)
-    }
-
-    /// Takes a value or expression, noting the calls in it.
-    fn value(&mut self, node: &Node) -> Node {
-        if self.is_v2() {
-            self.note_calls(node);
-        }
-        node.clone()
-    }
-
-    fn note_calls(&mut self, node: &Node) {
-        if let Some(call) = Call::of(node) {
-            let arguments = call.arguments.clone();
-            self.document.calls.push(call);
-            return arguments.iter().for_each(|arguments| self.note_calls(arguments));
-        }
-        node.items().iter().for_each(|item| self.note_calls(item));
-        for entry in node.entries() {
-            if entry.key.is_map() {
-                self.note_calls(&entry.key);
-            } else if let Some(call) = Call::of(&entry.key).filter(|_| !entry.name().contains(' '))
-            {
-                let message = format!("`${}` must be the only key of its map", call.name);
-                let help = "join several tests with `$and`, or write `$$` for a plain `$`";
-                return self
-                    .report(Fault::new(Code::InvalidCall, entry.key.span, message).help(help));
-            }
-            self.note_calls(&entry.value);
-        }
     }
 }

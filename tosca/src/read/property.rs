@@ -22,6 +22,11 @@ const KEYS: [&str; 8] =
     ["type", "default", "validation", "key_schema", "entry_schema", "required", "value", "mapping"];
 const OTHER_KEYS: [&str; 5] = ["description", "metadata", "constraints", "status", "properties"];
 
+/// Whether `name` is a keyname of a definition, and an unlikely name for a parameter.
+pub(super) fn is_keyname(name: &str) -> bool {
+    KEYS[..6].contains(&name) || OTHER_KEYS[..2].contains(&name)
+}
+
 fn has_keynames_only(node: &Node) -> bool {
     node.entries()
         .iter()
@@ -58,12 +63,15 @@ impl Reader {
         };
         let mut property = Property { name, node: node.clone(), is_short, ..Property::default() };
         if property.is_short {
-            let slot = match role {
+            let field = match role {
                 Role::Incoming => &mut property.mapping,
                 Role::Attribute => &mut property.default,
+                // In 1.x a bare value is a default, which a template may replace.
+                Role::Property | Role::Outgoing if !self.is_v2() => &mut property.default,
+
                 _ => &mut property.value,
             };
-            *slot = Some(self.value(node).into());
+            *field = Some(self.value(node).into());
             return property;
         }
         for entry in node.entries() {
@@ -136,7 +144,7 @@ impl Reader {
             "entry_schema" => schema.entry_schema = Some(Box::new(self.schema(node))),
             "constraints" => {
                 self.legacy(&entry.key, "write a `validation` clause");
-                schema.constraints = Some(node.clone().into());
+                schema.constraints = super::constraints::clauses(node, self.document.dialect);
             }
             _ => return false,
         }

@@ -12,7 +12,12 @@ impl Reader {
     fn requirement(&mut self, name: Name, node: &Node) -> Requirement {
         const KEYS: [&str; 5] =
             ["capability", "node", "relationship", "node_filter", "count_range"];
-        let mut requirement = Requirement { name, node: node.clone(), ..Requirement::default() };
+        let mut requirement = Requirement {
+            name,
+            node: node.clone(),
+            is_single_by_default: !self.is_v2(),
+            ..Requirement::default()
+        };
         if node.text().is_some() {
             requirement.capability = self.reference(node, Kind::Capability);
             return requirement;
@@ -32,7 +37,7 @@ impl Reader {
                     requirement.node_type = self.restriction(value, Kind::Node, None, self.is_v2())
                 }
                 "relationship" => requirement.relationship = Some(self.relationship(value)),
-                "node_filter" => requirement.node_filter = Some(self.value(value)),
+                "node_filter" => requirement.node_filter = Some(self.value(value).into()),
                 "count_range" => requirement.count_range = self.count_range(value),
                 _ => self.other_key(entry, "a requirement", &KEYS),
             }

@@ -1,8 +1,8 @@
 //! The YAML that a keyname takes: a map, a list, a name, a boolean. Files in 1.x get more latitude.
 
 use super::Reader;
+use crate::literal::Version;
 use crate::model::{Members, Name};
-use crate::shape::literal::Version;
 use crate::yaml::{Entry, Node, ScalarKind, Span};
 use crate::{Code, Fault, closest};
 
@@ -181,9 +181,7 @@ impl Reader {
             Some(ScalarKind::Null) => self.not_empty(node, "a string"),
             Some(_) => {
                 let message = format!("expected a string, found {}", node.describe());
-                self.report(
-                    Fault::new(Code::LooseScalar, node.span, message).help("put it in quotes"),
-                );
+                self.report(Fault::new(Code::LooseScalar, node.span, message).quote(node));
             }
             None => self.wrong_shape(node, "a string"),
         }
@@ -207,7 +205,9 @@ impl Reader {
         if node.as_bool().is_none() {
             self.wrong_shape(node, "`true` or `false`");
         }
-        self.document.faults.extend(crate::shape::literal::capital_boolean(node));
+        if let Some(fault) = crate::literal::capital_boolean(node) {
+            self.report(fault);
+        }
         node.as_bool()
     }
 }

@@ -86,6 +86,8 @@ impl Reader {
         self.node_templates = nodes.iter().map(|entry| entry.name().into()).collect();
         self.require(entry.key.span, "a service template", node, &["node_templates"]);
         let mut service = Service::default();
+        // An importer skips these faults, so they must not crowd out the others.
+        let quota = std::mem::take(&mut self.quota);
         let of =
             |form| move |reader: &mut Self, name, node: &Node| reader.template(form, name, node);
         for entry in self.map(node) {
@@ -107,6 +109,7 @@ impl Reader {
                 _ => self.other_key(entry, "a service template", &KEYS),
             }
         }
+        self.quota = quota;
         service.references = starts.0..self.document.references.len();
         service.calls = starts.1..self.document.calls.len();
         service.faults = starts.2..self.document.faults.len();
@@ -118,7 +121,7 @@ impl Reader {
         if form.is_typed && node.get("copy").is_none() {
             self.require(name.span, form.noun, node, &["type"]);
         }
-        let mut template = Template { name, ..Template::default() };
+        let mut template = Template { name, span: node.span, ..Template::default() };
         for entry in self.map(node) {
             let node = &entry.value;
             let is_older_group_key =
@@ -152,8 +155,8 @@ impl Reader {
                     template.interfaces = self.members(node, Self::interface_assignment)
                 }
                 "artifacts" => template.artifacts = self.members(node, Self::artifact),
-                "count" => template.count = Some(self.value(node)),
-                "node_filter" => template.node_filter = Some(self.value(node)),
+                "count" => template.count = Some(self.value(node).into()),
+                "node_filter" => template.node_filter = Some(self.value(node).into()),
                 "members" | "targets" => template.applies_to = self.names(node),
                 "triggers" => template.triggers = self.triggers(node),
                 _ => self.other_key(entry, form.noun, form.keys),
@@ -211,8 +214,8 @@ impl Reader {
                     }));
                 }
                 "allocation" => assignment.allocation = self.properties(node, Role::Assigned),
-                "count" => assignment.count = Some(self.value(node)),
-                "node_filter" => assignment.node_filter = Some(self.value(node)),
+                "count" => assignment.count = Some(self.value(node).into()),
+                "node_filter" => assignment.node_filter = Some(self.value(node).into()),
                 "directives" => drop(self.directives(node, &SCOPES)),
                 "optional" => assignment.is_optional = self.boolean(node).unwrap_or_default(),
                 _ => self.other_key(entry, "a requirement assignment", &KEYS),
@@ -224,7 +227,7 @@ impl Reader {
     fn requirement_target(&mut self, assignment: &mut RequirementAssignment, node: &Node) {
         assignment.node = match node.items() {
             [template, index] => {
-                assignment.index = Some(self.value(index));
+                assignment.index = Some(self.value(index).into());
                 self.name(template)
             }
             _ if node.text().is_some_and(|name| self.node_templates.contains(name)) => {
@@ -251,7 +254,7 @@ impl Reader {
             match entry.name() {
                 "node_type" => substitution.node_type = self.reference(node, Kind::Node),
                 _ if !self.is_v2() => {}
-                "substitution_filter" => substitution.filter = Some(self.value(node)),
+                "substitution_filter" => substitution.filter = Some(self.value(node).into()),
                 "properties" => substitution.properties = self.section(node).to_vec(),
                 "attributes" => substitution.attributes = self.section(node).to_vec(),
                 "capabilities" => substitution.capabilities = self.section(node).to_vec(),

@@ -122,7 +122,11 @@ impl Reader {
 
     /// Reports a 1.x key that 2.0 spells as `standard`, and reads it as that.
     pub(super) fn renamed(&mut self, entry: &Entry, standard: &'static str) -> &'static str {
-        self.legacy(&entry.key, &format!("write `{standard}`"));
+        if self.is_v2() {
+            let message = format!("`{}` is TOSCA 1.x", entry.name());
+            let fault = Fault::new(Code::LegacyForm, entry.key.span, message);
+            self.report(fault.help(format!("write `{standard}`")).fix(standard));
+        }
         standard
     }
 

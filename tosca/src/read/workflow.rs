@@ -7,14 +7,14 @@ use crate::yaml::{Entry, Node};
 use crate::{Code, Fault};
 
 impl Reader {
-    pub(super) fn workflow(&mut self, _: Name, node: &Node) -> Workflow {
+    pub(super) fn workflow(&mut self, name: Name, node: &Node) -> Workflow {
         const KEYS: [&str; 5] = ["inputs", "precondition", "steps", "implementation", "outputs"];
-        let mut workflow = Workflow::default();
+        let mut workflow = Workflow { name, ..Workflow::default() };
         for entry in self.map(node) {
             match entry.name() {
                 "inputs" => workflow.inputs = self.properties(&entry.value, Role::Outgoing),
                 "outputs" => workflow.outputs = self.properties(&entry.value, Role::Incoming),
-                "precondition" => workflow.precondition = Some(self.value(&entry.value)),
+                "precondition" => workflow.precondition = Some(self.value(&entry.value).into()),
                 "steps" if self.is_v2() => workflow.steps = self.members(&entry.value, Self::step),
                 "implementation" => {
                     self.implementation(&entry.value);
@@ -33,7 +33,7 @@ impl Reader {
         const KEYS: [&str; 6] =
             ["target", "target_relationship", "filter", "activities", "on_success", "on_failure"];
         self.require(name.span, "a step", node, &["target", "activities"]);
-        let mut step = Step::default();
+        let mut step = Step { name, ..Step::default() };
         for entry in self.map(node) {
             let node = &entry.value;
             match entry.name() {
@@ -99,7 +99,7 @@ impl Reader {
         for entry in self.map(node) {
             match entry.name() {
                 "event" => drop(self.name(&entry.value)),
-                "condition" => trigger.condition = Some(self.value(&entry.value)),
+                "condition" => trigger.condition = Some(self.value(&entry.value).into()),
                 "action" => trigger.activities = self.activities(&entry.value),
                 _ => self.other_key(entry, "a trigger", &["event", "condition", "action"]),
             }

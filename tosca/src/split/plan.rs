@@ -229,14 +229,14 @@ impl<'p> CodeArtifacts<'p> {
             for call in
                 program.document(file).calls.iter().filter(|call| &*call.name == "get_artifact")
             {
-                let arguments = call.arguments.as_ref().map_or(&[][..], Node::items);
+                let arguments = &call.arguments[..];
                 let before = definitions
                     .partition_point(|id| program.definition(*id).name.span < call.name.span);
                 let caller = definitions[..before]
                     .last()
                     .filter(|id| program.definition(**id).span().contains(call.name.span));
                 let asks_self = matches!(arguments, [path, _] if path.text() == Some("SELF"));
-                if let Some(name) = arguments.last().and_then(Node::text) {
+                if let Some(name) = arguments.last().and_then(|last| last.text()) {
                     code.fetched.entry(name).or_default().push(
                         caller.copied().filter(|id| asks_self && program.kind(*id) == Kind::Node),
                     );

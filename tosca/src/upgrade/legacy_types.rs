@@ -4,7 +4,7 @@ use indexmap::IndexSet;
 
 use super::walk::{self, call};
 use crate::builtin::BuiltinType;
-use crate::shape::legacy_multiplier;
+use crate::effective::legacy_multiplier;
 use crate::yaml::{Entry, Node};
 use crate::{Dialect, Kind};
 

@@ -1,8 +1,6 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
-
 use super::scalar::{self, ScalarKind};
 
 pub type Text = compact_str::CompactString;
@@ -257,41 +255,6 @@ impl Node {
         let result = edit(&mut items);
         self.value = Value::List(items.into());
         result
-    }
-
-    /// A copy in which each scalar, key or value, whose span is in `texts` is that string instead.
-    pub fn with_strings(&self, texts: &FxHashMap<Span, String>) -> Node {
-        if texts.is_empty() { None } else { self.replace_strings(texts) }
-            .unwrap_or_else(|| self.clone())
-    }
-
-    fn replace_strings(&self, texts: &FxHashMap<Span, String>) -> Option<Node> {
-        let mut copy: Option<Node> = None;
-        match &self.value {
-            Value::Scalar(..) => {
-                let value = Value::Scalar(ScalarKind::String, texts.get(&self.span)?.into());
-                copy = Some(Node { value, ..*self });
-            }
-            Value::List(items) => {
-                for (position, item) in items.iter().enumerate() {
-                    if let Some(item) = item.replace_strings(texts) {
-                        copy.get_or_insert_with(|| self.clone()).items_mut()[position] = item;
-                    }
-                }
-            }
-            Value::Map(entries) => {
-                for (position, entry) in entries.iter().enumerate() {
-                    if let Some(key) = entry.key.replace_strings(texts) {
-                        copy.get_or_insert_with(|| self.clone()).entries_mut()[position].key = key;
-                    }
-                    if let Some(value) = entry.value.replace_strings(texts) {
-                        copy.get_or_insert_with(|| self.clone()).entries_mut()[position].value =
-                            value;
-                    }
-                }
-            }
-        }
-        copy
     }
 
     /// Calls `visit` on this node and on every key and value below it.

@@ -1,5 +1,6 @@
 //! The checker and `diff`, on files held in memory.
 
+mod analysis;
 mod bug_reports;
 mod check_cases;
 mod diff_cases;

@@ -53,6 +53,10 @@ fn clauses_times_values_stop_at_the_budget_and_say_so() {
   Holder: {{properties: {{all: {{type: list, entry_schema: Choice, default: [{options}]}}}}}}"
     );
     assert_eq!(codes(&case), ["incomplete-check"]);
+    let mut report = tosca::check::check(&load(&case));
+    assert!(!report.has_errors() && report.unchecked.len() > 1_000);
+    report.make_strict();
+    assert!(report.has_errors());
 }
 
 #[test]
@@ -84,8 +88,18 @@ fn data_types_that_refine_each_other_in_place_need_no_stack() {
     });
     let first =
         "  L0: {derived_from: list, entry_schema: L0}\n  R0: {properties: {p: {type: R0}}}\n";
-    assert_eq!(
-        codes(&format!("{HEADER}data_types:\n{first}{types}")),
-        vec!["draft-form"; 2 * DEPTH]
-    );
+    let expected = [vec!["draft-form"; 1_000], vec!["too-many-diagnostics"]].concat();
+    assert_eq!(codes(&format!("{HEADER}data_types:\n{first}{types}")), expected);
+}
+
+#[test]
+fn a_flood_of_warnings_hides_no_error() {
+    let types = repeat(2_000, |at| format!("  T{at}: {{description: 1}}\n"));
+    let names = repeat(30_000, |_| "n,".to_owned());
+    let found = codes(&format!(
+        "{HEADER}node_types:\n{types}  Last: {{oops: 1}}
+capability_types: {{C: {{valid_source_node_types: [{names}]}}}}"
+    ));
+    assert!(found.contains(&"unknown-key".to_owned()) && found.len() < 7_000);
+    assert_eq!(found.iter().filter(|code| *code == "too-many-diagnostics").count(), 2);
 }

@@ -35,7 +35,7 @@ node_types:
       i: {type: integer, validation: {$not: [{$length: [$value]}]}} #~ invalid-call: `$length` takes #~ invalid-call: `$not` takes
       j: {type: string, default: {$concat: [port, 80]}} #~ loose-type
       k: {type: string, default: $value} #~ invalid-call: only in a validation clause
-      l: {type: list, default: {$concat: [[a], [b]]}}
+      l: {type: list, default: {$concat: [[a], [b]]}} #~ nonportable-form
       m: {type: integer, default: {$quotient: [4, 2]}} #~ type-mismatch
       n: {type: string, default: {$get_property: [SELF]}} #~ invalid-call
       o: {type: string, default: {$get_property: [SELF, nope]}} #~ unresolved-path

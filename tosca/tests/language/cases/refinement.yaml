@@ -7,7 +7,7 @@ data_types:
   Mixed: {derived_from: string, properties: {a: {type: string}}} #~ invalid-definition
   Flat: {derived_from: string, entry_schema: string} #~ invalid-definition: not a list or map
   ByNumber: {derived_from: map, key_schema: integer, entry_schema: string} #~ invalid-definition: keys of a map
-  Keyed: {derived_from: list, key_schema: string} #~ invalid-definition: not a map
+  Keyed: {derived_from: list, key_schema: string} #~ invalid-definition: not a map #~ nonportable-form
   Vague: {derived_from: list, entry_schema: {description: No type.}} #~ missing-key
   Tree: {properties: {children: {type: list, entry_schema: Tree, default: []}}}
   Nest: {derived_from: list, entry_schema: Nest}

@@ -77,7 +77,7 @@ service_template:
     - drop: {type: Keep, targets: [app]} #~ unsuitable-target #~ missing-value
   outputs:
     seats: {type: integer, value: {$get_property: [host, 0, CAPABILITY, room, seats]}}
-    all: {type: list, value: {$get_attribute: [app, ALL, address]}}
+    all: {type: list, value: {$get_attribute: [app, ALL, address]}} #~ nonportable-form
     far: {type: boolean, value: {$get_property: [app, RELATIONSHIP, host, CAPABILITY, seats]}} #~ type-mismatch
     state: {$get_property: [app, address]} #~ unknown-member: use `$get_attribute`
     part: {$get_property: [app, port, low]} #~ unknown-member: no part

@@ -8,7 +8,7 @@ interface_types:
   Use: {operations: {open: {}}}
 node_types:
   Kitchen:
-    properties: {name: {type: string}, tiles: {type: list, required: false}}
+    properties: {name: {type: string}, tiles: {type: list, required: false}} #~ nonportable-form
     attributes: {wet: {type: boolean}}
     capabilities: {tap: Tap, spare: Tap, other: Tap}
     requirements:

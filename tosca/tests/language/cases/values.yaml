@@ -24,10 +24,10 @@ data_types:
       k: {type: nil, default: null}
       l: {type: nil, default: 0} #~ type-mismatch
       m: {type: string, default: null} #~ type-mismatch
-      n: {type: string, required: false, default: null} #~ loose-type
+      n: {type: string, required: false, default: null} #~ loose-type #~ nonportable-form
   Times:
     properties:
-      date: {type: timestamp, default: 2024-02-29}
+      date: {type: timestamp, default: 2024-02-29} #~ nonportable-form
       leap: {type: timestamp, default: "2016-12-31t23:59:60.5z"}
       fine: {type: timestamp, default: "2024-01-01T10:00:00.123456789012Z"}
       spaced: {type: timestamp, default: "2024-01-01 10:00:00Z"} #~ invalid-value
@@ -39,7 +39,7 @@ data_types:
       major: {type: version, default: "1"} #~ invalid-value
   Collections:
     properties:
-      any: {type: list, default: [1, a]}
+      any: {type: list, default: [1, a]} #~ nonportable-form
       deep: {type: map, entry_schema: {type: list, entry_schema: Code}, default: {a: [ok, NO]}} #~ failed-validation
       keys: {type: map, key_schema: Code, entry_schema: integer, default: {ok: 1, NO: 2}} #~ failed-validation
       numbered: {type: map, entry_schema: integer, default: {1: 1}} #~ type-mismatch
@@ -59,10 +59,10 @@ data_types:
       either: {type: integer, default: 5, validation: {$or: [{$equal: [$value, 1]}, {$not: [{$less_than: [$value, 5]}]}]}}
       sum: {type: integer, default: 7, validation: {$equal: [{$remainder: [{$sum: [$value, 1]}, 3]}, 0]}} #~ failed-validation
       half: {type: float, default: 3.5, validation: {$equal: [{$round: [$value]}, 3]}}
-      zero: {type: integer, default: 0, validation: {$equal: [{$remainder: [1, $value]}, 0]}}
-      entries: {type: list, default: [a, b], validation: {$has_all_entries: [$value, [b, c]]}} #~ failed-validation
+      zero: {type: integer, default: 0, validation: {$equal: [{$remainder: [1, $value]}, 0]}} #~ failed-validation: divides by zero
+      entries: {type: list, default: [a, b], validation: {$has_all_entries: [$value, [b, c]]}} #~ failed-validation #~ nonportable-form
       token: {type: string, default: "a:b", validation: {$valid_values: [{$token: [$value, ":", 1]}, [b]]}}
       partly: {type: integer, default: 0, validation: {$and: [{$equal: [$value, {$get_input: n}]}, {$greater_than: [$value, 0]}]}} #~ failed-validation
-      later: {type: list, default: [{$get_input: n}], validation: {$has_entry: [$value, 1]}}
+      later: {type: list, default: [{$get_input: n}], validation: {$has_entry: [$value, 1]}} #~ nonportable-form
       lookahead: {type: string, default: a, validation: {$matches: [$value, "(?=b)"]}}
       older: {type: integer, default: 9, constraints: [{in_range: [1, 5]}]} #~ legacy-form #~ failed-validation

@@ -1,24 +1,25 @@
-//! Constants: how versions and timestamps are written, and how values of one type compare.
+//! How versions, timestamps, booleans and bytes are written.
 
 use std::cmp::Ordering;
 
-use super::{Shapes, TypeRef};
-use crate::builtin::BuiltinType;
-use crate::yaml::Node;
+use base64::Engine;
+
+use crate::yaml::{Node, Text};
 use crate::{Code, Fault};
 
 /// `MAJOR.MINOR[.FIX[.QUALIFIER[-BUILD]]]`.
-pub struct Version<'t> {
+#[derive(Debug)]
+pub struct Version {
     numbers: [u64; 3],
-    qualifier: Option<(&'t str, u64)>,
+    qualifier: Option<(Text, u64)>,
 }
 
 fn digits(text: &str) -> Option<u64> {
     text.bytes().all(|byte| byte.is_ascii_digit()).then(|| text.parse().ok())?
 }
 
-impl<'t> Version<'t> {
-    pub fn parse(text: &'t str) -> Option<Self> {
+impl Version {
+    pub fn parse(text: &str) -> Option<Self> {
         let mut parts = text.splitn(4, '.');
         let numbers =
             [digits(parts.next()?)?, digits(parts.next()?)?, parts.next().map_or(Some(0), digits)?];
@@ -26,7 +27,7 @@ impl<'t> Version<'t> {
             Some(rest) => {
                 let (name, build) = rest.rsplit_once('-').unwrap_or((rest, "0"));
                 let is_word = !name.is_empty() && !name.contains(char::is_whitespace);
-                Some((is_word.then_some(name)?, digits(build)?))
+                Some((is_word.then(|| name.into())?, digits(build)?))
             }
             None => None,
         };
@@ -44,8 +45,8 @@ impl<'t> Version<'t> {
     }
 
     /// Two qualifiers of one version are branches, and have no order.
-    fn compare(&self, other: &Self) -> Option<Ordering> {
-        match (self.numbers.cmp(&other.numbers), self.qualifier, other.qualifier) {
+    pub fn compare(&self, other: &Self) -> Option<Ordering> {
+        match (self.numbers.cmp(&other.numbers), &self.qualifier, &other.qualifier) {
             (Ordering::Equal, Some(own), Some(other)) => {
                 (own.0 == other.0).then(|| own.1.cmp(&other.1))
             }
@@ -61,11 +62,12 @@ pub fn capital_boolean(node: &Node) -> Option<Fault> {
     text.starts_with(['T', 'F']).then(|| {
         Fault::new(Code::LooseScalar, node.span, "a boolean is written in lower case")
             .help(format!("write `{value}`"))
+            .fix(value.to_string())
     })
 }
 
-/// An RFC 3339 date, or date and time. A missing offset means UTC.
-pub fn timestamp(text: &str) -> Option<jiff::Timestamp> {
+/// The instant, and whether the text has all that RFC 3339 asks for. A missing offset means UTC.
+pub fn timestamp(text: &str) -> Option<(jiff::Timestamp, bool)> {
     let fits = |text: &str, pattern: &str| {
         text.len() == pattern.len()
             && text.bytes().zip(pattern.bytes()).all(|(byte, wanted)| match wanted {
@@ -74,48 +76,23 @@ pub fn timestamp(text: &str) -> Option<jiff::Timestamp> {
             })
     };
     if fits(text, "0000-00-00") {
-        return format!("{text}T00:00:00Z").parse().ok();
+        return Some((format!("{text}T00:00:00Z").parse().ok()?, false));
     }
     // The parser also takes forms of ISO 8601 that RFC 3339 leaves out.
     let (start, rest) = text.split_at_checked(19)?;
     let offset = rest.trim_start_matches(|letter: char| letter == '.' || letter.is_ascii_digit());
     let has_offset = ["Z", "+00:00", "-00:00"].iter().any(|pattern| fits(offset, pattern));
-    let is_well_formed = fits(start, "0000-00-00T00:00:00") && (has_offset || offset.is_empty());
+    let is_well_formed = fits(start, "0000-00-00T00:00:00")
+        && (has_offset || offset.is_empty())
+        && offset.get(1..3).is_none_or(|hours| hours < "24");
     // It reads nanoseconds at most.
     let fraction = &rest[..(rest.len() - offset.len()).min(10)];
-    is_well_formed.then(|| {
-        format!("{start}{fraction}{}", if has_offset { offset } else { "Z" }).parse().ok()
-    })?
+    let whole = format!("{start}{fraction}{}", if has_offset { offset } else { "Z" });
+    Some((whole.parse().ok().filter(|_| is_well_formed)?, has_offset))
 }
 
-impl Shapes<'_> {
-    /// The order of two constants of type `of`, if they have one.
-    pub fn compare(&self, of: TypeRef, left: &Node, right: &Node) -> Option<Ordering> {
-        let (left_text, right_text) = (left.text()?, right.text()?);
-        match self.base(of) {
-            Some(BuiltinType::Version) => {
-                Version::parse(left_text)?.compare(&Version::parse(right_text)?)
-            }
-            Some(BuiltinType::Timestamp) => {
-                Some(timestamp(left_text)?.cmp(&timestamp(right_text)?))
-            }
-            Some(base) if base.has_unit() => {
-                let amount =
-                    |node: &Node| node.as_number().or_else(|| self.magnitude(of, node.text()?));
-                let (left, right) = (amount(left)?, amount(right)?);
-                // Converting units rounds: 0.3 m must equal 30 cm.
-                let is_same = (left - right).abs() <= left.abs().min(right.abs()) * 1e-14;
-                if is_same { Some(Ordering::Equal) } else { left.partial_cmp(&right) }
-            }
-            _ => match (left.as_integer(), right.as_integer(), left.as_str(), right.as_str()) {
-                (Some(left), Some(right), ..) => Some(left.cmp(&right)),
-                (.., Some(left), Some(right)) => Some(left.cmp(right)),
-                _ => left.as_number()?.partial_cmp(&right.as_number()?),
-            },
-        }
-    }
-
-    pub fn are_equal(&self, of: TypeRef, left: &Node, right: &Node) -> bool {
-        self.compare(of, left, right).map_or_else(|| left == right, Ordering::is_eq)
-    }
+/// Base64, which may be broken into lines.
+pub fn bytes(text: &str) -> Option<Vec<u8>> {
+    let compact: String = text.split_whitespace().collect();
+    base64::engine::general_purpose::STANDARD.decode(compact).ok()
 }

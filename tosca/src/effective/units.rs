@@ -1,26 +1,26 @@
 //! Scalars: numbers with a unit.
 
-use rpds::RedBlackTreeMap;
+use rpds::RedBlackTreeMapSync;
 
-use super::{Shapes, TypeRef};
+use super::{TypeRef, Types};
 use crate::builtin::BuiltinType;
-use crate::yaml::Node;
+use crate::yaml::{Node, Text};
 use crate::{DefId, Kind};
 
 #[derive(Clone, Default)]
-pub struct Units<'p> {
+pub struct Units {
     /// The type of the number.
-    pub number: TypeRef<'p>,
-    pub units: RedBlackTreeMap<&'p str, f64>,
-    pub prefixes: RedBlackTreeMap<&'p str, f64>,
-    pub canonical: Option<&'p str>,
+    pub number: TypeRef,
+    pub units: RedBlackTreeMapSync<Text, f64>,
+    pub prefixes: RedBlackTreeMapSync<Text, f64>,
+    pub canonical: Option<Text>,
 }
 
-impl Units<'_> {
+impl Units {
     /// Each unit with each prefix.
     pub fn spellings(&self) -> impl Iterator<Item = String> {
         let prefixes =
-            || self.prefixes.keys().copied().chain(self.prefixes.is_empty().then_some(""));
+            || self.prefixes.keys().map(Text::as_str).chain(self.prefixes.is_empty().then_some(""));
         self.units
             .keys()
             .flat_map(move |unit| prefixes().map(move |prefix| format!("{prefix}{unit}")))
@@ -64,24 +64,24 @@ pub fn legacy_multiplier(of: BuiltinType, unit: &str) -> Option<f64> {
     }
 }
 
-impl<'p> Shapes<'p> {
-    pub(super) fn units(&self, id: DefId, inherited: Option<&Units<'p>>) -> Units<'p> {
+impl Types<'_> {
+    pub(super) fn units(self, id: DefId, inherited: Option<&Units>) -> Units {
         let (body, file) = (&self.program.definition(id).node, self.program.file_of(id));
         let float = TypeRef::Builtin(BuiltinType::Float);
         let mut units = inherited.cloned().unwrap_or(Units { number: float, ..Units::default() });
         let text = |key| body.get(key).and_then(Node::text);
         units.number = self.type_ref(file, Kind::Data, text("data_type"), units.number);
-        units.canonical = text("canonical_unit").or(units.canonical);
+        units.canonical = text("canonical_unit").map(Text::from).or(units.canonical);
         for (key, table) in [("units", &mut units.units), ("prefixes", &mut units.prefixes)] {
             for entry in body.get(key).map_or(&[][..], Node::entries) {
-                table.insert_mut(entry.name(), entry.value.as_number().unwrap_or(f64::NAN));
+                table.insert_mut(entry.name().into(), entry.value.as_number().unwrap_or(f64::NAN));
             }
         }
         units
     }
 
     /// The number and the unit in the text of a scalar of type `of`.
-    pub fn split_scalar<'t>(&self, of: TypeRef, text: &'t str) -> Option<(Node, &'t str)> {
+    pub fn split_scalar<'t>(self, of: TypeRef, text: &'t str) -> Option<(Node, &'t str)> {
         let text = text.trim();
         // Only the types of 1.x may leave out the space.
         let joined = || {
@@ -93,15 +93,15 @@ impl<'p> Shapes<'p> {
         (number.as_number().is_some() && !unit.is_empty()).then(|| (number, unit.trim_start()))
     }
 
-    pub fn multiplier(&self, of: TypeRef, unit: &str) -> Option<f64> {
-        match self.of_type(of).and_then(|shape| shape.units.as_ref()) {
+    pub fn multiplier(self, of: TypeRef, unit: &str) -> Option<f64> {
+        match self.of_type(of).and_then(|effective| effective.units.as_ref()) {
             Some(units) => units.multiplier(unit),
             None => legacy_multiplier(self.base(of)?, unit),
         }
     }
 
     /// A scalar's amount, in the canonical unit.
-    pub fn magnitude(&self, of: TypeRef, text: &str) -> Option<f64> {
+    pub fn magnitude(self, of: TypeRef, text: &str) -> Option<f64> {
         let (number, unit) = self.split_scalar(of, text)?;
         Some(number.as_number()? * self.multiplier(of, unit)?)
     }

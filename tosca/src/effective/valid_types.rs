@@ -1,20 +1,20 @@
-use std::rc::Rc;
+use std::sync::Arc;
 
-use super::Shapes;
+use super::{Source, Types};
 use crate::model::Name;
-use crate::{DefId, FileId, Kind, Program};
+use crate::{DefId, Kind, Program};
 
 /// A list of valid types, such as `valid_capability_types`.
-#[derive(Clone)]
-pub struct Allowed<'p> {
-    pub names: &'p [Name],
+pub struct ValidTypes {
+    pub source: Source,
+    pub names: Vec<Name>,
     /// What each of the names means.
-    pub types: Rc<[Option<DefId>]>,
+    pub types: Vec<Option<DefId>>,
     /// The types that derive from no other in the list, by rank. `None` if a name did not resolve.
-    roots: Option<Rc<[DefId]>>,
+    roots: Option<Vec<DefId>>,
 }
 
-impl Allowed<'_> {
+impl ValidTypes {
     /// Whether `id` is in the list or derives from a type in it. What cannot be known is admitted.
     pub fn admits(&self, program: &Program, id: DefId) -> bool {
         self.roots.is_none() || program.is_open(id) || self.surely_admits(program, id)
@@ -47,22 +47,22 @@ impl Allowed<'_> {
     }
 }
 
-impl<'p> Shapes<'p> {
-    pub(super) fn allowed(
-        &self,
-        file: FileId,
-        names: &'p Option<Vec<Name>>,
+impl Types<'_> {
+    pub(super) fn valid_types(
+        self,
+        source: Source,
+        names: &Option<Vec<Name>>,
         kinds: &[Kind],
-    ) -> Option<Allowed<'p>> {
+    ) -> Option<Arc<ValidTypes>> {
         let (program, names) = (self.program, names.as_deref()?);
         let resolve =
-            |name: &Name| kinds.iter().find_map(|kind| program.resolve(file, *kind, name));
-        let types: Rc<[Option<DefId>]> = names.iter().map(resolve).collect();
+            |name: &Name| kinds.iter().find_map(|kind| program.resolve(source.file, *kind, name));
+        let types: Vec<Option<DefId>> = names.iter().map(resolve).collect();
         let roots = types.iter().copied().collect::<Option<Vec<DefId>>>().map(|mut roots| {
             roots.sort_by_key(|id| program.rank(*id));
             roots.dedup_by(|later, earlier| program.derives_from(*later, *earlier));
-            roots.into()
+            roots
         });
-        Some(Allowed { names, types, roots })
+        Some(Arc::new(ValidTypes { source, names: names.to_vec(), types, roots }))
     }
 }

@@ -1,0 +1,94 @@
+//! The values that the checker could not judge.
+
+use std::sync::Arc;
+
+use super::Position;
+use crate::Document;
+use crate::yaml::{Span, Text};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Reason {
+    /// It or its validation calls this function, which is not TOSCA's own.
+    Function(Text),
+    /// Its validation has this pattern, which could not be read.
+    Pattern(Text),
+    Budget,
+    /// Its validation queries the running service.
+    Runtime,
+    /// Its validation gives a function arguments that it does not take.
+    Clause,
+    UnknownType,
+    /// It is in a 1.x file.
+    Dialect,
+}
+
+impl Reason {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Function(_) => "function",
+            Self::Pattern(_) => "pattern",
+            Self::Budget => "budget",
+            Self::Runtime => "runtime",
+            Self::Clause => "clause",
+            Self::UnknownType => "unknown-type",
+            Self::Dialect => "dialect",
+        }
+    }
+
+    fn explanation(&self) -> String {
+        match self {
+            Self::Function(name) => format!("that takes running the function `{}`", clip(name)),
+            Self::Pattern(pattern) => format!("the pattern `{}` cannot be read", clip(pattern)),
+            Self::Budget => "the budget of steps was spent".to_owned(),
+            Self::Runtime => "its validation queries the running service".to_owned(),
+            Self::Clause => "its validation does not fit a value of this type".to_owned(),
+            Self::UnknownType => "its type is not known".to_owned(),
+            Self::Dialect => "values in TOSCA 1.x are not looked at".to_owned(),
+        }
+    }
+}
+
+/// On one line, and short.
+fn clip(text: &str) -> String {
+    let shown: String = text.chars().take(60).take_while(|letter| !letter.is_control()).collect();
+    if shown.len() < text.len() { shown + "..." } else { shown }
+}
+
+/// A value that is neither known to be valid nor known to be wrong.
+#[derive(Clone)]
+pub struct Unchecked {
+    /// The file's name as the user knows it.
+    pub file: Arc<str>,
+    pub document: Arc<Document>,
+    pub span: Span,
+    pub reason: Reason,
+}
+
+/// An [`Unchecked`] in JSON.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+pub struct UncheckedRecord {
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
+    pub reason: String,
+    pub message: String,
+}
+
+impl Unchecked {
+    pub fn record(&self) -> UncheckedRecord {
+        let Position { line, column } = self.document.position(self.span.start);
+        let written = clip(self.document.yaml.text.get(self.span.range()).unwrap_or_default());
+        UncheckedRecord {
+            file: self.file.to_string(),
+            line,
+            column,
+            reason: self.reason.name().to_owned(),
+            message: format!("`{written}` was not checked: {}", self.reason.explanation()),
+        }
+    }
+
+    pub fn render(&self) -> String {
+        let UncheckedRecord { file, line, column, message, .. } = self.record();
+        format!("{file}:{line}:{column}: {message}")
+    }
+}

@@ -1,0 +1,128 @@
+//! Lowers YAML to expressions. The calls of every dialect come out alike.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::Reader;
+use crate::builtin::Function;
+use crate::model::{Call, Expr, Form, Name};
+use crate::yaml::{Node, Value};
+use crate::{Code, Dialect, Fault};
+
+/// The functions of 1.x, which have no `$`.
+const OLDER_FUNCTIONS: [&str; 9] = [
+    "get_input",
+    "get_property",
+    "get_attribute",
+    "get_artifact",
+    "get_operation_output",
+    "get_nodes_of_type",
+    "concat",
+    "join",
+    "token",
+];
+
+/// What each collection that aliases share was lowered to, by its address.
+pub(super) type Shared = FxHashMap<usize, (Node, Form)>;
+
+impl Expr {
+    pub fn new(node: &Node, dialect: Dialect) -> Self {
+        Lowering { dialect, shared: &mut Shared::default() }.expr(node)
+    }
+}
+
+struct Lowering<'a> {
+    dialect: Dialect,
+    shared: &'a mut Shared,
+}
+
+impl Lowering<'_> {
+    fn expr(&mut self, node: &Node) -> Expr {
+        let address = match &node.value {
+            Value::List(items) if Arc::strong_count(items) > 1 => Some(items.as_ptr().addr()),
+            Value::Map(entries) if Arc::strong_count(entries) > 1 => Some(entries.as_ptr().addr()),
+            _ => None,
+        };
+        let known = address.and_then(|address| self.shared.get(&address));
+        let form = known.map(|(_, form)| form.clone()).unwrap_or_else(|| {
+            let form = self.form(node);
+            // The node is kept so that no other gets its address.
+            self.shared.extend(address.map(|address| (address, (node.clone(), form.clone()))));
+            form
+        });
+        Expr { node: node.clone(), form }
+    }
+
+    fn form(&mut self, node: &Node) -> Form {
+        match (&node.value, node.entries()) {
+            (_, [only]) if let Some(name) = self.function_name(&only.key) => {
+                self.call(name, &only.value)
+            }
+            (Value::Map(entries), _) => Form::Map(
+                entries
+                    .iter()
+                    .map(|entry| (self.key(&entry.key), self.expr(&entry.value)))
+                    .collect(),
+            ),
+            (Value::List(items), _) => {
+                Form::List(items.iter().map(|item| self.expr(item)).collect())
+            }
+            _ if !self.dialect.is_v2() => Form::Scalar,
+            _ if node.as_str().is_some_and(|text| text.starts_with("$$")) => Form::Escaped,
+            _ => self
+                .function_name(node)
+                .map_or(Form::Scalar, |name| self.call(name, &Node::default())),
+        }
+    }
+
+    /// Beside other keys, one with a space is text however it starts.
+    fn key(&mut self, node: &Node) -> Expr {
+        let key = self.expr(node);
+        let is_text = key.call().is_some() && node.text().is_some_and(|text| text.contains(' '));
+        if is_text { Expr { form: Form::Scalar, ..key } } else { key }
+    }
+
+    fn function_name(&self, scalar: &Node) -> Option<Name> {
+        let text = scalar.as_str()?;
+        let name = if self.dialect.is_v2() {
+            text.strip_prefix('$')?.split('$').next().filter(|name| !name.is_empty())?
+        } else {
+            OLDER_FUNCTIONS.contains(&text).then_some(text)?
+        };
+        Some(Name { text: name.into(), span: scalar.span })
+    }
+
+    /// One argument may be written without a list around it.
+    fn call(&mut self, name: Name, arguments: &Node) -> Form {
+        let is_list = arguments.is_list() || arguments.is_null();
+        let arguments = if is_list { arguments.items() } else { std::slice::from_ref(arguments) };
+        let arguments = arguments.iter().map(|argument| self.expr(argument)).collect();
+        Form::Call(Arc::new(Call { builtin: Function::named(&name), name, arguments }))
+    }
+}
+
+impl Reader {
+    /// Takes a value or a condition, noting the calls in it.
+    pub(super) fn value(&mut self, node: &Node) -> Expr {
+        let expr = Lowering { dialect: self.document.dialect, shared: &mut self.shared }.expr(node);
+        if self.is_v2() {
+            self.note_calls(&expr);
+        } else {
+            self.document.unchecked_values.push(node.span);
+        }
+        expr
+    }
+
+    fn note_calls(&mut self, expr: &Expr) {
+        if let Some(call) = expr.stray_call() {
+            let message = format!("`${}` must be the only key of its map", call.name);
+            let help = "join several tests with `$and`, or write `$$` for a plain `$`";
+            return self.report(Fault::new(Code::InvalidCall, call.name.span, message).help(help));
+        }
+        if let Form::Call(call) = &expr.form {
+            self.document.calls.push(call.clone());
+        }
+        expr.children().for_each(|child| self.note_calls(child));
+    }
+}
