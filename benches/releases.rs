@@ -3,12 +3,12 @@
 use std::sync::{Arc, LazyLock};
 
 use bytes::Bytes;
-use package::build::{BuildError, BuildOptions, Dependencies, build};
+use package::build::{BuildOptions, Dependencies, Resolver, build};
 use package::keys::SigningKey;
 use package::{Csar, Limits, Processor, ReleaseId};
 use tosca::gather::Scope;
-use tosca::program::NoImports;
-use tosca::{MemoryFiles, Origin, Resolver, Unavailable, Unit};
+use tosca::{MemoryFiles, Origin, Unavailable, Unit};
+use workspace::{Error, Result};
 
 use crate::support::registry::ADMIN_TOKEN;
 use crate::{inputs, load};
@@ -18,15 +18,15 @@ pub const UPLOADS: usize = 4;
 
 struct Standalone;
 
-impl Resolver for Standalone {
-    fn profiles(&self, names: &[&str]) -> Vec<Result<Arc<Unit>, Unavailable>> {
-        NoImports.profiles(names)
+impl Resolver<Error> for Standalone {
+    fn profiles(&self, names: &[&str]) -> Result<Vec<Result<Arc<Unit>, Unavailable>>> {
+        Err(Error::input(format!("it imports {names:?}")))
     }
 }
 
-impl Dependencies for Standalone {
-    fn bundles(&self, _: &[ReleaseId], _: &Processor) -> Vec<Arc<Unit>> {
-        Vec::new()
+impl Dependencies<Error> for Standalone {
+    fn bundles(&self, _: &[ReleaseId], _: &Processor) -> Result<Vec<Arc<Unit>>> {
+        Ok(Vec::new())
     }
 }
 
@@ -48,8 +48,7 @@ pub fn pack(name: &str, body: &str) -> Bytes {
     };
     match build(&sources, &options, &Standalone) {
         Ok(built) => Csar::pack(&built.releases[0], &KEY).unwrap(),
-        Err(BuildError::Faults(_)) => panic!("the generated profile {name} has faults"),
-        Err(BuildError::Refused(refusal)) => panic!("{name}: {}", refusal.message),
+        Err(error) => panic!("the generated profile {name}: {}", error.message),
     }
 }
 

@@ -1,5 +1,7 @@
 //! `build` and `verify`: what is packed, and that any change shows.
 
+mod output;
+
 use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Command;
@@ -348,5 +350,21 @@ fn a_file_that_is_rewritten_past_the_size_limit_keeps_its_meaning() {
         let [usual, tight] =
             ["usual", "tight"].map(|out| fs::read(user.path(&format!("{out}/{file}"))));
         assert!(usual.unwrap() == tight.unwrap(), "{file}");
+    }
+}
+
+#[test]
+fn a_key_with_an_unsupported_cipher_is_named_as_that() {
+    for (cipher, passphrase, status, reason) in [
+        ("3des-cbc", "secret-words", 1, "3des-cbc, is not supported"),
+        ("aes256-gcm@openssh.com", "wrong", 1, "the passphrase is wrong"),
+        ("chacha20-poly1305@openssh.com", "secret-words", 0, "shop-1.0.csar"),
+    ] {
+        let user = User::new().with("TOSCAPKG_KEY_PASSPHRASE", passphrase);
+        let arguments =
+            ["-q", "-t", "ed25519", "-a", "1", "-N", "secret-words", "-Z", cipher, "-f"];
+        Ran::of(Command::new("ssh-keygen").args(arguments).arg(user.path("id"))).ok();
+        user.profile("shop", "shop:1.0", SHOP);
+        user.sh("build shop --key id --out dist").exits(status).says(reason);
     }
 }

@@ -1,5 +1,7 @@
 //! After a common slip, the command says what happened and what to do, and that advice works.
 
+mod network;
+
 use crate::support::profiles::SHOP;
 use crate::support::{Engine, Registry, User};
 

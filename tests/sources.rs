@@ -1,5 +1,8 @@
 //! Packages as people really have them: folders, archives, odd encodings and files imported by URL.
 
+mod packing;
+mod urls;
+
 use std::fs;
 use std::io::Write;
 

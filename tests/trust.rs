@@ -1,5 +1,8 @@
 //! Accounts, tokens, keys and private registries, and clients that do not take a registry's word.
 
+mod folders;
+mod lock;
+
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::sync::{Arc, Mutex};

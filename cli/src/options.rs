@@ -1,12 +1,16 @@
 //! Options that several commands share.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::Args;
 use package::{Limits, PackageName, Processor, Version};
+use workspace::{
+    Address, Client, Mode, Options, RegistryOptions, SourceOptions, Sources, Workspace,
+};
 
-use crate::output::Format;
-use crate::registry::Address;
+use crate::failure::Outcome;
+use crate::output::{Format, Terminal};
 
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "Global options")]
@@ -20,6 +24,12 @@ pub struct Global {
     /// Use only local folders and the download cache
     #[arg(long, global = true)]
     pub offline: bool,
+}
+
+impl From<&Global> for RegistryOptions {
+    fn from(global: &Global) -> Self {
+        Self { address: global.registry.clone(), offline: global.offline }
+    }
 }
 
 #[derive(Args, Clone, Debug, Default)]
@@ -36,6 +46,35 @@ pub struct Imports {
     pub entry: Option<String>,
     #[command(flatten)]
     pub limits: LimitOptions,
+}
+
+impl Imports {
+    pub fn source_options(&self, paths: &[PathBuf], identity: &Identity) -> SourceOptions {
+        SourceOptions {
+            paths: paths.to_vec(),
+            include: self.include.clone(),
+            entry: self.entry.clone(),
+            name: identity.name.clone(),
+            version: identity.version.clone(),
+            limits: self.limits.limits(),
+            ..SourceOptions::default()
+        }
+    }
+
+    pub fn options(&self, global: &Global, mode: Mode) -> Outcome<Options> {
+        let (registry, map) = (Client::configured(global)?, self.map.clone());
+        Ok(Options { mode, registry, offline: global.offline, map, ..Options::default() })
+    }
+
+    pub fn open(
+        &self,
+        paths: &[PathBuf],
+        identity: &Identity,
+        options: Options,
+    ) -> Outcome<Workspace> {
+        let sources = Sources::open(self.source_options(paths, identity), Arc::new(Terminal))?;
+        Ok(Workspace::new(sources, options)?)
+    }
 }
 
 fn mapping(text: &str) -> Result<(String, PathBuf), String> {
@@ -65,6 +104,13 @@ pub struct Splitting {
     /// The version of the bundle that is split off [default: the contract's]
     #[arg(long, value_name = "V")]
     pub bundle_version: Option<Version>,
+}
+
+impl Splitting {
+    pub fn apply(&self, options: Options) -> Options {
+        let Self { processor, bundle_version } = self.clone();
+        Options { processor, bundle_version, ..options }
+    }
 }
 
 // Hidden from the short help. Each size is in bytes, or has a unit: `200MiB`.

@@ -1,16 +1,23 @@
 //! Writes a command's output folder: all of it or none, and never over a file that is not ours.
+//!
+//! Files are written aside first, so a full disk or Ctrl-C leaves the folder as it was. If the process
+//! is killed while it moves them, the record lists the old files and the new, and the next run finishes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::io::{self, Write};
+use std::path::{Component, Path};
 
 use package::Digest;
+use package::lock::Lock;
 use tosca::{Blob, MemoryFiles};
+use workspace::OUTPUT_RECORD;
+use workspace::fs::FolderLock;
 
 use crate::failure::{Failure, IoContext, Outcome};
+use crate::interrupt;
 
-/// Lists each file that we wrote in a folder, with its hash.
-pub const RECORD: &str = ".toscapkg-written";
+const STAGE: &str = ".toscapkg-stage";
 
 /// What may happen to files that are in the folder already.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,82 +30,107 @@ pub enum Existing {
     Replace,
 }
 
-pub fn write(folder: &Path, mut files: MemoryFiles, existing: Existing) -> Outcome {
+/// The files that we wrote in a folder, by path.
+type Record = BTreeMap<String, Digest>;
+
+pub fn write(folder: &Path, files: MemoryFiles, existing: Existing) -> Outcome {
     if let Some(path) = files.0.keys().find(|path| !stays_inside(path)) {
         return Err(Failure::input(format!("`{path}` would lie outside `{}`", folder.display())));
     }
-    if existing == Existing::Replace {
-        return install(folder, &files);
-    }
-    let recorded =
-        if existing == Existing::ReplaceOwn { read_record(folder) } else { BTreeMap::new() };
-    let on_disk = |path: &str| {
-        fs::read(folder.join(path)).ok().filter(|_| !passes_link(folder, path)).map(Digest::of)
-    };
-    let is_ours =
-        |path: &str| recorded.get(path).is_some_and(|digest| on_disk(path) == Some(*digest));
-    let digests: BTreeMap<String, Digest> =
-        files.0.iter().map(|(path, blob)| (path.clone(), Digest::of(&blob.bytes))).collect();
-    if folder.exists() {
-        let is_taken = |path: &str| {
-            fs::symlink_metadata(folder.join(path)).is_ok() || passes_link(folder, path)
-        };
-        // The user edits or copies in the lock file, and it has been read by now.
-        let is_in_the_way = |path: &str| {
-            path != package::lock::Lock::FILE_NAME
-                && is_taken(path)
-                && !is_ours(path)
-                && on_disk(path) != digests.get(path).copied()
-        };
-        let in_the_way: Vec<String> =
-            files.0.keys().filter(|path| is_in_the_way(path)).cloned().collect();
-        if !in_the_way.is_empty() {
-            let message = format!(
-                "`{}` has files that toscapkg did not write, or that were changed since",
-                folder.display()
-            );
-            return Err(Failure::input(message)
-                .details(in_the_way)
-                .hint("move them away, or choose another folder; nothing was written"));
+    let is_missing = |above: &&Path| !above.as_os_str().is_empty() && !above.exists();
+    let created: Vec<&Path> = folder.ancestors().take_while(is_missing).collect();
+    let held = FolderLock::acquire(folder)?;
+    interrupt::defer(|| {
+        let written = write_locked(folder, &files, existing);
+        fs::remove_dir_all(folder.join(STAGE)).ok();
+        drop(held);
+        if written.is_err() {
+            created.into_iter().try_for_each(fs::remove_dir).ok();
+        }
+        written
+    })
+}
+
+fn write_locked(folder: &Path, files: &MemoryFiles, existing: Existing) -> Outcome {
+    let old = if existing == Existing::ReplaceOwn { own_files(folder) } else { Record::new() };
+    let new =
+        if existing == Existing::Replace { Record::new() } else { claim(folder, files, &old)? };
+    let (stage, record) = (folder.join(STAGE), folder.join(OUTPUT_RECORD));
+    // A run that was killed has left its stage.
+    fs::remove_dir_all(&stage).ok();
+    fs::create_dir(&stage).cannot("write in", folder)?;
+    for (path, blob) in &files.0 {
+        write_file(&stage.join(path), blob).cannot("write", &folder.join(path))?;
+        if interrupt::is_pending() {
+            return Err(Failure::environment("interrupted"));
         }
     }
-    let stale: Vec<&String> =
-        recorded.keys().filter(|path| !files.0.contains_key(*path) && is_ours(path)).collect();
-    if existing == Existing::ReplaceOwn {
-        // A file of the user's that happens to equal ours is still theirs, and must never be removed.
-        let is_own = |path: &str| {
-            path == package::lock::Lock::FILE_NAME || is_ours(path) || !folder.join(path).exists()
-        };
-        let own = digests.iter().filter(|(path, _)| is_own(path));
-        let record: String =
-            own.map(|(path, digest)| format!("{}  {path}\n", digest.hex())).collect();
-        files.write(RECORD, record);
+    if existing != Existing::ReplaceOwn {
+        return Ok(move_into(&stage, folder).cannot("write in", folder)?);
     }
-    install(folder, &files)?;
-    for path in stale {
+    let write_record = |entries: BTreeSet<(&String, &Digest)>| {
+        let line = |(path, digest): (_, &Digest)| format!("{}  {path}\n", digest.hex());
+        let staged = stage.join(OUTPUT_RECORD);
+        fs::write(&staged, entries.into_iter().map(line).collect::<String>())
+            .and_then(|()| fs::rename(&staged, &record))
+            .cannot("write", &record)
+    };
+    write_record(old.iter().chain(&new).collect())?;
+    for path in old.keys().filter(|path| !files.0.contains_key(*path)) {
         let path = folder.join(path);
         fs::remove_file(&path).cannot("remove", &path)?;
         // Only an empty folder can be removed, so this stops at the first that is in use.
-        path.ancestors()
-            .skip(1)
-            .take_while(|ancestor| *ancestor != folder)
-            .try_for_each(fs::remove_dir)
-            .ok();
+        let mut above = path.ancestors().skip(1).take_while(|above| *above != folder);
+        above.try_for_each(fs::remove_dir).ok();
     }
-    Ok(())
+    move_into(&stage, folder).cannot("write in", folder)?;
+    Ok(write_record(new.iter().collect())?)
+}
+
+/// The files that are ours once they are written. Fails if a file of the user's is in the way.
+fn claim(folder: &Path, files: &MemoryFiles, own: &Record) -> Outcome<Record> {
+    let (mut claimed, mut in_the_way) = (Record::new(), Vec::new());
+    for (path, blob) in &files.0 {
+        let digest = Digest::of(&blob.bytes);
+        let is_free =
+            || fs::symlink_metadata(folder.join(path)).is_err() && !passes_link(folder, path);
+        // The user edits or copies in the lock file, and it has been read by now.
+        if path == Lock::FILE_NAME || own.contains_key(path) || is_free() {
+            claimed.insert(path.clone(), digest);
+        // A file of the user's that equals ours stays theirs, so that it is never removed.
+        } else if digest_on_disk(folder, path) != Some(digest) {
+            in_the_way.push(path.clone());
+        }
+    }
+    if in_the_way.is_empty() {
+        return Ok(claimed);
+    }
+    let message = format!(
+        "`{}` has files that toscapkg did not write, or that were changed since",
+        folder.display()
+    );
+    Err(Failure::input(message)
+        .details(in_the_way)
+        .hint("move them away, or choose another folder; nothing was written"))
 }
 
 fn stays_inside(path: &str) -> bool {
     Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
 }
 
-fn read_record(folder: &Path) -> BTreeMap<String, Digest> {
-    let text = fs::read_to_string(folder.join(RECORD)).unwrap_or_default();
+fn digest_on_disk(folder: &Path, path: &str) -> Option<Digest> {
+    fs::read(folder.join(path)).ok().filter(|_| !passes_link(folder, path)).map(Digest::of)
+}
+
+/// The recorded files that are still as they were written.
+fn own_files(folder: &Path) -> Record {
+    let text = fs::read_to_string(folder.join(OUTPUT_RECORD)).unwrap_or_default();
     let entries = text.lines().filter_map(|line| line.split_once("  "));
     entries
-        // Under another spelling, a file that was just written would count as stale.
+        // Under another spelling, a file that is about to be written would count as stale.
         .filter(|(_, path)| stays_inside(path) && tosca::path::join("", path) == *path)
         .filter_map(|(digest, path)| Some((path.to_owned(), Digest::from_hex(digest).ok()?)))
+        .filter(|(path, digest)| digest_on_disk(folder, path) == Some(*digest))
         .collect()
 }
 
@@ -107,54 +139,31 @@ fn passes_link(folder: &Path, path: &str) -> bool {
     let kind = |path: &str| {
         fs::symlink_metadata(folder.join(path)).ok().map(|metadata| metadata.file_type())
     };
+    let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
     kind(path).is_some_and(|kind| kind.is_symlink())
-        || path
-            .match_indices('/')
-            .any(|(end, _)| kind(&path[..end]).is_some_and(|kind| !kind.is_dir()))
+        || folders.any(|above| kind(above).is_some_and(|kind| !kind.is_dir()))
 }
 
-/// Everything is written aside first, so a full disk leaves the folder as it was.
-fn install(folder: &Path, files: &MemoryFiles) -> Outcome {
-    let folder = std::path::absolute(folder).cannot("find", folder)?;
-    let nearest = folder.ancestors().find(|ancestor| ancestor.exists()).unwrap_or(&folder);
-    let stage = tempfile::Builder::new()
-        .prefix(".toscapkg-stage-")
-        .tempdir_in(nearest)
-        .cannot("write in", nearest)?;
-    let staged = stage.path().join("files");
-    fs::create_dir(&staged).cannot("create", &staged)?;
-    for (path, blob) in &files.0 {
-        write_file(&within(&staged, path)?, blob).cannot("write", &folder.join(path))?;
+/// Moves what is in the folder `from`. A folder that `to` lacks moves as a whole.
+fn move_into(from: &Path, to: &Path) -> io::Result<()> {
+    for entry in fs::read_dir(from)?.collect::<io::Result<Vec<_>>>()? {
+        let target = to.join(entry.file_name());
+        if entry.file_type()?.is_dir() && target.is_dir() {
+            move_into(&entry.path(), &target)?;
+        } else {
+            fs::rename(entry.path(), target)?;
+        }
     }
-    if nearest != folder {
-        folder
-            .parent()
-            .map_or(Ok(()), fs::create_dir_all)
-            .and_then(|()| fs::rename(&staged, &folder))
-            .cannot("create", &folder)
-    } else {
-        files.0.keys().try_for_each(|path| {
-            fs::rename(staged.join(path), within(&folder, path)?)
-                .cannot("write", &folder.join(path))
-        })
-    }
+    Ok(())
 }
 
-/// The path in `folder`, with the folders that lead to it created.
-fn within(folder: &Path, path: &str) -> Outcome<PathBuf> {
-    let full = folder.join(path);
-    full.parent()
-        .map_or(Ok(()), fs::create_dir_all)
-        .cannot("create the folder of", &full)
-        .map(|()| full)
-}
-
-fn write_file(path: &Path, blob: &Blob) -> std::io::Result<()> {
+fn write_file(path: &Path, blob: &Blob) -> io::Result<()> {
+    path.parent().map_or(Ok(()), fs::create_dir_all)?;
     let mut options = fs::OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(
         &mut options,
         if blob.executable { 0o777 } else { 0o666 },
     );
-    std::io::Write::write_all(&mut options.write(true).create_new(true).open(path)?, &blob.bytes)
+    options.write(true).create_new(true).open(path)?.write_all(&blob.bytes)
 }

@@ -1,14 +1,21 @@
 //! Data goes to stdout, and everything else to stderr. A closed pipe is not an error.
 
 use std::fmt::Display;
-use std::io::{IsTerminal, Write};
+use std::io::{ErrorKind, IsTerminal, Write};
+use std::sync::{Mutex, PoisonError};
 
 use anstyle::{AnsiColor, Style};
 use indexmap::IndexMap;
 use tosca::diagnostic::Record;
 use tosca::{Code, Diagnostic, Report, Severity};
+pub use workspace::count;
+
+use crate::failure::{Failure, Outcome};
 
 const SAME_WARNINGS_SHOWN: usize = 3;
+
+/// The first failed write to stdout that has not been reported.
+static WRITE_ERROR: Mutex<Option<std::io::Error>> = Mutex::new(None);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -31,11 +38,36 @@ fn harmless(text: impl Display) -> String {
 }
 
 pub fn data(text: impl Display) {
-    writeln!(std::io::stdout(), "{}", harmless(text)).ok();
+    note_write(writeln!(std::io::stdout(), "{}", harmless(text)));
 }
 
 pub fn json(value: &impl serde::Serialize) {
-    writeln!(std::io::stdout(), "{}", serde_json::to_string_pretty(value).unwrap_or_default()).ok();
+    let text = serde_json::to_string_pretty(value).unwrap_or_default();
+    note_write(writeln!(std::io::stdout(), "{text}"));
+}
+
+/// Prints the help, the version or a usage error, and gives the exit status.
+pub fn usage(message: &clap::Error) -> u8 {
+    let written = message.print();
+    if !message.use_stderr() {
+        note_write(written);
+    }
+    message.exit_code() as u8
+}
+
+fn note_write(result: std::io::Result<()>) {
+    if let Some(error) = result.err().filter(|error| error.kind() != ErrorKind::BrokenPipe) {
+        WRITE_ERROR.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert(error);
+    }
+}
+
+/// Fails if anything that was printed since the last call did not reach stdout.
+pub fn flush() -> Outcome {
+    note_write(std::io::stdout().flush());
+    match WRITE_ERROR.lock().unwrap_or_else(PoisonError::into_inner).take() {
+        Some(error) => Err(Failure::environment(format!("cannot write to stdout: {error}"))),
+        None => Ok(()),
+    }
 }
 
 /// Rows in aligned columns.
@@ -117,7 +149,7 @@ pub fn diagnostics(report: &Report) {
             "warning[{}]: {}, in {} (`check --format json` lists all)\n",
             code.name(),
             harmless(message),
-            self::count(more, "more place")
+            workspace::count(more, "more place")
         )
         .ok();
     }
@@ -127,9 +159,25 @@ pub fn records(report: &Report) -> Vec<Record> {
     report.diagnostics.iter().map(Diagnostic::record).collect()
 }
 
-/// "1 file", "2 files".
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+/// Names each file that was copied into a package from outside its folder.
+pub fn embedded<'f>(files: impl IntoIterator<Item = &'f String>, package: impl Display) {
+    for file in files {
+        status("Embedding", format_args!("{file} in {package}"));
+    }
+}
+
+/// Shows what a workspace reports.
+pub struct Terminal;
+
+impl workspace::Reporter for Terminal {
+    fn warning(&self, message: &str) {
+        warning(message);
+    }
+
+    fn progress(&self, verb: &'static str, steps: usize) -> Box<dyn Fn() + Sync> {
+        let bar = progress(verb, steps);
+        Box::new(move || bar.inc(1))
+    }
 }
 
 /// Shown only on a terminal, and gone when it is dropped.

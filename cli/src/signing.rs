@@ -4,9 +4,10 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use package::keys::{PublicKey, SigningKey};
+use workspace::Home;
+use workspace::fs::{self, Readers};
 
 use crate::failure::{Failure, IoContext, Outcome};
-use crate::home::{self, Home};
 use crate::output;
 
 const KEY_VARIABLE: &str = "TOSCAPKG_KEY";
@@ -117,7 +118,8 @@ pub fn passphrase(prompt: &str) -> Outcome<String> {
 /// Never replaces a key.
 pub fn create(path: &Path, passphrase: Option<&str>) -> Outcome<SigningKey> {
     let key = SigningKey::generate()?;
-    let file = home::staged(path, key.export(passphrase)?.as_bytes())?;
+    let file = fs::stage(path, key.export(passphrase)?.as_bytes(), Readers::Owner)
+        .cannot("write", path)?;
     file.as_file()
         .sync_all()
         .and_then(|()| file.persist_noclobber(path).map_err(|error| error.error))

@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use ssh_key::private::Ed25519Keypair;
-use ssh_key::{Algorithm, HashAlg, LineEnding, PrivateKey, SshSig};
+use ssh_key::{Algorithm, Cipher, HashAlg, LineEnding, PrivateKey, SshSig};
 
 use crate::PackageError;
 
@@ -105,6 +105,13 @@ impl SigningKey {
     }
 
     pub fn unlock(&self, passphrase: &str) -> Result<Self, PackageError> {
+        // The library gives one error for a wrong passphrase and for the one cipher that is not built in.
+        if self.0.cipher() == Cipher::TdesCbc {
+            return Err(PackageError::Invalid(format!(
+                "the key's cipher, {}, is not supported: change it with `ssh-keygen -p -Z aes256-ctr`",
+                self.0.cipher()
+            )));
+        }
         self.0
             .decrypt(passphrase)
             .map(Self)

@@ -1,4 +1,4 @@
-//! `toscapkg.lock`: the digest and signer of each release that a link used.
+//! `toscapkg.lock`: for each processor, the digest and signer of each release that its link used.
 
 use std::collections::BTreeMap;
 
@@ -7,10 +7,16 @@ use serde::{Deserialize, Serialize};
 use crate::api::BoundElsewhere;
 use crate::{Digest, PackageError, PackageKind, PackageName, Processor, ReleaseId, Version};
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Lock {
-    pub format: u64,
-    pub processor: Processor,
+    #[serde(default, rename = "processor")]
+    pub closures: BTreeMap<Processor, LockedClosure>,
+}
+
+/// The releases of one processor's link.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct LockedClosure {
     /// The release that each name without an exact version stood for.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub pins: BTreeMap<String, ReleaseId>,
@@ -32,14 +38,18 @@ pub struct LockedPackage {
     pub bound_elsewhere: Vec<BoundElsewhere>,
 }
 
-impl LockedPackage {
-    pub fn id(&self) -> ReleaseId {
-        ReleaseId { name: self.name.clone(), version: self.version.clone() }
-    }
+/// Format 1 held a single processor.
+#[derive(Deserialize)]
+struct Format1 {
+    processor: Processor,
+    #[serde(default)]
+    pins: BTreeMap<String, ReleaseId>,
+    #[serde(default)]
+    package: Vec<LockedPackage>,
 }
 
 impl Lock {
-    pub const FORMAT: u64 = 1;
+    pub const FORMAT: u64 = 2;
     pub const FILE_NAME: &str = "toscapkg.lock";
 
     pub fn parse(bytes: &[u8]) -> Result<Self, PackageError> {
@@ -51,24 +61,72 @@ impl Lock {
         let invalid = |error: toml::de::Error| {
             PackageError::Invalid(format!("the lock file is not valid: {error}"))
         };
-        crate::check_format(
-            "the lock file",
-            toml::from_str::<Versioned>(&text).map_err(invalid)?.format,
-            Self::FORMAT,
-        )?;
-        toml::from_str(&text).map_err(invalid)
+        let Versioned { format } = toml::from_str(&text).map_err(invalid)?;
+        crate::check_format("the lock file", format, Self::FORMAT)?;
+        if format > 1 {
+            return toml::from_str(&text).map_err(invalid);
+        }
+        let Format1 { processor, pins, package } = toml::from_str(&text).map_err(invalid)?;
+        Ok(Self { closures: [(processor, LockedClosure { pins, packages: package })].into() })
     }
 
     pub fn render(&self) -> String {
         format!(
-            "# Written by `toscapkg link`. Keep it in version control.\n{}",
+            "# Written by `toscapkg link`. Keep it in version control.\nformat = {}\n\n{}",
+            Self::FORMAT,
             toml::to_string(self).unwrap_or_default()
         )
     }
+}
 
+impl LockedClosure {
     pub fn package(&self, id: &ReleaseId) -> Option<&LockedPackage> {
         self.packages
             .iter()
             .find(|package| package.name == id.name && package.version == id.version)
+    }
+
+    /// Every version of `name`.
+    pub fn versions(&self, name: &PackageName) -> Vec<&LockedPackage> {
+        self.packages.iter().filter(|package| package.name == *name).collect()
+    }
+
+    /// The entry of `id`, or if there is none, those of the name's other versions.
+    pub fn predecessors(&self, id: &ReleaseId) -> Vec<&LockedPackage> {
+        self.package(id).map_or_else(|| self.versions(&id.name), |same| vec![same])
+    }
+
+    /// The entries of the bundles that were chosen for `contract`.
+    pub fn bundles<'l>(
+        &'l self,
+        contract: &'l LockedPackage,
+    ) -> impl Iterator<Item = &'l LockedPackage> {
+        contract.bundles.iter().filter_map(|id| self.package(id))
+    }
+
+    /// What `new` has that this does not allow, one line each. An entry with no signer allows any.
+    pub fn differences(&self, new: &Self) -> Vec<String> {
+        let is_allowed = |package: &LockedPackage| {
+            self.package(&package.id()).is_some_and(|old| {
+                let signer = old.signer.as_ref().and(package.signer.clone());
+                *old == LockedPackage { signer, ..package.clone() }
+            })
+        };
+        let changed = new.packages.iter().filter(|package| !is_allowed(package)).map(|package| {
+            let noun = if package.kind == PackageKind::Bundle { "bundle" } else { "profile" };
+            format!("new or changed {noun}: {}", package.id())
+        });
+        let unused = self.packages.iter().map(LockedPackage::id);
+        let unused = unused.filter(|id| new.package(id).is_none());
+        let unused = unused.map(|id| format!("no longer used: {id}"));
+        let pins =
+            (self.pins != new.pins).then(|| "other names are given without a version".into());
+        changed.chain(unused).chain(pins).collect()
+    }
+}
+
+impl LockedPackage {
+    pub fn id(&self) -> ReleaseId {
+        ReleaseId { name: self.name.clone(), version: self.version.clone() }
     }
 }

@@ -132,7 +132,7 @@ impl ReleaseId {
     }
 
     pub fn file_name(&self) -> String {
-        format!("{}-{}.csar", self.name, self.version)
+        tosca::portable::path(&format!("{}-{}.csar", self.name, self.version)).into_owned()
     }
 
     /// The release that a unit is, if it is one.

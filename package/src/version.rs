@@ -70,8 +70,18 @@ fn order_of(text: &str) -> Option<semver::Version> {
     if qualifiers.contains(&"") {
         return None;
     }
-    order.pre = semver::Prerelease::new(&qualifiers.join(".")).ok()?;
+    let qualifiers = qualifiers.join(".");
+    let identifiers: Vec<String> = qualifiers.split('.').map(semver_identifier).collect();
+    order.pre = semver::Prerelease::new(&identifiers.join(".")).ok()?;
     Some(order)
+}
+
+/// TOSCA allows an underscore in a qualifier and leading zeros in a build number. Semver allows neither.
+fn semver_identifier(part: &str) -> String {
+    if part.is_empty() || !part.bytes().all(|byte| byte.is_ascii_digit()) {
+        return part.replace('_', "-");
+    }
+    format!("{:0>1}", part.trim_start_matches('0'))
 }
 
 impl FromStr for Version {
@@ -159,6 +169,21 @@ mod tests {
         assert_eq!(version("1.10").to_string(), "1.10");
         assert_eq!(version("0.1").key(), version("0.1.0").key());
         assert_ne!(version("0.1"), version("0.1.0"));
+    }
+
+    #[test]
+    fn takes_the_qualifiers_and_build_numbers_of_tosca() {
+        let ascending = [
+            "1.0.0.beta-00",
+            "1.0.0.beta-1",
+            "1.0.0.beta-02",
+            "1.0.0.beta-10",
+            "1.0.0.rc_1",
+            "1.0",
+        ];
+        assert!(ascending.is_sorted_by_key(|text| version(text)));
+        assert_eq!(version("1.0.0.beta-02").key(), version("1.0.0.beta-2").key());
+        assert_eq!(version("1.0.0.rc_1").to_string(), "1.0.0.rc_1");
     }
 
     #[test]

@@ -78,6 +78,13 @@ proptest! {
     }
 
     #[test]
+    fn lock_files_of_several_processors(text in mutated_text(include_str!("../../tests/samples/2/toscapkg.lock"))) {
+        if let Ok(lock) = Lock::parse(text.as_bytes()) {
+            prop_assert_eq!(Lock::parse(lock.render().as_bytes()).unwrap(), lock);
+        }
+    }
+
+    #[test]
     fn tosca_meta(bytes in mutated(b"CSAR-Version: 2.0\r\nEntry-Definitions: a/b c.yaml\r\nOther-Definitions: \"x y.yaml\"\r\n z.yaml\r\n\r\nName: q".to_vec())) {
         let meta = Meta::parse(&bytes);
         // A name with white space at its ends, or a quote, cannot be written in this format.

@@ -28,7 +28,8 @@ pub fn example(name: &str) -> String {
     repository().join("examples").join(name).display().to_string()
 }
 
-/// A path in the corpus of real profiles, which is not part of the repository. Without it, the test says so and ends.
+/// A path in the corpus of real profiles, which is not part of the repository.
+/// Without it, the test fails in CI, and elsewhere says so and ends.
 macro_rules! corpus {
     ($path:expr) => {
         match $crate::support::find_corpus() {
@@ -42,6 +43,8 @@ pub(crate) use corpus;
 pub fn find_corpus() -> Option<PathBuf> {
     let corpus = repository().parent()?.join("shared/corpus");
     if !corpus.exists() {
+        let is_ci = std::env::var("CI").is_ok_and(|value| value == "true" || value == "1");
+        assert!(!is_ci, "CI must run the corpus tests, and {} is missing", corpus.display());
         say_skipped("no corpus at ../shared");
         return None;
     }

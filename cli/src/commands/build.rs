@@ -5,14 +5,13 @@ use package::{Csar, Release};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 use tosca::MemoryFiles;
+use workspace::{Mode, Options, Source, Workspace};
 
 use crate::failure::{Failure, Outcome};
 use crate::options::{Global, Identity, Imports, Splitting};
 use crate::outdir::{self, Existing};
 use crate::output::{self, Format};
 use crate::signing::{self, KeyOption};
-use crate::sources::Source;
-use crate::workspace::{Mode, Workspace};
 
 #[derive(clap::Args)]
 #[command(
@@ -46,11 +45,13 @@ pub struct Packages {
 }
 
 impl Packages {
-    pub fn open(&self, global: &Global) -> Outcome<Workspace> {
-        let mut workspace =
-            Workspace::open(global, &self.paths, &self.imports, &self.identity, Mode::Build)?;
-        (workspace.splitting, workspace.strict) = (self.splitting.clone(), self.strict);
-        Ok(workspace)
+    pub fn options(&self, global: &Global) -> Outcome<Options> {
+        let options = self.splitting.apply(self.imports.options(global, Mode::Build)?);
+        Ok(Options { strict: self.strict, ..options })
+    }
+
+    pub fn open(&self, options: Options) -> Outcome<Workspace> {
+        self.imports.open(&self.paths, &self.identity, options)
     }
 
     /// `--bundle-version` is meant for one mixed profile.
@@ -58,11 +59,13 @@ impl Packages {
         let Some(version) = &self.splitting.bundle_version else { return };
         match builds.filter(|built| built.releases.len() > 1).count() {
             0 => output::warning(
-                "`--bundle-version` has no effect, as nothing is split; a bundle's own version is in its `profile:`",
+                "`--bundle-version` has no effect, as nothing is split; \
+                 a bundle's own version is in its `profile:`",
             ),
             1 => {}
             bundles => output::warning(format_args!(
-                "`--bundle-version` gives {bundles} bundles the version {version}; for just one, set `bundle-version` in its profile's `toscapkg.toml`"
+                "`--bundle-version` gives {bundles} bundles the version {version}; \
+                 for just one, set `bundle-version` in its profile's `toscapkg.toml`"
             )),
         }
     }
@@ -82,12 +85,16 @@ impl Tally {
         more: impl IntoIterator<Item = (&'static str, Value)>,
     ) {
         let manifest = &release.manifest;
-        let mut entry = json!({"name": manifest.name, "version": manifest.version, "kind": manifest.kind, "digest": release.digest});
+        let mut entry = json!({
+            "name": manifest.name, "version": manifest.version, "kind": manifest.kind,
+            "digest": release.digest,
+        });
         more.into_iter().for_each(|(key, value)| entry[key] = value);
         self.done.push(entry);
     }
 
-    pub fn fail(&mut self, subject: String, failure: Failure) {
+    pub fn fail(&mut self, subject: String, failure: impl Into<Failure>) {
+        let failure = failure.into();
         failure.clone().about(&subject).print();
         self.failed.push((subject, failure));
     }
@@ -110,15 +117,15 @@ impl Tally {
             .iter()
             .map(|(subject, failure)| failure.clone().about(subject).message.clone());
         let message = format!("could not {verb} {}", output::count(self.failed.len(), "package"));
-        let mut summary = Failure::new(worst, message).details(reasons).after_output();
-        summary.is_reported = self.done.is_empty() && self.failed.len() == 1;
-        Err(summary)
+        let summary = Failure::new(worst, message).details(reasons);
+        let is_alone = self.done.is_empty() && self.failed.len() == 1;
+        Err(if is_alone { summary.silently() } else { summary.after_output() })
     }
 }
 
 /// `NAME:VERSION` if the source gives it, or else its path.
-pub fn subject_name(source: &Source, workspace: &Workspace) -> String {
-    match source.identity(&workspace.limits.language) {
+pub fn subject_name(source: &Source) -> String {
+    match (source.name(), source.version()) {
         (Some(name), Some(version)) => format!("{name}:{version}"),
         _ => source.label(),
     }
@@ -126,7 +133,7 @@ pub fn subject_name(source: &Source, workspace: &Workspace) -> String {
 
 impl Build {
     pub fn run(self, global: &Global) -> Outcome {
-        let workspace = self.packages.open(global)?;
+        let workspace = self.packages.open(self.packages.options(global)?)?;
         let (mut tally, mut archives, mut key) = (Tally::default(), MemoryFiles::default(), None);
         let builds = workspace.build_all()?;
         self.packages
@@ -135,11 +142,12 @@ impl Build {
             let built = match built {
                 Ok(built) => built,
                 Err(failure) => {
-                    tally.fail(subject_name(&source, &workspace), failure);
+                    tally.fail(subject_name(source), failure);
                     continue;
                 }
             };
             output::diagnostics(&built.warnings);
+            output::embedded(&built.embedded, built.releases[0].id());
             let key = match &key {
                 Some(key) => key,
                 None => key.insert(signing::unlocked(self.packages.key.find_or_create()?)?),
@@ -160,7 +168,10 @@ impl Build {
                 }
                 tally.succeed(
                     release,
-                    [("path", json!(self.out.join(&name).display().to_string()))],
+                    [
+                        ("path", json!(self.out.join(&name).display().to_string())),
+                        ("embedded", json!(built.embedded)),
+                    ],
                 );
                 archives.write(&name, bytes);
             }

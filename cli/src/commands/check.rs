@@ -2,12 +2,12 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde_json::json;
-use tosca::{Report, Severity};
+use tosca::{Program, Report, Severity};
+use workspace::{Mode, Options, Source, Workspace};
 
 use crate::failure::{Failure, Outcome};
-use crate::options::{Global, Identity, Imports, Splitting};
+use crate::options::{Global, Identity, Imports};
 use crate::output::{self, count};
-use crate::workspace::{Mode, Workspace};
 
 #[derive(clap::Args)]
 #[command(
@@ -29,49 +29,86 @@ pub struct Check {
     imports: Imports,
 }
 
+/// What has been found so far.
+#[derive(Default)]
+struct Findings {
+    report: Report,
+    files: usize,
+    /// Faults of a whole package, which no line of TOSCA is to blame for.
+    failures: Vec<Failure>,
+}
+
+impl Findings {
+    fn check(&mut self, source: &Source, workspace: &Workspace) -> Outcome {
+        if let Err(error) = source.check_settings() {
+            self.failures.push(error.into());
+            return Ok(());
+        }
+        let (others, missing): (Vec<_>, Vec<_>) = source
+            .others()
+            .into_iter()
+            .partition(|other| source.unit.files.locate(other).is_some());
+        for other in missing {
+            output::warning(format_args!(
+                "`{}{other}` is under `Other-Definitions` in TOSCA.meta, and there is no such file",
+                source.unit.label
+            ));
+        }
+        let program = workspace.load(&source.unit)?;
+        if self.add(&program)
+            && source.is_package()
+            && let Err(error) = workspace.check_limits(source, &program)
+        {
+            self.failures.push(error.about(source.label()).into());
+        }
+        for other in others {
+            self.add(&workspace.load(&Arc::new(source.unit.with_entry(other)))?);
+        }
+        Ok(())
+    }
+
+    /// Whether the program has no errors.
+    fn add(&mut self, program: &Program) -> bool {
+        let report = tosca::check::check(program);
+        let is_sound = !report.has_errors();
+        self.files += program.files_of(program.root_unit()).count();
+        self.report.diagnostics.extend(report.diagnostics);
+        is_sound
+    }
+}
+
 impl Check {
     pub fn run(self, global: &Global) -> Outcome {
-        let mut workspace =
-            Workspace::open(global, &self.paths, &self.imports, &self.identity, Mode::Read)?;
-        workspace.splitting = Splitting { processor: self.processor, ..Splitting::default() };
-        let (mut report, mut files) = (Report::default(), 0);
-        let progress = output::progress("Checking", workspace.subjects.len());
-        for source in &workspace.subjects {
-            let (others, missing): (Vec<_>, Vec<_>) = source
-                .others()
-                .into_iter()
-                .partition(|other| source.unit.files.locate(other).is_some());
-            for other in missing {
-                output::warning(format_args!(
-                    "`{}{other}` is under `Other-Definitions` in TOSCA.meta, and there is no such file",
-                    source.unit.label
-                ));
-            }
-            let others = others.into_iter().map(|other| Arc::new(source.unit.with_entry(other)));
-            for unit in std::iter::once(source.unit.clone()).chain(others) {
-                let program = workspace.load(&unit)?;
-                files += program.files_of(program.root_unit()).count();
-                report.diagnostics.extend(tosca::check::check(&program).diagnostics);
-            }
+        let options =
+            Options { processor: self.processor, ..self.imports.options(global, Mode::Read)? };
+        let workspace = self.imports.open(&self.paths, &self.identity, options)?;
+        let mut findings = Findings::default();
+        let progress = output::progress("Checking", workspace.sources.subjects().len());
+        for source in workspace.sources.subjects() {
+            findings.check(source, &workspace)?;
             progress.inc(1);
         }
         drop(progress);
+        // Freeing a large model takes as long as checking it, and the process is about to end.
+        std::mem::forget(workspace);
+        let Findings { mut report, files, failures } = findings;
         report.tidy();
         if self.strict {
             report.make_strict();
         }
-        let (errors, warnings) = (report.count(Severity::Error), report.count(Severity::Warning));
+        let errors = report.count(Severity::Error) + failures.len();
+        let warnings = report.count(Severity::Warning);
         match global.format {
-            output::Format::Text => output::diagnostics(&report),
-            output::Format::Json => {
-                let diagnostics = output::records(&report);
-                output::json(
-                    &json!({"ok": errors == 0, "files": files, "errors": errors, "warnings": warnings, "diagnostics": diagnostics}),
-                );
+            output::Format::Text => {
+                output::diagnostics(&report);
+                failures.iter().for_each(Failure::print);
             }
+            output::Format::Json => output::json(&json!({
+                "ok": errors == 0, "files": files, "errors": errors, "warnings": warnings,
+                "diagnostics": output::records(&report),
+                "failed": Vec::from_iter(failures.iter().map(Failure::json)),
+            })),
         }
-        // Freeing a large model takes as long as checking it, and the process is about to end.
-        std::mem::forget(workspace);
         let summary = format!(
             "{}: {}, {}",
             count(files, "file"),

@@ -3,11 +3,11 @@ use package::verdict::{describe_change, next_version};
 use serde_json::json;
 use tosca::diff::Impact;
 use tosca::{Program, Report};
+use workspace::{Mode, Target};
 
 use crate::failure::{Failure, Outcome};
 use crate::options::{Global, Identity, Imports};
 use crate::output;
-use crate::workspace::{Mode, Target, Workspace};
 
 #[derive(clap::Args)]
 #[command(
@@ -39,7 +39,10 @@ impl Diff {
             None => "none",
         };
         let is_breaking = impact == Some(Impact::Breaking);
-        let result = json!({"impact": impact, "breaking": is_breaking, "bump": bump, "calls_for": calls_for, "changes": diff.changes});
+        let result = json!({
+            "impact": impact, "breaking": is_breaking, "bump": bump, "calls_for": calls_for,
+            "changes": diff.changes,
+        });
         global.format.print(&result, |_| {
             diff.changes.iter().for_each(|change| {
                 output::data(format_args!(
@@ -71,13 +74,8 @@ impl Diff {
     /// Other faults are `check`'s concern. These would make definitions look removed.
     fn load(&self, global: &Global, side: &str) -> Outcome<Program> {
         let target = Target::parse(side);
-        let workspace = Workspace::open(
-            global,
-            target.paths(),
-            &self.imports,
-            &Identity::default(),
-            Mode::Read,
-        )?;
+        let options = self.imports.options(global, Mode::Read)?;
+        let workspace = self.imports.open(target.paths(), &Identity::default(), options)?;
         let program = workspace.load(&workspace.unit(&target)?)?;
         let unreadable = program.files().filter(|file| !program.document(*file).is_readable);
         let faults = unreadable.flat_map(|file| {

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use package::{Release, ReleaseId};
 use serde_json::json;
 use tosca::Program;
+use workspace::{Error, Mode, Workspace};
 
 use super::build::{Tally, subject_name};
-use crate::failure::{Failure, Outcome};
+use crate::failure::Outcome;
 use crate::options::{Global, Identity, Imports, Splitting};
 use crate::outdir::{self, Existing};
 use crate::output::{self, Format};
-use crate::workspace::{Mode, Workspace};
 
 #[derive(clap::Args)]
 #[command(
@@ -34,9 +34,8 @@ pub struct Doc {
 
 impl Doc {
     pub fn run(self, global: &Global) -> Outcome {
-        let mut workspace =
-            Workspace::open(global, &self.paths, &self.imports, &self.identity, Mode::Link)?;
-        workspace.splitting = self.splitting;
+        let options = self.splitting.apply(self.imports.options(global, Mode::Link)?);
+        let workspace = self.imports.open(&self.paths, &self.identity, options)?;
         let (mut tally, mut subjects) = (Tally::default(), Vec::<Arc<Release>>::new());
         for (source, built) in workspace.build_all()? {
             let releases = built.and_then(|built| {
@@ -44,7 +43,7 @@ impl Doc {
                     subjects.iter().any(|old| old.id() == new.id() && old.digest != new.digest)
                 };
                 match built.releases.iter().find(is_taken) {
-                    Some(new) => Err(Failure::input(format!(
+                    Some(new) => Err(Error::input(format!(
                         "another package is also {}, with other content",
                         new.id()
                     ))),
@@ -53,7 +52,7 @@ impl Doc {
             });
             match releases {
                 Ok(releases) => subjects.extend(releases),
-                Err(failure) => tally.fail(subject_name(&source, &workspace), failure),
+                Err(failure) => tally.fail(subject_name(source), failure),
             }
         }
         let documented = with_imports(&workspace, subjects)?;
@@ -77,8 +76,11 @@ fn with_imports(
     workspace: &Workspace,
     mut pending: Vec<Arc<Release>>,
 ) -> Outcome<Vec<(Arc<Release>, Program)>> {
-    let local: HashMap<ReleaseId, Arc<Release>> =
-        workspace.built_releases().into_iter().map(|release| (release.id(), release)).collect();
+    let local: HashMap<ReleaseId, Arc<Release>> = workspace
+        .local_releases()
+        .into_iter()
+        .map(|(_, release)| (release.id(), release))
+        .collect();
     let mut loaded = std::collections::BTreeMap::new();
     while let Some(release) = pending.pop() {
         if loaded.contains_key(&release.id()) {

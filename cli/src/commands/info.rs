@@ -1,11 +1,11 @@
-use package::api::{ReleaseDetail, VersionList};
+use package::api::ReleaseDetail;
 use package::{Query, ReleaseId, Standing};
 use serde_json::json;
+use workspace::{Client, release_path};
 
 use crate::failure::{Failure, Outcome};
 use crate::options::Global;
 use crate::output;
-use crate::registry::{Client, release_path, versions_path};
 
 #[derive(clap::Args)]
 #[command(
@@ -17,14 +17,10 @@ pub struct Info {
     query: Query,
 }
 
-pub fn versions(client: &Client, query: &Query) -> Outcome<VersionList> {
-    client.get(&versions_path(&query.name), &[])
-}
-
 impl Info {
     pub fn run(self, global: &Global) -> Outcome {
         let client = Client::require(global)?;
-        let list = versions(&client, &self.query)?;
+        let list = client.versions(&self.query.name)?;
         let pick =
             |hides_yanked: bool| {
                 self.query.version.pick(list.versions.iter().map(|entry| {

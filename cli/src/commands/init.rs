@@ -7,12 +7,12 @@ use tosca::bind::{MemberPath, Site, SiteNames, operations_of, signature_keys};
 use tosca::program::Member;
 use tosca::yaml::{self, Entry, Node};
 use tosca::{Blob, DefId, Dialect, MemoryFiles, Program, keys};
+use workspace::{Linking, Mode, Options, Target};
 
 use crate::failure::{Failure, IoContext, Outcome};
 use crate::options::{Global, Identity, Imports};
 use crate::outdir::{self, Existing};
 use crate::output;
-use crate::workspace::{Mode, Target, Workspace};
 
 const ENTRY: &str = "profile.yaml";
 const STUB: &str = "#!/bin/sh\necho \"$0 is not written yet\" >&2\nexit 1\n";
@@ -100,17 +100,16 @@ impl Init {
         if processor.is_portable() {
             return Err(Failure::usage("`portable` is reserved: it has no implementations"));
         }
-        let mut workspace =
-            Workspace::open(global, &[], &self.imports, &Identity::default(), Mode::Link)?;
-        let downloads = workspace.downloads.get_mut();
-        (downloads.processor, downloads.processor_is_local) = (processor.clone(), true);
+        let linking = Linking { processor_may_be_new: true, ..Linking::new(processor.clone()) };
+        let options = Options { linking, ..self.imports.options(global, Mode::Link)? };
+        let workspace = self.imports.open(&[], &Identity::default(), options)?;
         let unit = workspace.unit(&Target::Published(query.clone()))?;
         let program = workspace.load(&unit)?;
         let contract = ReleaseId::of_unit(&unit)
             .filter(|_| package::describe::kind(&program) == package::PackageKind::Contract);
         let contract =
             contract.ok_or_else(|| Failure::input(format!("`{query}` is not a contract")))?;
-        let download = workspace.downloads.borrow().known(&query);
+        let download = workspace.downloaded(&query);
         let sites = sites(
             &program,
             download
@@ -131,7 +130,7 @@ impl Init {
         let mut files = MemoryFiles::default();
         let mut implementations = Node::map([]);
         for site in &sites {
-            let path = stub_path(site);
+            let path = tosca::portable::path(&stub_path(site)).into_owned();
             let primary = Node::map([
                 Entry::new("type", Node::string("BundleScript")),
                 Entry::new("file", Node::string(&path)),

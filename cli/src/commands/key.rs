@@ -4,14 +4,12 @@ use package::Prefix;
 use package::api::{self, KeyRevocation, NewKey};
 use package::keys::PublicKey;
 use serde_json::json;
-use ureq::http::Method;
+use workspace::{Client, Home, Method};
 
 use super::verify::fingerprint;
 use crate::failure::{Failure, IoContext, Outcome};
-use crate::home::Home;
 use crate::options::Global;
 use crate::output;
-use crate::registry::Client;
 use crate::signing::{self, KeyOption};
 
 #[derive(clap::Args)]
@@ -148,11 +146,12 @@ fn add(
         .map(signing::unlocked)
         .transpose()?;
     let endorsement = present.map(|present| present.endorse(&key)).transpose()?;
-    client.send(Method::POST, "/api/v1/keys", &NewKey { key, endorsement, account })
+    Ok(client.send(Method::POST, "/api/v1/keys", &NewKey { key, endorsement, account })?)
 }
 
 fn revoke(client: &Client, fingerprint: String, compromised: bool) -> Outcome<api::Key> {
-    client.send(Method::POST, "/api/v1/keys/revoke", &KeyRevocation { fingerprint, compromised })
+    let revocation = KeyRevocation { fingerprint, compromised };
+    Ok(client.send(Method::POST, "/api/v1/keys/revoke", &revocation)?)
 }
 
 /// The new key is on disk before the registry hears of it, so a run that was cut off can be repeated.
@@ -192,13 +191,7 @@ fn rotate(client: &Client) -> Outcome<api::Key> {
 }
 
 fn pin(prefix: Prefix, fingerprint: String, undo: bool) -> Outcome {
-    let home = Home::locate()?;
-    let mut pins = home.pins()?;
-    let keys = pins.pins.entry(prefix.clone()).or_default();
-    keys.retain(|key| *key != fingerprint);
-    keys.extend((!undo).then(|| fingerprint.clone()));
-    pins.pins.retain(|_, keys| !keys.is_empty());
-    let path = home.save_pins(&pins)?;
+    let path = Home::locate()?.set_pin(&prefix, &fingerprint, !undo)?;
     output::status(
         if undo { "Unpinned" } else { "Pinned" },
         format_args!("{fingerprint} for {prefix}, in {}", path.display()),

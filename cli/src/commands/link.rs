@@ -1,20 +1,21 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use package::api::BoundElsewhere;
-use package::lock::{Lock, LockedPackage};
+use package::lock::{Lock, LockedClosure};
 use package::meta::{self, Meta};
-use package::{PackageKind, Processor, ReleaseId, archive};
+use package::{PackageName, Processor, ReleaseId, archive};
 use serde_json::json;
 use tosca::gather::{Scope, gather_to_deploy};
 use tosca::link::{LinkedFolder, Linker};
-use tosca::{LoadOptions, MemoryFiles, Origin, Program, Report, Unit, path};
+use tosca::{MemoryFiles, Origin, Program, Report, Unit, path};
+use workspace::{
+    Closure, Linking, LockFile, Mode, Options, SourceOptions, Sources, Target, Workspace,
+};
 
-use crate::failure::{Failure, IoContext, Outcome};
-use crate::options::{Global, Identity, Imports, Splitting};
+use crate::failure::{Failure, Outcome};
+use crate::options::{Global, Identity, Imports};
 use crate::outdir::{self, Existing};
-use crate::output;
-use crate::workspace::{Mode, Selection, Target, Workspace};
+use crate::{interrupt, output};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  toscapkg link service.yaml --processor ubicity --out linked
@@ -43,7 +44,10 @@ pub struct Link {
     lock: Option<PathBuf>,
     /// Accept this signer although no chain of keys leads to it from the one in the lock file
     #[arg(long = "accept-signer", value_name = "FINGERPRINT")]
-    accepted: Vec<String>,
+    accepted_signers: Vec<String>,
+    /// Accept that this locked bundle is no longer chosen, or that this name goes back to an older version
+    #[arg(long = "accept-change", value_name = "NAME")]
+    accepted_changes: Vec<PackageName>,
     #[command(flatten)]
     identity: Identity,
     #[command(flatten)]
@@ -62,37 +66,13 @@ enum Layout {
 }
 
 impl Link {
-    pub fn run(mut self, global: &Global) -> Outcome {
+    pub fn run(self, global: &Global) -> Outcome {
         let target = Target::parse(&self.target);
-        let mut named = Vec::new();
-        for bundle in &self.bundles {
-            match Target::parse(bundle) {
-                Target::Path(path) => self.imports.include.push(path),
-                Target::Published(query) => named.push(query),
-            }
-        }
-        let mut workspace =
-            Workspace::open(global, target.paths(), &self.imports, &self.identity, Mode::Link)?;
-        workspace.splitting =
-            Splitting { processor: Some(self.processor.clone()), ..Splitting::default() };
-        let lock_path = self.lock_path(&workspace);
-        let previous = self.read_lock(&lock_path)?;
-        let is_own_profile = workspace.subjects.iter().any(|source| {
-            source.csar.is_none() && source.identity(&workspace.limits.language).0.is_some()
-        });
-        let processor_is_local = is_own_profile || workspace.knows_processor(&self.processor)?;
-        let downloads = workspace.downloads.get_mut();
-        (downloads.processor, downloads.processor_is_local, downloads.named_bundles) =
-            (self.processor.clone(), processor_is_local, named);
-        downloads.locked = previous.clone().filter(|_| self.locked);
-        (workspace.trust.previous, workspace.trust.accepted) =
-            (previous.clone(), self.accepted.clone());
-
+        let (workspace, lock_file) = self.open(global, &target)?;
         let (root, warnings) = self.root(&workspace, &target)?;
-        let (program, selection) = self.load(&workspace, &root)?;
-        let lock = self.lock(&workspace, &program, &selection)?;
-        if let Some(previous) = previous.filter(|previous| self.locked && *previous != lock) {
-            return Err(out_of_date(&previous, &lock, &lock_path));
+        let Closure { program, locked: lock } = workspace.closure(&root)?;
+        if self.locked {
+            self.require_unchanged(&lock_file, &lock)?;
         }
         let packages = lock
             .packages
@@ -100,18 +80,17 @@ impl Link {
             .map(|package| (package.id(), &package.bundles[..], &package.bound_elsewhere[..]));
         let request = package::link_request(&program, &self.processor, packages);
         let linker = Linker::new(&program, &request);
-        let report: Report =
+        let mut report: Report =
             warnings.diagnostics.into_iter().chain(linker.report().diagnostics).collect();
         if report.has_errors() {
             return Err(report.into());
         }
-        output::diagnostics(&report);
-        let (mut files, entry) = self.lay_out(&linker, &program)?;
-        files.write(Lock::FILE_NAME, lock.render());
-        outdir::write(&self.out, files, Existing::ReplaceOwn)?;
-        if !self.locked && lock_path != self.out.join(Lock::FILE_NAME) {
-            std::fs::write(&lock_path, lock.render()).cannot("write", &lock_path)?;
+        if matches!(self.layout, Layout::Tree) {
+            report.diagnostics.extend(linker.tree_warnings().diagnostics);
         }
+        output::diagnostics(&report);
+        let (files, entry) = self.lay_out(&linker, &program)?;
+        self.write(files, &lock_file, &lock)?;
         let entry = self.out.join(entry).display().to_string();
         output::status(
             "Linked",
@@ -121,43 +100,90 @@ impl Link {
                 self.processor
             ),
         );
-        let result = json!({"entry": entry, "processor": self.processor, "packages": lock.packages, "diagnostics": output::records(&report)});
+        let result = json!({
+            "entry": entry, "processor": self.processor, "packages": lock.packages,
+            "diagnostics": output::records(&report),
+        });
         global.format.print(&result, |_| output::data(&entry));
         Ok(())
     }
 
-    fn lock_path(&self, workspace: &Workspace) -> PathBuf {
-        let beside = workspace
-            .subjects
-            .first()
-            .and_then(|source| Some(source.folder.as_ref()?.join(Lock::FILE_NAME)));
-        self.lock
-            .clone()
-            .or(beside.filter(|path| path.exists()))
-            .unwrap_or_else(|| self.out.join(Lock::FILE_NAME))
+    fn open(&self, global: &Global, target: &Target) -> Outcome<(Workspace, LockFile)> {
+        let (mut local, mut published) = (Vec::new(), Vec::new());
+        for bundle in &self.bundles {
+            match Target::parse(bundle) {
+                Target::Path(path) => local.push(path),
+                Target::Published(query) => published.push(query),
+            }
+        }
+        let usual = self.imports.source_options(target.paths(), &self.identity);
+        let options = SourceOptions { bundles: local, refuse_damaged: true, ..usual };
+        let sources = Sources::open(options, Arc::new(output::Terminal))?;
+        let lock_file = self.read_lock(&sources)?;
+        let linking = Linking {
+            processor: self.processor.clone(),
+            processor_may_be_new: sources.may_implement(&self.processor)?,
+            bundles: published,
+            lock: lock_file.lock.clone(),
+            locked: self.locked,
+            accepted_signers: self.accepted_signers.clone(),
+            accepted_changes: self.accepted_changes.clone(),
+        };
+        let processor = Some(self.processor.clone());
+        let options = Options { processor, linking, ..self.imports.options(global, Mode::Link)? };
+        Ok((Workspace::new(sources, options)?, lock_file))
     }
 
-    fn read_lock(&self, path: &Path) -> Outcome<Option<Lock>> {
-        if !path.exists() {
-            let missing = Failure::input(format!(
-                "`--locked` needs `{}`, which is not there",
-                path.display()
-            ));
-            return if self.locked {
-                Err(missing.hint("link once without `--locked`, or name the file with `--lock`"))
-            } else {
-                Ok(None)
-            };
+    fn read_lock(&self, sources: &Sources) -> Outcome<LockFile> {
+        let folder = sources.subjects().first().and_then(|source| source.folder.as_ref());
+        let beside = folder.map(|folder| folder.join(Lock::FILE_NAME)).filter(|path| path.exists());
+        let path = self.lock.clone().or(beside).unwrap_or_else(|| self.out.join(Lock::FILE_NAME));
+        let file = LockFile::read(&path)?;
+        if !self.locked || file.lock.closures.contains_key(&self.processor) {
+            return Ok(file);
         }
-        let lock = Lock::parse(&std::fs::read(path).cannot("read", path)?)
-            .map_err(|error| Failure::from(error).about(path.display()))?;
-        if self.locked && lock.processor != self.processor {
-            let message =
-                format!("`{}` is for {}, not {}", path.display(), lock.processor, self.processor);
-            return Err(Failure::input(message)
-                .hint("keep a lock file for each processor, and name it with `--lock`"));
+        let processors: Vec<&str> = file.lock.closures.keys().map(|name| &**name).collect();
+        let message = match file.bytes {
+            Some(_) => {
+                format!(
+                    "`{}` is for {}, not {}",
+                    path.display(),
+                    processors.join(", "),
+                    self.processor
+                )
+            }
+            None => format!("`--locked` needs `{}`, which is not there", path.display()),
+        };
+        Err(Failure::input(message)
+            .hint("link once without `--locked`, or name the file with `--lock`"))
+    }
+
+    fn require_unchanged(&self, file: &LockFile, new: &LockedClosure) -> Outcome {
+        let previous = file.lock.closures.get(&self.processor);
+        let differences = previous.map(|previous| previous.differences(new)).unwrap_or_default();
+        if differences.is_empty() {
+            return Ok(());
         }
-        Ok(Some(lock))
+        let path = file.path.display();
+        Err(Failure::input(format!("`{path}` is out of date, and `--locked` forbids changing it"))
+            .details(differences)
+            .hint("link without `--locked` to update it"))
+    }
+
+    /// The output always has a copy of the lock file.
+    fn write(&self, mut files: MemoryFiles, lock_file: &LockFile, new: &LockedClosure) -> Outcome {
+        let unchanged = lock_file.bytes.clone().filter(|_| self.locked);
+        files.write(
+            Lock::FILE_NAME,
+            unchanged.unwrap_or_else(|| lock_file.with(&self.processor, new)),
+        );
+        interrupt::defer(|| {
+            outdir::write(&self.out, files, Existing::ReplaceOwn)?;
+            if !self.locked && lock_file.path != self.out.join(Lock::FILE_NAME) {
+                lock_file.update(&self.processor, new)?;
+            }
+            Ok(())
+        })
     }
 
     /// A profile is linked as the release that it would be, and a template as its own files.
@@ -165,15 +191,16 @@ impl Link {
         let Target::Path(_) = target else {
             return Ok((workspace.unit(target)?, Report::default()));
         };
-        let source = workspace.only_subject()?;
+        let source = workspace.sources.only_subject()?;
         if self.out.canonicalize().is_ok_and(|out| source.folder.as_ref() == Some(&out)) {
             let message = format!("`{}` is the folder of the sources", self.out.display());
             return Err(
                 Failure::input(message).hint("choose another `--out`, such as one within it")
             );
         }
-        if source.identity(&workspace.limits.language).0.is_some() {
+        if source.name().is_some() {
             let built = workspace.build(source)?;
+            output::embedded(&built.embedded, built.releases[0].id());
             return Ok((built.releases[0].unit.clone(), built.warnings.clone()));
         }
         let others = source.others();
@@ -185,101 +212,10 @@ impl Link {
         let is_whole = source.folder.is_none() || !others.is_empty();
         let snapshot =
             gather_to_deploy(&program, if is_whole { Scope::Folder } else { Scope::Named })?;
+        output::embedded(&snapshot.embedded, source.label());
         let mut gathered = snapshot.unit(Origin::Sources, &source.unit.label, &source.unit.entry);
         gathered.others = others;
         Ok((Arc::new(gathered), report))
-    }
-
-    fn load(&self, workspace: &Workspace, root: &Arc<Unit>) -> Outcome<(Program, Selection)> {
-        let closure = workspace.load(root)?;
-        if closure.document(closure.root()).bindings.is_some() {
-            let message = format!("{} is a bundle", closure.unit_name(closure.root_unit()));
-            return Err(Failure::input(message)
-                .hint("link its contract, and name the bundle with `--bundle`"));
-        }
-        if self.processor.is_portable() && self.bundles.is_empty() {
-            return Ok((closure, Selection::default()));
-        }
-        let contracts: Vec<ReleaseId> =
-            closure.units().filter_map(|unit| ReleaseId::of_unit(closure.unit(unit))).collect();
-        let selection = workspace.choose_bundles(&contracts, &self.processor)?;
-        let bundles: Vec<Arc<Unit>> =
-            selection.chosen.iter().map(|each| each.bundle.unit.clone()).collect();
-        let options = LoadOptions {
-            limits: workspace.limits.language,
-            processor: Some(self.processor.to_string()),
-        };
-        Ok((Program::load(root, &bundles, workspace, &options), selection))
-    }
-
-    /// Also where each release that was downloaded is accepted or refused.
-    fn lock(
-        &self,
-        workspace: &Workspace,
-        program: &Program,
-        selection: &Selection,
-    ) -> Outcome<Lock> {
-        let built = workspace.built_releases();
-        let mut packages = Vec::new();
-        for (unit, id) in program
-            .units()
-            .filter_map(|unit| Some((program.unit(unit), ReleaseId::of_unit(program.unit(unit))?)))
-        {
-            let bundles = selection
-                .chosen
-                .iter()
-                .filter(|each| each.contract == id)
-                .map(|each| each.bundle.id())
-                .collect();
-            if let Some(release) = built.iter().find(|release| Arc::ptr_eq(&release.unit, unit)) {
-                let (kind, digest) = (release.manifest.kind, release.digest);
-                packages.push(LockedPackage {
-                    name: id.name,
-                    version: id.version,
-                    kind,
-                    digest,
-                    signer: None,
-                    bundles,
-                    bound_elsewhere: Vec::new(),
-                });
-                continue;
-            }
-            let download = workspace.download(&id.clone().into())?;
-            if download.compromised {
-                let message = format!(
-                    "{id} is signed by {}, a key that was revoked as compromised",
-                    download.csar.signer.fingerprint()
-                );
-                return Err(Failure::input(message)
-                    .hint("move to a release that its publisher has signed since"));
-            }
-            download
-                .deprecated
-                .iter()
-                .for_each(|message| output::warning(format_args!("{id} is deprecated: {message}")));
-            if download.yanked {
-                output::warning(format_args!("{id} is yanked"));
-            }
-            packages.push(LockedPackage { bundles, ..download.record.clone() });
-        }
-        if !self.processor.is_portable() {
-            let mut more = workspace.bound_elsewhere(
-                &packages.iter().map(LockedPackage::id).collect::<Vec<_>>(),
-                selection,
-            )?;
-            for package in &mut packages {
-                let more = more.remove(&package.id()).unwrap_or_default();
-                package.bound_elsewhere =
-                    BoundElsewhere::merged(package.bound_elsewhere.drain(..).chain(more));
-            }
-        }
-        packages.sort_by_key(LockedPackage::id);
-        Ok(Lock {
-            format: Lock::FORMAT,
-            processor: self.processor.clone(),
-            pins: workspace.downloads.borrow().pins.clone(),
-            packages,
-        })
     }
 
     /// The files, and the path of the one to hand to a compiler.
@@ -305,21 +241,4 @@ impl Link {
         files.write(meta::PATH, meta.render(program.document(program.root()).dialect));
         Ok((files, entry))
     }
-}
-
-fn out_of_date(previous: &Lock, new: &Lock, path: &Path) -> Failure {
-    let noun = |package: &LockedPackage| {
-        if package.kind == PackageKind::Bundle { "bundle" } else { "profile" }
-    };
-    let changed =
-        new.packages.iter().filter(|package| previous.package(&package.id()) != Some(package));
-    let changed =
-        changed.map(|package| format!("new or changed {}: {}", noun(package), package.id()));
-    let gone = previous.packages.iter().filter(|package| new.package(&package.id()).is_none());
-    Failure::input(format!(
-        "`{}` is out of date, and `--locked` forbids changing it",
-        path.display()
-    ))
-    .details(changed.chain(gone.map(|package| format!("no longer used: {}", package.id()))))
-    .hint("link without `--locked` to update it")
 }

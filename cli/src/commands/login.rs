@@ -1,12 +1,11 @@
 use std::io::IsTerminal;
 
 use package::api::{Access, Identity, Key};
+use workspace::{Address, Client, Home};
 
 use crate::failure::{Failure, Outcome};
-use crate::home::Home;
 use crate::options::Global;
 use crate::output;
-use crate::registry::{Address, Client};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  toscapkg login https://registry.example.com < token.txt")]

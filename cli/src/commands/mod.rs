@@ -110,20 +110,20 @@ fn command_for(word: &str) -> Option<&'static str> {
 }
 
 impl Cli {
-    /// Exits on wrong usage, and after `--help`.
-    pub fn from_arguments() -> Self {
+    /// The error is wrong usage, or the text for `--help` or `--version`.
+    pub fn from_arguments() -> Result<Self, clap::Error> {
         let mut command = Self::command();
         // CI systems give an empty text for a variable that has no value.
         if std::env::var_os("TOSCAPKG_REGISTRY").is_some_and(|value| value.is_empty()) {
             command = command.mut_arg("registry", |option| option.env(None));
         }
         let parsed = command.try_get_matches().and_then(|found| Self::from_arg_matches(&found));
-        parsed.unwrap_or_else(|mut error| {
+        parsed.map_err(|mut error| {
             let first = std::env::args_os().nth(1).unwrap_or_default();
             if let Some(meant) = first.to_str().and_then(command_for) {
                 error.insert(ContextKind::SuggestedSubcommand, ContextValue::String(meant.into()));
             }
-            error.exit()
+            error
         })
     }
 

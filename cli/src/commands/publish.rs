@@ -7,15 +7,13 @@ use package::verdict::{Verdict, new_version_hint};
 use package::{Csar, PackageKind, Release, ReleaseId};
 use serde_json::json;
 use tosca::Report;
+use workspace::{Client, Options, Source, Target, Workspace};
 
 use super::build::{Packages, Tally, subject_name};
 use crate::failure::{Failure, Outcome, Status};
-use crate::options::Global;
+use crate::options::{Global, Identity, Imports};
 use crate::output::{self, Format};
-use crate::registry::Client;
 use crate::signing;
-use crate::sources::Source;
-use crate::workspace::{Mode, Target, Workspace};
 
 #[derive(clap::Args, Default)]
 #[command(
@@ -50,8 +48,8 @@ impl Publish {
     }
 
     pub fn run_with(&self, global: &Global, client: &Client) -> Outcome {
-        let mut workspace = self.packages.open(global)?;
-        workspace.downloads.get_mut().use_client(client.clone());
+        let options = Options { registry: Some(client.clone()), ..self.packages.options(global)? };
+        let workspace = self.packages.open(options)?;
         let builds = workspace.build_all()?;
         self.packages
             .check_bundle_version(builds.iter().filter_map(|(_, built)| built.as_deref().ok()));
@@ -77,13 +75,14 @@ impl Publish {
         let mut tally = Tally::default();
         let progress = output::progress("Publishing", builds.len());
         for (source, built) in builds {
-            let name = subject_name(&source, &workspace);
+            let name = subject_name(source);
             progress.set_message(name.clone());
             match built {
                 Ok(built) => {
+                    progress.suspend(|| output::embedded(&built.embedded, built.releases[0].id()));
                     let mut warnings = Some(&built.warnings);
                     built.releases.iter().try_for_each(|release| {
-                        run.release(&source, release, &mut warnings, &mut tally, &progress)
+                        run.release(source, release, &mut warnings, &mut tally, &progress)
                     })?;
                 }
                 Err(failure) => progress.suspend(|| tally.fail(name, failure)),
@@ -144,7 +143,9 @@ impl Run<'_> {
                 );
             }
             Err(failure) if failure.status == Status::Environment => {
-                return Err(failure.about(id).hint("run the same command again when that is mended: what is published already is passed over"));
+                let rerun = "run the same command again when that is mended: \
+                             what is published already is passed over";
+                return Err(failure.clone().about(id).details(failure.hint.clone()).hint(rerun));
             }
             Err(failure)
                 if matches!(failure.code.as_deref(), Some("unauthorized" | "rate-limited")) =>
@@ -176,7 +177,7 @@ impl Run<'_> {
             .filter(|(_, is_set)| *is_set)
             .map(|(name, _)| (name, "true"))
             .collect();
-        self.client.upload(&format!("/packages/{}.csar", release.id().url_path()), &query, &bytes)
+        Ok(self.client.upload(&release.id(), &query, bytes)?)
     }
 
     /// The registry has the last word, but it can judge only with a token, a key and every dependency.
@@ -190,8 +191,8 @@ impl Run<'_> {
             return self.upload(source, release);
         }
         let (id, kind) = (release.id(), release.manifest.kind);
-        let versions = match super::info::versions(self.client, &id.name.clone().into()) {
-            Err(failure) if failure.code.as_deref() == Some("not-found") => Vec::new(),
+        let versions = match self.client.versions(&id.name) {
+            Err(failure) if failure.is_missing() => Vec::new(),
             list => list?.versions,
         };
         let url = format!("{}/profiles/{}", self.client.address, id.url_path());
@@ -223,13 +224,10 @@ impl Run<'_> {
         else {
             return Ok(outcome(PublishStatus::WouldPublish, None));
         };
-        let published = Workspace::open(
-            self.global,
-            &[],
-            &Default::default(),
-            &Default::default(),
-            Mode::Read,
-        )?;
+        let options = Options { registry: Some(self.client.clone()), ..Options::default() };
+        let limits = self.command.packages.imports.limits.clone();
+        let published =
+            Imports { limits, ..Imports::default() }.open(&[], &Identity::default(), options)?;
         let old = published.unit(&Target::Published(
             ReleaseId { name: id.name.clone(), version: previous.clone() }.into(),
         ))?;

@@ -2,12 +2,11 @@
 
 use package::api::{Deprecation, ReleaseChange};
 use package::{Query, ReleaseId, ReleaseInfo};
-use ureq::http::Method;
+use workspace::{Client, Method, release_path, versions_path};
 
 use crate::failure::{Failure, Outcome};
 use crate::options::Global;
 use crate::output;
-use crate::registry::{Client, release_path, versions_path};
 
 #[derive(clap::Args)]
 #[command(
@@ -56,7 +55,8 @@ impl Yank {
 impl Deprecate {
     pub fn run(self, global: &Global) -> Outcome {
         let client = Client::require(global)?;
-        let versions: Vec<_> = super::info::versions(&client, &self.releases)?
+        let versions: Vec<_> = client
+            .versions(&self.releases.name)?
             .versions
             .into_iter()
             .map(|entry| entry.version)

@@ -1,11 +1,11 @@
 use std::num::NonZeroUsize;
 
 use site::search::{Results, kind_position, kinds};
+use workspace::Client;
 
 use crate::failure::Outcome;
 use crate::options::Global;
 use crate::output;
-use crate::registry::Client;
 
 #[derive(clap::Args)]
 #[command(

@@ -4,13 +4,12 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use server::{Config, Server, StartError, Storage};
+use workspace::{Address, Client, Home};
 
 use super::publish::Publish;
 use crate::failure::{Failure, Outcome};
-use crate::home::Home;
 use crate::options::{self, Global, Imports, Splitting};
 use crate::output;
-use crate::registry::{Address, Client};
 
 pub const USUAL_ADDRESS: &str = "127.0.0.1:8750";
 const ADMIN_TOKEN: &str = "TOSCAPKG_ADMIN_TOKEN";

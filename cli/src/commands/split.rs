@@ -3,12 +3,12 @@ use std::path::PathBuf;
 use package::Processor;
 use serde_json::json;
 use tosca::MemoryFiles;
+use workspace::Mode;
 
 use crate::failure::{Failure, Outcome};
 use crate::options::{Global, Identity, Imports, Splitting};
 use crate::outdir::{self, Existing};
 use crate::output;
-use crate::workspace::{Mode, Workspace};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  toscapkg split my-profile --processor ubicity --out split")]
@@ -32,17 +32,13 @@ pub struct Split {
 
 impl Split {
     pub fn run(self, global: &Global) -> Outcome {
-        let mut workspace = Workspace::open(
-            global,
-            std::slice::from_ref(&self.path),
-            &self.imports,
-            &self.identity,
-            Mode::Build,
-        )?;
-        workspace.splitting =
+        let splitting =
             Splitting { processor: self.processor, bundle_version: self.bundle_version };
-        let built = workspace.build(workspace.only_subject()?)?;
+        let options = splitting.apply(self.imports.options(global, Mode::Build)?);
+        let workspace = self.imports.open(&[self.path], &self.identity, options)?;
+        let built = workspace.build(workspace.sources.only_subject()?)?;
         output::diagnostics(&built.warnings);
+        output::embedded(&built.embedded, built.releases[0].id());
         let first = &built.releases[0];
         if first.manifest.kind != package::PackageKind::Contract {
             return Err(Failure::input(format!(
@@ -63,7 +59,8 @@ impl Split {
             let mut own = MemoryFiles::copy_of(&*release.unit.files)
                 .map_err(|error| Failure::environment(error.to_string()))?;
             // The folder must build to the same release without the options that were given here.
-            let entry = release.unit.document(&manifest.entry, &workspace.limits.language).ok();
+            let entry =
+                release.unit.document(&manifest.entry, &workspace.sources.limits.language).ok();
             if entry
                 .is_some_and(|entry| entry.profile.as_deref() != Some(&release.id().to_string()))
             {
@@ -75,7 +72,10 @@ impl Split {
             files
                 .0
                 .extend(own.0.into_iter().map(|(path, blob)| (format!("{folder}/{path}"), blob)));
-            results.push(json!({"name": manifest.name, "version": manifest.version, "kind": manifest.kind, "path": self.out.join(folder).display().to_string()}));
+            results.push(json!({
+                "name": manifest.name, "version": manifest.version, "kind": manifest.kind,
+                "path": self.out.join(folder).display().to_string(),
+            }));
         }
         outdir::write(&self.out, files, Existing::Keep)?;
         global.format.print(&json!({"packages": results}), |_| {

@@ -1,11 +1,10 @@
 use package::which::{Candidate, FunctionReference, settle};
 use package::{PackageKind, Summary};
+use workspace::{Client, Mode, Workspace};
 
 use crate::failure::{Failure, Outcome};
 use crate::options::{Global, Identity, Imports};
 use crate::output;
-use crate::registry::Client;
-use crate::workspace::{Mode, Workspace};
 
 #[derive(clap::Args)]
 #[command(
@@ -61,13 +60,10 @@ impl Which {
 
     /// The candidates in the `-I` folders, in the newest version of each profile that the reference allows.
     fn local(&self, global: &Global, reference: &FunctionReference) -> Outcome<Vec<Candidate>> {
-        let workspace =
-            Workspace::open(global, &[], &self.imports, &Identity::default(), Mode::Link)?;
-        let built = workspace
-            .included()?
-            .iter()
-            .filter_map(|source| workspace.build(source).ok())
-            .collect::<Vec<_>>();
+        let options = self.imports.options(global, Mode::Link)?;
+        let workspace = self.imports.open(&[], &Identity::default(), options)?;
+        let included = workspace.sources.included()?;
+        let built: Vec<_> = included.filter_map(|source| workspace.build(source).ok()).collect();
         let mut summaries = Vec::new();
         let releases = built.iter().flat_map(|built| &built.releases);
         for release in releases

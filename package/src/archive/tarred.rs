@@ -47,7 +47,15 @@ fn read_tar(
         let mut entry = entry.map_err(damaged)?;
         let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
         match entry.header().entry_type() {
-            tar::EntryType::Regular => {}
+            tar::EntryType::Regular | tar::EntryType::Continuous => {}
+            // tar stores a file that has two names once, and then links to it. Each copy counts.
+            tar::EntryType::Link => {
+                let target = entry.link_name_bytes().unwrap_or_default();
+                let target = tosca::path::join("", &String::from_utf8_lossy(&target));
+                let blob = files.0.get(&target).cloned().ok_or_else(|| not_a_file(&name))?;
+                files.0.insert(listing.add(&name, blob.bytes.len() as u64)?, blob);
+                continue;
+            }
             tar::EntryType::Directory | tar::EntryType::XGlobalHeader => continue,
             _ => return Err(not_a_file(&name)),
         }

@@ -4,12 +4,11 @@ mod storage;
 use package::api::{Access, Account, AuditEntry, GrantChange, NewAccount, NewToken, Token};
 use package::{Prefix, Processor};
 use serde_json::json;
-use ureq::http::Method;
+use workspace::{Client, Method};
 
 use crate::failure::Outcome;
 use crate::options::Global;
 use crate::output;
-use crate::registry::Client;
 
 #[derive(clap::Args)]
 #[command(

@@ -3,13 +3,12 @@
 use std::path::PathBuf;
 
 use server::maintenance::{Findings, Maintenance, Stopped};
+use workspace::{Address, Home};
 
 use crate::commands::serve::{self, StorageOptions};
 use crate::failure::{Failure, Outcome};
-use crate::home::Home;
 use crate::options::Global;
 use crate::output;
-use crate::registry::Address;
 
 #[derive(clap::Subcommand)]
 pub enum StorageAction {

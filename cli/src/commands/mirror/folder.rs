@@ -106,18 +106,18 @@ impl Folder {
         Ok(if is_same { MirrorStatus::Unchanged } else { MirrorStatus::Updated })
     }
 
-    pub fn store(&mut self, record: &MirrorRecord, bytes: &[u8]) -> Outcome {
-        self.write(&archive_path(&record.id), bytes.to_vec())?;
+    pub fn store(&mut self, record: &MirrorRecord, bytes: Bytes) -> Outcome {
+        self.write(&archive_path(&record.id), bytes)?;
         self.records.insert(record.id.clone(), record.clone());
         Ok(())
     }
 
     pub fn save(&self) -> Outcome {
         let index = json!({"format": FORMAT, "releases": self.records().collect::<Vec<_>>()});
-        self.write(INDEX, format!("{index:#}\n").into_bytes())
+        self.write(INDEX, format!("{index:#}\n").into())
     }
 
-    fn write(&self, path: &str, bytes: Vec<u8>) -> Outcome {
+    fn write(&self, path: &str, bytes: Bytes) -> Outcome {
         let mut files = MemoryFiles::default();
         files.write(path, bytes);
         outdir::write(&self.path, files, Existing::Replace)

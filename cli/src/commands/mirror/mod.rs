@@ -102,9 +102,17 @@ impl Run {
                     if self.format == Format::Text {
                         progress.suspend(|| output::data(format_args!("{status} {id}")));
                     }
-                    self.done.push(json!({"name": id.name, "version": id.version, "digest": record.digest, "status": status}));
+                    self.done.push(json!({
+                        "name": id.name, "version": id.version, "digest": record.digest,
+                        "status": status,
+                    }));
                 }
                 Err(failure) if failure.status != Status::Faults => return Err(failure.about(id)),
+                Err(failure) if failure.code.as_deref() == Some("removed") => {
+                    progress.suspend(|| {
+                        output::warning(format_args!("{id} is skipped: {}", failure.message))
+                    });
+                }
                 Err(failure) => {
                     self.failures.push(json!({"package": id, "error": failure.json()}));
                     progress.suspend(|| failure.about(&id).print());
@@ -139,7 +147,7 @@ impl Run {
                     ))
                     .hint("the source is damaged or was tampered with: tell whoever runs it"));
                 }
-                self.target.store(record, &csar.bytes)?;
+                self.target.store(record, csar.bytes.clone())?;
                 "copied"
             }
         })

@@ -8,13 +8,11 @@ use bytes::Bytes;
 use package::api::{Access, Identity, Key, Published, ReleaseDetail};
 use package::mirror::{MirrorRecord, MirrorStatus};
 use package::{Limits, PackageName, Processor, ReleaseId};
-use ureq::http::Method;
+use workspace::{Address, Client, Home, Method, release_path};
 
 use super::folder::Folder;
 use crate::failure::{Failure, Outcome};
-use crate::home::Home;
 use crate::options::Global;
-use crate::registry::{Address, Client, release_path};
 
 pub enum Place {
     Registry(Client),
@@ -82,8 +80,7 @@ impl Place {
                 .filter(|id| id.name == *name)
                 .collect(),
             Self::Registry(client) => {
-                let list = crate::commands::info::versions(client, &name.clone().into())
-                    .map_err(|failure| failure.about(self))?;
+                let list = client.versions(name).map_err(|failure| failure.about(self))?;
                 list.versions
                     .into_iter()
                     .rev()
@@ -106,10 +103,7 @@ impl Place {
         let detail: ReleaseDetail = client.get(&release_path(id), &[])?;
         let signer = &detail.release.signer;
         if !chains.contains_key(signer) {
-            chains.insert(
-                signer.clone(),
-                client.get("/api/v1/keys/chain", &[("fingerprint", signer)])?,
-            );
+            chains.insert(signer.clone(), client.key_chain(signer)?);
         }
         let keys = chains[signer].clone();
         let record = MirrorRecord { id: id.clone(), ..MirrorRecord::new(detail.release, keys) };
@@ -122,9 +116,7 @@ impl Place {
     pub fn archive(&self, id: &ReleaseId, limits: &Limits) -> Outcome<Bytes> {
         match self {
             Self::Folder(folder) => folder.archive(id, limits),
-            Self::Registry(client) => {
-                client.download(&format!("/packages/{}.csar", id.url_path()), limits.archive_bytes)
-            }
+            Self::Registry(client) => Ok(client.download(id, limits)?),
         }
     }
 
@@ -132,17 +124,19 @@ impl Place {
     pub fn offer(&mut self, record: &MirrorRecord) -> Outcome<MirrorStatus> {
         match self {
             Self::Folder(folder) => folder.offer(record),
-            Self::Registry(client) => client.send(Method::PATCH, "/api/v1/admin/mirror", record),
+            Self::Registry(client) => {
+                Ok(client.send(Method::PATCH, "/api/v1/admin/mirror", record)?)
+            }
         }
     }
 
-    pub fn store(&mut self, record: &MirrorRecord, bytes: &[u8]) -> Outcome {
+    pub fn store(&mut self, record: &MirrorRecord, bytes: Bytes) -> Outcome {
         match self {
             Self::Folder(folder) => folder.store(record, bytes),
             Self::Registry(client) => {
-                let path = format!("/packages/{}.csar", record.id.url_path());
                 let origin = serde_json::json!(record.origin).to_string();
-                client.upload::<Published>(&path, &[("origin", &origin)], bytes).map(drop)
+                client.upload::<Published>(&record.id, &[("origin", &origin)], bytes)?;
+                Ok(())
             }
         }
     }

@@ -1,0 +1,102 @@
+//! Reads releases from the cache, or else downloads them, and verifies each.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use package::lock::LockedPackage;
+use package::{Csar, Limits};
+
+use super::Client;
+use super::cache::Cache;
+use crate::{Error, IoContext, Result};
+
+const PARALLEL_REQUESTS: usize = 32;
+
+/// The archive of each record, in their order.
+pub fn obtain_all(
+    client: Option<&Client>,
+    cache: &Cache,
+    limits: &Limits,
+    records: &[&LockedPackage],
+) -> Result<Vec<Csar>> {
+    let (next, step) = (AtomicUsize::new(0), cache.reporter.progress("Downloading", records.len()));
+    let work = || {
+        let mut results = Vec::new();
+        loop {
+            let position = next.fetch_add(1, Ordering::Relaxed);
+            let Some(record) = records.get(position) else { return results };
+            results.push((position, obtain(client, cache, limits, record)));
+            step();
+        }
+    };
+    // Downloads wait on the network, so each gets a thread. Verifying is worth two.
+    let downloads = records.iter().filter(|record| !cache.archive(record).exists()).count();
+    let threads = downloads.max(records.len().min(2)).min(PARALLEL_REQUESTS);
+    let mut results: BTreeMap<usize, Result<Csar>> = std::thread::scope(|scope| {
+        let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, work).ok();
+        let others: Vec<_> = (1..threads).filter_map(spawn).collect();
+        let joined = others.into_iter().flat_map(|other| other.join().unwrap_or_default());
+        work().into_iter().chain(joined).collect()
+    });
+    let stopped = || Err(Error::environment("a download stopped"));
+    (0..records.len()).map(|position| results.remove(&position).unwrap_or_else(stopped)).collect()
+}
+
+fn obtain(
+    client: Option<&Client>,
+    cache: &Cache,
+    limits: &Limits,
+    record: &LockedPackage,
+) -> Result<Csar> {
+    let id = record.id();
+    let path = cache.archive(record);
+    let cached = path.exists().then(|| {
+        std::fs::read(&path)
+            .cannot("read", &path)
+            .and_then(|bytes| verified(bytes.into(), record, limits))
+    });
+    let client = match (cached, client) {
+        (Some(Ok(csar)), _) => return Ok(csar),
+        (None, Some(client)) => client,
+        (Some(Err(error)), Some(client)) => {
+            let reason = &error.message;
+            cache
+                .reporter
+                .warning(&format!("the cached {id} is damaged, so it is fetched again: {reason}"));
+            client
+        }
+        (Some(Err(error)), None) => {
+            return Err(error
+                .about(format_args!("the cached {id}"))
+                .hint("run without `--offline` to fetch it again"));
+        }
+        (None, None) => {
+            return Err(Error::input(format!("{id} is not in the cache"))
+                .hint("run once with a registry, and without `--offline`"));
+        }
+    };
+    let bytes = client.download(&id, limits)?;
+    let csar = verified(bytes, record, limits)
+        .map_err(|error| error.about(format_args!("{id} from {}", client.address)))?;
+    cache.store(&path, &csar.bytes);
+    Ok(csar)
+}
+
+fn verified(bytes: bytes::Bytes, record: &LockedPackage, limits: &Limits) -> Result<Csar> {
+    let csar = Csar::verify(bytes, limits)?;
+    let (release, signer) = (&csar.release, csar.signer.fingerprint());
+    let mismatch = if release.digest != record.digest {
+        format!("its digest is {}, and should be {}", release.digest, record.digest)
+    } else if release.id() != record.id() || release.manifest.kind != record.kind {
+        format!("it is the {} {}", release.manifest.kind, release.id())
+    } else if record.signer.as_ref() != Some(&signer) {
+        format!(
+            "its signer is {signer}, and should be {}",
+            record.signer.as_deref().unwrap_or_default()
+        )
+    } else {
+        return Ok(csar);
+    };
+    Err(Error::input(mismatch)
+        .hint("this is not the release that was asked for; tell the registry's operator"))
+}

@@ -1,0 +1,255 @@
+//! Decides which releases a name means: by one request, by the lock file, or by the cache.
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Arc, Mutex};
+
+use package::api::{Key, Resolution, ResolvedPackage};
+use package::lock::{LockedClosure, LockedPackage};
+use package::{Csar, Limits, PackageKind, Processor, Query, ReleaseId};
+
+use super::cache::Cache;
+use super::{Client, archives};
+use crate::{Error, Home, Options, Reporter, Result, lock};
+
+/// A verified release, and what the registry or the lock file says of it.
+pub struct Download {
+    pub csar: Csar,
+    pub record: LockedPackage,
+    pub notices: Notices,
+}
+
+/// What can change about a release.
+#[derive(Default)]
+pub struct Notices {
+    pub yanked: bool,
+    pub deprecated: Option<String>,
+    pub compromised: bool,
+}
+
+/// What is known of a release before it is fetched.
+type Wanted = (LockedPackage, Notices);
+
+fn wanted(package: ResolvedPackage) -> Wanted {
+    let ResolvedPackage { name, version, kind, digest, bundles, bound_elsewhere, .. } = package;
+    let ResolvedPackage { yanked, deprecated, compromised, .. } = package;
+    let signer = Some(package.signer);
+    let record = LockedPackage { name, version, kind, digest, signer, bundles, bound_elsewhere };
+    (record, Notices { yanked, deprecated, compromised })
+}
+
+pub struct Downloads {
+    options: Arc<Options>,
+    limits: Limits,
+    cache: Cache,
+    /// With `--locked`: the lock file's releases that no local package stands for.
+    locked: Option<LockedClosure>,
+    /// What each query without an exact version came to.
+    pins: Mutex<BTreeMap<String, ReleaseId>>,
+    releases: Mutex<HashMap<ReleaseId, Arc<Download>>>,
+}
+
+impl Downloads {
+    pub fn new(
+        options: Arc<Options>,
+        limits: Limits,
+        locked: Option<LockedClosure>,
+        home: &Home,
+        reporter: Arc<dyn Reporter>,
+    ) -> Self {
+        let address = options.registry.as_ref().map(|client| &client.address);
+        let cache = Cache::new(home, address, reporter);
+        Self { options, limits, cache, locked, pins: Mutex::default(), releases: Mutex::default() }
+    }
+
+    fn online(&self) -> Option<&Client> {
+        self.options.registry.as_ref().filter(|_| !self.options.offline)
+    }
+
+    pub fn pins(&self) -> BTreeMap<String, ReleaseId> {
+        lock(&self.pins).clone()
+    }
+
+    fn pin(&self, query: &Query, id: ReleaseId) {
+        if query.exact().is_none() {
+            lock(&self.pins).insert(query.to_string(), id);
+        }
+    }
+
+    pub fn known(&self, query: &Query) -> Option<Arc<Download>> {
+        let id = query.exact().or_else(|| lock(&self.pins).get(&query.to_string()).cloned())?;
+        lock(&self.releases).get(&id).cloned()
+    }
+
+    pub fn get(&self, query: &Query) -> Result<Arc<Download>> {
+        self.fetch([query.clone()])?;
+        self.known(query).ok_or_else(|| untrustworthy(format!("it left out `{query}`")))
+    }
+
+    /// Fetches the closure of each query that is not at hand yet.
+    pub fn fetch(&self, queries: impl IntoIterator<Item = Query>) -> Result {
+        let queries: Vec<Query> =
+            queries.into_iter().filter(|query| self.known(query).is_none()).collect();
+        if queries.is_empty() {
+            return Ok(());
+        }
+        let mut wanted = match (&self.locked, self.online()) {
+            (Some(locked), _) => self.wanted_by_lock(locked, &queries)?,
+            (None, Some(client)) => self.wanted_by_registry(client, &queries)?,
+            (None, None) => {
+                queries.iter().map(|query| self.wanted_by_cache(query)).collect::<Result<_>>()?
+            }
+        };
+        wanted.retain(|(record, _)| !lock(&self.releases).contains_key(&record.id()));
+        let records: Vec<&LockedPackage> = wanted.iter().map(|(record, _)| record).collect();
+        let archives = archives::obtain_all(self.online(), &self.cache, &self.limits, &records)?;
+        for ((record, notices), csar) in wanted.into_iter().zip(archives) {
+            let entry = (record.id(), Arc::new(Download { csar, record, notices }));
+            lock(&self.releases).entry(entry.0).or_insert(entry.1);
+        }
+        Ok(())
+    }
+
+    /// The registry's bundles of `contracts` for a processor, each with its contract.
+    pub fn bundles(
+        &self,
+        contracts: &[ReleaseId],
+        processor: &Processor,
+    ) -> Result<Vec<(ReleaseId, Arc<Download>)>> {
+        let queries: Vec<Query> = contracts.iter().cloned().map(Query::from).collect();
+        let record = |package| wanted(package).0;
+        let records: Vec<LockedPackage> = match self.online() {
+            _ if queries.is_empty() || *processor == self.options.linking.processor => {
+                queries.iter().filter_map(|query| Some(self.known(query)?.record.clone())).collect()
+            }
+            Some(client) => {
+                let resolution = self.resolve(client, &queries, &[], processor, true)?;
+                resolution.packages.into_iter().map(record).collect()
+            }
+            None => {
+                let recall = |query| self.cache.recall(query, Some(processor));
+                queries.iter().filter_map(recall).map(record).collect()
+            }
+        };
+        let pairs = records
+            .iter()
+            .filter(|record| contracts.contains(&record.id()))
+            .flat_map(|record| record.bundles.iter().map(|bundle| (record.id(), bundle)))
+            // A contract's entry in the lock file also lists its local bundles.
+            .filter(|(_, id)| {
+                self.locked.as_ref().is_none_or(|locked| locked.package(id).is_some())
+            });
+        self.fetch(pairs.clone().map(|(_, bundle)| bundle.clone().into()))?;
+        pairs.map(|(contract, bundle)| Ok((contract, self.get(&bundle.clone().into())?))).collect()
+    }
+
+    /// Whether the registry says that the release is yanked or removed.
+    pub fn is_withdrawn(&self, id: &ReleaseId) -> Result<bool> {
+        let query = Query::from(id.clone());
+        let Some(client) = self.online() else {
+            return Ok(self.cache.recall(&query, None).is_some_and(|package| package.yanked));
+        };
+        match self.resolve(client, &[query], &[], &Processor::portable(), false) {
+            Ok(found) => Ok(found.packages.iter().any(|each| each.id() == *id && each.yanked)),
+            Err(error) if error.is_missing() => Ok(error.code.as_deref() == Some("removed")),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// As [`Client::key_chain`]. A chain that cannot be had is empty, and so proves nothing.
+    pub fn key_chain(&self, signer: &str) -> Vec<Key> {
+        let Some(client) = self.online() else {
+            return self.cache.recall_chain(signer).unwrap_or_default();
+        };
+        let chain = client.key_chain(signer);
+        chain.inspect(|chain| self.cache.remember_chain(signer, chain)).unwrap_or_default()
+    }
+
+    fn resolve(
+        &self,
+        client: &Client,
+        profiles: &[Query],
+        bundles: &[Query],
+        processor: &Processor,
+        may_be_new: bool,
+    ) -> Result<Resolution> {
+        let resolution = client.resolve(profiles, bundles, processor, may_be_new)?;
+        self.cache.remember(&resolution.packages, processor);
+        Ok(resolution)
+    }
+
+    fn wanted_by_registry(&self, client: &Client, queries: &[Query]) -> Result<Vec<Wanted>> {
+        let linking = &self.options.linking;
+        let (processor, may_be_new) = (&linking.processor, linking.processor_may_be_new);
+        let resolution = self.resolve(client, queries, &linking.bundles, processor, may_be_new)?;
+        for query in queries.iter().chain(&linking.bundles).filter(|query| query.exact().is_none())
+        {
+            let fits = |id: &&ReleaseId| {
+                id.name == query.name && query.version.pick([(&id.version, false, ())]).is_some()
+            };
+            let id = resolution.roots.get(&query.to_string()).filter(fits);
+            let id = id.ok_or_else(|| untrustworthy(format!("it did not resolve `{query}`")))?;
+            self.pin(query, id.clone());
+        }
+        Ok(resolution.packages.into_iter().map(wanted).collect())
+    }
+
+    fn wanted_by_lock(&self, locked: &LockedClosure, queries: &[Query]) -> Result<Vec<Wanted>> {
+        for query in queries {
+            let id = query.exact().or_else(|| locked.pins.get(&query.to_string()).cloned());
+            let id = id.filter(|id| locked.package(id).is_some()).ok_or_else(|| {
+                Error::input(format!("`{query}` is not in the lock file"))
+                    .hint("link without `--locked` to update it")
+            })?;
+            self.pin(query, id);
+        }
+        let mut records: Vec<&LockedPackage> = locked.packages.iter().collect();
+        records.retain(|record| !lock(&self.releases).contains_key(&record.id()));
+        // The registry is asked only if there is a download to make, or an old warning to confirm.
+        let must_ask = records.iter().any(|record| {
+            !self.cache.archive(record).exists() || self.cache.is_compromised(record)
+        });
+        let mut notices: HashMap<ReleaseId, Notices> = HashMap::new();
+        if let Some(client) = self.online().filter(|_| must_ask) {
+            let all: Vec<Query> = records.iter().map(|record| record.id().into()).collect();
+            let resolution = self.resolve(client, &all, &[], &Processor::portable(), false)?;
+            notices.extend(resolution.packages.into_iter().map(|each| (each.id(), wanted(each).1)));
+        }
+        let with_notices = |record: &LockedPackage| {
+            let remembered =
+                || Notices { compromised: self.cache.is_compromised(record), ..Notices::default() };
+            (record.clone(), notices.remove(&record.id()).unwrap_or_else(remembered))
+        };
+        Ok(records.into_iter().map(with_notices).collect())
+    }
+
+    fn wanted_by_cache(&self, query: &Query) -> Result<Wanted> {
+        let processor = Some(&self.options.linking.processor).filter(|own| !own.is_portable());
+        // Only a contract's entry differs between processors.
+        let for_any = || {
+            self.cache.recall(query, None).filter(|package| package.kind != PackageKind::Contract)
+        };
+        let Some(package) = self.cache.recall(query, processor).or_else(for_any) else {
+            let purpose =
+                processor.map(|processor| format!(" for {processor}")).unwrap_or_default();
+            let hint = if self.options.offline {
+                "run once without `--offline`, or pass `-I DIR`"
+            } else {
+                "pass `-I DIR`, or set TOSCAPKG_REGISTRY"
+            };
+            let message =
+                format!("no profile `{query}`{purpose} in the folders given or the cache");
+            return Err(Error::not_found(message).hint(hint));
+        };
+        self.pin(query, package.id());
+        let (mut record, mut notices) = wanted(package);
+        if processor.is_none() {
+            (record.bundles, record.bound_elsewhere) = Default::default();
+        }
+        notices.compromised |= self.cache.is_compromised(&record);
+        Ok((record, notices))
+    }
+}
+
+fn untrustworthy(reason: String) -> Error {
+    Error::input(format!("the registry's answer cannot be trusted: {reason}"))
+}

@@ -1,0 +1,133 @@
+//! Finds the packages at a path: a file, a profile's folder, a tree of profiles, or an archive of those.
+
+use std::io::Read;
+use std::path::Path;
+
+use bytes::Bytes;
+use package::{Csar, Limits, archive, meta};
+use tosca::gather::Scope;
+use tosca::{Files, path};
+
+use super::Source;
+use super::disk::{self, Disk};
+use super::tree::{Mark, Storage, Tree};
+use crate::{Error, IoContext, Result};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// What a command works on. A file that another imports by URL is part of that one.
+    Subjects,
+    /// What imports may name: packages, and signed CSARs.
+    Imports,
+    /// What imports may name, even a profile that lies unmarked within another package's folder.
+    Everything,
+}
+
+pub fn discover(
+    given: &Path,
+    entry: Option<&str>,
+    purpose: Purpose,
+    limits: &Limits,
+) -> Result<Vec<Source>> {
+    let missing = |error| Error::usage(format!("cannot open `{}`: {error}", given.display()));
+    let canonical = std::fs::canonicalize(given).map_err(missing)?;
+    let label = format!("{}/", given.display().to_string().trim_end_matches('/'));
+    let label = label.strip_prefix("./").unwrap_or(&label).to_owned();
+    let tree = if canonical.is_dir() {
+        let paths = all_paths(&canonical);
+        Tree::new(Storage::Disk(canonical), paths, label, limits)
+    } else if let Some(bytes) = read_archive(given, limits)? {
+        let about = |error| Error::from(error).about(given.display());
+        if archive::is_signed(&bytes, limits) {
+            let csar = Csar::verify(bytes, limits).map_err(about)?;
+            let source = Source::new(csar.release.unit.clone(), limits);
+            return Ok(vec![Source { csar: Some(csar), ..source }]);
+        }
+        let files = archive::unpack(&bytes, limits).map_err(about)?;
+        let paths = files.0.keys().cloned().collect();
+        Tree::new(Storage::Memory(files), paths, label, limits)
+    } else {
+        return single_file(given, limits).map(|source| vec![source]);
+    };
+    let sources = tree.packages(entry, purpose);
+    if sources.is_empty() && purpose == Purpose::Subjects {
+        let hint =
+            "a TOSCA file ends in .yaml, .yml or .tosca, and has a `tosca_definitions_version`";
+        return Err(Error::input(format!("`{}` holds no TOSCA file", given.display())).hint(hint));
+    }
+    Ok(sources)
+}
+
+fn all_paths(root: &Path) -> Vec<String> {
+    disk::walk(root, "").filter_map(Result::ok).map(|(path, _)| path).collect()
+}
+
+/// `None` if the file is no archive, and is not named like one.
+fn read_archive(file: &Path, limits: &Limits) -> Result<Option<Bytes>> {
+    let mut start = Vec::new();
+    let mut opened = std::fs::File::open(file).cannot("read", file)?;
+    opened.by_ref().take(512).read_to_end(&mut start).cannot("read", file)?;
+    if !archive::is_archive(&start) {
+        let is_named_so = ["csar", "zip", "tar", "gz", "tgz"]
+            .contains(&path::extension(&file.to_string_lossy()).as_str());
+        let damaged = || {
+            Error::input(format!(
+                "`{}` is not a zip, tar or tar.gz archive, or is damaged",
+                file.display()
+            ))
+        };
+        return if is_named_so { Err(damaged()) } else { Ok(None) };
+    }
+    limits
+        .check_archive(opened.metadata().cannot("read", file)?.len())
+        .map_err(|error| Error::from(error).about(file.display()))?;
+    opened.read_to_end(&mut start).cannot("read", file).map(|_| Some(start.into()))
+}
+
+/// A file that is the entry of the package around it stands for that package.
+fn single_file(given: &Path, limits: &Limits) -> Result<Source> {
+    const LEVELS: usize = 3;
+    let parent = given.parent().filter(|parent| !parent.as_os_str().is_empty());
+    let folder = std::fs::canonicalize(parent.unwrap_or(Path::new(".")))
+        .cannot("open the folder of", given)?;
+    let file = folder.join(given.file_name().unwrap_or_default());
+    let open = |levels_up: usize, root: &Path| {
+        let entry = disk::package_path(root, &file)
+            .ok_or_else(|| Error::usage(format!("`{}` is not named in UTF-8", given.display())))?;
+        let typed = given.to_string_lossy();
+        let label = typed.strip_suffix(&entry).map_or_else(
+            || {
+                format!(
+                    "{}/{}",
+                    parent.unwrap_or(Path::new(".")).display(),
+                    "../".repeat(levels_up)
+                )
+            },
+            str::to_owned,
+        );
+        let disk = Disk::new(root.to_owned(), Vec::new(), limits);
+        let paths = disk
+            .neighbours("")
+            .into_iter()
+            .chain(disk.neighbours(path::folder(meta::PATH)))
+            .collect();
+        Result::<_>::Ok((Tree::new(Storage::Disk(root.to_owned()), paths, label, limits), entry))
+    };
+    for (levels_up, root) in folder.ancestors().take(LEVELS).enumerate() {
+        let (mut tree, entry) = open(levels_up, root)?;
+        if tree.marks().get("").is_some_and(|mark| mark.entry.as_ref() == Some(&entry)) {
+            tree.paths = all_paths(root);
+            let mut packages = tree.packages(None, Purpose::Subjects);
+            if let Some(own) =
+                packages.iter().position(|source| source.folder.as_deref() == Some(root))
+            {
+                return Ok(packages.swap_remove(own));
+            }
+        } else if root.join(meta::PATH).exists() {
+            return Ok(tree.source("", &entry, Mark::default(), Scope::Named, Vec::new()));
+        }
+    }
+    let (tree, entry) = open(0, &folder)?;
+    let mark = tree.marks().remove("").filter(|mark| mark.entry.is_none()).unwrap_or_default();
+    Ok(tree.source("", &entry, mark, Scope::Named, Vec::new()))
+}

@@ -1,0 +1,249 @@
+//! The local packages of one command. Folders are searched only when an import needs it.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use package::{Limits, PackageName, Processor, Version, describe};
+use tosca::Unit;
+
+use super::{Purpose, Source, SourceId, Tier, discover};
+use crate::{Error, Reporter, Result};
+
+#[derive(Clone, Default)]
+pub struct SourceOptions {
+    /// What the command works on.
+    pub paths: Vec<PathBuf>,
+    /// Folders and archives that imports are looked for in.
+    pub include: Vec<PathBuf>,
+    /// As `include`, for the bundles that the user named.
+    pub bundles: Vec<PathBuf>,
+    /// A damaged CSAR in an included folder is an error, and not just a warning.
+    pub refuse_damaged: bool,
+    /// The entry file of each of `paths`.
+    pub entry: Option<String>,
+    pub name: Option<PackageName>,
+    /// With several packages, this is for those that give none.
+    pub version: Option<Version>,
+    pub limits: Limits,
+}
+
+struct Found {
+    sources: Vec<Source>,
+    /// Positions in `sources`.
+    by_name: OnceLock<HashMap<String, Vec<usize>>>,
+}
+
+pub struct Sources {
+    pub limits: Limits,
+    pub(crate) reporter: Arc<dyn Reporter>,
+    options: SourceOptions,
+    subjects: Found,
+    /// One for each tier after the subjects.
+    searched: [OnceLock<Result<Found>>; 3],
+}
+
+impl Found {
+    fn new(mut sources: Vec<Source>, tier: Tier) -> Self {
+        for (position, source) in sources.iter_mut().enumerate() {
+            source.id = SourceId { tier, position };
+        }
+        Self { sources, by_name: OnceLock::new() }
+    }
+
+    fn versions(&self, name: &str) -> impl DoubleEndedIterator<Item = &Source> {
+        let by_name = self.by_name.get_or_init(|| {
+            let mut by_name: HashMap<String, Vec<usize>> = HashMap::new();
+            for (position, source) in self.sources.iter().enumerate() {
+                if let Some(name) = source.name() {
+                    by_name.entry(name.to_owned()).or_default().push(position);
+                }
+            }
+            by_name
+        });
+        by_name.get(name).into_iter().flatten().map(|position| &self.sources[*position])
+    }
+}
+
+fn entry_file(source: &Source) -> Option<PathBuf> {
+    Some(source.folder.as_ref()?.join(&source.unit.entry))
+}
+
+impl Sources {
+    pub fn open(options: SourceOptions, reporter: Arc<dyn Reporter>) -> Result<Self> {
+        let (limits, mut subjects) = (options.limits, Vec::new());
+        for path in &options.paths {
+            subjects.extend(discover(path, options.entry.as_deref(), Purpose::Subjects, &limits)?);
+        }
+        let mut seen = HashSet::new();
+        subjects.retain(|source| entry_file(source).is_none_or(|file| seen.insert(file)));
+        let count = subjects.len();
+        if options.name.is_some() && count > 1 {
+            let message = format!("`--name` names one package, and {count} were found");
+            return Err(ambiguous(Error::usage(message), &subjects));
+        }
+        for source in &mut subjects {
+            source.settings.name = options.name.clone().or(source.settings.name.take());
+            if options.version.is_some() && (count == 1 || source.version().is_none()) {
+                source.settings.version = options.version.clone();
+            }
+        }
+        if let [only] = &subjects[..] {
+            only.check_settings()?;
+        }
+        if let Some(missing) = options.include.iter().find(|folder| !folder.exists()) {
+            let message = format!("`-I {}`: there is no such folder", missing.display());
+            return Err(Error::usage(message));
+        }
+        let subjects = Found::new(subjects, Tier::Subjects);
+        Ok(Self { limits, reporter, options, subjects, searched: Default::default() })
+    }
+
+    /// The packages at the paths given.
+    pub fn subjects(&self) -> &[Source] {
+        &self.subjects.sources
+    }
+
+    /// The one package that a command takes.
+    pub fn only_subject(&self) -> Result<&Source> {
+        let marked: Vec<&Source> = self.subjects().iter().filter(|each| !each.is_loose).collect();
+        match (self.subjects(), &marked[..]) {
+            ([only], _) | (_, &[only]) => only.check_settings().map(|()| only),
+            (all, _) => {
+                let message = format!("this takes one package, and {} were found", all.len());
+                Err(ambiguous(Error::input(message), all))
+            }
+        }
+    }
+
+    /// The subjects that can be releases. Among several, templates and stray files are passed over.
+    pub fn packages(&self) -> Result<Vec<&Source>> {
+        let packages: Vec<&Source> = self.subjects().iter().filter(|it| it.is_package()).collect();
+        if packages.is_empty() { Ok(vec![self.only_subject()?]) } else { Ok(packages) }
+    }
+
+    /// The packages that only `-I` and `--bundle` bring in.
+    pub fn included(&self) -> Result<impl Iterator<Item = &Source>> {
+        Ok(self.tier(Tier::Included)?.sources.iter().chain(&self.tier(Tier::Named)?.sources))
+    }
+
+    /// The hand-written and built bundles among the subjects and included packages, each with its
+    /// processor. That is `None` for one whose entry file is too damaged to say.
+    pub(crate) fn bundles(&self) -> Result<Vec<(&Source, Option<Processor>)>> {
+        let processor = |source: &Source| {
+            // Only a file that mentions the key can be a bundle, which spares parsing the others.
+            let bytes = source.unit.read(&source.unit.entry).ok()?;
+            let mentions_key = tosca::yaml::decode(&bytes).0.contains(tosca::keys::PROCESSOR);
+            let entry = mentions_key.then(|| source.entry())??;
+            let is_bundle = entry.bindings.is_some() || !entry.is_readable;
+            is_bundle.then(|| describe::declared_processor(&entry).ok().flatten())
+        };
+        let all = self.subjects().iter().chain(self.included()?);
+        Ok(all.filter_map(|source| Some((source, processor(source)?))).collect())
+    }
+
+    /// Whether anything local may have implementations for `processor`.
+    pub fn may_implement(&self, processor: &Processor) -> Result<bool> {
+        let declares = |source: &Source| {
+            let declared =
+                source.entry().and_then(|entry| describe::declared_processor(&entry).ok()?);
+            declared.as_ref().or(source.settings.processor.as_ref()) == Some(processor)
+        };
+        let is_own_profile = |source: &Source| source.csar.is_none() && source.name().is_some();
+        let mut all = self.subjects().iter().chain(self.included()?);
+        Ok(self.subjects().iter().any(is_own_profile) || all.any(declares))
+    }
+
+    /// The profile that `NAME:VERSION` means, or the latest that `NAME` does.
+    pub(crate) fn find(&self, import: &str) -> Result<Option<&Source>> {
+        let (name, version) =
+            import.split_once(':').map_or((import, None), |(name, version)| (name, Some(version)));
+        let rank = |source: &&Source| {
+            source.version()?.parse::<Version>().ok().map(|own| (!own.is_prerelease(), own))
+        };
+        for tier in Tier::IN_ORDER {
+            // `max_by_key` takes the last of equals, and the first folder must win.
+            let versions = self.tier(tier)?.versions(name).rev();
+            let found = versions.filter(|own| version.is_none() || own.version() == version);
+            if let Some(source) = found.max_by_key(rank) {
+                return Ok(Some(source));
+            }
+        }
+        Ok(None)
+    }
+
+    pub(crate) fn get(&self, id: SourceId) -> Option<&Source> {
+        self.tier(id.tier).ok()?.sources.get(id.position)
+    }
+
+    /// The folder of the package that has the files of `unit`.
+    pub(crate) fn folder_of(&self, unit: &Unit) -> Option<&Path> {
+        self.known().find(|source| Arc::ptr_eq(&source.unit.files, &unit.files))?.folder.as_deref()
+    }
+
+    pub(crate) fn suggestion(&self, import: &str) -> Option<String> {
+        let full_name = |source: &Source| {
+            let name = source.name()?;
+            Some(source.version().map_or(name.to_owned(), |version| format!("{name}:{version}")))
+        };
+        let known: Vec<String> = self.known().filter_map(full_name).collect();
+        let other_version =
+            known.iter().find(|name| name.split(':').next() == import.split(':').next());
+        let near = tosca::closest(import, known.iter().map(String::as_str))
+            .or(other_version.map(String::as_str))?;
+        Some(format!("did you mean `{near}`?"))
+    }
+
+    /// The packages that have been found so far.
+    fn known(&self) -> impl Iterator<Item = &Source> {
+        let searched = self.searched.iter().filter_map(|tier| tier.get()?.as_ref().ok());
+        std::iter::once(&self.subjects).chain(searched).flat_map(|found| &found.sources)
+    }
+
+    fn tier(&self, tier: Tier) -> Result<&Found> {
+        let [included, named, nearby] = &self.searched;
+        let found = match tier {
+            Tier::Subjects => return Ok(&self.subjects),
+            Tier::Included => included,
+            Tier::Named => named,
+            Tier::Nearby => nearby,
+        };
+        found.get_or_init(|| self.search(tier)).as_ref().map_err(Clone::clone)
+    }
+
+    fn search(&self, tier: Tier) -> Result<Found> {
+        let SourceOptions { paths, include, bundles, .. } = &self.options;
+        let (paths, purpose): (Vec<&PathBuf>, _) = match tier {
+            Tier::Included => (include.iter().collect(), Purpose::Imports),
+            Tier::Named => (bundles.iter().collect(), Purpose::Imports),
+            Tier::Subjects | Tier::Nearby => {
+                let all = paths.iter().chain(include).chain(bundles);
+                let folders = all.filter(|path| !tosca::path::is_yaml(&path.to_string_lossy()));
+                (folders.collect(), Purpose::Everything)
+            }
+        };
+        let mut sources = Vec::new();
+        for path in paths {
+            sources.extend(discover(path, None, purpose, &self.limits)?);
+        }
+        // A subject that `-I` covers too must stay one package.
+        let subjects: HashSet<PathBuf> = self.subjects().iter().filter_map(entry_file).collect();
+        sources.retain(|source| entry_file(source).is_none_or(|file| !subjects.contains(&file)));
+        // No import can reach a faulty package that has no name, so its fault is told here.
+        for source in sources.iter().filter(|_| purpose == Purpose::Imports) {
+            match source.check_settings() {
+                Err(error) if self.options.refuse_damaged && source.folder.is_none() => {
+                    return Err(error.hint("replace it, or take it out of that folder"));
+                }
+                Err(error) if source.name().is_none() => self.reporter.warning(&error.message),
+                _ => {}
+            }
+        }
+        Ok(Found::new(sources, tier))
+    }
+}
+
+fn ambiguous(error: Error, sources: &[Source]) -> Error {
+    let labels = sources.iter().take(20).map(Source::label);
+    error.details(labels).hint("name one of these files, or pass `--entry FILE`")
+}

@@ -1,0 +1,270 @@
+//! Divides the files of a folder or archive among the packages that it holds.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use package::Limits;
+use package::meta::{self, Meta};
+use tosca::gather::Scope;
+use tosca::{Files, MemoryFiles, Origin, Unit, path};
+
+use super::disk::Disk;
+use super::parts::{Candidate, without_parts};
+use super::unpacked::Unpacked;
+use super::{Purpose, Settings, Source, declared_profile, discover};
+use crate::{Error, Result, home};
+
+const SETTINGS: &str = "toscapkg.toml";
+
+pub enum Storage {
+    Disk(PathBuf),
+    Memory(MemoryFiles),
+}
+
+/// What a `TOSCA.meta` or `toscapkg.toml` says of its folder.
+#[derive(Clone, Default)]
+pub struct Mark {
+    pub entry: Option<String>,
+    others: Vec<String>,
+    settings: Settings,
+    /// Why one of those files could not be read.
+    fault: Option<Error>,
+}
+
+pub struct Tree<'l> {
+    storage: Storage,
+    pub paths: Vec<String>,
+    /// The whole tree as one unit, for a first look at its files.
+    survey: Unit,
+    limits: &'l Limits,
+}
+
+fn is_within(path: &str, folder: &str) -> bool {
+    folder.is_empty() || path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
+}
+
+fn inside<'p>(path: &'p str, folder: &str) -> &'p str {
+    path[folder.len()..].trim_start_matches('/')
+}
+
+/// The reverse of [`inside`]. A `..` stays, so that a path which leaves the folder is still seen to.
+fn under(folder: &str, path: &str) -> String {
+    if folder.is_empty() { path.to_owned() } else { format!("{folder}/{path}") }
+}
+
+impl Storage {
+    fn open(&self, folder: &str, nested: Vec<String>, limits: &Limits) -> Arc<dyn Files> {
+        match self {
+            Self::Disk(root) => {
+                Arc::new(Disk::new(root.join(folder).components().collect(), nested, limits))
+            }
+            Self::Memory(files) => {
+                let own = path::below(&files.0, folder)
+                    .map(|(path, blob)| (inside(path, folder).to_owned(), blob.clone()));
+                let own =
+                    own.filter(|(path, _)| !nested.iter().any(|other| is_within(path, other)));
+                Arc::new(Unpacked::new(MemoryFiles(own.collect())))
+            }
+        }
+    }
+}
+
+impl<'l> Tree<'l> {
+    pub fn new(storage: Storage, paths: Vec<String>, label: String, limits: &'l Limits) -> Self {
+        let survey = Unit::new(Origin::Sources, label, "", storage.open("", Vec::new(), limits));
+        Self { storage, paths, survey, limits }
+    }
+
+    /// By folder.
+    pub fn marks(&self) -> BTreeMap<String, Mark> {
+        let mut marks: BTreeMap<String, Mark> = BTreeMap::new();
+        for file in &self.paths {
+            let (name, mut folder) = (path::file_name(file), path::folder(file));
+            if !name.eq_ignore_ascii_case(SETTINGS) && !meta::is_meta(name) {
+                continue;
+            }
+            if meta::is_meta(&format!("{}/{name}", path::file_name(folder))) {
+                folder = path::folder(folder);
+            }
+            let mark = marks.entry(folder.to_owned()).or_default();
+            if let Err(fault) = self.read_mark(file, mark) {
+                mark.fault = Some(fault);
+            }
+        }
+        marks
+    }
+
+    fn read_mark(&self, file: &str, mark: &mut Mark) -> Result {
+        let shown = format!("{}{file}", self.survey.label);
+        let bytes = (self.survey.files.read(file))
+            .map_err(|error| Error::environment(format!("cannot read `{shown}`: {error}")))?;
+        if !meta::is_meta(path::file_name(file)) {
+            mark.settings = home::parse_toml(&bytes).map_err(|error| error.about(&shown))?;
+            let entry = mark.settings.entry.as_deref().map(|entry| path::join("", entry));
+            mark.entry = entry.or(mark.entry.take());
+            return Ok(());
+        }
+        let meta = Meta::parse(&bytes);
+        if mark.settings.entry.is_none() && mark.entry.is_some() && meta.entry != mark.entry {
+            let message = format!("`{shown}` and a second TOSCA.meta name different entries");
+            return Err(Error::input(message).hint("remove one of them"));
+        }
+        (mark.entry, mark.others) = (mark.entry.take().or(meta.entry), meta.others);
+        Ok(())
+    }
+
+    pub fn packages(&self, entry: Option<&str>, purpose: Purpose) -> Vec<Source> {
+        let mut marks = self.marks();
+        if let Some(entry) = entry {
+            marks.entry(String::new()).or_default().entry = Some(path::join("", entry));
+        }
+        let mut candidates: Vec<Candidate> = marks
+            .iter()
+            .filter_map(|(folder, mark)| Some((folder, under(folder, mark.entry.as_ref()?))))
+            .map(|(folder, entry)| Candidate { folder: folder.clone(), entry, is_loose: false })
+            .collect();
+        let unmarked = self.unmarked(&marks, &candidates, purpose);
+        candidates.extend(unmarked);
+        if purpose == Purpose::Subjects && candidates.len() > 1 {
+            candidates = without_parts(candidates, &self.survey, &self.limits.language);
+        }
+        let mut folders: BTreeMap<String, usize> = BTreeMap::new();
+        candidates
+            .iter()
+            .filter(|each| !each.is_loose)
+            .for_each(|each| *folders.entry(each.folder.clone()).or_default() += 1);
+        let is_alone = candidates.len() == 1;
+        let mut sources: Vec<Source> = Vec::new();
+        let mut untold: BTreeMap<&str, &Error> = marks
+            .iter()
+            .filter_map(|(folder, mark)| Some((&**folder, mark.fault.as_ref()?)))
+            .collect();
+        for Candidate { folder, entry, is_loose } in candidates {
+            // Settings that cannot be read might have been meant for any entry below them.
+            let nearest = path::folders_above(&entry).find_map(|above| marks.get_key_value(above));
+            let fault = nearest.and_then(|(above, mark)| {
+                untold.remove(&**above);
+                mark.fault.clone()
+            });
+            let mark = marks.get(&folder).filter(|mark| {
+                mark.entry.as_ref().is_none_or(|own| own == inside(&entry, &folder))
+            });
+            let owns_folder = mark.is_some_and(|mark| mark.entry.is_some())
+                || is_alone
+                || (!is_loose && folders.get(&folder) == Some(&1));
+            let nested = path::below(&folders, &folder)
+                .map(|(other, _)| inside(other, &folder).to_owned())
+                .filter(|other| !other.is_empty());
+            let scope = if owns_folder { Scope::Folder } else { Scope::Named };
+            let source = self.source(
+                &folder,
+                &entry,
+                mark.cloned().unwrap_or_default(),
+                scope,
+                nested.collect(),
+            );
+            let is_loose = is_loose && source.settings.name.is_none();
+            sources.push(Source { is_loose, fault, ..source });
+        }
+        // Beside sources, CSARs are old output. Alone, they are what is published.
+        if sources.is_empty() || purpose != Purpose::Subjects {
+            sources.extend(self.archives(purpose));
+        }
+        for (folder, fault) in untold {
+            let source = self.source(folder, folder, Mark::default(), Scope::Named, Vec::new());
+            sources.push(Source { fault: Some(fault.clone()), ..source });
+        }
+        sources
+    }
+
+    /// The packages in the tree's CSARs. A damaged CSAR is one package, which has only its fault.
+    fn archives(&self, purpose: Purpose) -> Vec<Source> {
+        let Storage::Disk(root) = &self.storage else { return Vec::new() };
+        let open = |file: &String| {
+            discover(&root.join(file), None, purpose, self.limits).unwrap_or_else(|fault| {
+                let files = Arc::new(MemoryFiles::default());
+                let unit = Unit::new(Origin::Sources, &self.survey.label, file, files);
+                vec![Source { fault: Some(fault), ..Source::new(Arc::new(unit), self.limits) }]
+            })
+        };
+        self.paths.iter().filter(|file| path::extension(file) == "csar").flat_map(open).collect()
+    }
+
+    /// The TOSCA files that no `TOSCA.meta` accounts for.
+    fn unmarked(
+        &self,
+        marks: &BTreeMap<String, Mark>,
+        marked: &[Candidate],
+        purpose: Purpose,
+    ) -> Vec<Candidate> {
+        let entries: BTreeSet<&str> = marked.iter().map(|each| each.entry.as_str()).collect();
+        let files = self
+            .paths
+            .iter()
+            .filter(|file| path::is_yaml(file) && !entries.contains(file.as_str()));
+        let candidate = |file: &String| {
+            let mark = path::folders_above(file).find_map(|folder| marks.get_key_value(folder));
+            if mark.is_some_and(|(_, mark)| mark.entry.is_some()) && purpose != Purpose::Everything
+            {
+                return None;
+            }
+            let is_profile = declared_profile(&self.survey, file, &self.limits.language).is_some();
+            let is_configured = mark
+                .is_some_and(|(folder, mark)| folder == path::folder(file) && mark.entry.is_none());
+            let is_tosca = || {
+                self.survey.files.read(file).is_ok_and(|bytes| {
+                    tosca::yaml::decode(&bytes).0.contains("tosca_definitions_version")
+                })
+            };
+            (is_profile || ((purpose == Purpose::Subjects || is_configured) && is_tosca())).then(
+                || Candidate {
+                    folder: path::folder(file).to_owned(),
+                    entry: file.clone(),
+                    is_loose: !is_profile,
+                },
+            )
+        };
+        let found: Vec<Candidate> = files.filter_map(candidate).collect();
+        // Which file of a library is its entry shows only in the imports.
+        let (loose, profiles): (Vec<_>, Vec<_>) =
+            found.into_iter().partition(|each| each.is_loose && purpose != Purpose::Subjects);
+        profiles
+            .into_iter()
+            .chain(without_parts(loose, &self.survey, &self.limits.language))
+            .collect()
+    }
+
+    pub fn source(
+        &self,
+        folder: &str,
+        entry: &str,
+        mark: Mark,
+        scope: Scope,
+        nested: Vec<String>,
+    ) -> Source {
+        let label = format!("{}{}", self.survey.label, under(folder, ""));
+        let unit = Unit::new(
+            Origin::Sources,
+            label,
+            entry.strip_prefix(folder).unwrap_or(entry).trim_start_matches('/'),
+            self.storage.open(folder, nested, self.limits),
+        );
+        for (path, document) in self.survey.parsed_within(folder) {
+            unit.remember(inside(&path, folder), document);
+        }
+        let folder = match &self.storage {
+            Storage::Disk(root) => Some(root.join(folder).components().collect()),
+            Storage::Memory(_) => None,
+        };
+        let Mark { settings, others, fault, .. } = mark;
+        Source {
+            scope,
+            settings,
+            folder,
+            others,
+            fault,
+            ..Source::new(Arc::new(unit), self.limits)
+        }
+    }
+}
