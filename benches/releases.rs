@@ -3,11 +3,12 @@
 use std::sync::{Arc, LazyLock};
 
 use bytes::Bytes;
-use package::build::{BuildOptions, Dependencies, Resolver, build};
+use package::build::{BuildOptions, Dependencies, build};
 use package::keys::SigningKey;
 use package::{Csar, Limits, Processor, ReleaseId};
 use tosca::gather::Scope;
-use tosca::{MemoryFiles, Origin, Unavailable, Unit};
+use tosca::program::NoImports;
+use tosca::{MemoryFiles, Origin, Resolver, Unavailable, Unit};
 use workspace::{Error, Result};
 
 use crate::support::registry::ADMIN_TOKEN;
@@ -18,9 +19,9 @@ pub const UPLOADS: usize = 4;
 
 struct Standalone;
 
-impl Resolver<Error> for Standalone {
-    fn profiles(&self, names: &[&str]) -> Result<Vec<Result<Arc<Unit>, Unavailable>>> {
-        Err(Error::input(format!("it imports {names:?}")))
+impl Resolver for Standalone {
+    fn profiles(&self, names: &[&str]) -> Vec<Result<Arc<Unit>, Unavailable>> {
+        NoImports.profiles(names)
     }
 }
 

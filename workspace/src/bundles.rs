@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use package::api::BoundElsewhere;
-use package::build::{load_options, try_load};
+use package::build::load_options;
 use package::{Processor, Release, ReleaseId, Summary};
+use tosca::Program;
 
 use crate::imports::{Halt, Imports};
 use crate::{Error, Mode, Result, Source, Workspace};
@@ -120,7 +121,7 @@ impl<'w> Imports<'w, '_> {
 
     fn summary(&self, bundle: &Release) -> Result<Summary, Halt<'w>> {
         let options = load_options(None, &self.workspace.sources.limits);
-        Ok(Summary::new(bundle, &try_load(&bundle.unit, &[], self, &options)?))
+        Ok(Summary::new(bundle, &Program::try_load(&bundle.unit, &[], self, &options)?))
     }
 
     /// What the registry cannot know: the operations that other local bundles bind, and those that a displaced one did.

@@ -3,12 +3,12 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use package::build::{Dependencies, Resolver};
+use package::build::Dependencies;
 use package::{Processor, Query, Refusal, ReleaseId, VersionQuery};
+use tosca::program::{Located, TryResolver};
 use tosca::{Origin, Report, Unavailable, Unit};
 use url::Url;
 
-use crate::remote::Located;
 use crate::sources::SourceId;
 use crate::{Error, Mode, Result, Source, Status, Workspace};
 
@@ -100,8 +100,8 @@ fn importable(name: &str) -> Option<Query> {
     name.parse().ok().filter(|query: &Query| !matches!(query.version, VersionQuery::Range(_)))
 }
 
-impl<'w> Resolver<Halt<'w>> for Imports<'w, '_> {
-    fn profiles(&self, names: &[&str]) -> Result<Vec<Imported>, Halt<'w>> {
+impl<'w> TryResolver<Halt<'w>> for Imports<'w, '_> {
+    fn try_profiles(&self, names: &[&str]) -> Result<Vec<Imported>, Halt<'w>> {
         let workspace = self.workspace;
         let local: Vec<Option<&Source>> =
             names.iter().map(|name| workspace.sources.find(name)).collect::<Result<_>>()?;
@@ -133,11 +133,7 @@ impl<'w> Resolver<Halt<'w>> for Imports<'w, '_> {
 
     fn remote(&self, url: &Url, root: &Arc<Unit>) -> Result<Located, Halt<'w>> {
         if matches!(root.origin, Origin::Release { .. }) {
-            let reason = format!("`{url}` is outside the package");
-            return Ok(Err(Unavailable::new(
-                reason,
-                "`toscapkg build` embeds files imported by URL",
-            )));
+            return Ok(Err(Unavailable::outside_package(url)));
         }
         let folder = self.workspace.sources.folder_of(root);
         Ok(self.workspace.remotes.locate(url, folder.map(|folder| (root, folder)))?)

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use package::api::BoundElsewhere;
-use package::build::{load_options, try_load};
+use package::build::load_options;
 use package::lock::{LockedClosure, LockedPackage};
 use package::{Release, ReleaseId, VersionQuery};
 use tosca::{Program, Unit};
@@ -40,7 +40,7 @@ impl Workspace {
                 let selection = imports.choose_bundles(&contracts, &linking.processor)?;
                 let units: Vec<_> =
                     selection.chosen.iter().map(|it| it.bundle.unit.clone()).collect();
-                Ok((try_load(root, &units, imports, &options)?, selection))
+                Ok((Program::try_load(root, &units, imports, &options)?, selection))
             })?;
         }
         let locked = self.describe(&program, &selection)?;

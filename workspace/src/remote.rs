@@ -9,7 +9,7 @@ use package::{Digest, Limits};
 use reqwest::header;
 use tosca::bind::{Bindings, Locations};
 use tosca::model::ImportTarget;
-use tosca::program::NoImports;
+use tosca::program::{Located, NoImports};
 use tosca::{FileError, FileId, Files, Listed, Origin, Program, Unavailable, Unit, path};
 use url::Url;
 
@@ -19,9 +19,6 @@ use crate::{Error, Options, Result, lock};
 
 const USE_MAP: &str = "pass `--map URL_PREFIX=DIR` to read it from a folder";
 const MOST_REDIRECTS: usize = 10;
-
-/// A unit and a path in it, or why this one import cannot be had.
-pub type Located = Result<(Arc<Unit>, String), Unavailable>;
 
 pub struct Remotes {
     fetcher: Arc<Fetcher>,

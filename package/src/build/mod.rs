@@ -1,15 +1,14 @@
 //! From sources to releases: check, gather, split if mixed, and write each manifest.
 
-mod fallible;
 pub mod packable;
 mod readme;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-pub use fallible::{Resolver, try_load};
 use tosca::bind::{Bindings, Locations};
 use tosca::gather::{Scope, Snapshot, gather};
+use tosca::program::TryResolver;
 use tosca::split::{self, Names};
 use tosca::{LoadOptions, Origin, Program, Report, Unavailable, Unit};
 
@@ -21,7 +20,7 @@ use crate::{
 };
 
 /// A resolver that answers with releases, and knows their bundles.
-pub trait Dependencies<E>: Resolver<E> {
+pub trait Dependencies<E>: TryResolver<E> {
     fn bundles(&self, contracts: &[ReleaseId], processor: &Processor) -> Result<Vec<Arc<Unit>>, E>;
 }
 
@@ -55,7 +54,7 @@ pub fn load<E>(
     limits: &Limits,
 ) -> Result<Program, E> {
     let options = load_options(processor, limits);
-    let program = try_load(unit, &[], dependencies, &options)?;
+    let program = Program::try_load(unit, &[], dependencies, &options)?;
     let declared = describe::declared_processor(program.document(program.root())).ok().flatten();
     let Some(processor) =
         declared.as_ref().or(processor).filter(|processor| !processor.is_portable())
@@ -81,7 +80,7 @@ pub fn load<E>(
     bundles.retain(|bundle| {
         ReleaseId::of_unit(bundle).is_none_or(|id| Some(&*id.name) != own_name.split(':').next())
     });
-    try_load(unit, &bundles, dependencies, &options)
+    Program::try_load(unit, &bundles, dependencies, &options)
 }
 
 pub fn load_options(processor: Option<&Processor>, limits: &Limits) -> LoadOptions {
@@ -245,7 +244,8 @@ fn split_releases<E: From<Report> + From<Refusal>>(
         contract: Arc::new(contract.unit.with_documents(halves.stand_ins)),
         others: dependencies,
     };
-    let bundle_program = try_load(&unit, &others, &resolver, &load_options(None, &options.limits))?;
+    let bundle_program =
+        Program::try_load(&unit, &others, &resolver, &load_options(None, &options.limits))?;
     let report = describe::check(&bundle_program);
     if report.has_errors() {
         return Err(report.into());
@@ -324,15 +324,15 @@ struct WithContract<'a, E> {
     others: &'a dyn Dependencies<E>,
 }
 
-impl<E> Resolver<E> for WithContract<'_, E> {
-    fn profiles(&self, names: &[&str]) -> Result<Vec<Result<Arc<Unit>, Unavailable>>, E> {
+impl<E> TryResolver<E> for WithContract<'_, E> {
+    fn try_profiles(&self, names: &[&str]) -> Result<Vec<Result<Arc<Unit>, Unavailable>>, E> {
         let own = self.id.to_string();
         let mut units = Vec::new();
         for name in names {
             if *name == own {
                 units.push(Ok(self.contract.clone()));
             } else {
-                units.extend(self.others.profiles(&[name])?);
+                units.extend(self.others.try_profiles(&[name])?);
             }
         }
         Ok(units)

@@ -1,10 +1,12 @@
 //! Follows imports breadth first, so that files parse in parallel and profiles are asked for together.
 
+use std::convert::Infallible;
 use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 use url::Url;
 
+use super::resolver::{Located, Resolver, TryResolver, Unavailable};
 use super::{File, FileId, Imported, Program, UnitId, normative};
 use crate::model::{Import, ImportTarget, Name};
 use crate::weight::Scale;
@@ -12,48 +14,6 @@ use crate::yaml::Span;
 use crate::{
     Code, Document, Fault, FileError, Kind, Limits, Origin, Unit, builtin, closest, keys, path,
 };
-
-/// Why an import cannot be had.
-#[derive(Clone, Debug)]
-pub struct Unavailable {
-    pub reason: String,
-    pub help: Option<String>,
-}
-
-impl Unavailable {
-    pub fn new(reason: impl Into<String>, help: impl Into<String>) -> Self {
-        Self { reason: reason.into(), help: Some(help.into()) }
-    }
-}
-
-/// Finds what lies outside a unit. It must give the same `Arc` each time it means the same unit.
-pub trait Resolver {
-    /// One answer for each of `names`, which are `NAME:VERSION` or `NAME`.
-    fn profiles(&self, names: &[&str]) -> Vec<Result<Arc<Unit>, Unavailable>>;
-
-    /// Says that the profile `name` will be asked for. Work on it now can overlap the parsing of other files.
-    fn prepare(&self, _name: &str) {}
-
-    /// The unit and path at which `url` is found. `root` is the unit that is being loaded.
-    fn remote(&self, url: &Url, _root: &Arc<Unit>) -> Result<(Arc<Unit>, String), Unavailable> {
-        Err(Unavailable::new(
-            format!("`{url}` is outside the package"),
-            "`toscapkg build` embeds files imported by URL",
-        ))
-    }
-}
-
-/// Finds nothing.
-pub struct NoImports;
-
-impl Resolver for NoImports {
-    fn profiles(&self, names: &[&str]) -> Vec<Result<Arc<Unit>, Unavailable>> {
-        names
-            .iter()
-            .map(|name| Err(Unavailable { reason: format!("no profile `{name}`"), help: None }))
-            .collect()
-    }
-}
 
 #[derive(Clone, Debug, Default)]
 pub struct LoadOptions {
@@ -70,6 +30,17 @@ impl Program {
         resolver: &dyn Resolver,
         options: &LoadOptions,
     ) -> Self {
+        let Ok(program) = Self::try_load::<Infallible>(root, further, &resolver, options);
+        program
+    }
+
+    /// As [`load`](Self::load), but it stops at the resolver's first error.
+    pub fn try_load<E>(
+        root: &Arc<Unit>,
+        further: &[Arc<Unit>],
+        resolver: &dyn TryResolver<E>,
+        options: &LoadOptions,
+    ) -> Result<Self, E> {
         let program = Program {
             units: Vec::new(),
             entries: Vec::new(),
@@ -95,14 +66,14 @@ impl Program {
             loader.add_root(unit, &unit.entry);
         }
         root.others.iter().for_each(|other| loader.add_root(root, other));
-        loader.follow_imports();
+        loader.follow_imports()?;
         if loader.program.files.iter().any(|file| !file.document.dialect.is_v2()) {
             loader.add_file(normative::unit(), &normative::unit().entry, None).ok();
         }
         let mut program = Program { weight: loader.scale.weight(), ..loader.program };
         program.names = super::names::Names::new(&program);
         program.relate_types();
-        program
+        Ok(program)
     }
 }
 
@@ -113,11 +84,15 @@ struct Edge {
     position: usize,
 }
 
-type Target = Result<(Arc<Unit>, String), Unavailable>;
+/// Where an import of a file leads.
+enum Destination {
+    File(Arc<Unit>, String),
+    Url(Url),
+}
 
-struct Loader<'a> {
+struct Loader<'a, E> {
     program: Program,
-    resolver: &'a dyn Resolver,
+    resolver: &'a dyn TryResolver<E>,
     options: &'a LoadOptions,
     unit_ids: FxHashMap<*const Unit, UnitId>,
     file_ids: FxHashMap<(UnitId, String), FileId>,
@@ -126,7 +101,7 @@ struct Loader<'a> {
     scale: Scale,
 }
 
-impl Loader<'_> {
+impl<E> Loader<'_, E> {
     fn add_root(&mut self, unit: &Arc<Unit>, path: &str) {
         let file = if path::leaves_package(path) {
             Err(FileError::Unreadable("it is outside the package that names it".to_owned()))
@@ -152,12 +127,12 @@ impl Loader<'_> {
         self.program.roots.push(file);
     }
 
-    fn follow_imports(&mut self) {
+    fn follow_imports(&mut self) -> Result<(), E> {
         let mut by_name: Vec<(Edge, String)> = Vec::new();
         while (self.followed < self.program.files.len() || !by_name.is_empty())
             && !self.scale.is_over()
         {
-            let mut found: Vec<(Edge, Target)> = Vec::new();
+            let mut found: Vec<(Edge, Located)> = Vec::new();
             for file in (std::mem::replace(&mut self.followed, self.program.files.len())
                 ..self.followed)
                 .map(FileId)
@@ -175,17 +150,18 @@ impl Loader<'_> {
                             by_name.push((edge, self.pinned(file, name)))
                         }
                         ImportTarget::File { location, repository } => {
-                            found.push((edge, self.locate(file, location, repository.as_ref())));
+                            found.push((edge, self.locate(file, location, repository.as_ref())?));
                         }
                     }
                 }
             }
             // Profiles wait until no file is left, so that one request finds them all.
             if found.is_empty() {
-                found = self.find_profiles(std::mem::take(&mut by_name));
+                found = self.find_profiles(std::mem::take(&mut by_name))?;
             }
             self.add_imports(found);
         }
+        Ok(())
     }
 
     fn is_provided(&self, unit: UnitId, document: &Document, name: &str) -> bool {
@@ -207,23 +183,41 @@ impl Loader<'_> {
             .map_or_else(|| name.to_owned(), |version| format!("{name}:{version}"))
     }
 
-    fn find_profiles(&self, wanted: Vec<(Edge, String)>) -> Vec<(Edge, Target)> {
+    fn find_profiles(&self, wanted: Vec<(Edge, String)>) -> Result<Vec<(Edge, Located)>, E> {
         let mut names: Vec<&str> = wanted.iter().map(|(_, name)| name.as_str()).collect();
         names.sort_unstable();
         names.dedup();
         if names.is_empty() {
-            return Vec::new();
+            return Ok(Vec::new());
         }
         let units: FxHashMap<&str, _> =
-            names.iter().copied().zip(self.resolver.profiles(&names)).collect();
+            names.iter().copied().zip(self.resolver.try_profiles(&names)?).collect();
         let entry = |unit: Arc<Unit>| (unit.clone(), unit.entry.clone());
-        wanted
+        Ok(wanted
             .iter()
             .filter_map(|(edge, name)| Some((*edge, units.get(name.as_str())?.clone().map(entry))))
-            .collect()
+            .collect())
     }
 
-    fn locate(&self, file: FileId, location: &str, repository: Option<&Name>) -> Target {
+    fn locate(
+        &self,
+        file: FileId,
+        location: &str,
+        repository: Option<&Name>,
+    ) -> Result<Located, E> {
+        match self.destination(file, location, repository) {
+            Ok(Destination::Url(url)) => self.resolver.remote(&url, self.program.unit(UnitId(0))),
+            Ok(Destination::File(unit, path)) => Ok(Ok((unit, path))),
+            Err(unavailable) => Ok(Err(unavailable)),
+        }
+    }
+
+    fn destination(
+        &self,
+        file: FileId,
+        location: &str,
+        repository: Option<&Name>,
+    ) -> Result<Destination, Unavailable> {
         let (unit, from) = (self.program.unit_of(file), &self.program.file(file).path);
         let (written, location) = (location, without_file_scheme(location));
         let url = match (repository, &unit.origin) {
@@ -257,7 +251,7 @@ impl Loader<'_> {
                         .files
                         .locate(path.trim_start_matches("../"))
                         .filter(|_| written != location)?;
-                    Some((unit.clone(), path))
+                    Some(Destination::File(unit.clone(), path))
                 };
                 return locate_within(unit, from, location).or_else(|error| clamped().ok_or(error));
             }
@@ -272,7 +266,7 @@ impl Loader<'_> {
                 "a downloaded file cannot read this machine's files",
             ));
         }
-        self.resolver.remote(&url, self.program.unit(UnitId(0)))
+        Ok(Destination::Url(url))
     }
 
     /// Names are not resolved yet, so this looks in the file and in those loaded before it.
@@ -292,7 +286,7 @@ impl Loader<'_> {
             })
     }
 
-    fn add_imports(&mut self, found: Vec<(Edge, Target)>) {
+    fn add_imports(&mut self, found: Vec<(Edge, Located)>) {
         let mut unparsed: Vec<&(Arc<Unit>, String)> = found
             .iter()
             .filter_map(|(_, target)| target.as_ref().ok())
@@ -443,9 +437,9 @@ fn without_file_scheme(location: &str) -> &str {
     location.strip_prefix("file:").filter(|rest| !rest.starts_with("//")).unwrap_or(location)
 }
 
-fn locate_within(unit: &Arc<Unit>, from: &str, location: &str) -> Target {
+fn locate_within(unit: &Arc<Unit>, from: &str, location: &str) -> Result<Destination, Unavailable> {
     if let Some(path) = unit.find(from, location) {
-        return Ok((unit.clone(), path));
+        return Ok(Destination::File(unit.clone(), path));
     }
     let wanted = path::join(from, location);
     let neighbours = unit.files.neighbours(path::folder(&wanted));

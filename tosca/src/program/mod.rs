@@ -6,15 +6,17 @@ mod load;
 mod names;
 mod normative;
 mod relationship_kind;
+mod resolver;
 mod spelling;
 
 use std::sync::Arc;
 
 pub use effective::{Layer, Member, Stack};
 pub use hierarchy::Parent;
-pub use load::{LoadOptions, NoImports, Resolver, Unavailable};
+pub use load::LoadOptions;
 pub use names::Lookup;
 pub use relationship_kind::RelationshipKind;
+pub use resolver::{Located, NoImports, Resolver, TryResolver, Unavailable};
 
 use crate::diagnostic::Class;
 use crate::model::Definition;
