@@ -114,7 +114,7 @@ impl Remotes {
                 && path::scheme(import.location()).is_none()
         });
         let imports = imports.map(|import| import.location().to_string()).collect();
-        (imports, local_artifacts(&alone, [alone.root()]))
+        (imports, local_artifacts(&alone).into_iter().map(|(_, location)| location).collect())
     }
 
     /// Whether any reference means another file from the URL that a redirect ended at.
@@ -138,11 +138,14 @@ impl Remotes {
     }
 }
 
-/// The artifact locations that `files` give as paths.
-pub fn local_artifacts(program: &Program, files: impl IntoIterator<Item = FileId>) -> Vec<String> {
-    let locations = Locations::new(program, &Bindings::of(program));
-    let all = files.into_iter().flat_map(|file| locations.in_file(file));
-    all.filter(|location| location.is_local()).map(|location| location.name.to_string()).collect()
+/// The artifact locations that the root unit's files give as paths, each with its file.
+pub fn local_artifacts(program: &Program) -> Vec<(FileId, String)> {
+    let (locations, mut found) = (Locations::new(program, &Bindings::of(program)), Vec::new());
+    for file in program.files_of(program.root_unit()) {
+        let local = locations.in_file(file).into_iter().filter(|location| location.is_local());
+        found.extend(local.map(|location| (file, location.name.to_string())));
+    }
+    found
 }
 
 /// A URL's path as a package path. `%2F` stays as it is, since it does not divide folders.

@@ -1,6 +1,6 @@
 //! A package's files in a folder.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
@@ -102,19 +102,6 @@ fn is_bad_pattern(error: &ignore::Error) -> bool {
         Io(error) => error.kind() == ErrorKind::InvalidData,
         other => matches!(other, Glob { .. }),
     }
-}
-
-/// The size of each file that might be packed. `None` if there are more than `most`, or a link leads to a folder.
-pub fn survey(root: &Path, most: usize) -> Option<BTreeMap<String, u64>> {
-    let mut sizes = BTreeMap::new();
-    for (path, full) in walk(root, "").flatten() {
-        let Ok(metadata) = fs::metadata(full) else { continue };
-        if metadata.is_dir() || sizes.len() >= most {
-            return None;
-        }
-        sizes.insert(path, metadata.len());
-    }
-    Some(sizes)
 }
 
 impl Disk {

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use discover::{Purpose, discover};
-pub use disk::{OUTPUT_RECORD, package_path, survey};
+pub use disk::{OUTPUT_RECORD, package_path, walk};
 pub use index::{SourceOptions, Sources};
 use indexmap::IndexSet;
 use package::{Csar, PackageName, Processor, Release, Version};
@@ -66,6 +66,8 @@ pub struct Source {
     pub(crate) settings: Settings,
     /// Its folder. `None` if it came from an archive.
     pub folder: Option<PathBuf>,
+    /// The paths in that folder, if the search for packages listed them and the folder is its alone.
+    pub(crate) folder_paths: Option<Vec<String>>,
     /// Set if it is a signed release already.
     pub csar: Option<Csar>,
     others: Vec<String>,
@@ -86,6 +88,7 @@ impl Source {
             scope: Scope::Folder,
             settings: Settings::default(),
             folder: None,
+            folder_paths: None,
             csar: None,
             others: Vec::new(),
             is_loose: false,

@@ -134,6 +134,8 @@ impl<'l> Tree<'l> {
             .iter()
             .filter(|each| !each.is_loose)
             .for_each(|each| *folders.entry(each.folder.clone()).or_default() += 1);
+        let paths: BTreeMap<String, ()> =
+            self.paths.iter().map(|path| (path.clone(), ())).collect();
         let is_alone = candidates.len() == 1;
         let mut sources: Vec<Source> = Vec::new();
         let mut untold: BTreeMap<&str, &Error> = marks
@@ -165,7 +167,10 @@ impl<'l> Tree<'l> {
                 nested.collect(),
             );
             let is_loose = is_loose && source.settings.name.is_none();
-            sources.push(Source { is_loose, fault, ..source });
+            let within =
+                path::below(&paths, &folder).map(|(path, ())| inside(path, &folder).to_owned());
+            let folder_paths = owns_folder.then(|| within.collect());
+            sources.push(Source { is_loose, fault, folder_paths, ..source });
         }
         // Beside sources, CSARs are old output. Alone, they are what is published.
         if sources.is_empty() || purpose != Purpose::Subjects {
