@@ -130,7 +130,8 @@ pub struct LimitOptions {
     #[arg(long, env = "TOSCAPKG_MAX_YAML", value_name = "SIZE", value_parser = size, hide_short_help = true)]
     max_yaml: Option<u64>,
     /// The deepest nesting of YAML, up to 256 [default: 128]
-    #[arg(long, env = "TOSCAPKG_MAX_DEPTH", value_name = "N", value_parser = clap::value_parser!(u16).range(1..=256), hide_short_help = true)]
+    #[arg(long, env = "TOSCAPKG_MAX_DEPTH", value_name = "N")]
+    #[arg(value_parser = clap::value_parser!(u16).range(1..=256), hide_short_help = true)]
     max_depth: Option<u16>,
     /// The most nodes that aliases may add to a YAML file [default: 1000000]
     #[arg(long, env = "TOSCAPKG_MAX_ALIAS_NODES", value_name = "N", hide_short_help = true)]

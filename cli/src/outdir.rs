@@ -39,8 +39,8 @@ pub fn write(folder: &Path, files: MemoryFiles, existing: Existing) -> Outcome {
     }
     let is_missing = |above: &&Path| !above.as_os_str().is_empty() && !above.exists();
     let created: Vec<&Path> = folder.ancestors().take_while(is_missing).collect();
-    let held = FolderLock::acquire(folder)?;
     interrupt::defer(|| {
+        let held = FolderLock::acquire(folder)?;
         let written = write_locked(folder, &files, existing);
         fs::remove_dir_all(folder.join(STAGE)).ok();
         drop(held);

@@ -32,7 +32,10 @@ impl KeyOption {
             (Some(path), _) => read(path).map(Some),
             (None, Some(path)) if Path::new(&path).is_file() => read(Path::new(&path)).map(Some),
             (None, Some(text)) => parse(&text).map(Some).map_err(|failure| {
-                failure.about(KEY_VARIABLE).hint("set it to the private key's whole text, with its line breaks, or to that file's path")
+                failure.about(KEY_VARIABLE).hint(
+                    "set it to the private key's whole text, with its line breaks, \
+                     or to that file's path",
+                )
             }),
             (None, None) => Some(default_path()?)
                 .filter(|path| path.exists())

@@ -105,7 +105,8 @@ impl SigningKey {
     }
 
     pub fn unlock(&self, passphrase: &str) -> Result<Self, PackageError> {
-        // The library gives one error for a wrong passphrase and for the one cipher that is not built in.
+        // The library gives one error for a wrong passphrase and for the one cipher that is not
+        // built in.
         if self.0.cipher() == Cipher::TdesCbc {
             return Err(PackageError::Invalid(format!(
                 "the key's cipher, {}, is not supported: change it with `ssh-keygen -p -Z aes256-ctr`",

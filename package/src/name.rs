@@ -30,7 +30,8 @@ macro_rules! name {
             type Err = InvalidName;
 
             fn from_str(text: &str) -> Result<Self, InvalidName> {
-                if $is_valid(text) { Ok(Self(text.into())) } else { Err(InvalidName::new(text, $what, $rule)) }
+                let name = $is_valid(text).then(|| Self(text.into()));
+                name.ok_or_else(|| InvalidName::new(text, $what, $rule))
             }
         }
 
@@ -50,7 +51,10 @@ macro_rules! name {
     };
 }
 
-const DOTTED: &str = "use up to 160 letters, digits, `-` and `_`, in parts joined by dots, such as `com.example.text`";
+const DOTTED: &str = "use up to 160 letters, digits, `-` and `_`, \
+    in parts joined by dots, such as `com.example.text`";
+
+const WORD: &str = "use up to 40 lower-case letters, digits, `-` and `_`, starting with a letter";
 
 fn is_dotted(text: &str) -> bool {
     let is_label = |label: &str| {
@@ -80,7 +84,7 @@ name! {
 
 name! {
     /// Such as `puccini`.
-    Processor, "processor name", "use up to 40 lower-case letters, digits, `-` and `_`, starting with a letter", is_word
+    Processor, "processor name", WORD, is_word
 }
 
 impl PackageName {

@@ -60,8 +60,22 @@ fn zip() -> Vec<u8> {
     .to_vec()
 }
 
+const LOCK_1: &str = include_str!("../../tests/samples/1/linked/toscapkg.lock");
+const LOCK_2: &str = include_str!("../../tests/samples/2/toscapkg.lock");
+const META: &[u8] = b"CSAR-Version: 2.0\r\nEntry-Definitions: a/b c.yaml\r\n\
+    Other-Definitions: \"x y.yaml\"\r\n z.yaml\r\n\r\nName: q";
+
+fn queries() -> impl Strategy<Value = String> {
+    prop_oneof![mutated_text("a.b:v1.0.0.beta_1-02+x"), mutated_text("a.b:>=1.0, <2")]
+}
+
+fn config() -> Config {
+    let rng_seed = RngSeed::Fixed(2);
+    Config { rng_seed, failure_persistence: None, cases: 2000, ..Config::default() }
+}
+
 proptest! {
-    #![proptest_config(Config { rng_seed: RngSeed::Fixed(2), failure_persistence: None, cases: 2000, ..Config::default() })]
+    #![proptest_config(config())]
 
     #[test]
     fn manifests(bytes in mutated(manifest())) {
@@ -71,24 +85,19 @@ proptest! {
     }
 
     #[test]
-    fn lock_files(text in mutated_text(&format!("format = 1\nprocessor = \"p\"\n[pins]\na = \"a:1\"\n[[package]]\nname = \"a\"\nversion = \"1\"\nkind = \"bundle\"\ndigest = \"{}\"\n", Digest::of("")))) {
+    fn lock_files(text in prop_oneof![mutated_text(LOCK_1), mutated_text(LOCK_2)]) {
         if let Ok(lock) = Lock::parse(text.as_bytes()) {
             prop_assert_eq!(Lock::parse(lock.render().as_bytes()).unwrap(), lock);
         }
     }
 
     #[test]
-    fn lock_files_of_several_processors(text in mutated_text(include_str!("../../tests/samples/2/toscapkg.lock"))) {
-        if let Ok(lock) = Lock::parse(text.as_bytes()) {
-            prop_assert_eq!(Lock::parse(lock.render().as_bytes()).unwrap(), lock);
-        }
-    }
-
-    #[test]
-    fn tosca_meta(bytes in mutated(b"CSAR-Version: 2.0\r\nEntry-Definitions: a/b c.yaml\r\nOther-Definitions: \"x y.yaml\"\r\n z.yaml\r\n\r\nName: q".to_vec())) {
+    fn tosca_meta(bytes in mutated(META.to_vec())) {
         let meta = Meta::parse(&bytes);
         // A name with white space at its ends, or a quote, cannot be written in this format.
-        let is_writable = |name: &String| name.trim() == name && !name.contains(['"', '\'']) && !name.contains(char::is_control);
+        let is_writable = |name: &String| {
+            name.trim() == name && !name.contains(['"', '\'']) && !name.contains(char::is_control)
+        };
         if meta.entry.as_ref().is_some_and(is_writable) && meta.others.iter().all(is_writable) {
             let again = Meta::parse(meta.render(Dialect::V2_0).as_bytes());
             prop_assert_eq!((again.entry, again.others), (meta.entry, meta.others));
@@ -96,11 +105,12 @@ proptest! {
     }
 
     #[test]
-    fn versions_and_queries(text in prop_oneof![mutated_text("a.b:v1.0.0.beta-2+x"), mutated_text("a.b:>=1.0, <2")]) {
+    fn versions_and_queries(text in queries()) {
         if let Ok(query) = text.parse::<Query>() {
             prop_assert_eq!(&query.to_string().parse::<Query>().unwrap(), &query);
-            let next = query.exact().map(|id| (id.version.next_breaking().parse::<Version>().unwrap(), id.version));
-            prop_assert!(next.is_none_or(|(next, own)| next > own));
+            if let Some(id) = query.exact() {
+                prop_assert!(id.version.next_breaking().parse::<Version>().unwrap() > id.version);
+            }
         }
     }
 

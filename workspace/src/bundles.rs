@@ -1,4 +1,5 @@
-//! Chooses bundles. A local one is the user's own choice, so it takes the place of any in the registry that it overlaps.
+//! Chooses bundles. A local one is the user's own choice, so it takes the place of any in the
+//! registry that it overlaps.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -124,7 +125,8 @@ impl<'w> Imports<'w, '_> {
         Ok(Summary::new(bundle, &Program::try_load(&bundle.unit, &[], self, &options)?))
     }
 
-    /// What the registry cannot know: the operations that other local bundles bind, and those that a displaced one did.
+    /// What the registry cannot know: the operations that other local bundles bind, and those that
+    /// a displaced one did.
     pub fn bound_elsewhere(
         &self,
         contracts: &[ReleaseId],
@@ -152,7 +154,8 @@ impl<'w> Imports<'w, '_> {
 }
 
 impl Workspace {
-    /// Those that the registry chose and those that the user named, each held against what the user trusts.
+    /// Those that the registry chose and those that the user named, each held against what the user
+    /// trusts.
     fn published_bundles(
         &self,
         contracts: &[ReleaseId],

@@ -59,7 +59,8 @@ impl Request {
         Self { method: Method::GET, url, headers: HeaderMap::new(), body: Bytes::new(), largest }
     }
 
-    /// Follows no redirect. Any method but POST is safe to repeat, so it is tried again after a passing fault.
+    /// Follows no redirect. Any method but POST is safe to repeat, so it is tried again after a
+    /// passing fault.
     pub fn send(&self) -> Result<Reply, NoReply> {
         let runtime = RUNTIME.as_ref().map_err(|error| NoReply::Unreachable(error.to_string()))?;
         let client = client_for(&self.url)?;
@@ -140,12 +141,15 @@ impl From<reqwest::Error> for NoReply {
             wrapped.map(|wrapped| wrapped as _).or(cause.source())
         });
         let root = causes.last().unwrap_or(&error);
+        let proxy = error.proxy_url().and_then(|proxy| proxy.host_str());
+        let reason =
+            proxy.map_or(root.to_string(), |host| format!("{root}, through the proxy {host}"));
         if root.is::<rustls::Error>() {
-            Self::Tls(root.to_string())
+            Self::Tls(reason)
         } else if error.is_timeout() || error.is_dns() || error.is_builder() {
-            Self::Unreachable(root.to_string())
+            Self::Unreachable(reason)
         } else {
-            Self::Dropped(root.to_string())
+            Self::Dropped(reason)
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Everything between the user's paths and a loaded program: sources on disk, the registry and its
 //! cache, trust, and the order of builds. It prints nothing; warnings go to a [`Reporter`].
 //!
-//! [`Sources`] finds the packages. A [`Workspace`] adds [`Options`] that never change, and answers imports.
+//! [`Sources`] finds the packages. A [`Workspace`] adds [`Options`] that never change, and answers
+//! imports.
 
 mod bundles;
 mod error;

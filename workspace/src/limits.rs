@@ -13,7 +13,8 @@ use crate::sources::walk;
 use crate::{Result, Source, Workspace};
 
 impl Workspace {
-    /// Applies the limits on files, bytes and paths that publishing does. `program` is the loaded `source`.
+    /// Applies the limits on files, bytes and paths that publishing does. `program` is the loaded
+    /// `source`.
     pub fn check_limits(&self, source: &Source, program: &Program) -> Result {
         let (limits, unit) = (&self.sources.limits, &source.unit);
         let roots = packed_roots(source, program);

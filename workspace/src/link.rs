@@ -45,10 +45,7 @@ impl Workspace {
         }
         let locked = self.describe(&program, &selection)?;
         // With `--locked` any change is an error, which the caller reports.
-        let has_failed_imports = !program.load_faults().is_empty();
-        if let Some(previous) =
-            linking.previous().filter(|_| !linking.locked && !has_failed_imports)
-        {
+        if let Some(previous) = linking.previous().filter(|_| !linking.locked) {
             self.check_changes(previous, &locked, &selection)?;
         }
         Ok(Closure { program, locked })
@@ -96,7 +93,8 @@ impl Workspace {
         Ok(download.record.clone())
     }
 
-    /// A registry could swap a bundle by leaving it out for one run, or undo a fix by offering the version before.
+    /// A registry could swap a bundle by leaving it out for one run, or undo a fix by offering the
+    /// version before.
     fn check_changes(
         &self,
         previous: &LockedClosure,

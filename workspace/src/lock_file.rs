@@ -36,7 +36,8 @@ impl LockFile {
         lock.render().replace('\n', line_end).into_bytes()
     }
 
-    /// Records `closure`. The file is read again, since a link for another processor may have changed it.
+    /// Records `closure`. The file is read again, since a link for another processor may have
+    /// changed it.
     pub fn update(&self, processor: &Processor, closure: &LockedClosure) -> Result {
         if self.lock.closures.get(processor) == Some(closure) {
             return Ok(());

@@ -40,7 +40,8 @@ impl Remotes {
         Self { fetcher, hosts: Mutex::default(), located: Mutex::default() }
     }
 
-    /// `own` is the package being loaded, with its folder: a URL that leads back into it is its own file.
+    /// `own` is the package being loaded, with its folder: a URL that leads back into it is its own
+    /// file.
     pub fn locate(&self, url: &Url, own: Option<(&Arc<Unit>, &Path)>) -> Result<Located> {
         let mapped = self.fetcher.mapped(url);
         let on_disk =

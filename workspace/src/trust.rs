@@ -50,7 +50,8 @@ impl Workspace {
         self.require_locked(release, &locked)
     }
 
-    /// A bundle that the user did not name could have any name, so it also answers to its contract's keys.
+    /// A bundle that the user did not name could have any name, so it also answers to its
+    /// contract's keys.
     pub(crate) fn check_choice(&self, bundle: &Received, contract: &ReleaseId) -> Result {
         if self.pins.keys_for(&bundle.id.name).is_empty() {
             self.require_pinned(bundle, &contract.name)?;
@@ -95,7 +96,8 @@ impl Workspace {
         self.require(release, locked, "in the lock file").map_err(|error| error.hint(hint))
     }
 
-    /// The signer must be one of `trusted`, or follow from one by endorsements. An empty list demands nothing.
+    /// The signer must be one of `trusted`, or follow from one by endorsements. An empty list
+    /// demands nothing.
     fn require(&self, release: &Received, trusted: &[&str], source: &str) -> Result {
         let id = &release.id;
         let message = match &release.signer {

@@ -14,9 +14,9 @@ use crate::output::{self, Format};
 use crate::signing::{self, KeyOption};
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  toscapkg build examples --out dist\n  toscapkg build my-profile --processor ubicity --out dist"
-)]
+#[command(after_help = "Example:
+  toscapkg build examples --out dist
+  toscapkg build my-profile --processor ubicity --out dist")]
 pub struct Build {
     /// The folder for the CSARs
     #[arg(long, value_name = "DIR")]

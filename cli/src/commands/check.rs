@@ -10,9 +10,9 @@ use crate::options::{Global, Identity, Imports};
 use crate::output::{self, count};
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  toscapkg check examples\n  toscapkg check service.yaml -I profiles --strict"
-)]
+#[command(after_help = "Example:
+  toscapkg check examples
+  toscapkg check service.yaml -I profiles --strict")]
 pub struct Check {
     /// A TOSCA file, a profile's folder, a tree of profiles, or a CSAR
     #[arg(value_name = "PATH", required = true)]

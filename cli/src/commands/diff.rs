@@ -10,9 +10,10 @@ use crate::options::{Global, Identity, Imports};
 use crate::output;
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  toscapkg diff com.example.text:1.0 ./text\n\nThe exit status is 1 if a change is breaking."
-)]
+#[command(after_help = "Example:
+  toscapkg diff com.example.text:1.0 ./text
+
+The exit status is 1 if a change is breaking.")]
 pub struct Diff {
     /// A path, a CSAR or NAME:VERSION
     old: String,

@@ -14,9 +14,9 @@ use crate::outdir::{self, Existing};
 use crate::output::{self, Format};
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  toscapkg doc examples --out site\n  toscapkg doc my-profile --processor ubicity --out site"
-)]
+#[command(after_help = "Example:
+  toscapkg doc examples --out site
+  toscapkg doc my-profile --processor ubicity --out site")]
 pub struct Doc {
     /// A TOSCA file, a profile's folder, a tree of profiles, or a CSAR
     #[arg(value_name = "PATH", required = true)]

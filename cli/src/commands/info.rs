@@ -8,9 +8,9 @@ use crate::options::Global;
 use crate::output;
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  toscapkg info com.example.text\n  toscapkg info com.example.text:1.0 --format json"
-)]
+#[command(after_help = "Example:
+  toscapkg info com.example.text
+  toscapkg info com.example.text:1.0 --format json")]
 pub struct Info {
     /// Without a version, the latest
     #[arg(value_name = "NAME[:VERSION]")]

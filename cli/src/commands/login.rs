@@ -48,7 +48,8 @@ impl Login {
             || client.get::<Vec<Key>>("/api/v1/keys", &[]).is_ok_and(|keys| keys.is_empty());
         if identity.token.access == Access::Publish && has_no_key() {
             output::hint(
-                "to publish, make a signing key with `toscapkg key new`, and register it with `toscapkg key add`",
+                "to publish, make a signing key with `toscapkg key new`, \
+                 and register it with `toscapkg key add`",
             );
         }
         global.format.print(&identity, |_| {});

@@ -85,9 +85,8 @@ enum Command {
     #[cfg(feature = "serve")]
     Serve(Box<serve::Serve>),
     /// Print a shell's completion script
-    #[command(
-        after_help = "Example:\n  toscapkg completions bash > ~/.local/share/bash-completion/completions/toscapkg"
-    )]
+    #[command(after_help = "Example:
+  toscapkg completions bash > ~/.local/share/bash-completion/completions/toscapkg")]
     Completions {
         /// The shell
         shell: clap_complete::Shell,

@@ -16,9 +16,9 @@ use crate::output::{self, Format};
 use crate::signing;
 
 #[derive(clap::Args, Default)]
-#[command(
-    after_help = "Example:\n  toscapkg publish profiles --processor ubicity\n  toscapkg publish my-profile --dry-run"
-)]
+#[command(after_help = "Example:
+  toscapkg publish profiles --processor ubicity
+  toscapkg publish my-profile --dry-run")]
 pub struct Publish {
     /// Give the verdict, and change nothing
     #[arg(long)]

@@ -9,9 +9,9 @@ use crate::options::Global;
 use crate::output;
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  toscapkg yank com.example.text:1.1\n  toscapkg yank com.example.text:1.1 --undo"
-)]
+#[command(after_help = "Example:
+  toscapkg yank com.example.text:1.1
+  toscapkg yank com.example.text:1.1 --undo")]
 pub struct Yank {
     /// The release
     #[arg(value_name = "NAME:VERSION")]
@@ -22,9 +22,8 @@ pub struct Yank {
 }
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  toscapkg deprecate com.example.text:1.0 'Use 2.0, which handles Unicode.'"
-)]
+#[command(after_help = "Example:
+  toscapkg deprecate com.example.text:1.0 'Use 2.0, which handles Unicode.'")]
 #[command(group = clap::ArgGroup::new("what").required(true))]
 pub struct Deprecate {
     /// One release, a range, or with a name alone every version

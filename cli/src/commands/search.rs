@@ -8,9 +8,9 @@ use crate::options::Global;
 use crate::output;
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  toscapkg search load balancer\n  toscapkg search deploy --kind node_types"
-)]
+#[command(after_help = "Example:
+  toscapkg search load balancer
+  toscapkg search deploy --kind node_types")]
 pub struct Search {
     /// A name, the start of one, or words that must all match
     #[arg(value_name = "WORD", required = true)]

@@ -60,8 +60,9 @@ impl Verify {
         }
         let manifest = &release.manifest;
         let result = json!({
-            "name": manifest.name, "version": manifest.version, "kind": manifest.kind, "digest": release.digest,
-            "signer": signer, "key": csar.signer, "files": manifest.files.len(), "dependencies": manifest.dependencies,
+            "name": manifest.name, "version": manifest.version, "kind": manifest.kind,
+            "digest": release.digest, "signer": signer, "key": csar.signer,
+            "files": manifest.files.len(), "dependencies": manifest.dependencies,
         });
         global.format.print(&result, |_| {
             output::data(format_args!(

@@ -7,9 +7,8 @@ use crate::options::{Global, Identity, Imports};
 use crate::output;
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  toscapkg which 'python://com.example.text:1.0/clamp(integer, list<integer>)'"
-)]
+#[command(after_help = "Example:
+  toscapkg which 'python://com.example.text:1.0/clamp(integer, list<integer>)'")]
 pub struct Which {
     /// [PROCESSOR://][PROFILE[:VERSION]/]FUNCTION[(ARGUMENT TYPES)]
     reference: String,

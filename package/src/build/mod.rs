@@ -76,7 +76,7 @@ pub fn load<E>(
         program.units().skip(1).filter_map(|unit| ReleaseId::of_unit(program.unit(unit))).collect();
     let own_name = program.unit_name(program.root_unit());
     let mut bundles = dependencies.bundles(&contracts, processor)?;
-    // A bundle cannot lean on an earlier version of itself.
+    // A bundle cannot use the artifacts of an earlier version of itself.
     bundles.retain(|bundle| {
         ReleaseId::of_unit(bundle).is_none_or(|id| Some(&*id.name) != own_name.split(':').next())
     });
@@ -87,7 +87,7 @@ pub fn load_options(processor: Option<&Processor>, limits: &Limits) -> LoadOptio
     LoadOptions { limits: limits.language, processor: processor.map(ToString::to_string) }
 }
 
-/// The snapshot is `None` if there was no call for a second thread.
+/// A large program is gathered on a second thread while it is checked. A small one gives no snapshot.
 fn check_and_gather(program: &Program, scope: Scope) -> (Report, Option<Result<Snapshot, Report>>) {
     const WORTH_A_THREAD: usize = 100;
     if program.definition_count() < WORTH_A_THREAD {
@@ -202,12 +202,15 @@ fn bundle_processor(
     declared: Option<Processor>,
     options: &BuildOptions,
 ) -> Result<Processor, Refusal> {
-    declared.or(options.processor.clone().filter(|processor| !processor.is_portable())).ok_or_else(|| {
-        Refusal::new(
-            format!("{id} has implementations, and nothing says which processor they are for"),
-            "pass `--processor NAME`, such as `--processor ubicity`, to split it into a contract and a bundle",
-        )
-    })
+    declared.or(options.processor.clone().filter(|processor| !processor.is_portable())).ok_or_else(
+        || {
+            Refusal::new(
+                format!("{id} has implementations, and nothing says which processor they are for"),
+                "pass `--processor NAME`, such as `--processor ubicity`, \
+             to split it into a contract and a bundle",
+            )
+        },
+    )
 }
 
 fn split_releases<E: From<Report> + From<Refusal>>(

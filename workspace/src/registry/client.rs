@@ -1,4 +1,5 @@
-//! Requests to one registry. Its token goes nowhere else: every URL is built here, and no redirect is followed.
+//! Requests to one registry. Its token goes nowhere else: every URL is built here, and no redirect
+//! is followed.
 
 use bytes::Bytes;
 use package::api::{ErrorReply, Key, Resolution, VersionList};

@@ -10,7 +10,7 @@ use tosca::{Files, path};
 
 use super::Source;
 use super::disk::{self, Disk};
-use super::tree::{Mark, Storage, Tree};
+use super::tree::{Marker, Storage, Tree};
 use crate::{Error, IoContext, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -115,7 +115,7 @@ fn single_file(given: &Path, limits: &Limits) -> Result<Source> {
     };
     for (levels_up, root) in folder.ancestors().take(LEVELS).enumerate() {
         let (mut tree, entry) = open(levels_up, root)?;
-        if tree.marks().get("").is_some_and(|mark| mark.entry.as_ref() == Some(&entry)) {
+        if tree.markers().get("").is_some_and(|marker| marker.entry.as_ref() == Some(&entry)) {
             tree.paths = all_paths(root);
             let mut packages = tree.packages(None, Purpose::Subjects);
             if let Some(own) =
@@ -124,10 +124,11 @@ fn single_file(given: &Path, limits: &Limits) -> Result<Source> {
                 return Ok(packages.swap_remove(own));
             }
         } else if root.join(meta::PATH).exists() {
-            return Ok(tree.source("", &entry, Mark::default(), Scope::Named, Vec::new()));
+            return Ok(tree.source("", &entry, Marker::default(), Scope::Named, Vec::new()));
         }
     }
     let (tree, entry) = open(0, &folder)?;
-    let mark = tree.marks().remove("").filter(|mark| mark.entry.is_none()).unwrap_or_default();
-    Ok(tree.source("", &entry, mark, Scope::Named, Vec::new()))
+    let marker =
+        tree.markers().remove("").filter(|marker| marker.entry.is_none()).unwrap_or_default();
+    Ok(tree.source("", &entry, marker, Scope::Named, Vec::new()))
 }

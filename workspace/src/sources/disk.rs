@@ -22,7 +22,8 @@ pub struct Disk {
     /// The folders of other packages within this one's.
     nested: Vec<String>,
     limits: Limits,
-    /// Each stage of a build asks for the same paths, and each answer takes a call for every folder above.
+    /// Each stage of a build asks for the same paths, and each answer takes a call for every folder
+    /// above.
     located: Mutex<HashMap<String, Option<String>>>,
 }
 
@@ -62,7 +63,8 @@ pub fn walk(
             && !packable::is_tooling(&name)
             && !is_output()
     };
-    // The user's global ignore file, and those outside the repository, would make a build depend on where it runs.
+    // The user's global ignore file, and those outside the repository, would make a build depend on
+    // where it runs.
     let (mut builder, is_tracked) = (ignore::WalkBuilder::new(root), is_tracked(root));
     builder
         .standard_filters(false)
@@ -117,7 +119,8 @@ impl Disk {
         Some(if keeps_name { path.to_owned() } else { real })
     }
 
-    /// Adds the files at `within` to `listed`, under the name `alias`, which differs behind a link to a folder.
+    /// Adds the files at `within` to `listed`, under the name `alias`, which differs behind a link
+    /// to a folder.
     fn collect(
         &self,
         within: &str,
@@ -137,7 +140,8 @@ impl Disk {
             let path = format!("{alias}{}", &real[within.len()..]);
             let metadata = fs::symlink_metadata(&full).map_err(file_error)?;
             if metadata.is_symlink() {
-                // A link is packed as what it leads to, if that is in the package and could be packed itself.
+                // A link is packed as what it leads to, if that is in the package and could be
+                // packed itself.
                 let target = fs::canonicalize(&full)
                     .ok()
                     .filter(|target| target.starts_with(&self.root) && !full.starts_with(target));
@@ -227,7 +231,8 @@ fn admit(path: &str, full: &Path, is_named: bool) -> Option<(Listed, u64)> {
     (packable::has_packable_name(path, is_named) && !is_key()).then_some((listed, metadata.len()))
 }
 
-/// Whether the ignore files above `root` count: only in a git repository that does not ignore `root` as a whole.
+/// Whether the ignore files above `root` count: only in a git repository that does not ignore
+/// `root` as a whole.
 fn is_tracked(root: &Path) -> bool {
     let Some(levels) = root.ancestors().position(|folder| folder.join(".git").exists()) else {
         return false;

@@ -171,7 +171,8 @@ impl Source {
     }
 }
 
-/// The `profile:` of a file. Most files show it in one line, which spares parsing those that are never imported.
+/// The `profile:` of a file. Most files show it in one line, which spares parsing those that are
+/// never imported.
 fn declared_profile(unit: &Unit, path: &str, limits: &tosca::Limits) -> Option<String> {
     let bytes = unit
         .files

@@ -45,7 +45,8 @@ fn imports_from(candidates: &[Candidate], survey: &Unit, limits: &Limits) -> Imp
     imports
 }
 
-/// Those that nothing imports claim their files first. What is left is a cycle, and its first file claims it.
+/// Drops the candidates that another imports. Of files that import each other in a cycle, the first
+/// stays.
 fn drop_imported(candidates: &mut Vec<Candidate>, imports: &Imports) {
     let imported: BTreeSet<&String> = imports.values().flatten().collect();
     candidates.sort_by_key(|each| (imported.contains(&each.entry), each.is_loose));
@@ -63,7 +64,8 @@ fn drop_imported(candidates: &mut Vec<Candidate>, imports: &Imports) {
     });
 }
 
-/// A profile encloses the loose files below its folder. So does a loose file at the top, if there is no profile.
+/// Drops the loose files below a profile's folder. With no profile, a loose file at the top counts
+/// as one.
 fn drop_enclosed(candidates: &mut Vec<Candidate>) {
     let has_profiles = candidates.iter().any(|each| !each.is_loose);
     let encloses = |each: &&Candidate| {

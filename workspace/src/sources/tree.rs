@@ -24,7 +24,7 @@ pub enum Storage {
 
 /// What a `TOSCA.meta` or `toscapkg.toml` says of its folder.
 #[derive(Clone, Default)]
-pub struct Mark {
+pub struct Marker {
     pub entry: Option<String>,
     others: Vec<String>,
     settings: Settings,
@@ -48,7 +48,7 @@ fn inside<'p>(path: &'p str, folder: &str) -> &'p str {
     path[folder.len()..].trim_start_matches('/')
 }
 
-/// The reverse of [`inside`]. A `..` stays, so that a path which leaves the folder is still seen to.
+/// The reverse of [`inside`]. It keeps `..`, so that a path which leaves the folder can be refused.
 fn under(folder: &str, path: &str) -> String {
     if folder.is_empty() { path.to_owned() } else { format!("{folder}/{path}") }
 }
@@ -77,8 +77,8 @@ impl<'l> Tree<'l> {
     }
 
     /// By folder.
-    pub fn marks(&self) -> BTreeMap<String, Mark> {
-        let mut marks: BTreeMap<String, Mark> = BTreeMap::new();
+    pub fn markers(&self) -> BTreeMap<String, Marker> {
+        let mut markers: BTreeMap<String, Marker> = BTreeMap::new();
         for file in &self.paths {
             let (name, mut folder) = (path::file_name(file), path::folder(file));
             if !name.eq_ignore_ascii_case(SETTINGS) && !meta::is_meta(name) {
@@ -87,44 +87,44 @@ impl<'l> Tree<'l> {
             if meta::is_meta(&format!("{}/{name}", path::file_name(folder))) {
                 folder = path::folder(folder);
             }
-            let mark = marks.entry(folder.to_owned()).or_default();
-            if let Err(fault) = self.read_mark(file, mark) {
-                mark.fault = Some(fault);
+            let marker = markers.entry(folder.to_owned()).or_default();
+            if let Err(fault) = self.read_marker(file, marker) {
+                marker.fault = Some(fault);
             }
         }
-        marks
+        markers
     }
 
-    fn read_mark(&self, file: &str, mark: &mut Mark) -> Result {
+    fn read_marker(&self, file: &str, marker: &mut Marker) -> Result {
         let shown = format!("{}{file}", self.survey.label);
         let bytes = (self.survey.files.read(file))
             .map_err(|error| Error::environment(format!("cannot read `{shown}`: {error}")))?;
         if !meta::is_meta(path::file_name(file)) {
-            mark.settings = home::parse_toml(&bytes).map_err(|error| error.about(&shown))?;
-            let entry = mark.settings.entry.as_deref().map(|entry| path::join("", entry));
-            mark.entry = entry.or(mark.entry.take());
+            marker.settings = home::parse_toml(&bytes).map_err(|error| error.about(&shown))?;
+            let entry = marker.settings.entry.as_deref().map(|entry| path::join("", entry));
+            marker.entry = entry.or(marker.entry.take());
             return Ok(());
         }
         let meta = Meta::parse(&bytes);
-        if mark.settings.entry.is_none() && mark.entry.is_some() && meta.entry != mark.entry {
+        if marker.settings.entry.is_none() && marker.entry.is_some() && meta.entry != marker.entry {
             let message = format!("`{shown}` and a second TOSCA.meta name different entries");
             return Err(Error::input(message).hint("remove one of them"));
         }
-        (mark.entry, mark.others) = (mark.entry.take().or(meta.entry), meta.others);
+        (marker.entry, marker.others) = (marker.entry.take().or(meta.entry), meta.others);
         Ok(())
     }
 
     pub fn packages(&self, entry: Option<&str>, purpose: Purpose) -> Vec<Source> {
-        let mut marks = self.marks();
+        let mut markers = self.markers();
         if let Some(entry) = entry {
-            marks.entry(String::new()).or_default().entry = Some(path::join("", entry));
+            markers.entry(String::new()).or_default().entry = Some(path::join("", entry));
         }
-        let mut candidates: Vec<Candidate> = marks
+        let mut candidates: Vec<Candidate> = markers
             .iter()
-            .filter_map(|(folder, mark)| Some((folder, under(folder, mark.entry.as_ref()?))))
+            .filter_map(|(folder, marker)| Some((folder, under(folder, marker.entry.as_ref()?))))
             .map(|(folder, entry)| Candidate { folder: folder.clone(), entry, is_loose: false })
             .collect();
-        let unmarked = self.unmarked(&marks, &candidates, purpose);
+        let unmarked = self.unmarked(&markers, &candidates, purpose);
         candidates.extend(unmarked);
         if purpose == Purpose::Subjects && candidates.len() > 1 {
             candidates = without_parts(candidates, &self.survey, &self.limits.language);
@@ -138,21 +138,22 @@ impl<'l> Tree<'l> {
             self.paths.iter().map(|path| (path.clone(), ())).collect();
         let is_alone = candidates.len() == 1;
         let mut sources: Vec<Source> = Vec::new();
-        let mut untold: BTreeMap<&str, &Error> = marks
+        let mut untold: BTreeMap<&str, &Error> = markers
             .iter()
-            .filter_map(|(folder, mark)| Some((&**folder, mark.fault.as_ref()?)))
+            .filter_map(|(folder, marker)| Some((&**folder, marker.fault.as_ref()?)))
             .collect();
         for Candidate { folder, entry, is_loose } in candidates {
             // Settings that cannot be read might have been meant for any entry below them.
-            let nearest = path::folders_above(&entry).find_map(|above| marks.get_key_value(above));
-            let fault = nearest.and_then(|(above, mark)| {
+            let nearest =
+                path::folders_above(&entry).find_map(|above| markers.get_key_value(above));
+            let fault = nearest.and_then(|(above, marker)| {
                 untold.remove(&**above);
-                mark.fault.clone()
+                marker.fault.clone()
             });
-            let mark = marks.get(&folder).filter(|mark| {
-                mark.entry.as_ref().is_none_or(|own| own == inside(&entry, &folder))
+            let marker = markers.get(&folder).filter(|marker| {
+                marker.entry.as_ref().is_none_or(|own| own == inside(&entry, &folder))
             });
-            let owns_folder = mark.is_some_and(|mark| mark.entry.is_some())
+            let owns_folder = marker.is_some_and(|marker| marker.entry.is_some())
                 || is_alone
                 || (!is_loose && folders.get(&folder) == Some(&1));
             let nested = path::below(&folders, &folder)
@@ -162,7 +163,7 @@ impl<'l> Tree<'l> {
             let source = self.source(
                 &folder,
                 &entry,
-                mark.cloned().unwrap_or_default(),
+                marker.cloned().unwrap_or_default(),
                 scope,
                 nested.collect(),
             );
@@ -177,7 +178,7 @@ impl<'l> Tree<'l> {
             sources.extend(self.archives(purpose));
         }
         for (folder, fault) in untold {
-            let source = self.source(folder, folder, Mark::default(), Scope::Named, Vec::new());
+            let source = self.source(folder, folder, Marker::default(), Scope::Named, Vec::new());
             sources.push(Source { fault: Some(fault.clone()), ..source });
         }
         sources
@@ -199,7 +200,7 @@ impl<'l> Tree<'l> {
     /// The TOSCA files that no `TOSCA.meta` accounts for.
     fn unmarked(
         &self,
-        marks: &BTreeMap<String, Mark>,
+        markers: &BTreeMap<String, Marker>,
         marked: &[Candidate],
         purpose: Purpose,
     ) -> Vec<Candidate> {
@@ -209,14 +210,16 @@ impl<'l> Tree<'l> {
             .iter()
             .filter(|file| path::is_yaml(file) && !entries.contains(file.as_str()));
         let candidate = |file: &String| {
-            let mark = path::folders_above(file).find_map(|folder| marks.get_key_value(folder));
-            if mark.is_some_and(|(_, mark)| mark.entry.is_some()) && purpose != Purpose::Everything
+            let marker = path::folders_above(file).find_map(|folder| markers.get_key_value(folder));
+            if marker.is_some_and(|(_, marker)| marker.entry.is_some())
+                && purpose != Purpose::Everything
             {
                 return None;
             }
             let is_profile = declared_profile(&self.survey, file, &self.limits.language).is_some();
-            let is_configured = mark
-                .is_some_and(|(folder, mark)| folder == path::folder(file) && mark.entry.is_none());
+            let is_configured = marker.is_some_and(|(folder, marker)| {
+                folder == path::folder(file) && marker.entry.is_none()
+            });
             let is_tosca = || {
                 self.survey.files.read(file).is_ok_and(|bytes| {
                     tosca::yaml::decode(&bytes).0.contains("tosca_definitions_version")
@@ -244,7 +247,7 @@ impl<'l> Tree<'l> {
         &self,
         folder: &str,
         entry: &str,
-        mark: Mark,
+        marker: Marker,
         scope: Scope,
         nested: Vec<String>,
     ) -> Source {
@@ -262,7 +265,7 @@ impl<'l> Tree<'l> {
             Storage::Disk(root) => Some(root.join(folder).components().collect()),
             Storage::Memory(_) => None,
         };
-        let Mark { settings, others, fault, .. } = mark;
+        let Marker { settings, others, fault, .. } = marker;
         Source {
             scope,
             settings,

@@ -38,7 +38,10 @@ impl Folder {
     pub fn read(path: &Path) -> Outcome<Self> {
         let bytes = fs::read(path.join(INDEX)).map_err(|error| {
             Failure::input(format!("`{}` is not a mirror folder: {INDEX}: {error}", path.display()))
-                .hint("give a folder that `toscapkg mirror --to DIR` wrote, or a URL that starts with `https://`")
+                .hint(
+                    "give a folder that `toscapkg mirror --to DIR` wrote, \
+                 or a URL that starts with `https://`",
+                )
         })?;
         let index: Index = package::parse_versioned("the mirror folder", &bytes, FORMAT)?;
         Ok(Self::new(path, index.releases))
@@ -76,7 +79,10 @@ impl Folder {
     }
 
     pub fn archive(&self, id: &ReleaseId, limits: &Limits) -> Outcome<Bytes> {
-        let path = self.path.join(archive_path(id));
+        // A folder may also have a release under a name that Windows cannot create.
+        let plain = Some(self.path.join(archive_path(id))).filter(|path| path.is_file());
+        let portable = self.path.join(&*tosca::portable::path(&archive_path(id)));
+        let path = plain.filter(|_| !portable.exists()).unwrap_or(portable);
         let unreadable = |error| {
             Failure::input(format!("cannot read `{}`: {error}", path.display())).hint(COPY_AGAIN)
         };
@@ -107,7 +113,7 @@ impl Folder {
     }
 
     pub fn store(&mut self, record: &MirrorRecord, bytes: Bytes) -> Outcome {
-        self.write(&archive_path(&record.id), bytes)?;
+        self.write(&tosca::portable::path(&archive_path(&record.id)), bytes)?;
         self.records.insert(record.id.clone(), record.clone());
         Ok(())
     }

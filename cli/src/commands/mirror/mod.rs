@@ -14,14 +14,13 @@ use crate::output::{self, Format};
 use place::Place;
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Example:\n  toscapkg mirror com.example.blog --from https://tosca.example.com --to https://tosca.internal
+#[command(after_help = "Example:
+  toscapkg mirror com.example.blog --from https://tosca.example.com --to https://tosca.internal
   toscapkg mirror com.example.blog:1.0 --processor ubicity --to usb/tosca
   toscapkg mirror --from usb/tosca
 
 The target registry needs an admin's token. Each registry gets only its own: TOSCAPKG_FROM_TOKEN or
-TOSCAPKG_TO_TOKEN, or else the one from `login`. TOSCAPKG_TOKEN goes only to --registry."
-)]
+TOSCAPKG_TO_TOKEN, or else the one from `login`. TOSCAPKG_TOKEN goes only to --registry.")]
 #[command(group(clap::ArgGroup::new("ends").args(["from", "to"]).required(true).multiple(true)))]
 pub struct Mirror {
     /// A name alone stands for every version, and a range for every match [default: all that a folder has]
