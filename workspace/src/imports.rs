@@ -142,7 +142,7 @@ impl<'w> TryResolver<Halt<'w>> for Imports<'w, '_> {
 
 impl<'w> Dependencies<Halt<'w>> for Imports<'w, '_> {
     /// These only lend their artifacts, so a choice that fails for the input's sake lends none.
-    fn bundles(
+    fn try_bundles(
         &self,
         contracts: &[ReleaseId],
         processor: &Processor,
