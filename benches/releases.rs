@@ -3,12 +3,13 @@
 use std::sync::{Arc, LazyLock};
 
 use bytes::Bytes;
-use package::build::{BuildError, BuildOptions, Dependencies, build};
+use package::build::{BuildOptions, Dependencies, build};
 use package::keys::SigningKey;
 use package::{Csar, Limits, Processor, ReleaseId};
 use tosca::gather::Scope;
 use tosca::program::NoImports;
 use tosca::{MemoryFiles, Origin, Resolver, Unavailable, Unit};
+use workspace::{Error, Result};
 
 use crate::support::registry::ADMIN_TOKEN;
 use crate::{inputs, load};
@@ -24,9 +25,9 @@ impl Resolver for Standalone {
     }
 }
 
-impl Dependencies for Standalone {
-    fn bundles(&self, _: &[ReleaseId], _: &Processor) -> Vec<Arc<Unit>> {
-        Vec::new()
+impl Dependencies<Error> for Standalone {
+    fn bundles(&self, _: &[ReleaseId], _: &Processor) -> Result<Vec<Arc<Unit>>> {
+        Ok(Vec::new())
     }
 }
 
@@ -48,8 +49,7 @@ pub fn pack(name: &str, body: &str) -> Bytes {
     };
     match build(&sources, &options, &Standalone) {
         Ok(built) => Csar::pack(&built.releases[0], &KEY).unwrap(),
-        Err(BuildError::Faults(_)) => panic!("the generated profile {name} has faults"),
-        Err(BuildError::Refused(refusal)) => panic!("{name}: {}", refusal.message),
+        Err(error) => panic!("the generated profile {name}: {}", error.message),
     }
 }
 

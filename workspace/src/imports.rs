@@ -142,7 +142,7 @@ impl<'w> TryResolver<Halt<'w>> for Imports<'w, '_> {
 
 impl<'w> Dependencies<Halt<'w>> for Imports<'w, '_> {
     /// These only lend their artifacts, so a choice that fails for the input's sake lends none.
-    fn try_bundles(
+    fn bundles(
         &self,
         contracts: &[ReleaseId],
         processor: &Processor,

@@ -20,37 +20,8 @@ use crate::{
 };
 
 /// A resolver that answers with releases, and knows their bundles.
-pub trait Dependencies<E = BuildError>: TryResolver<E> {
-    fn bundles(&self, _contracts: &[ReleaseId], _processor: &Processor) -> Vec<Arc<Unit>> {
-        Vec::new()
-    }
-
-    fn try_bundles(
-        &self,
-        contracts: &[ReleaseId],
-        processor: &Processor,
-    ) -> Result<Vec<Arc<Unit>>, E> {
-        Ok(self.bundles(contracts, processor))
-    }
-}
-
-/// The error of a build whose dependencies are all at hand.
-#[derive(Clone, Debug)]
-pub enum BuildError {
-    Faults(Report),
-    Refused(Refusal),
-}
-
-impl From<Report> for BuildError {
-    fn from(report: Report) -> Self {
-        Self::Faults(report)
-    }
-}
-
-impl From<Refusal> for BuildError {
-    fn from(refusal: Refusal) -> Self {
-        Self::Refused(refusal)
-    }
+pub trait Dependencies<E>: TryResolver<E> {
+    fn bundles(&self, contracts: &[ReleaseId], processor: &Processor) -> Result<Vec<Arc<Unit>>, E>;
 }
 
 #[derive(Clone, Debug)]
@@ -104,7 +75,7 @@ pub fn load<E>(
     let contracts: Vec<ReleaseId> =
         program.units().skip(1).filter_map(|unit| ReleaseId::of_unit(program.unit(unit))).collect();
     let own_name = program.unit_name(program.root_unit());
-    let mut bundles = dependencies.try_bundles(&contracts, processor)?;
+    let mut bundles = dependencies.bundles(&contracts, processor)?;
     // A bundle cannot use the artifacts of an earlier version of itself.
     bundles.retain(|bundle| {
         ReleaseId::of_unit(bundle).is_none_or(|id| Some(&*id.name) != own_name.split(':').next())
