@@ -116,3 +116,14 @@ fn a_registry_names_its_storage_as_it_starts() {
         assert!(log.contains(&format!("Using {name}, with the packages in ")), "{log}");
     }
 }
+
+#[test]
+fn check_says_what_it_did_not_check() {
+    let user = User::new();
+    let body = "functions:\n  even: {signatures: [{arguments: [integer], result: boolean}]}\n\
+        node_types:\n  A:\n    properties:\n      n: {type: integer, default: 3, validation: {$even: [$value]}}\n";
+    user.profile("shop", "shop:1.0", body);
+    user.sh("check shop").ok().says("note: shop/profile.yaml:8").says("0 warnings, 1 not checked");
+    assert_eq!(user.sh("check shop --format json").ok().json()["not_checked"][0]["line"], 8);
+    user.profile("shop", "shop:1.0", SHOP).sh("check shop").ok().omits("not checked");
+}

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use clap::Args;
 use package::{Limits, PackageName, Processor, Version};
 use workspace::{
-    Address, Client, Mode, Options, RegistryOptions, SourceOptions, Sources, Workspace,
+    Address, Client, Home, Mode, Options, RegistryOptions, SourceOptions, Sources, Workspace,
 };
 
 use crate::failure::Outcome;
@@ -73,7 +73,7 @@ impl Imports {
         options: Options,
     ) -> Outcome<Workspace> {
         let sources = Sources::open(self.source_options(paths, identity), Arc::new(Terminal))?;
-        Ok(Workspace::new(sources, options)?)
+        Ok(Workspace::new(sources, options, &Home::locate()?)?)
     }
 }
 

@@ -11,7 +11,7 @@ use crate::fs::{self, FolderLock, Readers};
 use crate::{Address, Error, Result};
 
 #[derive(Clone, Debug)]
-pub struct Home(PathBuf);
+pub struct Home(pub PathBuf);
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Credentials {

@@ -57,13 +57,13 @@ impl Workspace {
     /// The processor of the bundle that is split off a mixed profile which names none.
     pub const UNDECLARED: &str = "undeclared";
 
-    pub fn new(sources: Sources, options: Options) -> Result<Self> {
-        let (home, options, limits) = (Home::locate()?, Arc::new(options), sources.limits);
+    pub fn new(sources: Sources, options: Options, home: &Home) -> Result<Self> {
+        let (options, limits) = (Arc::new(options), sources.limits);
         let locked = options.linking.previous().filter(|_| options.linking.locked);
         let locked = locked.map(|locked| published_part(locked, &sources)).transpose()?;
         let reporter = sources.reporter.clone();
         Ok(Self {
-            downloads: Downloads::new(options.clone(), limits, locked, &home, reporter),
+            downloads: Downloads::new(options.clone(), limits, locked, home, reporter),
             remotes: Remotes::new(&options, limits),
             pins: home.pins()?,
             builds: Mutex::default(),

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde_json::json;
+use tosca::diagnostic::{Reason, Unchecked};
 use tosca::{Program, Report, Severity};
 use workspace::{Mode, Options, Source, Workspace};
 
@@ -72,9 +73,16 @@ impl Findings {
         let report = tosca::check::check(program);
         let is_sound = !report.has_errors();
         self.files += program.files_of(program.root_unit()).count();
-        self.report.diagnostics.extend(report.diagnostics);
+        self.report.extend(report);
         is_sound
     }
+}
+
+/// Every value of a 1.x file is unchecked, so a note on each would say nothing.
+fn note_unchecked(report: &Report) {
+    const SHOWN: usize = 5;
+    let notable = report.unchecked.iter().filter(|value| value.reason != Reason::Dialect);
+    notable.take(SHOWN).for_each(|value| output::line(format_args!("note: {}", value.render())));
 }
 
 impl Check {
@@ -102,19 +110,24 @@ impl Check {
             output::Format::Text => {
                 output::diagnostics(&report);
                 failures.iter().for_each(Failure::print);
+                note_unchecked(&report);
             }
             output::Format::Json => output::json(&json!({
                 "ok": errors == 0, "files": files, "errors": errors, "warnings": warnings,
                 "diagnostics": output::records(&report),
+                "not_checked": Vec::from_iter(report.unchecked.iter().map(Unchecked::record)),
                 "failed": Vec::from_iter(failures.iter().map(Failure::json)),
             })),
         }
-        let summary = format!(
+        let mut summary = format!(
             "{}: {}, {}",
             count(files, "file"),
             count(errors, "error"),
             count(warnings, "warning")
         );
+        if !report.unchecked.is_empty() {
+            summary += &format!(", {} not checked", report.unchecked.len());
+        }
         if errors > 0 {
             return Err(Failure::input(format!("checked {summary}")).after_output());
         }

@@ -9,7 +9,7 @@ use tosca::gather::{Scope, gather_to_deploy};
 use tosca::link::{LinkedFolder, Linker};
 use tosca::{MemoryFiles, Origin, Program, Report, Unit, path};
 use workspace::{
-    Closure, Linking, LockFile, Mode, Options, SourceOptions, Sources, Target, Workspace,
+    Closure, Home, Linking, LockFile, Mode, Options, SourceOptions, Sources, Target, Workspace,
 };
 
 use crate::failure::{Failure, Outcome};
@@ -131,7 +131,7 @@ impl Link {
         };
         let processor = Some(self.processor.clone());
         let options = Options { processor, linking, ..self.imports.options(global, Mode::Link)? };
-        Ok((Workspace::new(sources, options)?, lock_file))
+        Ok((Workspace::new(sources, options, &Home::locate()?)?, lock_file))
     }
 
     fn read_lock(&self, sources: &Sources) -> Outcome<LockFile> {
