@@ -1,5 +1,8 @@
 //! `toscapkg doc`.
 
+mod bounds;
+mod oracle;
+
 use crate::support::crawl::{assert_shows, crawl_folder, visible};
 use crate::support::shelf::{ODD_NAMES, assert_inert, write_farm, write_odd};
 use crate::support::{User, corpus, example};
@@ -95,19 +98,15 @@ fn documents_a_library_whose_normative_parents_have_no_page() {
 }
 
 #[test]
-fn a_snippet_passes_check() {
+fn a_snippet_has_what_is_required_and_brings_its_targets() {
     let user = User::new();
     write_farm(&user);
     user.sh("doc farm --out site").ok();
-    let page = user.read("site/profiles/org.farm.dairy/1.0/node_types/MilkingParlour.html");
-    let snippet = page.split_once("class=\"copyable\">").unwrap().1.split_once("</pre>").unwrap().0;
-    let snippet =
-        regex::Regex::new("<[^>]*>").unwrap().replace_all(snippet, "").replace("&#34;", "\"");
-    assert!(snippet.contains("\n  namespace: "), "{snippet}");
-    assert!(snippet.contains("stalls: 0") && !snippet.contains("colour"), "{snippet}");
-    user.write("service.yaml", snippet.replace("area: 0", "area: 3"))
-        .sh("check service.yaml -I farm")
-        .ok();
+    assert_shows(
+        &user.read("site/profiles/org.farm.base/1.0/node_types/Animal.html"),
+        &["node_templates: animal: type: base:Animal requirements: - home: building \
+           building: type: base:Building properties: area: 1 # placeholder Copy"],
+    );
 }
 
 #[test]

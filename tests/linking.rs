@@ -1,6 +1,9 @@
 //! `link` against a registry: layouts, the lock file, the cache, and which bundle is chosen.
 
+mod generated;
 mod meaning;
+mod model;
+mod oracle;
 
 use std::fs;
 

@@ -76,7 +76,7 @@ fn a_type_shows_its_relatives_in_other_profiles(engine: Engine) {
     shows(
         &registry,
         &format!("{base}/node_types/Animal"),
-        &[&format!("satisfied by Building, Windmill, {parlour}")],
+        &[&format!("satisfied by Building, Windmill perhaps by {parlour}")],
     );
     shows(
         &registry,

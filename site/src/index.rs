@@ -1,6 +1,7 @@
 //! What all the pages of a release need, worked out once: addresses, and who uses what.
 
 use std::collections::BTreeMap;
+use std::sync::OnceLock;
 
 use package::{PackageName, ReleaseId};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -40,7 +41,7 @@ pub struct Index {
     sections: BTreeMap<Kind, Vec<DefId>>,
     by_slug: FxHashMap<(Kind, Text), DefId>,
     /// The names in each file that lead to a definition, in order.
-    uses: FxHashMap<FileId, Vec<(Span, DefId)>>,
+    uses: FxHashMap<FileId, OnceLock<Vec<(Span, DefId)>>>,
     /// The root unit's definitions that name each definition, other than as their parent.
     users: FxHashMap<DefId, Vec<DefId>>,
     /// The node types that declare a capability of each type.
@@ -61,7 +62,7 @@ impl Index {
             slugs: slugs(program, naming),
             sections: BTreeMap::new(),
             by_slug: FxHashMap::default(),
-            uses: program.files().map(|file| (file, uses(program, file))).collect(),
+            uses: program.files().map(|file| (file, OnceLock::new())).collect(),
             users: FxHashMap::default(),
             offerers: FxHashMap::default(),
             prefixes: program.prefixes(program.root()),
@@ -77,7 +78,10 @@ impl Index {
             section.sort_by_cached_key(|id| program.definition(*id).name.to_lowercase());
         }
         for id in program.definitions() {
-            for capability in offered_by(program, id) {
+            let types = program.definition(id).capabilities.values().flat_map(|own| &own.type_name);
+            let file = program.file_of(id);
+            for capability in types.filter_map(|name| program.resolve(file, Kind::Capability, name))
+            {
                 index.offerers.entry(capability).or_default().push(id);
             }
         }
@@ -117,8 +121,8 @@ impl Index {
     }
 
     /// The uses in `file` that start within `span`.
-    pub(crate) fn uses(&self, file: FileId, span: Span) -> &[(Span, DefId)] {
-        let all = self.uses.get(&file).map_or(&[][..], Vec::as_slice);
+    pub(crate) fn uses(&self, program: &Program, file: FileId, span: Span) -> &[(Span, DefId)] {
+        let all = self.uses[&file].get_or_init(|| uses(program, file));
         let from = &all[all.partition_point(|(each, _)| each.start < span.start)..];
         &from[..from.partition_point(|(each, _)| each.start < span.end)]
     }
@@ -126,7 +130,7 @@ impl Index {
     pub(crate) fn used_by(&self, program: &Program, id: DefId) -> Vec<DefId> {
         let definition = program.definition(id);
         let parent = definition.parent.as_ref().map(|name| name.span);
-        let within = self.uses(program.file_of(id), definition.span()).iter();
+        let within = self.uses(program, program.file_of(id), definition.span()).iter();
         let mut used: Vec<DefId> = within
             .filter(|(span, used)| Some(*span) != parent && *used != id)
             .map(|(_, used)| *used)
@@ -140,16 +144,30 @@ impl Index {
         self.users.get(&id).map_or(&[], Vec::as_slice)
     }
 
-    pub(crate) fn offerers(&self, capability: DefId) -> &[DefId] {
-        self.offerers.get(&capability).map_or(&[], Vec::as_slice)
+    /// The node types that have a capability of this type or of one derived from it, declared or inherited.
+    pub(crate) fn offering(
+        &self,
+        program: &Program,
+        capability: DefId,
+    ) -> impl Iterator<Item = DefId> {
+        let declarers =
+            program.subtree(capability).iter().filter_map(|each| self.offerers.get(each));
+        let (mut declarers, mut seen) = (declarers.flatten(), FxHashSet::default());
+        let mut below: &[DefId] = &[];
+        std::iter::from_fn(move || {
+            loop {
+                match below.split_first() {
+                    Some((id, rest)) if seen.insert(*id) => {
+                        below = rest;
+                        return Some(*id);
+                    }
+                    // All that derive from it have been given too.
+                    Some((id, _)) => below = &below[program.subtree(*id).len()..],
+                    None => below = program.subtree(*declarers.next()?),
+                }
+            }
+        })
     }
-}
-
-/// The types of the capabilities that `id` itself declares.
-pub(crate) fn offered_by(program: &Program, id: DefId) -> impl Iterator<Item = DefId> {
-    program.definition(id).capabilities.values().filter_map(move |capability| {
-        program.resolve(program.file_of(id), Kind::Capability, capability.type_name.as_ref()?)
-    })
 }
 
 fn uses(program: &Program, file: FileId) -> Vec<(Span, DefId)> {

@@ -5,10 +5,12 @@ use rustc_hash::FxHashMap;
 use tosca::{DefId, Kind, Program};
 
 use crate::Index;
-use crate::index::offered_by;
 
 /// How many ancestors in other profiles hear of a type.
 const ANCESTORS_TOLD: usize = 12;
+/// Types times their capabilities and ancestors could be any number.
+const MOST_CONSIDERED: usize = 2_000_000;
+const MOST_MENTIONS: usize = 50_000;
 
 /// A definition, wherever it is.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -57,22 +59,33 @@ impl Index {
             let nearest = nearest_foreign.get(&id).into_iter();
             nearest.flat_map(|nearest| program.lineage(*nearest)).take(ANCESTORS_TOLD)
         };
-        let mut mentions = Vec::new();
-        for id in program.definitions_of(program.root_unit()) {
+        let (mut mentions, mut considered) = (Vec::new(), 0);
+        let mut counts: FxHashMap<(DefId, Relation), usize> = FxHashMap::default();
+        let imports_others = program.units().nth(1).is_some();
+        for id in program.definitions_of(program.root_unit()).filter(|_| imports_others) {
+            if considered > MOST_CONSIDERED || mentions.len() > MOST_MENTIONS {
+                break;
+            }
             let ancestors = foreign_lineage(id).map(|ancestor| {
                 let is_parent = program.parent_type(id) == Some(ancestor);
                 (ancestor, if is_parent { Relation::Child } else { Relation::Descendant })
             });
             let used = self.used_by(program, id).into_iter().filter(|used| !is_own(*used));
-            let declarers = std::iter::once(id).chain(foreign_lineage(id));
-            let offered = declarers.flat_map(|declarer| offered_by(program, declarer));
+            let is_node = program.kind(id) == Kind::Node;
+            let capabilities = is_node.then(|| program.types().of(id).capabilities.members());
+            let offered = capabilities.iter().flatten().filter_map(|each| each.of.id());
             let mut offered: Vec<DefId> = offered.flat_map(foreign_lineage).collect();
+            considered += offered.len() + capabilities.map_or(0, |all| all.len());
             offered.sort_unstable();
             offered.dedup();
             let targets = ancestors
                 .chain(used.map(|used| (used, Relation::User)))
                 .chain(offered.into_iter().map(|offered| (offered, Relation::Offerer)));
-            mentions.extend(targets.filter_map(|(target, relation)| {
+            let shown = targets.filter(|target| {
+                let count = counts.entry(*target).and_modify(|count| *count += 1).or_insert(1);
+                *count <= Self::MENTIONS_SHOWN
+            });
+            mentions.extend(shown.take(MOST_MENTIONS).filter_map(|(target, relation)| {
                 let (target, source) = (self.named(program, target)?, self.named(program, id)?);
                 Some(Mention { target, relation, source })
             }));

@@ -3,6 +3,10 @@
 use std::borrow::Cow;
 use std::cell::Cell;
 
+use tosca::yaml::Node;
+
+use crate::html::Html;
+
 /// The bytes that the lists of one page may still take.
 pub struct Room(Cell<usize>);
 
@@ -17,6 +21,34 @@ impl Room {
 
     pub fn take(&self, bytes: usize) {
         self.0.update(|left| left.saturating_sub(bytes));
+    }
+
+    /// Takes about what a value needs in markup or as JSON, and stops counting when none is left.
+    pub fn take_for(&self, node: &Node) {
+        self.take(32 + node.text().map_or(0, str::len));
+        let pairs = node.entries().iter().flat_map(|entry| [&entry.key, &entry.value]);
+        let inner = node.items().iter().chain(pairs);
+        inner.take_while(|_| self.is_left()).for_each(|inner| self.take_for(inner));
+    }
+
+    /// The markup of each of `items` for which there is room, and whether that is not all of them.
+    pub fn fill<T>(
+        &self,
+        items: impl IntoIterator<Item = T>,
+        mut write: impl FnMut(T) -> Html,
+    ) -> (Vec<Html>, bool) {
+        let mut written = Vec::new();
+        for item in items {
+            let before = self.0.get();
+            if before == 0 {
+                return (written, true);
+            }
+            // What `write` has taken for its parts is in the whole again.
+            let html = write(item);
+            self.0.set(before.saturating_sub(html.len()));
+            written.push(html);
+        }
+        (written, false)
     }
 }
 

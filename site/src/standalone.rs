@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use package::{Release, ReleaseId, ReleaseInfo, Role, Standing, Summary};
 use rayon::prelude::*;
-use tosca::{MemoryFiles, Program, path};
+use tosca::{Kind, MemoryFiles, Program, path};
 
 use crate::registry::Home;
 use crate::search::{self, Hit, Results};
-use crate::{Index, Links, Mention, Named, Naming, Page, Pages, Surroundings, View, assets};
+use crate::{
+    Index, Links, Mention, Named, Naming, Neighbours, Page, Pages, Surroundings, View, assets,
+};
 
 struct Documented<'a> {
     release: &'a Release,
@@ -37,11 +39,19 @@ pub fn static_site(releases: &[(Arc<Release>, Program)]) -> MemoryFiles {
         mentions.entry(mention.target.clone()).or_default().push(mention);
     }
     let mentions = Arc::new(mentions);
-    let mut files: MemoryFiles = (0..all.len())
-        .flat_map(|position| {
-            pages(&all[position], &surroundings(&all, position, &mentions), all.get(position + 1))
-        })
-        .collect();
+    let is_related = mentions.values().flatten().any(|each| each.source.kind == Kind::Node);
+    let programs = all.iter().map(|each| each.program).filter(|_| is_related);
+    let neighbours = Neighbours::new(programs, Naming::Files);
+    let mut files = MemoryFiles::default();
+    for (position, own) in all.iter().enumerate() {
+        let around = surroundings(&all, position, &mentions);
+        let own_pages =
+            Pages::new(own.release, own.program, &own.index, &around, Links::on_disk(""));
+        let own_pages = own_pages.with_neighbours(neighbours.as_ref());
+        for (file, bytes) in pages(own, &own_pages, all.get(position + 1)) {
+            files.write(&file, bytes);
+        }
+    }
     let links = Links::on_disk("");
     let releases = all.iter().map(|each| &*each.info).collect();
     files.write(
@@ -103,13 +113,8 @@ fn surroundings(
 }
 
 /// `next` is the version before, if it has the same name.
-fn pages(
-    own: &Documented,
-    around: &Surroundings,
-    next: Option<&Documented>,
-) -> Vec<(String, Vec<u8>)> {
+fn pages(own: &Documented, pages: &Pages, next: Option<&Documented>) -> Vec<(String, Vec<u8>)> {
     let id = own.release.id();
-    let pages = Pages::new(own.release, own.program, &own.index, around, Links::on_disk(""));
     let all_of = |view: View, render: &dyn Fn(&Pages, &Page) -> Option<String>| -> Vec<_> {
         let numbered = (1..=view.most_pages()).map(|number| Page { view: view.clone(), number });
         let rendered = numbered.map_while(|page| {

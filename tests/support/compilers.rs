@@ -17,6 +17,20 @@ const GO_PUCCINI: &str = "import sys, puccini.tosca as t; \
     sys.excepthook = lambda _, error, __: print(vars(error) or error); \
     print(t.compile(sys.argv[1]))";
 
+fn tool(user: &User, path: &str) -> Command {
+    let tools = std::env::var_os("TOSCAPKG_TOOLS")
+        .map_or_else(|| repository().join("target/tools"), PathBuf::from);
+    assert!(tools.join(path).exists(), "`{path}` is not installed; `scripts/test` installs it");
+    let mut command = Command::new(tools.join(path));
+    command.current_dir(user.path("")).env_clear();
+    command
+}
+
+/// The compilers' Python. It has PyYAML, which reads YAML 1.1.
+pub fn python(user: &User) -> Command {
+    tool(user, "venv/bin/python")
+}
+
 impl Compiler {
     /// Compiles a path in the user's working folder, or a URL.
     pub fn command(self, user: &User, location: &str) -> Command {
@@ -25,12 +39,8 @@ impl Compiler {
             Self::GoPuccini => ("venv/bin/python", &["-c", GO_PUCCINI]),
             Self::RustPuccini => ("puccini-driver", &[]),
         };
-        let tools = std::env::var_os("TOSCAPKG_TOOLS")
-            .map_or_else(|| repository().join("target/tools"), PathBuf::from);
-        let program = tools.join(program);
-        assert!(program.exists(), "{self:?} is not installed; `scripts/test` installs it");
-        let mut command = Command::new(program);
-        command.args(arguments).current_dir(user.path("")).env_clear();
+        let mut command = tool(user, program);
+        command.args(arguments);
         if location.contains("://") {
             command.arg(location);
         } else {

@@ -20,7 +20,7 @@ use crate::{
 pub enum Scope {
     /// All that may be packed.
     Folder,
-    /// Those that the entry leads to, their helper files, and the README and licence.
+    /// The files that the entry leads to, their helper files, and the README and licence.
     Named,
 }
 
@@ -287,6 +287,8 @@ impl Gatherer<'_> {
 }
 
 fn not_packed(span: Span, path: &str) -> Fault {
+    let help = "packages leave out ignored files, `.env` files, private keys, \
+                and links that lead out of the folder";
     Fault::new(Code::CannotPack, span, format!("`{path}` is needed, but is never packed"))
-        .help("packages leave out ignored files, `.env` files, private keys, and links that lead out of the folder")
+        .help(help)
 }

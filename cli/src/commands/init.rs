@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use package::meta::Meta;
 use package::{Digest, Manifest, PackageName, Processor, Query, ReleaseId};
 use tosca::bind::{MemberPath, Site, SiteNames, operations_of, signature_keys};
-use tosca::program::Member;
 use tosca::yaml::{self, Entry, Node};
 use tosca::{Blob, DefId, Dialect, MemoryFiles, Program, keys};
 use workspace::{Linking, Mode, Options, Target};
@@ -192,19 +191,17 @@ fn likely_operations(program: &Program, id: DefId) -> Vec<MemberPath> {
         .interfaces
         .values()
         .filter(|interface| interface.operations.is_empty() && interface.notifications.is_empty());
-    for stack in
-        only_named.filter_map(|interface| program.member(id, Member::INTERFACES, &interface.name))
-    {
-        for (is_notification, operations) in
-            [(false, stack.operations(program)), (true, stack.notifications(program))]
+    let interfaces = &program.types().of(id).interfaces;
+    for interface in only_named.filter_map(|interface| interfaces.get(&interface.name)) {
+        for (is_notification, table) in
+            [(false, &interface.operations), (true, &interface.notifications)]
         {
-            let member = |name: &str| MemberPath::Operation {
+            members.extend(table.names().map(|name| MemberPath::Operation {
                 requirement: None,
-                interface: Some(stack.name.into()),
+                interface: Some(interface.name.clone()),
                 is_notification,
                 name: name.into(),
-            };
-            members.extend(operations.iter().map(|operation| member(operation.name)));
+            }));
         }
     }
     members

@@ -7,6 +7,19 @@ use tosca::{DefId, Program};
 use utoipa::ToSchema;
 
 use super::{Entry, Fact, Group, TypeName, definition_facts, groups, is_cumulative};
+use crate::room::Room;
+
+const MOST_BYTES: usize = 8 << 20;
+
+/// An effective definition that is too large to give whole.
+#[derive(Debug)]
+pub struct TooLarge;
+
+impl std::fmt::Display for TooLarge {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "with all that it inherits, it passes the limit of {} MiB", MOST_BYTES >> 20)
+    }
+}
 
 /// A type or function, with all that it inherits.
 #[derive(Serialize, ToSchema)]
@@ -44,13 +57,28 @@ impl Reference {
 }
 
 impl DefinitionRecord {
-    pub fn new(program: &Program, id: DefId) -> Self {
-        let definition = program.definition(id);
+    #[doc(hidden)]
+    pub fn new(program: &Program, id: DefId) -> Option<Self> {
+        Self::bounded(program, id).ok()
+    }
+
+    pub fn bounded(program: &Program, id: DefId) -> Result<Self, TooLarge> {
+        const BYTES_PER_PARENT: usize = 300;
+        let (definition, room) = (program.definition(id), Room::new(MOST_BYTES));
+        let (facts, signatures) =
+            (definition_facts(program, id), definition.node.get("signatures"));
+        facts.iter().map(|fact| fact.value).chain(signatures).for_each(|node| room.take_for(node));
+        program
+            .lineage(id)
+            .for_each(|id| room.take(BYTES_PER_PARENT + program.definition(id).name.len()));
+        let groups = groups(program, id, None, &room);
+        if !room.is_left() {
+            return Err(TooLarge);
+        }
         let Reference { name, profile } = Reference::new(program, id);
-        let mut keynames = keynames(&definition_facts(program, id));
-        let signatures = definition.node.get("signatures");
+        let mut keynames = keynames(&facts);
         keynames.extend(signatures.map(|signatures| ("signatures".to_owned(), data(signatures))));
-        Self {
+        Ok(Self {
             name,
             kind: definition.kind.section(),
             profile,
@@ -58,8 +86,8 @@ impl DefinitionRecord {
             parents: program.lineage(id).skip(1).map(|id| Reference::new(program, id)).collect(),
             relationship_kind: program.relationship_kind(id).map(|kind| kind.name()),
             keynames,
-            members: members(program, &groups(program, id, None)),
-        }
+            members: members(program, &groups),
+        })
     }
 }
 
@@ -72,16 +100,19 @@ fn members(program: &Program, groups: &[Group]) -> Map<String, Value> {
 fn member(program: &Program, entry: &Entry) -> Value {
     let owners: Vec<Reference> =
         entry.owners.iter().map(|id| Reference::new(program, *id)).collect();
-    let need = entry.need.as_ref();
+    let wanted = entry.requirement.as_ref();
     let known = [
         ("type", json!(entry.type_name.as_ref().map(notation))),
         ("description", json!(entry.description)),
         ("required", json!(entry.is_required)),
-        ("capability", json!(need.and_then(|need| need.capability.as_ref()).map(notation))),
-        ("node", json!(need.and_then(|need| need.node.as_ref()).map(notation))),
-        ("relationship", json!(need.and_then(|need| need.relationship.as_ref()).map(notation))),
-        ("relationship_kind", json!(need.and_then(|need| need.kind).map(|kind| kind.name()))),
-        ("count_range", json!(need.map(|need| need.count_range))),
+        ("capability", json!(wanted.and_then(|wanted| wanted.capability.as_ref()).map(notation))),
+        ("node", json!(wanted.and_then(|wanted| wanted.node.as_ref()).map(notation))),
+        (
+            "relationship",
+            json!(wanted.and_then(|wanted| wanted.relationship.as_ref()).map(notation)),
+        ),
+        ("relationship_kind", json!(wanted.and_then(|wanted| wanted.kind).map(|kind| kind.name()))),
+        ("count_range", json!(wanted.map(|wanted| wanted.count_range))),
         ("defined_by", json!(owners.first())),
         ("refined_by", json!(owners.get(1..))),
     ];
@@ -101,11 +132,11 @@ fn notation(name: &TypeName) -> String {
 
 fn keynames(facts: &[Fact]) -> Map<String, Value> {
     let mut keynames = Map::new();
-    for Fact { key, value } in facts {
+    for Fact { key, value, .. } in facts {
         let slot = keynames.entry(*key).or_insert_with(|| json!([]));
         match slot.as_array_mut().filter(|_| is_cumulative(key)) {
-            Some(clauses) => clauses.push(data(value.item)),
-            None => *slot = data(value.item),
+            Some(clauses) => clauses.push(data(value)),
+            None => *slot = data(value),
         }
     }
     keynames

@@ -1,279 +1,246 @@
 //! Each sort of member as an [`Entry`].
 
-use std::cell::Cell;
-
-use tosca::model::{
-    Artifact, Capability, Interface, Name, Operation, Property, Requirement, Schema,
+use rustc_hash::FxHashSet;
+use tosca::effective::{
+    EffectiveCapability, EffectiveInterface, EffectiveOperation, EffectiveProperty,
+    EffectiveRequirement, Member, Refinable, Table,
 };
-use tosca::program::{Layer, Member, Stack};
+use tosca::model::{Artifact, Definition, Interface, Members};
 use tosca::yaml::Node;
 use tosca::{DefId, Kind, Program};
 
-use super::{Entry, Fact, Group, Need, TypeName, facts};
+use super::{Entry, Fact, Group, Requirement, TypeName, facts};
+use crate::room::Room;
 
-/// Many members of types with many members would multiply. Past about this many bytes, a member's
-/// own members are left to the page of its type.
-const MOST_NESTED: usize = 8 << 20;
-
-/// The effective members of `id`, the oldest ancestor's first. No group is empty.
+/// The effective members of `id`, as far as there is room. No group is empty unless it is cut.
 ///
-/// Those that no type below `left_out` writes are left out.
-pub fn groups(program: &Program, id: DefId, left_out: Option<DefId>) -> Vec<Group<'_>> {
-    let reader = Reader { program, id, left_out, nested_bytes: Cell::new(0) };
-    without_empty(vec![
-        reader.outermost(Member::PROPERTIES),
-        reader.outermost(Member::ATTRIBUTES),
-        reader.outermost(Member::CAPABILITIES),
-        reader.outermost(Member::REQUIREMENTS),
-        reader.outermost(Member::INTERFACES),
-        reader.outermost(Member::INPUTS),
-        reader.outermost(Member::OPERATIONS),
-        reader.outermost(Member::NOTIFICATIONS),
-        reader.outermost(Member::ARTIFACTS),
-    ])
+/// The oldest ancestor's come first. With `generations`, the type's own come first, then its
+/// parent's, and so on for that many types.
+pub fn groups<'p>(
+    program: &'p Program,
+    id: DefId,
+    generations: Option<usize>,
+    room: &Room,
+) -> Vec<Group<'p>> {
+    fn body(definition: &Definition) -> Option<&Interface> {
+        definition.interface.as_deref()
+    }
+    let (reader, of) = (Reader { program, id, generations, room }, program.types().of(id));
+    let mut groups = vec![
+        reader.outermost("properties", &of.properties, |own| Some(&own.properties)),
+        reader.outermost("attributes", &of.attributes, |own| Some(&own.attributes)),
+        reader.outermost("capabilities", &of.capabilities, |own| Some(&own.capabilities)),
+        reader.outermost("requirements", &of.requirements, |own| Some(&own.requirements)),
+        reader.outermost("interfaces", &of.interfaces, |own| Some(&own.interfaces)),
+    ];
+    if let Some(of) = &of.interface {
+        groups.extend([
+            reader.outermost("inputs", &of.inputs, |own| Some(&body(own)?.inputs)),
+            reader.outermost("operations", &of.operations, |own| Some(&body(own)?.operations)),
+            reader.outermost("notifications", &of.notifications, |own| {
+                Some(&body(own)?.notifications)
+            }),
+        ]);
+    }
+    groups.push(reader.outermost("artifacts", &of.artifacts, |own| Some(&own.artifacts)));
+    without_empty(groups)
 }
 
 fn without_empty(mut groups: Vec<Group>) -> Vec<Group> {
-    groups.retain(|group| !group.entries.is_empty());
+    groups.retain(|group| group.is_cut || !group.entries.is_empty());
     groups
 }
 
-struct Reader<'p> {
+struct Reader<'p, 'r> {
     program: &'p Program,
     id: DefId,
-    left_out: Option<DefId>,
-    nested_bytes: Cell<usize>,
+    generations: Option<usize>,
+    room: &'r Room,
 }
 
-impl<'p> Reader<'p> {
-    fn outermost<T: Written>(&self, member: Member<T>) -> Group<'p> {
-        let Self { program, id, left_out, .. } = *self;
-        if left_out.is_none() {
-            return self.group(member.group, program.members(id, member));
-        }
-        let near: Vec<DefId> =
-            program.lineage(id).take_while(|each| Some(*each) != left_out).collect();
-        let mut seen = rustc_hash::FxHashSet::default();
+impl<'p> Reader<'p, '_> {
+    fn outermost<T: Shown, M: 'p>(
+        &self,
+        key: &'static str,
+        table: &'p Table<T>,
+        declared: fn(&Definition) -> Option<&Members<M>>,
+    ) -> Group<'p> {
+        let Some(generations) = self.generations.filter(|_| !table.is_empty()) else {
+            return self.table(key, table);
+        };
+        let owners = self.program.lineage(self.id).take(generations);
         let names =
-            near.iter().rev().flat_map(|owner| (member.of)(program.definition(*owner)).keys());
-        let stacks = names
-            .filter(|name| seen.insert(*name))
-            .filter_map(|name| program.member(id, member, name));
-        self.group(member.group, stacks.collect())
+            owners.filter_map(|id| declared(self.program.definition(id))).flat_map(Members::keys);
+        let mut seen = FxHashSet::default();
+        self.group(key, names.filter(|name| seen.insert(*name)).filter_map(|name| table.get(name)))
     }
 
-    fn group<T: Written>(&self, key: &'static str, stacks: Vec<Stack<'p, T>>) -> Group<'p> {
-        Group { key, entries: stacks.iter().map(|stack| self.entry(stack)).collect() }
+    fn table<T: Shown>(&self, key: &'static str, table: &'p Table<T>) -> Group<'p> {
+        self.group(key, table.members().into_iter())
     }
 
-    fn entry<T: Written>(&self, stack: &Stack<'p, T>) -> Entry<'p> {
-        let bodies = || stack.all(T::body);
-        let mut owners: Vec<DefId> = stack.layers.iter().rev().map(|layer| layer.owner).collect();
+    fn group<T: Shown + 'p>(
+        &self,
+        key: &'static str,
+        members: impl Iterator<Item = &'p Member<T>>,
+    ) -> Group<'p> {
+        let mut members = members.peekable();
+        let entries =
+            std::iter::from_fn(|| Some(self.entry(members.next_if(|_| self.room.is_left())?)));
+        Group { key, entries: entries.collect(), is_cut: members.peek().is_some() }
+    }
+
+    fn entry<T: Shown>(&self, member: &'p Member<T>) -> Entry<'p> {
+        let bodies = || member.declarations().map(|each| (each.source, &each.body));
+        let mut owners: Vec<DefId> = bodies().filter_map(|(source, _)| source.owner).collect();
+        owners.reverse();
         owners.dedup();
         let mut entry = Entry {
-            name: stack.name,
+            name: &member.name,
             type_name: None,
             owners,
-            place: (stack.top().file, stack.top().item.name().span),
-            description: bodies().find_map(|body| body.item.get("description")?.text()),
+            written_at: (member.declaration.source.file, member.declaration.span),
+            description: bodies().find_map(|(_, body)| body.get("description")?.text()),
             is_required: None,
-            facts: facts(bodies(), |_, key, value| T::is_shown(stack, key, value)),
-            need: None,
+            facts: facts(bodies(), |_, key, value| T::is_shown(member, key, value)),
+            requirement: None,
             groups: Vec::new(),
         };
-        T::complete(&mut entry, stack, self);
-        if self.nested_bytes.get() < MOST_NESTED {
-            entry.groups = without_empty(T::nested(stack, self));
-            let nested = entry.groups.iter().flat_map(|group| &group.entries);
-            self.nested_bytes.update(|bytes| bytes + nested.map(Entry::size).sum::<usize>());
-        }
+        T::complete(member, &mut entry, self.program);
+        entry.take_room(self.program, self.room);
+        entry.groups = without_empty(T::nested(member, self));
         entry
-    }
-
-    fn type_name<T>(
-        &self,
-        stack: &Stack<'p, T>,
-        kind: Kind,
-        field: impl Fn(&'p T) -> Option<&'p Name>,
-    ) -> Option<TypeName<'p>> {
-        stack.field(field).map(|name| TypeName::new(self.program, kind, name))
     }
 }
 
-trait Written: Sized {
-    fn name(&self) -> &Name;
-    /// Its keynames, unless it is written in a short form.
-    fn body(&self) -> Option<&Node>;
+trait Shown: Refinable {
     /// Whether the entry shows this keyname other than as a fact.
-    fn is_shown(stack: &Stack<Self>, key: &str, value: &Node) -> bool;
-    fn complete<'p>(entry: &mut Entry<'p>, stack: &Stack<'p, Self>, reader: &Reader<'p>);
-    fn nested<'p>(_: &Stack<'p, Self>, _: &Reader<'p>) -> Vec<Group<'p>> {
+    fn is_shown(&self, key: &str, value: &Node) -> bool;
+    fn complete<'p>(member: &'p Member<Self>, entry: &mut Entry<'p>, program: &'p Program);
+    fn nested<'p>(&'p self, _: &Reader<'p, '_>) -> Vec<Group<'p>> {
         Vec::new()
     }
 }
 
-macro_rules! name_and_body {
-    () => {
-        fn name(&self) -> &Name {
-            &self.name
-        }
-
-        fn body(&self) -> Option<&Node> {
-            Some(&self.node)
-        }
-    };
-}
-
-/// Whether a schema says no more than its notation does.
-fn is_bare_schema(schema: &Node) -> bool {
-    schema.entries().iter().all(|entry| entry.name() == "type")
-}
-
-impl Written for Property {
-    fn name(&self) -> &Name {
-        &self.name
-    }
-
-    fn body(&self) -> Option<&Node> {
-        Some(&self.node).filter(|_| !self.is_short)
-    }
-
-    fn is_shown(_: &Stack<Self>, key: &str, value: &Node) -> bool {
+impl Shown for EffectiveProperty {
+    fn is_shown(&self, key: &str, value: &Node) -> bool {
+        let says_only_its_type = || value.entries().iter().all(|entry| entry.name() == "type");
         matches!(key, "type" | "required" | "default" | "value" | "mapping")
-            || (matches!(key, "key_schema" | "entry_schema") && is_bare_schema(value))
+            || (matches!(key, "key_schema" | "entry_schema") && says_only_its_type())
     }
 
-    fn complete<'p>(entry: &mut Entry<'p>, stack: &Stack<'p, Self>, reader: &Reader<'p>) {
-        let schema = |layer: Layer<'p, Box<Schema>>| {
-            TypeName::of_schema(reader.program, layer.file, layer.item)
-        };
-        let keys = stack.field(|property| property.schema.key_schema.as_ref());
-        let entries = stack.field(|property| property.schema.entry_schema.as_ref());
-        let arguments = keys.into_iter().chain(entries).map(schema).collect();
-        entry.type_name = reader
-            .type_name(stack, Kind::Data, |property| property.schema.type_name.as_ref())
-            .map(|name| TypeName { arguments, ..name });
-        entry.is_required = Some(stack.is_required());
-        let values = [
-            ("value", stack.field(|property| property.value.as_ref().map(|own| &own.node))),
-            ("default", stack.field(|property| property.default.as_ref().map(|own| &own.node))),
-            ("mapping", stack.field(|property| property.mapping.as_ref().map(|own| &own.node))),
-        ];
+    fn complete<'p>(member: &'p Member<Self>, entry: &mut Entry<'p>, _: &'p Program) {
+        entry.type_name = member.typing.type_name.as_ref().map(|_| TypeName::of(&member.typing));
+        entry.is_required = Some(member.is_required);
         let values =
-            values.into_iter().filter_map(|(key, value)| Some(Fact { key, value: value? }));
+            [("value", &member.value), ("default", &member.default), ("mapping", &member.mapping)];
+        let values = values.into_iter().filter_map(|(key, given)| {
+            given.as_ref().map(|given| Fact { key, source: given.source, value: &given.value })
+        });
         entry.facts.splice(0..0, values);
     }
 }
 
-impl Written for Capability {
-    name_and_body!();
-
-    fn is_shown(_: &Stack<Self>, key: &str, _: &Node) -> bool {
+impl Shown for EffectiveCapability {
+    fn is_shown(&self, key: &str, _: &Node) -> bool {
         matches!(key, "type" | "properties" | "attributes")
     }
 
-    fn complete<'p>(entry: &mut Entry<'p>, stack: &Stack<'p, Self>, reader: &Reader<'p>) {
-        entry.type_name = reader.type_name(stack, Kind::Capability, |own| own.type_name.as_ref());
+    fn complete<'p>(member: &'p Member<Self>, entry: &mut Entry<'p>, _: &'p Program) {
+        entry.type_name = TypeName::written(member.type_name.as_ref(), member.of);
     }
 
-    fn nested<'p>(stack: &Stack<'p, Self>, reader: &Reader<'p>) -> Vec<Group<'p>> {
+    fn nested<'p>(&'p self, reader: &Reader<'p, '_>) -> Vec<Group<'p>> {
         vec![
-            reader.group("properties", stack.properties(reader.program)),
-            reader.group("attributes", stack.attributes(reader.program)),
+            reader.table("properties", &self.properties),
+            reader.table("attributes", &self.attributes),
         ]
     }
 }
 
-impl Written for Requirement {
-    name_and_body!();
-
-    fn is_shown(_: &Stack<Self>, key: &str, _: &Node) -> bool {
+impl Shown for EffectiveRequirement {
+    fn is_shown(&self, key: &str, _: &Node) -> bool {
         matches!(key, "capability" | "node" | "relationship" | "count_range" | "occurrences")
     }
 
-    fn complete<'p>(entry: &mut Entry<'p>, stack: &Stack<'p, Self>, reader: &Reader<'p>) {
-        let program = reader.program;
-        entry.need = Some(Need {
-            capability: reader
-                .type_name(stack, Kind::Capability, |own| own.capability.as_ref())
-                .map(|name| TypeName { definition: stack.capability_type(program), ..name }),
-            node: reader.type_name(stack, Kind::Node, |own| own.node_type.as_ref()),
-            relationship: reader.type_name(stack, Kind::Relationship, |own| {
-                own.relationship.as_ref()?.type_name.as_ref()
-            }),
-            kind: stack.relationship_type(program).and_then(|id| program.relationship_kind(id)),
-            count_range: stack.count_range(program),
+    fn complete<'p>(member: &'p Member<Self>, entry: &mut Entry<'p>, program: &'p Program) {
+        let capability = program.types().wanted_capability(member);
+        entry.requirement = Some(Requirement {
+            capability: TypeName::written(member.capability_name.as_deref(), capability),
+            node: TypeName::written(member.node_name.as_deref(), member.node),
+            relationship: TypeName::written(
+                member.relationship_name.as_deref(),
+                member.relationship,
+            ),
+            kind: member.relationship.id().and_then(|id| program.relationship_kind(id)),
+            count_range: member.count,
         });
     }
 
-    fn nested<'p>(stack: &Stack<'p, Self>, reader: &Reader<'p>) -> Vec<Group<'p>> {
-        let program = reader.program;
-        let properties =
-            stack.relationship_members(program, Member::PROPERTIES, |own| &own.properties);
-        let attributes =
-            stack.relationship_members(program, Member::ATTRIBUTES, |own| &own.attributes);
+    fn nested<'p>(&'p self, reader: &Reader<'p, '_>) -> Vec<Group<'p>> {
         // The rest are as the relationship type's own page shows them.
-        let mut interfaces = stack.interfaces(program);
-        interfaces.retain(|interface| program.kind(interface.top().owner) == Kind::Node);
+        let refined = self.interfaces.members().into_iter().filter(|interface| {
+            let owner = interface.declaration.source.owner;
+            owner.is_some_and(|owner| reader.program.kind(owner) == Kind::Node)
+        });
         vec![
-            reader.group("properties", properties),
-            reader.group("attributes", attributes),
-            reader.group("interfaces", interfaces),
+            reader.table("properties", &self.properties),
+            reader.table("attributes", &self.attributes),
+            reader.group("interfaces", refined),
         ]
     }
 }
 
-impl Written for Interface {
-    name_and_body!();
-
-    fn is_shown(stack: &Stack<Self>, key: &str, _: &Node) -> bool {
+impl Shown for EffectiveInterface {
+    fn is_shown(&self, key: &str, _: &Node) -> bool {
         matches!(key, "type" | "inputs" | "operations" | "notifications")
-            || stack.layers.iter().any(|layer| layer.item.operations.contains_key(key))
+            || self.operations.get(key).is_some()
     }
 
-    fn complete<'p>(entry: &mut Entry<'p>, stack: &Stack<'p, Self>, reader: &Reader<'p>) {
-        entry.type_name = reader.type_name(stack, Kind::Interface, |own| own.type_name.as_ref());
+    fn complete<'p>(member: &'p Member<Self>, entry: &mut Entry<'p>, _: &'p Program) {
+        entry.type_name = TypeName::written(member.type_name.as_ref(), member.of);
     }
 
-    fn nested<'p>(stack: &Stack<'p, Self>, reader: &Reader<'p>) -> Vec<Group<'p>> {
+    fn nested<'p>(&'p self, reader: &Reader<'p, '_>) -> Vec<Group<'p>> {
         vec![
-            reader.group("inputs", stack.inputs(reader.program)),
-            reader.group("operations", stack.operations(reader.program)),
-            reader.group("notifications", stack.notifications(reader.program)),
+            reader.table("inputs", &self.inputs),
+            reader.table("operations", &self.operations),
+            reader.table("notifications", &self.notifications),
         ]
     }
 }
 
-impl Written for Operation {
-    name_and_body!();
-
-    fn is_shown(_: &Stack<Self>, key: &str, _: &Node) -> bool {
+impl Shown for EffectiveOperation {
+    fn is_shown(&self, key: &str, _: &Node) -> bool {
         matches!(key, "inputs" | "outputs" | "implementation")
     }
 
-    fn complete<'p>(entry: &mut Entry<'p>, stack: &Stack<'p, Self>, _: &Reader<'p>) {
-        let implementation = stack.field(|own| own.implementation.as_ref().map(|each| &each.node));
-        entry.facts.extend(implementation.map(|value| Fact { key: "implementation", value }));
+    fn complete<'p>(member: &'p Member<Self>, entry: &mut Entry<'p>, _: &'p Program) {
+        entry.facts.extend(member.implementation.as_ref().map(|code| Fact {
+            key: "implementation",
+            source: code.source,
+            value: &code.value.node,
+        }));
     }
 
-    fn nested<'p>(stack: &Stack<'p, Self>, reader: &Reader<'p>) -> Vec<Group<'p>> {
-        vec![
-            reader.group("inputs", stack.nested(|own| &own.inputs, Vec::new())),
-            reader.group("outputs", stack.nested(|own| &own.outputs, Vec::new())),
-        ]
+    fn nested<'p>(&'p self, reader: &Reader<'p, '_>) -> Vec<Group<'p>> {
+        vec![reader.table("inputs", &self.inputs), reader.table("outputs", &self.outputs)]
     }
 }
 
-impl Written for Artifact {
-    name_and_body!();
-
-    fn is_shown(_: &Stack<Self>, key: &str, _: &Node) -> bool {
+impl Shown for Artifact {
+    fn is_shown(&self, key: &str, _: &Node) -> bool {
         key == "type"
     }
 
-    fn complete<'p>(entry: &mut Entry<'p>, stack: &Stack<'p, Self>, reader: &Reader<'p>) {
-        entry.type_name = reader.type_name(stack, Kind::Artifact, |own| own.type_name.as_ref());
-        let short = stack.field(|own| Some(&own.node)).filter(|body| body.item.text().is_some());
-        entry.facts.extend(short.map(|value| Fact { key: "file", value }));
+    fn complete<'p>(member: &'p Member<Self>, entry: &mut Entry<'p>, program: &'p Program) {
+        let source = member.declaration.source;
+        entry.type_name = member.type_name.as_ref().map(|name| TypeName {
+            written: name,
+            definition: program.resolve(source.file, Kind::Artifact, name),
+            arguments: Vec::new(),
+        });
+        let is_short = member.node.text().is_some();
+        entry.facts.extend(is_short.then_some(Fact { key: "file", source, value: &member.node }));
     }
 }

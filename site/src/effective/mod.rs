@@ -4,10 +4,13 @@ pub mod json;
 mod members;
 
 use rustc_hash::FxHashSet;
-use tosca::model::{Name, Schema};
-use tosca::program::{Layer, RelationshipKind};
+use tosca::effective::{Source, Sourced, TypeRef, Typing};
+use tosca::model::Name;
+use tosca::program::RelationshipKind;
 use tosca::yaml::{Node, Span};
-use tosca::{DefId, FileId, Kind, Program};
+use tosca::{DefId, FileId, Program};
+
+use crate::room::Room;
 
 pub use members::groups;
 
@@ -19,30 +22,42 @@ pub struct TypeName<'p> {
 }
 
 impl<'p> TypeName<'p> {
-    fn new(program: &Program, kind: Kind, name: Layer<'p, Name>) -> Self {
-        let definition = program.resolve(name.file, kind, name.item);
-        Self { written: name.item, definition, arguments: Vec::new() }
+    fn written(name: Option<&'p Sourced<Name>>, of: TypeRef) -> Option<Self> {
+        Some(Self { written: &name?.value, definition: of.id(), arguments: Vec::new() })
     }
 
-    pub fn of_schema(program: &Program, file: FileId, schema: &'p Schema) -> Self {
-        let written = schema.type_name.as_deref();
-        let inner = schema.key_schema.iter().chain(&schema.entry_schema);
+    pub fn of(typing: &'p Typing) -> Self {
+        Self::within(typing, &mut 32)
+    }
+
+    /// Schemas share their parts, so a few lines can stand for more names than fit anywhere.
+    fn within(typing: &'p Typing, names_left: &mut usize) -> Self {
+        let Some(left) = names_left.checked_sub(1) else {
+            return Self { written: "…", definition: None, arguments: Vec::new() };
+        };
+        *names_left = left;
+        let inner = typing.key.iter().chain(&typing.entry);
         Self {
-            written: written.unwrap_or("any"),
-            definition: written.and_then(|name| program.resolve(file, Kind::Data, name)),
-            arguments: inner.map(|inner| Self::of_schema(program, file, inner)).collect(),
+            written: typing.type_name.as_ref().map_or("any", |name| &name.value),
+            definition: typing.of.id(),
+            arguments: inner.map(|inner| Self::within(inner, names_left)).collect(),
         }
+    }
+
+    fn size(&self) -> usize {
+        self.written.len() + self.arguments.iter().map(Self::size).sum::<usize>()
     }
 }
 
 /// A keyname with its effective value.
 pub struct Fact<'p> {
     pub key: &'p str,
-    pub value: Layer<'p, Node>,
+    pub source: Source,
+    pub value: &'p Node,
 }
 
 /// What a requirement asks for.
-pub struct Need<'p> {
+pub struct Requirement<'p> {
     pub capability: Option<TypeName<'p>>,
     pub node: Option<TypeName<'p>>,
     pub relationship: Option<TypeName<'p>>,
@@ -50,7 +65,7 @@ pub struct Need<'p> {
     pub count_range: (u64, Option<u64>),
 }
 
-impl Need<'_> {
+impl Requirement<'_> {
     /// As UML writes it: `1`, `0..*`.
     pub fn multiplicity(&self) -> String {
         match self.count_range {
@@ -67,23 +82,31 @@ pub struct Entry<'p> {
     /// The type that first defines it, then those that refine it.
     pub owners: Vec<DefId>,
     /// Of the last refinement.
-    pub place: (FileId, Span),
+    pub written_at: (FileId, Span),
     pub description: Option<&'p str>,
     pub is_required: Option<bool>,
     pub facts: Vec<Fact<'p>>,
-    pub need: Option<Need<'p>>,
+    pub requirement: Option<Requirement<'p>>,
     pub groups: Vec<Group<'p>>,
 }
 
 impl Entry<'_> {
-    /// Roughly the bytes that it takes on a page, its own members aside.
-    fn size(&self) -> usize {
+    /// Takes roughly the bytes that it needs on a page or in JSON, its own members aside.
+    fn take_room(&self, program: &Program, room: &Room) {
         const MARKUP: usize = 400;
-        let mut size = MARKUP + self.name.len() + self.description.map_or(0, str::len);
+        room.take(MARKUP + self.name.len() + self.description.map_or(0, str::len));
+        let named = self
+            .requirement
+            .iter()
+            .flat_map(|wanted| [&wanted.capability, &wanted.node, &wanted.relationship]);
+        room.take(named.chain([&self.type_name]).flatten().map(TypeName::size).sum());
+        self.owners
+            .iter()
+            .for_each(|id| room.take(MARKUP / 4 + program.definition(*id).name.len()));
         for fact in &self.facts {
-            fact.value.item.walk(&mut |node| size += 2 + node.text().map_or(0, str::len));
+            room.take(fact.key.len());
+            room.take_for(fact.value);
         }
-        size
     }
 
     pub fn has_fact(&self, key: &str) -> bool {
@@ -96,6 +119,8 @@ pub struct Group<'p> {
     /// Such as `properties`.
     pub key: &'static str,
     pub entries: Vec<Entry<'p>>,
+    /// There was no room for the rest.
+    pub is_cut: bool,
 }
 
 /// Such as `property`, for `properties`.
@@ -111,19 +136,19 @@ pub fn is_cumulative(key: &str) -> bool {
     matches!(key, "validation" | "constraints" | "properties")
 }
 
-/// The keynames of `layers`, the last refinement first, except those that are shown in another way.
+/// The keynames of `bodies`, the last refinement first, except those that are shown in another way.
 pub fn facts<'p>(
-    layers: impl IntoIterator<Item = Layer<'p, Node>>,
-    is_shown: impl Fn(DefId, &str, &Node) -> bool,
+    bodies: impl IntoIterator<Item = (Source, &'p Node)>,
+    is_shown: impl Fn(Source, &str, &Node) -> bool,
 ) -> Vec<Fact<'p>> {
     let mut seen = FxHashSet::default();
     let mut facts = Vec::new();
-    for Layer { owner, file, item } in layers {
-        for entry in item.entries() {
-            let (key, item) = (entry.name(), &entry.value);
-            let is_said = key == "description" || item.is_null() || is_shown(owner, key, item);
+    for (source, body) in bodies {
+        for entry in body.entries() {
+            let (key, value) = (entry.name(), &entry.value);
+            let is_said = key == "description" || value.is_null() || is_shown(source, key, value);
             if !is_said && (is_cumulative(key) || seen.insert(key)) {
-                facts.push(Fact { key, value: Layer { owner, file, item } });
+                facts.push(Fact { key, source, value });
             }
         }
     }
@@ -145,12 +170,9 @@ pub fn definition_facts(program: &Program, id: DefId) -> Vec<Fact<'_>> {
         "notifications",
         "signatures",
     ];
-    let layers = program.lineage(id).map(|owner| Layer {
-        owner,
-        file: program.file_of(owner),
-        item: &program.definition(owner).node,
-    });
-    facts(layers, |owner, key, _| {
+    let body = |owner| (program.types().source(owner), &program.definition(owner).node);
+    facts(program.lineage(id).map(body), |source, key, _| {
+        let owner = source.owner.unwrap_or(id);
         let body = program.definition(owner).interface.as_ref();
         MEMBERS.contains(&key)
             || (owner != id && matches!(key, "metadata" | "version"))

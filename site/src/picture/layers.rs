@@ -2,7 +2,7 @@
 
 use tosca::program::RelationshipKind;
 
-use super::{HEIGHT, Html, Line, MARGIN, Picture, Shape, Tie};
+use super::{Edge, HEIGHT, Html, Line, MARGIN, Picture, Shape};
 
 const LAYER: usize = 70;
 const GAP: usize = 20;
@@ -56,8 +56,8 @@ pub fn layers(title: &str, shapes: Vec<Shape>, edges: &[(usize, usize)]) -> Html
             path += &format!("V{y}");
         }
         path += &format!("{}V{}", bend(y, x, centres[*to]), top(*to));
-        let tie = Tie::Relates(Some(RelationshipKind::Dependency));
-        picture.lines.push(Line { tie, path, tip: (centres[*to], top(*to), 90) });
+        let edge = Edge::Relates(Some(RelationshipKind::Dependency));
+        picture.lines.push(Line { edge, path, tip: (centres[*to], top(*to), 90) });
     }
     let placed =
         |(each, shape): (usize, Shape)| (centres[each] - shape.width() / 2, top(each), shape);

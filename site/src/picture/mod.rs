@@ -55,12 +55,12 @@ impl Shape {
 
 /// What a line means.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Tie {
+pub enum Edge {
     Derives,
     Relates(Option<RelationshipKind>),
 }
 
-impl Tie {
+impl Edge {
     fn is_dashed(self) -> bool {
         self == Self::Relates(Some(RelationshipKind::Dependency))
     }
@@ -79,7 +79,7 @@ impl Tie {
 }
 
 struct Line {
-    tie: Tie,
+    edge: Edge,
     path: String,
     /// Where its head is, and how many degrees that is turned clockwise.
     tip: (usize, usize, usize),
@@ -115,7 +115,7 @@ pub fn notation(kind: RelationshipKind) -> Html {
     Html::of(&Picture {
         title: format!("The notation for {}", kind.name()),
         shapes: vec![(MARGIN, MARGIN, source), (end, MARGIN, target)],
-        lines: vec![Line { tie: Tie::Relates(Some(kind)), path, tip: (end, middle, 0) }],
+        lines: vec![Line { edge: Edge::Relates(Some(kind)), path, tip: (end, middle, 0) }],
         ..Picture::default()
     })
 }

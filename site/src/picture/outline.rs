@@ -1,6 +1,6 @@
 //! A tree with one box to a row, which suits long names and narrow screens.
 
-use super::{HEIGHT, Html, Line, MARGIN, Picture, SMALL_LETTER, Shape, Tie, columns, shortened};
+use super::{Edge, HEIGHT, Html, Line, MARGIN, Picture, SMALL_LETTER, Shape, columns, shortened};
 
 const ROW: usize = 46;
 const TRUNK: usize = 14;
@@ -10,14 +10,14 @@ pub struct Row {
     /// It hangs from the nearest row above that is one less deep.
     pub depth: usize,
     pub shape: Shape,
-    pub tie: Tie,
+    pub edge: Edge,
     /// Written on its line.
     pub caption: String,
 }
 
 impl Row {
     pub fn derived(depth: usize, shape: Shape) -> Self {
-        Self { depth, shape, tie: Tie::Derives, caption: String::new() }
+        Self { depth, shape, edge: Edge::Derives, caption: String::new() }
     }
 }
 
@@ -31,14 +31,14 @@ pub fn outline(title: &str, rows: Vec<Row>) -> Html {
         let (x, y) = (MARGIN + ancestors.len() * indent, MARGIN + position * ROW);
         if let Some((parent_x, parent_y)) = ancestors.last() {
             let (trunk, top, middle) = (parent_x + TRUNK, parent_y + HEIGHT, y + HEIGHT / 2);
-            let (path, tip) = if row.tie == Tie::Derives {
+            let (path, tip) = if row.edge == Edge::Derives {
                 (format!("M{trunk} {top}V{middle}H{x}"), (trunk, top, 270))
             } else {
                 picture.trunks.push(format!("M{trunk} {top}V{middle}"));
                 picture.captions.push((trunk + 9, middle - 7, shortened(&row.caption)));
                 (format!("M{trunk} {middle}H{x}"), (x, middle, 0))
             };
-            picture.lines.push(Line { tie: row.tie, path, tip });
+            picture.lines.push(Line { edge: row.edge, path, tip });
         }
         ancestors.push((x, y));
         picture.shapes.push((x, y, row.shape));

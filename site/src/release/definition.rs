@@ -6,12 +6,12 @@ use tosca::program::{Parent, RelationshipKind};
 use tosca::{DefId, Kind, Origin};
 
 use super::Pages;
-use super::function::SignatureView;
-use super::member::{FactView, GroupView};
+use super::member::{ANCESTORS_ON_DISK, GroupView};
 use super::relationships::meaning;
 use super::relatives::Listing;
 use crate::frame::copyable;
 use crate::html::Html;
+use crate::room::{Room, short};
 use crate::text::prose::prose;
 use crate::{Page, View, effective, text};
 
@@ -29,8 +29,9 @@ struct DefinitionPage<'a> {
     namesakes: Vec<Html>,
     relationship_kind: Option<RelationshipKind>,
     description: Html,
-    facts: Vec<FactView>,
-    signatures: Vec<SignatureView>,
+    facts: Html,
+    signatures: Vec<Html>,
+    has_more_signatures: bool,
     groups: Vec<GroupView>,
     requirements_picture: Html,
     /// The ancestor whose page goes on where this one stops.
@@ -47,7 +48,11 @@ impl Pages<'_> {
     pub(super) fn definition(&self, page: &Page, id: DefId) -> String {
         let program = self.program;
         let definition = program.definition(id);
-        let groups = effective::groups(program, id, self.first_left_out(id));
+        let generations = if self.links.is_registry() { usize::MAX } else { ANCESTORS_ON_DISK };
+        let groups = effective::groups(program, id, Some(generations), &self.room(id));
+        let room = &self.room(id);
+        let facts = self.facts(id, &effective::definition_facts(program, id), room);
+        let (signatures, has_more_signatures) = self.signatures(id, room);
         let requirements = groups.iter().find(|group| group.key == "requirements");
         let is_normative = |id| program.unit(program.home(id)).origin == Origin::Normative;
         let content = DefinitionPage {
@@ -58,23 +63,34 @@ impl Pages<'_> {
             namesakes: self.namesakes(id),
             relationship_kind: program.relationship_kind(id),
             description: prose(definition.description().unwrap_or_default()),
-            facts: self.facts(id, &effective::definition_facts(program, id)),
-            signatures: self.signatures(id),
-            groups: self.member_groups(id, &groups),
+            facts,
+            signatures,
+            has_more_signatures,
+            groups: self.member_groups(id, &groups, room),
             requirements_picture: requirements
                 .map(|group| self.requirements_picture(id, &group.entries))
                 .unwrap_or_default(),
             continued: self.first_left_out(id).map(|ancestor| self.link(ancestor, None)),
             has_normative_ancestor: program.is_open(id) && program.lineage(id).any(is_normative),
-            snippet: self
-                .snippet(id, &groups)
-                .map(|yaml| copyable("snippet", text::source::yaml(&yaml))),
+            snippet: self.snippet(id).map(|yaml| copyable("snippet", text::source::yaml(&yaml))),
             hierarchy_picture: self.hierarchy_picture(id),
-            subtypes: self.subtypes(id),
-            offerers: (definition.kind == Kind::Capability).then(|| self.offerers(id, None)),
-            users: self.users(id),
+            subtypes: self.subtypes(id, room),
+            offerers: (definition.kind == Kind::Capability).then(|| self.offerers(id, room)),
+            users: self.users(id, room),
         };
         self.framed(page, &definition.name, &content)
+    }
+
+    /// A static site holds all pages at once, so they share an allowance for what they inherit.
+    fn room(&self, id: DefId) -> Room {
+        const ONE_PAGE: usize = 4 << 20;
+        const ALL_PAGES: usize = 96 << 20;
+        const PER_OWN_BYTE: usize = 100;
+        let all = ALL_PAGES.saturating_add(4 * self.program.weight() as usize);
+        let pages: usize = self.index.sections().map(|(_, all)| all.len()).sum();
+        let own = PER_OWN_BYTE * self.program.definition(id).span().range().len();
+        let share = if self.links.is_registry() { ONE_PAGE } else { all / pages.max(1) + own };
+        Room::new(share.min(ONE_PAGE))
     }
 
     fn ancestors(&self, id: DefId) -> Vec<Html> {

@@ -1,75 +1,95 @@
 //! A function's signatures.
 
+use askama::Template;
 use tosca::DefId;
 use tosca::bind::{MemberPath, signature_keys};
+use tosca::effective::EffectiveSignature;
 use tosca::model::{Schema, Signature};
-use tosca::program::Layer;
 
 use super::Pages;
-use super::member::FactView;
 use crate::address::anchor;
 use crate::effective::{self, TypeName};
 use crate::html::Html;
+use crate::room::{Room, short};
 use crate::text::prose::prose;
 
-pub struct SignatureView {
-    pub anchor: String,
-    pub name: Option<String>,
+#[derive(Template)]
+#[template(path = "release/signature.html")]
+struct SignatureView<'a> {
+    anchor: String,
+    function: &'a str,
+    name: Option<&'a str>,
     /// Such as `(float, list<float>) → float`.
-    pub types: Html,
-    pub source: Option<String>,
-    pub description: Html,
+    types: Html,
+    source: Option<String>,
+    description: Html,
     /// What is said of each argument and of the result.
-    pub notes: Vec<(String, Html)>,
-    pub facts: Vec<FactView>,
-    pub implementations: Html,
+    notes: Vec<Html>,
+    facts: Html,
+    implementations: Html,
 }
 
 impl Pages<'_> {
-    pub(super) fn signatures(&self, id: DefId) -> Vec<SignatureView> {
+    /// Those for which there is room, and whether there are more.
+    pub(super) fn signatures(&self, id: DefId, room: &Room) -> (Vec<Html>, bool) {
         let function = self.program.definition(id);
-        let keyed = function.signatures.iter().zip(signature_keys(function));
-        keyed.map(|(signature, key)| self.signature(id, signature, key)).collect()
+        let both = function.signatures.iter().zip(&self.program.types().of(id).signatures);
+        room.fill(both.zip(signature_keys(function)), |(both, key)| {
+            self.signature(id, both, key, room)
+        })
     }
 
-    fn signature(&self, id: DefId, signature: &Signature, key: String) -> SignatureView {
-        let file = self.program.file_of(id);
-        let name = |schema| self.type_name(&TypeName::of_schema(self.program, file, schema));
-        let optional = signature.optional_arguments.iter();
-        let optional = optional.map(|schema| Html::joined([name(schema), Html::escaped("?")], ""));
-        let variadic = signature.variadic.then(|| Html::escaped("..."));
-        let arguments = signature.arguments.iter().map(name).chain(optional).chain(variadic);
+    fn signature(
+        &self,
+        id: DefId,
+        (signature, effective): (&Signature, &EffectiveSignature),
+        key: String,
+        room: &Room,
+    ) -> Html {
+        let source = self.program.types().source(id);
+        let (arguments, is_cut) =
+            room.fill(effective.arguments.iter().enumerate(), |(at, each)| {
+                let mut name = self.type_name(&TypeName::of(each));
+                name.text(if at < effective.required { "" } else { "?" });
+                name
+            });
+        let more = (signature.variadic || is_cut)
+            .then(|| Html::escaped(if is_cut { "…" } else { "..." }));
         let mut types = Html::escaped("(");
-        types.append(&Html::joined(arguments, ", ")).text(")");
-        if let Some(result) = &signature.result {
-            types.text(" → ").append(&name(result));
+        types.append(&Html::joined(arguments.into_iter().chain(more), ", ")).text(")");
+        if let Some(result) = &effective.result {
+            types.text(" → ").append(&self.type_name(&TypeName::of(result)));
         }
-        let note = |schema: &Schema| {
-            let mut note =
-                prose(schema.description.as_ref().and_then(|text| text.text()).unwrap_or_default());
+        let numbered = signature.arguments.iter().chain(&signature.optional_arguments).zip(1..);
+        let parts = numbered
+            .map(|(schema, number)| (format!("argument {number}"), schema))
+            .chain(signature.result.iter().map(|schema| ("result".to_owned(), schema)))
+            .filter(|(_, schema)| schema.description.is_some() || schema.validation.is_some());
+        let note = |(label, schema): (String, &Schema)| {
+            let description = schema.description.as_ref().and_then(|text| text.text());
+            let mut note = Html::default();
+            note.markup("<dt>").text(&label).markup("</dt><dd class=\"prose\">");
+            note.append(&prose(description.unwrap_or_default()));
             if let Some(validation) = &schema.validation {
-                note.markup("<pre>").append(&self.value(file, validation)).markup("</pre>");
+                note.markup("<pre>").append(&self.value(source.file, validation)).markup("</pre>");
             }
+            note.markup("</dd>");
             note
         };
-        let numbered = signature.arguments.iter().chain(&signature.optional_arguments).zip(1..);
-        let notes = numbered
-            .map(|(schema, number)| (format!("argument {number}"), note(schema)))
-            .chain(signature.result.iter().map(|schema| ("result".to_owned(), note(schema))));
-        let facts =
-            effective::facts([Layer { owner: id, file, item: &signature.node }], |_, key, _| {
-                matches!(key, "name" | "arguments" | "optional_arguments" | "variadic" | "result")
-            });
+        let facts = effective::facts([(source, &signature.node)], |_, key, _| {
+            matches!(key, "name" | "arguments" | "optional_arguments" | "variadic" | "result")
+        });
         let description = signature.node.get("description").and_then(|text| text.text());
-        SignatureView {
+        Html::of(&SignatureView {
             anchor: anchor("signature", &key),
-            name: signature.name.as_ref().map(ToString::to_string),
+            function: self.name(id),
+            name: signature.name.as_deref(),
             types,
-            source: self.source_href(file, signature.node.span),
+            source: self.source_href(source.file, signature.node.span),
             description: prose(description.unwrap_or_default()),
-            notes: notes.filter(|(_, note)| !note.is_empty()).collect(),
-            facts: self.facts(id, &facts),
+            notes: room.fill(parts, note).0,
+            facts: self.facts(id, &facts, room),
             implementations: self.implementations(id, MemberPath::Signature(key)),
-        }
+        })
     }
 }

@@ -7,20 +7,23 @@ use tosca::bind::MemberPath;
 use super::Pages;
 use super::relatives::Listing;
 use crate::address::anchor;
-use crate::effective::{Entry, Fact, Group, is_cumulative, singular};
+use crate::effective::{Entry, Fact, Group, singular};
 use crate::frame::{counted, heading};
 use crate::html::Html;
+use crate::room::{Room, short};
 use crate::text::prose::prose;
 
 /// A static site holds every type's page, so endless chains of inheritance would square its size.
-const ANCESTORS_ON_DISK: usize = 40;
+pub const ANCESTORS_ON_DISK: usize = 40;
 const REFINERS_NAMED: usize = 6;
 
 /// A keyname's value, and the type that sets it if that is another.
-pub struct FactView {
-    pub key: String,
-    pub value: Html,
-    pub from: Html,
+#[derive(Template)]
+#[template(path = "release/fact.html")]
+struct FactView<'a> {
+    key: &'a str,
+    value: Html,
+    from: Option<Html>,
 }
 
 #[derive(Template)]
@@ -35,7 +38,7 @@ struct MemberView<'a> {
     refiners: Html,
     source: Option<String>,
     description: Html,
-    facts: Vec<FactView>,
+    facts: Html,
     satisfiers: Option<Listing>,
     implementations: Html,
     groups: Vec<GroupView>,
@@ -44,6 +47,7 @@ struct MemberView<'a> {
 pub struct GroupView {
     pub key: &'static str,
     pub members: Vec<Html>,
+    pub is_cut: bool,
     /// Names and anchors, for the page's table of contents.
     pub contents: Vec<(String, String)>,
 }
@@ -88,36 +92,33 @@ impl Pages<'_> {
         }
     }
 
-    /// A type's own members come first, then those of its parent, and so on.
-    pub(super) fn member_groups(&self, id: DefId, groups: &[Group]) -> Vec<GroupView> {
-        let view = |group: &Group| {
-            let within = Within { group: group.key, ..Within::default() };
-            self.group(id, &within, &self.nearest_first(&group.entries))
-        };
-        groups.iter().map(view).collect()
+    pub(super) fn member_groups(&self, id: DefId, groups: &[Group], room: &Room) -> Vec<GroupView> {
+        let within = |group: &Group| Within { group: group.key, ..Within::default() };
+        groups.iter().map(|group| self.group(id, &within(group), group, room)).collect()
     }
 
-    pub(super) fn nearest_first<'e, 'p>(&self, entries: &'e [Entry<'p>]) -> Vec<&'e Entry<'p>> {
-        let mut entries: Vec<&Entry> = entries.iter().collect();
-        // An ancestor has more types under it than any of its descendants.
-        entries
-            .sort_by_key(|entry| entry.owners.last().map(|last| self.program.subtree(*last).len()));
-        entries
-    }
-
-    fn group(&self, id: DefId, within: &Within, entries: &[&Entry]) -> GroupView {
+    fn group(&self, id: DefId, within: &Within, group: &Group, room: &Room) -> GroupView {
         let noun = format!("{}{}", within.anchor, singular(within.group));
-        let contents: Vec<_> = entries
-            .iter()
-            .map(|entry| (entry.name.to_owned(), anchor(&noun, entry.name)))
-            .collect();
-        let members = entries.iter().zip(&contents);
-        let members =
-            members.map(|(entry, (_, anchor))| self.member(id, within, entry, anchor)).collect();
-        GroupView { key: within.group, members, contents }
+        let mut contents = Vec::new();
+        let mut probes = (group.key == "requirements").then(|| self.probes());
+        let (members, is_cut) = room.fill(&group.entries, |entry| {
+            let anchor = anchor(&noun, entry.name);
+            let satisfiers = probes.as_mut().map(|probes| self.satisfiers(id, entry.name, probes));
+            let html = self.member(id, within, (entry, satisfiers), &anchor, room);
+            contents.push((short(entry.name).into_owned(), anchor));
+            html
+        });
+        GroupView { key: within.group, members, is_cut: is_cut || group.is_cut, contents }
     }
 
-    fn member(&self, id: DefId, within: &Within, entry: &Entry, anchor: &str) -> Html {
+    fn member(
+        &self,
+        id: DefId,
+        within: &Within,
+        (entry, satisfiers): (&Entry, Option<Listing>),
+        anchor: &str,
+        room: &Room,
+    ) -> Html {
         let is_nested = !within.anchor.is_empty();
         let link = |owner: &DefId| match *owner == id {
             true => Html::escaped("this type"),
@@ -135,7 +136,7 @@ impl Pages<'_> {
                 requirement: within.requirement.or(own("requirements")),
                 interface: own("interfaces"),
             };
-            self.group(id, &within, &group.entries.iter().collect::<Vec<_>>())
+            self.group(id, &within, group, room)
         };
         let member =
             matches!(within.group, "operations" | "notifications").then(|| MemberPath::Operation {
@@ -161,10 +162,13 @@ impl Pages<'_> {
                 .map(link)
                 .unwrap_or_default(),
             refiners: Html::joined(earlier.into_iter().chain(named.iter().map(link)), ", "),
-            source: self.source_href(entry.place.0, entry.place.1),
+            source: self.source_href(entry.written_at.0, entry.written_at.1),
             description: prose(entry.description.unwrap_or_default()),
-            facts: self.need_facts(entry).chain(self.facts(last, &entry.facts)).collect(),
-            satisfiers: entry.need.as_ref().map(|need| self.satisfiers(need)),
+            facts: Html::joined(
+                self.requirement_facts(entry).chain([self.facts(last, &entry.facts, room)]),
+                "",
+            ),
+            satisfiers,
             implementations: member
                 .map(|member| self.implementations(id, member))
                 .unwrap_or_default(),
@@ -172,48 +176,40 @@ impl Pages<'_> {
         })
     }
 
-    fn need_facts(&self, entry: &Entry) -> impl Iterator<Item = FactView> {
-        let names = entry.need.iter().flat_map(|need| {
+    fn requirement_facts(&self, entry: &Entry) -> impl Iterator<Item = Html> {
+        let names = entry.requirement.iter().flat_map(|wanted| {
             [
-                ("capability", &need.capability),
-                ("node", &need.node),
-                ("relationship", &need.relationship),
+                ("capability", &wanted.capability),
+                ("node", &wanted.node),
+                ("relationship", &wanted.relationship),
             ]
         });
         names.filter_map(|(key, name)| {
-            Some(FactView {
-                key: key.to_owned(),
-                value: self.type_name(name.as_ref()?),
-                from: Html::default(),
-            })
+            Some(Html::of(&FactView { key, value: self.type_name(name.as_ref()?), from: None }))
         })
     }
 
-    /// A fact that `implied` sets needs no word on where it comes from.
-    pub(super) fn facts(&self, implied: DefId, facts: &[Fact]) -> Vec<FactView> {
-        let mut clauses = 0;
-        let shown = facts.iter().filter(|fact| {
-            clauses += 1;
-            self.links.is_registry() || !is_cumulative(fact.key) || clauses <= 2 * ANCESTORS_ON_DISK
+    /// The rows of a list of facts. One that `implied` sets needs no word on where it comes from.
+    pub(super) fn facts(&self, implied: DefId, facts: &[Fact], room: &Room) -> Html {
+        let (rows, is_cut) = room.fill(facts, |Fact { key, source, value }| {
+            let from = source.owner.filter(|owner| *owner != implied).map(|id| self.link(id, None));
+            Html::of(&FactView { key, value: self.value(source.file, value), from })
         });
-        let view = |Fact { key, value }: &Fact| FactView {
-            key: (*key).to_owned(),
-            value: self.value(value.file, value.item),
-            from: if value.owner == implied {
-                Html::default()
-            } else {
-                self.link(value.owner, None)
-            },
-        };
-        shown.map(view).collect()
+        let mut html = Html::joined(rows, "");
+        html.markup(if is_cut {
+            "<dt>…</dt><dd>There is no room here for the rest.</dd>"
+        } else {
+            ""
+        });
+        html
     }
 }
 
 fn badges(group: &str, entry: &Entry) -> Vec<(&'static str, String)> {
-    if let Some(need) = &entry.need {
-        let kind = need.kind.map(|kind| (kind.name(), kind.name().to_owned()));
-        let class = if need.count_range.0 > 0 { "required" } else { "" };
-        return [(class, need.multiplicity())].into_iter().chain(kind).collect();
+    if let Some(wanted) = &entry.requirement {
+        let kind = wanted.kind.map(|kind| (kind.name(), kind.name().to_owned()));
+        let class = if wanted.count_range.0 > 0 { "required" } else { "" };
+        return [(class, wanted.multiplicity())].into_iter().chain(kind).collect();
     }
     let (class, text) = match group {
         "properties" if entry.has_fact("value") => ("", "fixed"),

@@ -8,11 +8,13 @@ mod lists;
 mod matrix;
 mod member;
 mod overview;
+mod placeholder;
 mod portability;
 mod relationships;
 mod relatives;
 mod sidebar;
 mod snippet;
+mod targets;
 
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
@@ -27,7 +29,7 @@ use crate::frame::Frame;
 use crate::html::Html;
 use crate::picture::Shape;
 use crate::room::short;
-use crate::{Index, Links, Mention, Named, Page, View, text};
+use crate::{Index, Links, Mention, Named, Neighbours, Page, View, text};
 use matrix::Matrix;
 
 /// What a registry, or a run of `doc`, knows of a release beyond its content.
@@ -52,6 +54,7 @@ pub struct Pages<'a> {
     around: &'a Surroundings,
     matrix: Arc<OnceLock<Matrix>>,
     links: Links,
+    neighbours: Option<&'a Neighbours>,
 }
 
 impl<'a> Pages<'a> {
@@ -63,12 +66,26 @@ impl<'a> Pages<'a> {
         around: &'a Surroundings,
         links: Links,
     ) -> Self {
-        Self { id: release.id(), release, program, index, around, matrix: Arc::default(), links }
+        Self {
+            id: release.id(),
+            release,
+            program,
+            index,
+            around,
+            matrix: Arc::default(),
+            links,
+            neighbours: None,
+        }
     }
 
     fn matrix(&self) -> &Matrix {
         self.matrix
             .get_or_init(|| Matrix::new(&self.id, self.program, self.index, &self.around.bundles))
+    }
+
+    /// Lets pages confirm which types of the [other releases](Index::neighbours) satisfy a requirement.
+    pub fn with_neighbours(self, neighbours: Option<&'a Neighbours>) -> Self {
+        Self { neighbours, ..self }
     }
 
     pub fn with_links(&self, links: Links) -> Self {
@@ -216,7 +233,7 @@ impl<'a> Pages<'a> {
 
     /// Where a scalar of `file` leads, if it names a definition.
     fn scalar_href(&self, file: FileId, scalar: &Node) -> Option<String> {
-        self.definition_href(self.index.uses(file, scalar.span).first()?.1)
+        self.definition_href(self.index.uses(self.program, file, scalar.span).first()?.1)
     }
 
     fn value(&self, file: FileId, value: &Node) -> Html {

@@ -1,16 +1,15 @@
-//! The definitions around a type: above it, below it, using it, and able to satisfy it.
+//! The definitions around a type: above it, below it, using it, and offering it.
 
-use tosca::program::Member;
-use tosca::{DefId, Program};
+use tosca::DefId;
 
 use super::Pages;
-use crate::effective::{Entry, Need};
+use crate::effective::Entry;
 use crate::html::Html;
-use crate::picture::{Row, Shape, Tie, outline};
+use crate::picture::{Edge, Row, Shape, outline};
+use crate::room::{Room, short};
 use crate::{Index, Named, Relation};
 
 const LISTED: usize = 200;
-const SATISFIERS_LISTED: usize = 12;
 const ANCESTORS_DRAWN: usize = 6;
 const DRAWN: usize = 12;
 const BELOW: &[Relation] = &[Relation::Child, Relation::Descendant];
@@ -19,6 +18,8 @@ const BELOW: &[Relation] = &[Relation::Child, Relation::Descendant];
 #[derive(Default)]
 pub struct Listing {
     pub links: Vec<Html>,
+    /// Those that the checker neither accepts nor refuses.
+    pub unconfirmed: Vec<Html>,
     pub is_cut: bool,
     /// The page that lists more.
     pub more: Option<String>,
@@ -27,24 +28,15 @@ pub struct Listing {
 impl Index {
     /// How many mentions of one target, in one relation, a page can make use of.
     pub const MENTIONS_SHOWN: usize = LISTED + 1;
-
-    /// The definitions whose mentions the page of `id` shows: itself, and what its requirements ask for.
-    pub fn subjects(&self, program: &Program, id: DefId) -> Vec<Named> {
-        const MOST: usize = 40;
-        let requirements = program.members(id, Member::REQUIREMENTS);
-        let wanted = requirements.iter().rev().filter_map(|requirement| {
-            requirement.node_type(program).or_else(|| requirement.capability_type(program))
-        });
-        let mut subjects: Vec<DefId> = std::iter::once(id).chain(wanted).take(MOST).collect();
-        subjects.sort_unstable();
-        subjects.dedup();
-        subjects.into_iter().filter_map(|subject| self.named(program, subject)).collect()
-    }
 }
 
 impl Pages<'_> {
     /// Those in releases that this one does not import, and so cannot see.
-    fn mentions(&self, target: DefId, relations: &[Relation]) -> impl Iterator<Item = &Named> {
+    pub(super) fn mentions(
+        &self,
+        target: DefId,
+        relations: &[Relation],
+    ) -> impl Iterator<Item = &Named> {
         let all = self
             .index
             .named(self.program, target)
@@ -56,77 +48,32 @@ impl Pages<'_> {
             .filter(|source| !self.index.holds(&source.release.name))
     }
 
+    /// `known`, then the types of other releases that are mentioned in these `relations` to `target`.
     fn listing(
         &self,
         known: impl Iterator<Item = DefId>,
-        target: DefId,
-        relations: &[Relation],
-        most: usize,
+        (target, relations): (DefId, &[Relation]),
+        room: &Room,
     ) -> Listing {
         let mentioned = self.mentions(target, relations).map(|named| self.named_link(named));
         let mut all = known.map(|id| self.link(id, None)).chain(mentioned);
-        Listing {
-            links: all.by_ref().take(most).collect(),
-            is_cut: all.next().is_some(),
-            more: None,
-        }
+        // Other pages link to the list, so it is there even when the room is not.
+        let mut links = Vec::from_iter(all.next());
+        let (rest, is_cut) = room.fill(all.by_ref().take(LISTED - 1), |link| link);
+        links.extend(rest);
+        Listing { links, is_cut: is_cut || all.next().is_some(), ..Listing::default() }
     }
 
-    pub(super) fn subtypes(&self, id: DefId) -> Listing {
-        self.listing(self.program.subtree(id)[1..].iter().copied(), id, BELOW, LISTED)
+    pub(super) fn subtypes(&self, id: DefId, room: &Room) -> Listing {
+        self.listing(self.program.subtree(id)[1..].iter().copied(), (id, BELOW), room)
     }
 
-    pub(super) fn users(&self, id: DefId) -> Listing {
-        self.listing(self.index.users(id).iter().copied(), id, &[Relation::User], LISTED)
+    pub(super) fn users(&self, id: DefId, room: &Room) -> Listing {
+        self.listing(self.index.users(id).iter().copied(), (id, &[Relation::User]), room)
     }
 
-    /// The node types that declare a capability of this type, or of one derived from it.
-    fn declarers(&self, capability: DefId) -> impl Iterator<Item = DefId> {
-        self.program.subtree(capability).iter().flat_map(|each| self.index.offerers(*each)).copied()
-    }
-
-    /// Those, and the node types that inherit it from them.
-    fn offering(&self, capability: DefId) -> impl Iterator<Item = DefId> {
-        let mut seen = rustc_hash::FxHashSet::default();
-        let all = self.declarers(capability).flat_map(|declarer| self.program.subtree(declarer));
-        all.copied().filter(move |id| seen.insert(*id))
-    }
-
-    pub(super) fn offerers(&self, capability: DefId, most: Option<usize>) -> Listing {
-        self.listing(
-            self.offering(capability),
-            capability,
-            &[Relation::Offerer],
-            most.unwrap_or(LISTED),
-        )
-    }
-
-    pub(super) fn satisfiers(&self, need: &Need) -> Listing {
-        let program = self.program;
-        let node = need.node.as_ref().and_then(|name| name.definition);
-        let capability = need.capability.as_ref().and_then(|name| name.definition);
-        let lacks = |node, capability| {
-            !program.is_open(node)
-                && !self.declarers(capability).any(|declarer| program.derives_from(node, declarer))
-        };
-        let (listing, subject, anchor) = match (node, capability) {
-            (Some(node), Some(capability)) if lacks(node, capability) => {
-                let below = self.offering(capability).filter(|id| program.derives_from(*id, node));
-                (self.listing(below, node, &[], SATISFIERS_LISTED), node, "subtypes")
-            }
-            (Some(node), _) => {
-                let below = program.subtree(node).iter().copied();
-                (self.listing(below, node, BELOW, SATISFIERS_LISTED), node, "subtypes")
-            }
-            (None, Some(capability)) => {
-                (self.offerers(capability, Some(SATISFIERS_LISTED)), capability, "offered-by")
-            }
-            (None, None) => return Listing::default(),
-        };
-        Listing {
-            more: self.definition_href(subject).map(|href| format!("{href}#{anchor}")),
-            ..listing
-        }
+    pub(super) fn offerers(&self, id: DefId, room: &Room) -> Listing {
+        self.listing(self.index.offering(self.program, id), (id, &[Relation::Offerer]), room)
     }
 
     fn focus(&self, id: DefId) -> Shape {
@@ -164,20 +111,19 @@ impl Pages<'_> {
     }
 
     pub(super) fn requirements_picture(&self, id: DefId, requirements: &[Entry]) -> Html {
-        let targets =
-            self.nearest_first(requirements).into_iter().take(2 * DRAWN).filter_map(|entry| {
-                let need = entry.need.as_ref()?;
-                let target = need.node.as_ref().or(need.capability.as_ref());
-                let mut shape = match target.and_then(|name| name.definition) {
-                    Some(target) => self.shape(target),
-                    None => Shape::new(target.map_or("any node", |name| name.written), "", None),
-                };
-                if need.node.is_none() && need.capability.is_some() {
-                    shape.note = "capability".to_owned();
-                }
-                let caption = format!("{} [{}]", entry.name, need.multiplicity());
-                Some(Row { depth: 1, shape, tie: Tie::Relates(need.kind), caption })
-            });
+        let targets = requirements.iter().take(2 * DRAWN).filter_map(|entry| {
+            let wanted = entry.requirement.as_ref()?;
+            let target = wanted.node.as_ref().or(wanted.capability.as_ref());
+            let mut shape = match target.and_then(|name| name.definition) {
+                Some(target) => self.shape(target),
+                None => Shape::new(target.map_or("any node", |name| name.written), "", None),
+            };
+            if wanted.node.is_none() && wanted.capability.is_some() {
+                shape.note = "capability".to_owned();
+            }
+            let caption = format!("{} [{}]", short(entry.name), wanted.multiplicity());
+            Some(Row { depth: 1, shape, edge: Edge::Relates(wanted.kind), caption })
+        });
         outline(
             "The type's requirements",
             std::iter::once(Row::derived(0, self.focus(id))).chain(targets).collect(),

@@ -1,78 +1,204 @@
-//! The least that a template must write to use a definition.
+//! The least that a template must write to use a definition. It passes `check` as it is.
 
-use tosca::builtin::BuiltinType;
-use tosca::program::Member;
-use tosca::yaml::{Entry as Pair, Node, emit, emit_flow};
+use indexmap::IndexMap;
+use tosca::check::Answer;
+use tosca::effective::EffectiveRequirement;
+use tosca::yaml::{Entry, Node};
 use tosca::{DefId, Kind};
 
 use super::Pages;
-use crate::effective::{Entry, Group, TypeName};
+use super::placeholder::{Placeholders, emit_marked, marked};
+use super::targets::targets;
 
-/// Past this many values, a snippet is no longer a help.
-const MOST_VALUES: usize = 100;
-const DEEPEST: usize = 4;
+/// Past this many nodes, a snippet is no longer a help.
+const MOST_NODES: usize = 30;
+const TARGETS_COMPARED: usize = 12;
 
 pub fn pair(key: &str, value: Node) -> Node {
-    Node::map([Pair::new(key, value)])
-}
-
-fn entries<'g, 'p>(groups: &'g [Group<'p>], key: &'g str) -> impl Iterator<Item = &'g Entry<'p>> {
-    groups.iter().filter(move |group| group.key == key).flat_map(|group| &group.entries)
+    Node::map([Entry::new(key, value)])
 }
 
 /// `web_server`, for `example.nodes.WebServer`.
 fn template_name(type_name: &str) -> String {
     let last = type_name.rsplit(['.', ':', '/']).next().unwrap_or(type_name);
-    let name = crate::search::word_parts(last).join("_");
+    let name = crate::search::word_parts(&last[..last.floor_char_boundary(60)]).join("_");
     if name.is_empty() { "example".to_owned() } else { name }
 }
 
-impl Pages<'_> {
-    pub(super) fn snippet(&self, id: DefId, groups: &[Group]) -> Option<String> {
-        let program = self.program;
-        let spelled = program.spell(program.root(), &self.index.prefixes, id)?;
-        let dialect = program.document(program.root()).dialect;
-        let spelled = if dialect.is_v2() {
-            format!("{}:{spelled}", self.namespace())
-        } else {
-            spelled.to_string()
-        };
-        let mut room = MOST_VALUES;
-        let mut body = pair("type", Node::string(&spelled));
-        let section = match program.kind(id) {
-            Kind::Node => "node_templates",
-            Kind::Relationship => "relationship_templates",
-            Kind::Group => "groups",
-            Kind::Policy => "policies",
-            Kind::Data => "inputs",
-            Kind::Function => return self.call(id, &spelled),
-            _ => return None,
-        };
-        let properties = self.required_values(groups, &mut room);
-        if !properties.entries().is_empty() {
-            body.set(if section == "inputs" { "default" } else { "properties" }, properties);
+/// `name`, with a number if it is taken.
+pub(super) fn free_name<T>(name: &str, taken: &IndexMap<String, T>) -> String {
+    let numbered = (2..).map(|number| format!("{name}_{number}"));
+    let mut names = std::iter::once(name.to_owned()).chain(numbered);
+    names.find(|name| !taken.contains_key(name)).unwrap_or_default()
+}
+
+fn set_filled(body: &mut Node, key: &str, value: Node) {
+    if !value.entries().is_empty() || !value.items().is_empty() {
+        body.set(key, value);
+    }
+}
+
+/// A service template that is being written. Each step gives `None` if it grows too large.
+struct Snippet<'a> {
+    pages: &'a Pages<'a>,
+    values: Placeholders<'a>,
+    nodes: IndexMap<String, (DefId, Node)>,
+}
+
+impl Snippet<'_> {
+    /// `type`, and the properties that need a value.
+    fn template(&mut self, id: DefId) -> Option<Node> {
+        let mut body = pair("type", Node::string(&self.pages.spelled(id)?));
+        let properties = &self.pages.program.types().of(id).properties;
+        set_filled(&mut body, "properties", self.values.required(properties)?);
+        Some(body)
+    }
+
+    /// Adds a node template, and those that its requirements need. Gives its name.
+    fn node(&mut self, id: DefId) -> Option<String> {
+        (self.nodes.len() < MOST_NODES).then_some(())?;
+        let name = free_name(&template_name(self.pages.name(id)), &self.nodes);
+        self.nodes.insert(name.clone(), (id, Node::default()));
+        let (mut body, of) = (self.template(id)?, self.pages.program.types().of(id));
+        let mut capabilities = Vec::new();
+        for name in of.capabilities.wanting() {
+            let values = self.values.required(&of.capabilities.get(name)?.properties)?;
+            capabilities.push(Entry::new(self.values.counted(name)?, pair("properties", values)));
         }
-        for capability in entries(groups, "capabilities") {
-            let properties = self.required_values(&capability.groups, &mut room);
-            if !properties.entries().is_empty() {
-                body.get_or_insert("capabilities")
-                    .set(capability.name, pair("properties", properties));
+        set_filled(&mut body, "capabilities", Node::map(capabilities));
+        let mut assignments = Vec::new();
+        for requirement in of.requirements.members() {
+            let mut used = vec![name.clone()];
+            for _ in 0..requirement.count.0 {
+                let assignment = self.assignment(id, &requirement.name, requirement, &mut used)?;
+                assignments.push(pair(self.values.counted(&requirement.name)?, assignment));
             }
         }
-        let needed = entries(groups, "requirements")
-            .filter(|entry| entry.need.as_ref().is_some_and(|need| need.count_range.0 > 0))
-            .map(|entry| pair(entry.name, Node::string("TARGET")));
-        let needed = Node::list(needed.take(MOST_VALUES));
-        if !needed.items().is_empty() {
-            body.set("requirements", needed);
+        set_filled(&mut body, "requirements", Node::list(assignments));
+        self.nodes[&name].1 = body;
+        Some(name)
+    }
+
+    /// Its target is a node that is not among `used`. With no type in sight, the orchestrator must find one.
+    fn assignment(
+        &mut self,
+        source: DefId,
+        name: &str,
+        requirement: &EffectiveRequirement,
+        used: &mut Vec<String>,
+    ) -> Option<Node> {
+        let (pages, types) = (self.pages, self.pages.program.types());
+        let found =
+            targets((pages.program, pages.index), &mut self.values.probe, source, name).flatten();
+        let found = found.filter(|(id, _)| pages.spelled(*id).is_some()).take(TARGETS_COMPARED);
+        let existing =
+            |id| self.nodes.iter().find(|(name, (own, _))| *own == id && !used.contains(name));
+        let best = found.min_by_key(|(id, found)| {
+            let needs =
+                types.of(*id).requirements.members().iter().filter(|each| each.count.0 > 0).count();
+            (found.answer != Answer::Yes, existing(*id).is_none(), needs)
+        });
+        let mut assignment = Node::map([]);
+        if let Some((id, found)) = best {
+            let target = existing(id).map(|(name, _)| name.clone()).or_else(|| self.node(id))?;
+            assignment.set("node", Node::string(&target));
+            if let [first, _, ..] = &found.capabilities[..] {
+                assignment.set("capability", Node::string(self.values.counted(first)?));
+            }
+            used.push(target);
         }
-        let named = pair(&template_name(self.name(id)), body);
-        let named = if section == "policies" { Node::list([named]) } else { named };
-        let template = if dialect.is_v2() { "service_template" } else { "topology_template" };
+        let properties = self.values.required(&requirement.properties)?;
+        if !properties.entries().is_empty() {
+            let of = requirement.relationship.id().and_then(|id| pages.spelled(id));
+            let of = of.map(|name| Entry::new("type", Node::string(&name)));
+            let properties = Entry::new("properties", properties);
+            assignment.set("relationship", Node::map(of.into_iter().chain([properties])));
+        }
+        Some(match assignment.entries() {
+            [] => marked(assignment),
+            [only] if only.name() == "node" => only.value.clone(),
+            _ => assignment,
+        })
+    }
+}
+
+impl<'a> Pages<'a> {
+    pub(super) fn snippet(&'a self, id: DefId) -> Option<String> {
+        let (program, spelled) = (self.program, self.spelled(id)?);
+        let dialect = program.document(program.root()).dialect;
+        let mut snippet =
+            Snippet { pages: self, values: Placeholders::new(self), nodes: IndexMap::new() };
+        let named = |body| pair(&template_name(self.name(id)), body);
+        let typed = || pair("type", Node::string(&spelled));
+        // What goes into the template, and what into a node type that the snippet defines.
+        let (mut sections, mut own_type) = (Node::map([]), None);
+        match program.kind(id) {
+            Kind::Node => drop(snippet.node(id)?),
+            Kind::Relationship => {
+                sections.set("relationship_templates", named(snippet.template(id)?))
+            }
+            Kind::Group => sections.set("groups", named(snippet.template(id)?)),
+            Kind::Policy => sections.set("policies", Node::list([named(snippet.template(id)?)])),
+            Kind::Capability => own_type = Some(pair("capabilities", named(typed()))),
+            Kind::Interface => own_type = Some(pair("interfaces", named(typed()))),
+            Kind::Data => {
+                let mut input = typed();
+                snippet
+                    .values
+                    .constant(id)
+                    .into_iter()
+                    .for_each(|value| input.set("default", value));
+                sections.set("inputs", named(input));
+            }
+            Kind::Artifact => {
+                let mut artifact = snippet.template(id)?;
+                artifact.set("file", marked(Node::string("https://example.com/artifact")));
+                let mut node = pair("type", Node::string("Example"));
+                node.set("artifacts", named(artifact));
+                sections.set("node_templates", pair("example", node));
+                own_type = Some(Node::map([]));
+            }
+            Kind::Function => {
+                let signature = program.types().of(id).signatures.first()?;
+                let arguments = signature.arguments.iter().take(signature.required);
+                let arguments = arguments.map(|each| snippet.values.value("argument", each, 0));
+                let call = pair(
+                    &format!("${spelled}"),
+                    Node::list(arguments.collect::<Option<Vec<_>>>()?),
+                );
+                sections.set("outputs", named(pair("value", call)));
+            }
+            Kind::Repository => return None,
+        }
         let mut file = pair("tosca_definitions_version", Node::string(dialect.name()));
         file.set("imports", Node::list([self.import()]));
-        file.set(template, pair(section, named));
-        Some(emit(&file))
+        own_type.into_iter().for_each(|body| file.set("node_types", pair("Example", body)));
+        if !sections.entries().is_empty() || !snippet.nodes.is_empty() {
+            let template = file.get_or_insert(if dialect.is_v2() {
+                "service_template"
+            } else {
+                "topology_template"
+            });
+            set_filled(template, "inputs", snippet.values.inputs());
+            let nodes = snippet.nodes.into_iter().map(|(name, (_, body))| Entry::new(&name, body));
+            template.set("node_templates", Node::map(nodes));
+            sections
+                .entries()
+                .iter()
+                .for_each(|each| template.set(each.name(), each.value.clone()));
+        }
+        Some(emit_marked(&file))
+    }
+
+    /// How a template with the snippet's import names `id`, unless that is too long to be of use.
+    pub(super) fn spelled(&self, id: DefId) -> Option<String> {
+        const LONGEST: usize = 900;
+        let program = self.program;
+        let name = program
+            .spell(program.root(), &self.index.prefixes, id)
+            .filter(|name| name.len() <= LONGEST)?;
+        let is_v2 = program.document(program.root()).dialect.is_v2();
+        Some(if is_v2 { format!("{}:{name}", self.namespace()) } else { name })
     }
 
     /// The import that a template writes: by name, or by URL in TOSCA 1.x, which has no profiles.
@@ -87,7 +213,10 @@ impl Pages<'_> {
 
     /// Rust Puccini refuses an import that has no namespace.
     pub(super) fn namespaced(&self, key: &str, target: Node) -> Node {
-        Node::map([Pair::new(key, target), Pair::new("namespace", Node::string(self.namespace()))])
+        Node::map([
+            Entry::new(key, target),
+            Entry::new("namespace", Node::string(self.namespace())),
+        ])
     }
 
     fn namespace(&self) -> &str {
@@ -101,64 +230,5 @@ impl Pages<'_> {
             self.links.public_url()?,
             self.id.url_path()
         ))
-    }
-
-    fn call(&self, id: DefId, spelled: &str) -> Option<String> {
-        let (file, mut room) = (self.program.file_of(id), MOST_VALUES);
-        let arguments = self.program.definition(id).signatures.first()?.arguments.iter();
-        let arguments = arguments.map(|schema| {
-            self.placeholder(&TypeName::of_schema(self.program, file, schema), 0, &mut room)
-        });
-        Some(emit_flow(&pair(&format!("${spelled}"), Node::list(arguments))))
-    }
-
-    fn required_values(&self, groups: &[Group], room: &mut usize) -> Node {
-        let required = entries(groups, "properties").filter(|entry| {
-            entry.is_required == Some(true)
-                && !entry.has_fact("default")
-                && !entry.has_fact("value")
-        });
-        Node::map(required.map_while(|entry| {
-            *room = room.checked_sub(1)?;
-            let value = entry.type_name.as_ref().map(|name| self.placeholder(name, 1, room));
-            Some(Pair::new(entry.name, value.unwrap_or_else(|| Node::string(""))))
-        }))
-    }
-
-    /// A value of the right shape, to be replaced.
-    fn placeholder(&self, name: &TypeName, depth: usize, room: &mut usize) -> Node {
-        let program = self.program;
-        let builtin = match name.definition {
-            Some(id) => program.builtin_base(id),
-            None => BuiltinType::ALL
-                .iter()
-                .find(|(own, _)| *own == name.written)
-                .map(|(_, builtin)| *builtin),
-        };
-        match (builtin, name.definition) {
-            (Some(BuiltinType::Integer), _) => Node::plain("0"),
-            (Some(BuiltinType::Float), _) => Node::plain("0.0"),
-            (Some(BuiltinType::Boolean), _) => Node::plain("false"),
-            (Some(BuiltinType::List), _) => Node::list([]),
-            (Some(BuiltinType::Map), _) => Node::map([]),
-            (None, Some(_)) if depth >= DEEPEST => Node::map([]),
-            (None, Some(id)) => {
-                let mut required = program.members(id, Member::PROPERTIES);
-                required.retain(|stack| {
-                    stack.is_required()
-                        && stack
-                            .field(|own| own.default.as_deref().or(own.value.as_deref()))
-                            .is_none()
-                });
-                Node::map(required.iter().map_while(|stack| {
-                    *room = room.checked_sub(1)?;
-                    let typed =
-                        stack.field(|own| own.schema.type_name.as_ref().map(|_| &own.schema))?;
-                    let name = TypeName::of_schema(program, typed.file, typed.item);
-                    Some(Pair::new(stack.name, self.placeholder(&name, depth + 1, room)))
-                }))
-            }
-            _ => Node::string(""),
-        }
     }
 }

@@ -3,11 +3,11 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{MemberPath, Selectors, operation_at, signature_keys};
+use crate::effective::{EffectiveInterface, Member, Refinable, Table};
 use crate::model::{
-    ArtifactUse, Binding, Bound, BoundMember, Definition, Implementation, Interface, Name,
-    Signature,
+    ArtifactUse, Binding, Bound, BoundMember, Definition, Implementation, Name, Signature,
 };
-use crate::program::{Lookup, Member, Stack};
+use crate::program::Lookup;
 use crate::yaml::Span;
 use crate::{Code, DefId, Fault, FileId, Kind, Program, closest, keys};
 
@@ -15,7 +15,7 @@ use crate::{Code, DefId, Fault, FileId, Kind, Program, closest, keys};
 #[derive(Clone)]
 pub struct Resolved<'p> {
     pub file: FileId,
-    /// Of the key that names the site.
+    /// The span of the key that names the site.
     pub span: Span,
     pub definition: DefId,
     pub member: MemberPath,
@@ -114,7 +114,9 @@ fn bundle_faults(program: &Program, file: FileId) -> Vec<Fault> {
     if program.entry(program.file(file).unit) != Some(file) {
         let fault =
             Fault::new(Code::InvalidBundle, key, "`implementations` is in an imported file");
-        faults.push(fault.help("move it to the bundle's entry file; a bundle is chosen with `--processor`, never imported"));
+        let help = "move it to the bundle's entry file; \
+                    a bundle is chosen with `--processor`, never imported";
+        faults.push(fault.help(help));
     } else if document.metadata(keys::PROCESSOR).and_then(|processor| processor.as_str()).is_none()
     {
         let fault = Fault::new(Code::InvalidBundle, key, "this bundle names no processor");
@@ -126,7 +128,8 @@ fn bundle_faults(program: &Program, file: FileId) -> Vec<Fault> {
     {
         let message =
             format!("a bundle cannot define the {} `{}`", definition.kind.noun(), definition.name);
-        let help = "bind it under `implementations`; a bundle defines only artifact types, their data types and repositories";
+        let help = "bind it under `implementations`; \
+                    a bundle defines only artifact types, their data types and repositories";
         faults.push(Fault::new(Code::InvalidBundle, definition.name.span, message).help(help));
     }
     faults
@@ -200,25 +203,19 @@ fn resolve(
             (artifact.span, vec![MemberPath::Artifact(artifact.text.clone())])
         }
         BoundMember::Operation { requirement, interface, is_notification, name } => {
-            find_operation(
-                program,
-                id,
-                requirement.as_ref(),
-                interface.as_ref(),
-                *is_notification,
-                name,
-            )?;
             let text = |name: &Option<Name>| name.as_ref().map(|name| name.text.clone());
-            let (requirement, interface) = (text(requirement), text(interface));
-            (
-                name.span,
-                vec![MemberPath::Operation {
-                    requirement,
-                    interface,
-                    is_notification: *is_notification,
-                    name: name.text.clone(),
-                }],
-            )
+            let member = MemberPath::Operation {
+                requirement: text(requirement),
+                interface: text(interface),
+                is_notification: *is_notification,
+                name: name.text.clone(),
+            };
+            // What a type inherits from a 1.x normative type is unknown to us.
+            if operation_at(definition, &member).is_none() && !program.is_open(id) {
+                let path = (requirement.as_ref(), interface.as_ref(), name);
+                find_inherited(program, id, path, *is_notification)?;
+            }
+            (name.span, vec![member])
         }
     };
     let is_taken = |member: &MemberPath| match member {
@@ -234,7 +231,9 @@ fn resolve(
             span,
             format!("{} defines this already", program.unit_name(program.home(id))),
         );
-        return Err(fault.help("a bundle binds a contract, and overrides nothing; `toscapkg split` makes a contract").into());
+        let help = "a bundle binds a contract, and overrides nothing; \
+                    `toscapkg split` makes a contract";
+        return Err(fault.help(help).into());
     }
     Ok(Some((id, span, members)))
 }
@@ -293,63 +292,34 @@ impl Signatures {
     }
 }
 
-fn find_operation(
+/// Follows a requirement's, an interface's and an operation's name through the effective type.
+fn find_inherited(
     program: &Program,
     id: DefId,
-    requirement: Option<&Name>,
-    interface: Option<&Name>,
+    (requirement, interface, name): (Option<&Name>, Option<&Name>, &Name),
     is_notification: bool,
-    name: &Name,
 ) -> Result<(), Box<Fault>> {
-    fn pick<'p, T>(
-        stacks: Vec<Stack<'p, T>>,
+    fn pick<'t, T: Refinable>(
+        table: &'t Table<T>,
         name: &Name,
-        owner: &str,
-        noun: &str,
-    ) -> Result<Stack<'p, T>, Box<Fault>> {
-        let known: Vec<&str> = stacks.iter().map(|stack| stack.name).collect();
-        let found = stacks.into_iter().find(|stack| stack.name == &**name);
-        found.ok_or_else(|| unknown(name, format!("`{owner}` has no {noun} `{name}`"), known))
+        (owner, noun): (&Name, &str),
+    ) -> Result<&'t Member<T>, Box<Fault>> {
+        let message = || format!("`{owner}` has no {noun} `{name}`");
+        table.get(name).ok_or_else(|| unknown(name, message(), table.names()))
     }
-    // What a type inherits from a 1.x normative type is unknown to us.
-    if program.is_open(id) {
-        return Ok(());
-    }
-    let owner = &program.definition(id).name;
-    let (member, noun) = if is_notification {
-        (Member::NOTIFICATIONS, "notification")
-    } else {
-        (Member::OPERATIONS, "operation")
+    let (of, owner) = (program.types().of(id), &program.definition(id).name);
+    let interfaces = match requirement {
+        Some(name) => &pick(&of.requirements, name, (owner, "requirement"))?.interfaces,
+        None => &of.interfaces,
     };
-    // Listing every member takes long in a large type, and is needed only to say what is wrong.
-    let declares = |id: DefId| program.layers(id, member, name).next().is_some();
-    let is_found = match (requirement, interface) {
-        (None, None) => declares(id),
-        (None, Some(interface)) => {
-            program.member(id, Member::INTERFACES, interface).is_some_and(|stack| {
-                let writes = |body: &Interface| {
-                    if is_notification { &body.notifications } else { &body.operations }
-                        .contains_key(&**name)
-                };
-                stack.layers.iter().any(|layer| writes(layer.item))
-                    || stack.interface_type(program).is_some_and(declares)
-            })
-        }
-        (Some(_), _) => false,
+    let body: &EffectiveInterface = match (interface, of.interface.as_deref()) {
+        (Some(name), _) => pick(interfaces, name, (requirement.unwrap_or(owner), "interface"))?,
+        (None, Some(own)) => own,
+        (None, None) => &Default::default(),
     };
-    if is_found {
-        return Ok(());
-    }
-    let Some(interface) = interface else {
-        return pick(program.members(id, member), name, owner, noun).map(drop);
+    let (table, noun) = match is_notification {
+        true => (&body.notifications, "notification"),
+        false => (&body.operations, "operation"),
     };
-    let interfaces: Vec<Stack<Interface>> = match requirement {
-        Some(name) => pick(program.members(id, Member::REQUIREMENTS), name, owner, "requirement")?
-            .interfaces(program),
-        None => program.members(id, Member::INTERFACES),
-    };
-    let stack = pick(interfaces, interface, requirement.unwrap_or(owner), "interface")?;
-    let operations =
-        if is_notification { stack.notifications(program) } else { stack.operations(program) };
-    pick(operations, name, interface, noun).map(drop)
+    pick(table, name, (interface.unwrap_or(owner), noun)).map(drop)
 }

@@ -4,8 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Bindings, MemberPath, Resolved, Runtime, implementations_in};
 use crate::model::{Artifact, ArtifactUse, Bound, Implementation, Name};
-use crate::program::Member;
-use crate::yaml::{Node, Span};
+use crate::yaml::Span;
 use crate::{Code, DefId, Fault, FileId, Kind, Origin, Program, closest, path};
 
 /// A path or address, written in some file.
@@ -30,14 +29,18 @@ pub struct Locations<'p> {
     program: &'p Program,
     /// The artifacts that bundles add to types, by name and type.
     bound: FxHashMap<&'p str, FxHashMap<DefId, Defined<'p>>>,
+    /// The names of the artifacts that types define. Any other name needs no effective type.
+    written: FxHashSet<&'p str>,
     /// The type or function that each implementation, by its file and span, belongs to.
     owners: FxHashMap<(FileId, Span), Vec<DefId>>,
 }
 
 impl<'p> Locations<'p> {
     pub fn new(program: &'p Program, bindings: &Bindings<'p>) -> Self {
+        let artifacts = program.files().flat_map(|file| &program.document(file).artifacts);
+        let written = artifacts.map(|artifact| &*artifact.name).collect();
         let mut locations =
-            Self { program, bound: FxHashMap::default(), owners: FxHashMap::default() };
+            Self { program, written, bound: FxHashMap::default(), owners: FxHashMap::default() };
         for binding in &bindings.all {
             match (binding.bound, &binding.member) {
                 (Bound::Artifact(artifact), MemberPath::Artifact(_)) => {
@@ -73,8 +76,12 @@ impl<'p> Locations<'p> {
         if let Some(own) = bound.and_then(|bound| bound.get(&owner)) {
             return Some(*own);
         }
-        let written = self.program.layers(owner, Member::ARTIFACTS, name).next();
-        let written = written.map(|layer| (layer.owner, (layer.file, layer.item)));
+        let table = self.written.contains(name).then(|| &self.program.types().of(owner).artifacts);
+        let written = table.and_then(|table| table.get(name)).and_then(|member| {
+            let owner = member.declaration.source.owner?;
+            let artifact = self.program.definition(owner).artifacts.get(name)?;
+            Some((owner, (member.declaration.source.file, artifact)))
+        });
         let inherited =
             bound.into_iter().flatten().filter(|(id, _)| self.program.derives_from(owner, **id));
         // Of two ancestors, the nearer has the smaller subtree.
@@ -149,19 +156,12 @@ impl<'p> Locations<'p> {
     /// The names of the artifacts of a file's node templates and of their types.
     fn template_artifacts(&self, file: FileId) -> FxHashSet<&'p str> {
         let document = self.program.document(file);
-        let templates =
-            document.template.as_ref().and_then(|template| template.get("node_templates"));
-        let types: FxHashSet<DefId> = templates
-            .map_or(&[][..], Node::entries)
-            .iter()
-            .filter_map(|template| {
-                self.program.resolve(file, Kind::Node, template.value.get("type")?.text()?)
-            })
-            .collect();
-        let inherited = types
-            .into_iter()
-            .flat_map(|id| self.program.members(id, Member::ARTIFACTS))
-            .map(|stack| stack.name);
+        let templates = document.service.iter().flat_map(|service| service.nodes.values());
+        let names = templates.filter_map(|template| template.type_name.as_ref());
+        let types: FxHashSet<DefId> =
+            names.filter_map(|name| self.program.resolve(file, Kind::Node, name)).collect();
+        let inherited =
+            types.into_iter().flat_map(|id| self.program.types().of(id).artifacts.names());
         document
             .artifacts
             .iter()

@@ -31,7 +31,7 @@ pub enum MemberPath {
 #[serde(into = "String", try_from = "String")]
 pub struct Site {
     pub kind: Kind,
-    /// As the contract's entry file names it.
+    /// The definition's name, as the contract's entry file spells it.
     pub definition: String,
     pub spot: MemberPath,
 }
@@ -105,7 +105,8 @@ impl TryFrom<String> for Site {
         let keys: Vec<&str> = keys.iter().map(String::as_str).collect();
         let invalid = || {
             format!(
-                "`{text}` is not a path such as `node_types/Page/interfaces/Standard/operations/create`"
+                "`{text}` is not a path such as \
+                 `node_types/Page/interfaces/Standard/operations/create`"
             )
         };
         let [section, definition, rest @ ..] = &keys[..] else { return Err(invalid()) };

@@ -49,7 +49,8 @@ impl Budget {
     pub fn refusal(&self) -> String {
         let (limit, free) = (self.limit >> 20, FREE_BYTES >> 20);
         format!(
-            "the linked YAML passes the limit of {limit} MiB, which is {free} more than its input takes"
+            "the linked YAML passes the limit of {limit} MiB, \
+             which is {free} more than its input takes"
         )
     }
 }

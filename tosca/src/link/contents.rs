@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::budget::Budget;
-use super::layout::{Layout, Placement, Shelves};
+use super::layout::{BundleFolders, Layout, Placement};
 use super::render::Rendered;
 use super::{Choice, Linker};
 use crate::program::Imported;
@@ -112,9 +112,9 @@ impl Linker<'_> {
         let unreadable = |error: FileError| {
             self.refusal(Code::CannotLink, format!("cannot read a package's file: {error}"))
         };
-        let (mut contents, shelves) = self.merged_contents().map_err(unreadable)?;
+        let (mut contents, bundle_folders) = self.merged_contents().map_err(unreadable)?;
         let mut linked = BTreeMap::new();
-        let rendered = self.render_all(&Layout { shelves, ..self.layout(placement) })?;
+        let rendered = self.render_all(&Layout { bundle_folders, ..self.layout(placement) })?;
         for each in &rendered {
             let (source, holder) = (self.program.file(each.file), each.holder);
             if let std::collections::btree_map::Entry::Vacant(slot) = linked.entry(holder) {
@@ -126,16 +126,19 @@ impl Linker<'_> {
                 };
                 slot.insert(files);
             }
-            let shelf = if source.unit == holder { String::new() } else { self.shelf(source.unit) };
-            let path = format!("{shelf}{}", source.path);
+            let folder =
+                if source.unit == holder { String::new() } else { self.bundle_folder(source.unit) };
+            let path = format!("{folder}{}", source.path);
             linked.entry(holder).or_default().write(&path, each.text(self.program));
         }
         Ok((linked, rendered))
     }
 
     /// Each contract's files with its bundles' among them, so that scripts find what lay beside them.
-    fn merged_contents(&self) -> Result<(FxHashMap<UnitId, MemoryFiles>, Shelves), FileError> {
-        let (mut contents, mut shelves) =
+    fn merged_contents(
+        &self,
+    ) -> Result<(FxHashMap<UnitId, MemoryFiles>, BundleFolders), FileError> {
+        let (mut contents, mut bundle_folders) =
             (FxHashMap::<UnitId, MemoryFiles>::default(), FxHashMap::default());
         for &Choice { bundle, contract } in &self.request.choices {
             let mut files = match contents.remove(&contract) {
@@ -143,20 +146,21 @@ impl Linker<'_> {
                 None => MemoryFiles::copy_of(&*self.program.unit(contract).files)?,
             };
             let (payload, notices) = self.bundle_files(bundle)?;
-            let shelf = if collides(&payload, &files) { self.shelf(bundle) } else { String::new() };
-            files
-                .0
-                .extend(payload.0.into_iter().map(|(path, blob)| (format!("{shelf}{path}"), blob)));
+            let folder =
+                if collides(&payload, &files) { self.bundle_folder(bundle) } else { String::new() };
+            files.0.extend(
+                payload.0.into_iter().map(|(path, blob)| (format!("{folder}{path}"), blob)),
+            );
             files.0.extend(
                 notices
                     .0
                     .into_iter()
-                    .map(|(path, blob)| (format!("{}{path}", self.shelf(bundle)), blob)),
+                    .map(|(path, blob)| (format!("{}{path}", self.bundle_folder(bundle)), blob)),
             );
-            shelves.insert((bundle, contract), shelf);
+            bundle_folders.insert((bundle, contract), folder);
             contents.insert(contract, files);
         }
-        Ok((contents, shelves))
+        Ok((contents, bundle_folders))
     }
 
     /// A bundle's code, and its documentation and licences. Its TOSCA files are in neither.

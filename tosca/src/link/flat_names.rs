@@ -1,10 +1,13 @@
 //! The names of a flat file. All definitions share one namespace there, and no name may change its meaning.
 
+use std::cell::LazyCell;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::budget::Budget;
 use crate::bind::Locations;
 use crate::builtin::{self, BuiltinType};
+use crate::check::{self, Referent};
 use crate::edit::{self, NameUse};
 use crate::program::Lookup;
 use crate::yaml::{Node, Span};
@@ -98,6 +101,16 @@ impl<'p> FlatNames<'p> {
                 .filter(|name| program.resolve(program.root(), Kind::Function, name).is_none());
             self.taken.extend(own.map(|name| (Kind::Function, name.to_string())));
         }
+        // The template may mean a capability by a name that a type has too. The checker knows which.
+        let (root, local) = (program.root(), &self.local);
+        let analysis = LazyCell::new(|| check::analyze(program, None));
+        let is_member = |each: &NameUse| {
+            each.kind == Kind::Capability
+                && each.lookup.found().is_some()
+                && local.contains(&(each.kind, each.name))
+                && matches!(analysis.referent(root, each.span), Some(Referent::Member { .. }))
+        };
+        self.uses.entry(root).or_default().retain(|_, each| !is_member(each));
         for &file in files {
             let uses = &self.uses[&file];
             for each in uses.values() {

@@ -21,22 +21,26 @@ pub(super) enum Placement<'a> {
 
 /// For a bundle and a contract, the folder within the contract's that gets the bundle's files.
 /// It is empty unless they would collide.
-pub(super) type Shelves = FxHashMap<(UnitId, UnitId), String>;
+pub(super) type BundleFolders = FxHashMap<(UnitId, UnitId), String>;
 
 /// One output that is being written: its placement, and what all of its files share.
 pub(super) struct Layout<'a> {
     pub placement: Placement<'a>,
     pub budget: Budget,
     /// Empty for placements that keep a bundle's files under the bundle's own name.
-    pub shelves: Shelves,
+    pub bundle_folders: BundleFolders,
 }
 
 impl Linker<'_> {
     pub(super) fn layout<'a>(&self, placement: Placement<'a>) -> Layout<'a> {
-        Layout { placement, budget: Budget::new(self.program), shelves: Shelves::default() }
+        Layout {
+            placement,
+            budget: Budget::new(self.program),
+            bundle_folders: BundleFolders::default(),
+        }
     }
 
-    pub(super) fn shelf(&self, bundle: UnitId) -> String {
+    pub(super) fn bundle_folder(&self, bundle: UnitId) -> String {
         let id = self.program.unit_name(bundle);
         format!("bundles/{}/", portable::path(id.split(':').next().unwrap_or_default()))
     }
@@ -76,7 +80,7 @@ impl Linker<'_> {
                 .then(|| {
                     path::relative(
                         &source.path,
-                        &format!("{}{}", self.shelf(target.unit), target.path),
+                        &format!("{}{}", self.bundle_folder(target.unit), target.path),
                     )
                 }),
             _ => Some(self.tree_import((source.unit, &source.path), to)),
@@ -108,7 +112,7 @@ impl Linker<'_> {
         }
         let target = format!(
             "{}{path}",
-            layout.shelves.get(&(unit, source.unit)).map_or("", String::as_str)
+            layout.bundle_folders.get(&(unit, source.unit)).map_or("", String::as_str)
         );
         let is_package = matches!(layout.placement, Placement::Packages);
         let leads_there = |from: &str, text: &str| {

@@ -84,7 +84,7 @@ impl<'p> Linker<'p> {
         Self { program, request, locations, bound, binders, faults }
     }
 
-    /// What stands against the link. With no errors, the layouts may be written.
+    /// The faults of the link. If none is an error, the layouts may be written.
     pub fn report(&self) -> Report {
         let found = self.program.load_faults().iter().chain(&self.faults).cloned();
         found

@@ -59,7 +59,7 @@ impl<'p> Linker<'p> {
                 program.document(*bundle).metadata_list(keys::PROVIDED).filter_map(Node::text),
             );
         }
-        // Outside its package, a file can no longer lean on its entry's metadata.
+        // Outside its package, a file no longer has its entry's metadata, so it gets a copy.
         let declaring = [Some(file), program.entry(source.unit).filter(|_| !is_whole_package)];
         let declared: Vec<&str> = declaring
             .into_iter()

@@ -89,7 +89,7 @@ impl Linker<'_> {
     }
 }
 
-/// Those that the processor provides are left out.
+/// The `profile:` imports, except those that the processor provides.
 fn profile_imports(document: &Document) -> impl Iterator<Item = &Import> {
     document.imports.iter().filter(|import| match &import.target {
         ImportTarget::Profile(name) => {

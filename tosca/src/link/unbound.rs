@@ -8,7 +8,6 @@ use super::Linker;
 use crate::bind::{
     MemberPath, Resolved, Site, SiteNames, operation_at, signature_keys, unbound_sites,
 };
-use crate::program::Member;
 use crate::yaml::Node;
 use crate::{Code, DefId, Fault, FileId, Kind, UnitId};
 
@@ -64,8 +63,11 @@ impl<'p> Linker<'p> {
             is_notification: *is_notification,
             name: name.clone(),
         };
-        let (relationship, interface_type) =
-            types_behind(program, id, requirement.as_deref(), interface.as_deref());
+        let of = program.types().of(id);
+        let requirement = requirement.as_ref().and_then(|name| of.requirements.get(name));
+        let interfaces = requirement.map_or(&of.interfaces, |each| &each.interfaces);
+        let relationship = requirement.and_then(|each| each.relationship.id());
+        let interface_type = interface.as_ref().and_then(|name| interfaces.get(name)?.of.id());
         let inherited = [
             (program.parent_type(id), binding.member.clone()),
             (relationship, at(interface.clone())),
@@ -127,7 +129,8 @@ impl<'p> Linker<'p> {
             gap.site.title()
         );
         let help = format!(
-            "use another processor, or write a bundle: `toscapkg init DIR --implements {contract} --processor {processor}`"
+            "use another processor, or write a bundle: \
+             `toscapkg init DIR --implements {contract} --processor {processor}`"
         );
         Fault::new(Code::UnboundOperation, span, message)
             .label("a deployment would skip this operation")
@@ -174,8 +177,8 @@ impl<'p> Linker<'p> {
         let Some(requirement) = requirement else { return !instance.body.is_some_and(implements) };
         let assignments: Vec<&Node> = assignments(instance.body, requirement).collect();
         if assignments.is_empty() {
-            let stack = self.program.member(instance.id, Member::REQUIREMENTS, requirement);
-            return stack.is_some_and(|stack| stack.count_range(self.program).0 > 0);
+            let definition = self.program.types().of(instance.id).requirements.get(requirement);
+            return definition.is_some_and(|definition| definition.count.0 > 0);
         }
         !assignments.iter().all(|assignment| assignment.get("relationship").is_some_and(implements))
     }
@@ -210,10 +213,10 @@ impl<'p> Linker<'p> {
                 instances.push(node);
             }
         }
-        let interface_types =
-            instances.iter().flat_map(|instance| program.members(instance.id, Member::INTERFACES));
+        let types: FxHashSet<DefId> = instances.iter().map(|instance| instance.id).collect();
+        let interfaces = types.iter().flat_map(|id| program.types().of(*id).interfaces.members());
         let interface_types: FxHashSet<DefId> =
-            interface_types.filter_map(|interface| interface.interface_type(program)).collect();
+            interfaces.filter_map(|each| each.of.id()).collect();
         instances
             .into_iter()
             .chain(interface_types.into_iter().map(|id| Instance { id, body: None }))
@@ -223,18 +226,18 @@ impl<'p> Linker<'p> {
     fn relationships(&self, file: FileId, node_type: DefId, body: &'p Node) -> Vec<Instance<'p>> {
         let program = self.program;
         let mut instances = Vec::new();
-        for requirement in program.members(node_type, Member::REQUIREMENTS) {
-            let mut bodies: Vec<Option<&Node>> = assignments(Some(body), requirement.name)
+        for requirement in program.types().of(node_type).requirements.members() {
+            let mut bodies: Vec<Option<&Node>> = assignments(Some(body), &requirement.name)
                 .map(|each| each.get("relationship"))
                 .collect();
-            if bodies.is_empty() && requirement.count_range(program).0 > 0 {
+            if bodies.is_empty() && requirement.count.0 > 0 {
                 bodies.push(None);
             }
             for body in bodies {
                 let id = match body.and_then(|body| body.get("type").unwrap_or(body).text()) {
                     // If it names no type, it names a relationship template, which is counted by itself.
                     Some(name) => program.resolve(file, Kind::Relationship, name),
-                    None => requirement.relationship_type(program),
+                    None => requirement.relationship.id(),
                 };
                 instances.extend(id.map(|id| Instance { id, body }));
             }
@@ -295,23 +298,4 @@ fn assignments<'n>(
         .into_iter()
         .flat_map(Node::items)
         .filter_map(move |item| item.get(requirement))
-}
-
-/// The relationship type and the interface type from which an operation of `id` inherits.
-fn types_behind(
-    program: &crate::Program,
-    id: DefId,
-    requirement: Option<&str>,
-    interface: Option<&str>,
-) -> (Option<DefId>, Option<DefId>) {
-    let requirement = requirement.and_then(|name| program.member(id, Member::REQUIREMENTS, name));
-    let interfaces = match &requirement {
-        Some(requirement) => requirement.interfaces(program),
-        None => program.members(id, Member::INTERFACES),
-    };
-    let interface = interfaces.iter().find(|each| Some(each.name) == interface);
-    (
-        requirement.and_then(|each| each.relationship_type(program)),
-        interface.and_then(|each| each.interface_type(program)),
-    )
 }

@@ -1,10 +1,7 @@
 //! Who derives from whom. Nothing here recurses or copies per ancestor, so chains may be any length.
 
-use rpds::HashTrieMapSync;
-
-use super::{DefId, Lookup, Program, RelationshipKind, effective};
+use super::{DefId, Lookup, Program, RelationshipKind};
 use crate::builtin::BuiltinType;
-use crate::yaml::Text;
 use crate::{Code, Fault, Kind, Origin};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -17,9 +14,6 @@ pub enum Parent {
     Unknown,
 }
 
-/// For each member's group and name, the nearest type that declares it.
-type Declarers = HashTrieMapSync<(&'static str, Text), DefId>;
-
 #[derive(Clone, Default)]
 struct Family {
     parent: Parent,
@@ -30,8 +24,6 @@ struct Family {
     relationship_kind: Option<RelationshipKind>,
     /// Its own place in `Hierarchy::order`, and the place after its last descendant.
     subtree: (usize, usize),
-    /// Own and inherited members. Only types with children need it.
-    declarers: Option<Declarers>,
 }
 
 #[derive(Default)]
@@ -58,27 +50,11 @@ impl Program {
         pending.reverse();
         let mut order = Vec::with_capacity(families.len());
         while let Some(id) = pending.pop() {
-            let has_children = !families[id.0].children.is_empty();
-            let (base, is_open, inherited) = match families[id.0].parent {
-                Parent::Type(parent) => {
-                    let parent = &families[parent.0];
-                    (parent.base, parent.is_open, parent.declarers.clone().filter(|_| has_children))
-                }
-                top => (
-                    top,
-                    top == Parent::Unknown || self.unit(self.home(id)).origin == Origin::Normative,
-                    None,
-                ),
+            let is_normative = self.unit(self.home(id)).origin == Origin::Normative;
+            let (base, is_open) = match families[id.0].parent {
+                Parent::Type(parent) => (families[parent.0].base, families[parent.0].is_open),
+                top => (top, top == Parent::Unknown || is_normative),
             };
-            let is_open = is_open
-                || self.document(self.file_of(id)).is_damaged(self.definition(id).name.span);
-            let declarers = has_children.then(|| {
-                let mut declarers = inherited.unwrap_or_default();
-                for (group, name) in effective::member_names(self.definition(id)) {
-                    declarers.insert_mut((group, name.clone()), id);
-                }
-                declarers
-            });
             if self.kind(id) == Kind::Relationship {
                 let own = RelationshipKind::declarations(self.definition(id))
                     .find_map(RelationshipKind::of);
@@ -88,7 +64,7 @@ impl Program {
                 };
             }
             let family = &mut families[id.0];
-            (family.base, family.is_open, family.declarers) = (base, is_open, declarers);
+            (family.base, family.is_open) = (base, is_open);
             family.subtree = (order.len(), order.len() + 1);
             order.push(id);
             pending.extend(family.children.iter().rev());
@@ -209,19 +185,5 @@ impl Program {
     /// The effective kind of a relationship type: its own, or else its nearest ancestor's.
     pub fn relationship_kind(&self, id: DefId) -> Option<RelationshipKind> {
         self.family(id).relationship_kind
-    }
-
-    /// The nearest strict ancestor that declares the member.
-    pub(super) fn inherited_from(
-        &self,
-        id: DefId,
-        group: &'static str,
-        name: &str,
-    ) -> Option<DefId> {
-        self.family(self.parent_type(id)?)
-            .declarers
-            .as_ref()?
-            .get(&(group, Text::from(name)))
-            .copied()
     }
 }

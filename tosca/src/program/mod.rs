@@ -1,6 +1,5 @@
 //! A file with everything that it imports: each file once, names resolved, types related.
 
-mod effective;
 mod hierarchy;
 mod load;
 mod names;
@@ -11,7 +10,6 @@ mod spelling;
 
 use std::sync::Arc;
 
-pub use effective::{Layer, Member, Stack};
 pub use hierarchy::Parent;
 pub use load::LoadOptions;
 pub use names::Lookup;

@@ -27,7 +27,7 @@ pub(super) struct Plan<'p> {
     /// Every scalar in the artifacts that stay. Through an alias, one may also be in what moves.
     staying_spans: FxHashSet<(FileId, Span)>,
     pub provided_imports: Vec<ProvidedImport<'p>>,
-    /// What stays names something that the processor provides.
+    /// The contract still uses a name that the processor provides.
     pub contract_needs_provided: bool,
 }
 
@@ -184,9 +184,9 @@ fn indistinct_signatures(function: &Definition) -> Option<Fault> {
 /// Tells the artifacts that are a processor's code from those that are the contract's data.
 struct CodeArtifacts<'p> {
     program: &'p Program,
-    /// Those that an implementation names.
+    /// The artifacts that an implementation names.
     named: FxHashSet<*const Artifact>,
-    /// The types of those, and of inline ones.
+    /// The types of those artifacts, and of inline ones.
     types: FxHashSet<TypeKey<'p>>,
     /// The names that `$get_artifact` asks for, each with the type that asks `SELF`, if that is how it asks.
     fetched: FxHashMap<&'p str, Vec<Option<DefId>>>,

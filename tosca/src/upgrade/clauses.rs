@@ -3,6 +3,7 @@
 use super::walk::{self, call};
 use crate::Kind;
 use crate::builtin::OLDER_OPERATORS;
+use crate::read::constraint_clause;
 use crate::yaml::{Entry, Node};
 
 pub(super) fn rewrite(root: &mut Node) {
@@ -21,10 +22,12 @@ fn replace_constraints(schema: &mut Node) {
     let convert = |constraint: &Node| match constraint.entries() {
         // A range is in another if both of its ends are.
         [only] if is_range && only.name() == "in_range" => {
-            let end = |index| clause("in_range", call("value", [Node::plain(index)]), &only.value);
+            let end = |index| {
+                constraint_clause("in_range", call("value", [Node::plain(index)]), &only.value)
+            };
             Some(call("and", [end("0")?, end("1")?]))
         }
-        [only] => clause(only.name(), Node::string("$value"), &only.value),
+        [only] => constraint_clause(only.name(), Node::string("$value"), &only.value),
         _ => None,
     };
     let Some(constraints) = schema.get("constraints") else { return };
@@ -48,33 +51,8 @@ fn replace_calls(node: &mut Node, operators: &[&str]) {
         arguments.items_mut().iter_mut().for_each(|each| replace_calls(each, operators));
     } else if let [subject, bound] = arguments.items()
         && operators.contains(&name)
-        && let Some(standard) = clause(name, subject.clone(), bound)
+        && let Some(standard) = constraint_clause(name, subject.clone(), bound)
     {
         *node = standard;
     }
-}
-
-/// The clause that says of `subject` what a 1.x constraint does, if 2.0 can say it.
-fn clause(operator: &str, subject: Node, bound: &Node) -> Option<Node> {
-    let compare = |function, bound: &Node| call(function, [subject.clone(), bound.clone()]);
-    let length = |function| call(function, [call("length", [subject.clone()]), bound.clone()]);
-    Some(match (operator, bound.items()) {
-        (
-            "equal" | "greater_than" | "greater_or_equal" | "less_than" | "less_or_equal"
-            | "valid_values",
-            _,
-        ) => compare(operator, bound),
-        ("in_range", [least, most]) if most.text() == Some("UNBOUNDED") => {
-            compare("greater_or_equal", least)
-        }
-        ("in_range", [least, most]) => {
-            call("and", [compare("greater_or_equal", least), compare("less_or_equal", most)])
-        }
-        ("length", _) => length("equal"),
-        ("min_length", _) => length("greater_or_equal"),
-        ("max_length", _) => length("less_or_equal"),
-        // `pattern` must match the whole value, and `$matches` any part of it.
-        ("pattern", _) => compare("matches", &Node::string(&format!("^(?:{})$", bound.text()?))),
-        _ => return None,
-    })
 }
