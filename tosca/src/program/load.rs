@@ -4,16 +4,14 @@ use std::convert::Infallible;
 use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
-use url::Url;
 
+use super::locate::{Destination, starts_at_root};
 use super::resolver::{Located, Resolver, TryResolver, Unavailable};
-use super::{File, FileId, Imported, Program, UnitId, normative};
-use crate::model::{Import, ImportTarget, Name};
+use super::{DefId, File, FileId, Imported, Program, UnitId, normative};
+use crate::model::{Import, ImportTarget};
 use crate::weight::Scale;
-use crate::yaml::Span;
-use crate::{
-    Code, Document, Fault, FileError, Kind, Limits, Origin, Unit, builtin, closest, keys, path,
-};
+use crate::yaml::{Span, Text};
+use crate::{Code, Document, Fault, FileError, Limits, Unit, builtin, keys, path};
 
 #[derive(Clone, Debug, Default)]
 pub struct LoadOptions {
@@ -60,6 +58,7 @@ impl Program {
             unit_ids: FxHashMap::default(),
             file_ids: FxHashMap::default(),
             followed: 0,
+            repositories: FxHashMap::default(),
             scale: Scale::new(options.limits),
         };
         for unit in std::iter::once(root).chain(further) {
@@ -82,12 +81,8 @@ impl Program {
 struct Edge {
     file: FileId,
     position: usize,
-}
-
-/// Where an import of a file leads.
-enum Destination {
-    File(Arc<Unit>, String),
-    Url(Url),
+    /// The repository that the imported file is in, if an import named one.
+    repository: Option<DefId>,
 }
 
 struct Loader<'a, E> {
@@ -98,6 +93,8 @@ struct Loader<'a, E> {
     file_ids: FxHashMap<(UnitId, String), FileId>,
     /// How many files have had their imports looked at.
     followed: usize,
+    /// Of each file that was reached through one.
+    repositories: FxHashMap<FileId, DefId>,
     scale: Scale,
 }
 
@@ -128,18 +125,14 @@ impl<E> Loader<'_, E> {
     }
 
     fn follow_imports(&mut self) -> Result<(), E> {
-        let mut by_name: Vec<(Edge, String)> = Vec::new();
-        while (self.followed < self.program.files.len() || !by_name.is_empty())
-            && !self.scale.is_over()
-        {
+        let (mut by_name, mut from_repository) = (Vec::new(), Vec::new());
+        while !self.scale.is_over() {
             let mut found: Vec<(Edge, Located)> = Vec::new();
-            for file in (std::mem::replace(&mut self.followed, self.program.files.len())
-                ..self.followed)
-                .map(FileId)
-            {
+            let first = std::mem::replace(&mut self.followed, self.program.files.len());
+            for file in (first..self.followed).map(FileId) {
                 let document = self.program.file(file).document.clone();
                 for (position, import) in document.imports.iter().enumerate() {
-                    let edge = Edge { file, position };
+                    let edge = Edge { file, position, repository: None };
                     match &import.target {
                         ImportTarget::Profile(name)
                             if self.is_provided(self.program.file(file).unit, &document, name) =>
@@ -149,8 +142,16 @@ impl<E> Loader<'_, E> {
                         ImportTarget::Profile(name) => {
                             by_name.push((edge, self.pinned(file, name)))
                         }
-                        ImportTarget::File { location, repository } => {
-                            found.push((edge, self.locate(file, location, repository.as_ref())?));
+                        ImportTarget::File { repository: None, .. } => {
+                            found.push(self.locate(edge)?)
+                        }
+                        ImportTarget::File { repository: Some(name), .. } => {
+                            match self.program.find_repository(file, name) {
+                                Some(id) if self.program.file_of(id) == file => {
+                                    found.push(self.locate(Edge { repository: Some(id), ..edge })?)
+                                }
+                                _ => from_repository.push((edge, name.text.clone())),
+                            }
                         }
                     }
                 }
@@ -159,9 +160,61 @@ impl<E> Loader<'_, E> {
             if found.is_empty() {
                 found = self.find_profiles(std::mem::take(&mut by_name))?;
             }
+            // Any other import may bring the repository that one of these names.
+            if found.is_empty() {
+                found = self.find_in_repositories(&mut from_repository)?;
+            }
+            if found.is_empty() {
+                break;
+            }
             self.add_imports(found);
         }
         Ok(())
+    }
+
+    /// Takes the imports whose repository is known by now. If there is none, all that are left fail.
+    fn find_in_repositories(
+        &self,
+        waiting: &mut Vec<(Edge, Text)>,
+    ) -> Result<Vec<(Edge, Located)>, E> {
+        let (mut found, mut known) = (Vec::new(), FxHashMap::default());
+        waiting.retain(|(edge, name)| {
+            let find = || self.program.find_repository(edge.file, name);
+            let repository = *known.entry((edge.file, name.clone())).or_insert_with(find);
+            found.extend(repository.map(|_| Edge { repository, ..*edge }));
+            repository.is_none()
+        });
+        if !found.is_empty() {
+            return found.into_iter().map(|edge| self.locate(edge)).collect();
+        }
+        let unknown = |name| {
+            Unavailable::new(
+                format!("no repository `{name}` with a URL"),
+                "define it under `repositories`",
+            )
+        };
+        Ok(waiting.drain(..).map(|(edge, name)| (edge, Err(unknown(name)))).collect())
+    }
+
+    /// `edge` has the repository that its import names. The result has the one that the file is in.
+    fn locate(&self, edge: Edge) -> Result<(Edge, Located), E> {
+        let document = self.program.document(edge.file);
+        let location = document.imports[edge.position].location();
+        let is_url = path::scheme(location).is_some_and(|_| location.contains("://"));
+        if is_url && edge.repository.is_some() && document.dialect.is_v2() {
+            let reason = "an import from a repository cannot be a full URL";
+            return Ok((edge, Err(Unavailable::new(reason, "remove `repository`"))));
+        }
+        let around = self.repositories.get(&edge.file).copied();
+        let root = edge.repository.or(around.filter(|_| starts_at_root(location)));
+        let located = match self.program.destination(edge.file, location, root) {
+            Ok(Destination::Url(url)) => {
+                self.resolver.remote(&url, self.program.unit(UnitId(0)))?
+            }
+            Ok(Destination::File(unit, path)) => Ok((unit, path)),
+            Err(unavailable) => Err(unavailable),
+        };
+        Ok((Edge { repository: edge.repository.or(around).filter(|_| !is_url), ..edge }, located))
     }
 
     fn is_provided(&self, unit: UnitId, document: &Document, name: &str) -> bool {
@@ -199,93 +252,6 @@ impl<E> Loader<'_, E> {
             .collect())
     }
 
-    fn locate(
-        &self,
-        file: FileId,
-        location: &str,
-        repository: Option<&Name>,
-    ) -> Result<Located, E> {
-        match self.destination(file, location, repository) {
-            Ok(Destination::Url(url)) => self.resolver.remote(&url, self.program.unit(UnitId(0))),
-            Ok(Destination::File(unit, path)) => Ok(Ok((unit, path))),
-            Err(unavailable) => Ok(Err(unavailable)),
-        }
-    }
-
-    fn destination(
-        &self,
-        file: FileId,
-        location: &str,
-        repository: Option<&Name>,
-    ) -> Result<Destination, Unavailable> {
-        let (unit, from) = (self.program.unit_of(file), &self.program.file(file).path);
-        let (written, location) = (location, without_file_scheme(location));
-        let url = match (repository, &unit.origin) {
-            (Some(_), _)
-                if path::scheme(location).is_some()
-                    && self.program.document(file).dialect.is_v2() =>
-            {
-                return Err(Unavailable::new(
-                    "an import from a repository cannot be a full URL",
-                    "remove `repository`",
-                ));
-            }
-            _ if path::scheme(location).is_some() => Url::parse(location),
-            (Some(repository), _) => {
-                let base = without_file_scheme(self.repository_url(file, repository)?);
-                let joined =
-                    format!("{}/{}", base.trim_end_matches('/'), location.trim_start_matches('/'));
-                if path::scheme(base).is_none() {
-                    return locate_within(unit, from, &joined);
-                }
-                Url::parse(&joined)
-            }
-            (None, Origin::Remote(host)) => {
-                host.join(&path::url_encode(from)).and_then(|own| own.join(location))
-            }
-            (None, _) => {
-                // A `file:` URL cannot climb above its root (RFC 3986, 5.2.4), which is the package's.
-                let clamped = || {
-                    let path = path::join(from, location);
-                    let path = unit
-                        .files
-                        .locate(path.trim_start_matches("../"))
-                        .filter(|_| written != location)?;
-                    Some(Destination::File(unit.clone(), path))
-                };
-                return locate_within(unit, from, location).or_else(|error| clamped().ok_or(error));
-            }
-        };
-        let url = url.map_err(|error| Unavailable {
-            reason: format!("`{location}` is not a URL: {error}"),
-            help: None,
-        })?;
-        if url.scheme() == "file" && unit.origin != Origin::Sources {
-            return Err(Unavailable::new(
-                format!("`{url}` is a local file, which only local sources may import"),
-                "a downloaded file cannot read this machine's files",
-            ));
-        }
-        Ok(Destination::Url(url))
-    }
-
-    /// Names are not resolved yet, so this looks in the file and in those loaded before it.
-    fn repository_url(&self, file: FileId, name: &str) -> Result<&str, Unavailable> {
-        let local_name = name.rsplit(':').next().unwrap_or(name);
-        let files = std::iter::once(file).chain(self.program.files());
-        let mut definitions = files.flat_map(|file| &self.program.document(file).definitions);
-        let repository =
-            definitions.find(|each| each.kind == Kind::Repository && *each.name == *local_name);
-        repository
-            .and_then(|repository| repository.node.get("url").unwrap_or(&repository.node).text())
-            .ok_or_else(|| {
-                Unavailable::new(
-                    format!("no repository `{name}` with a URL"),
-                    "define it under `repositories`",
-                )
-            })
-    }
-
     fn add_imports(&mut self, found: Vec<(Edge, Located)>) {
         let mut unparsed: Vec<&(Arc<Unit>, String)> = found
             .iter()
@@ -302,7 +268,10 @@ impl<E> Loader<'_, E> {
         for (edge, target) in found {
             match target.and_then(|(unit, path)| self.add_import(edge, &unit, &path)) {
                 Ok(file) => {
-                    self.program.files[edge.file.0].imports[edge.position] = Imported::File(file)
+                    self.program.files[edge.file.0].imports[edge.position] = Imported::File(file);
+                    if let Some(repository) = edge.repository.filter(|_| file.0 >= self.followed) {
+                        self.repositories.entry(file).or_insert(repository);
+                    }
                 }
                 Err(unavailable) => {
                     let import: &Import = &self.program.document(edge.file).imports[edge.position];
@@ -430,25 +399,4 @@ impl<E> Loader<'_, E> {
         self.file_ids.insert((unit_id, path.to_owned()), id);
         id
     }
-}
-
-/// The path in a relative `file:` URL. Any other location stays as it is.
-fn without_file_scheme(location: &str) -> &str {
-    location.strip_prefix("file:").filter(|rest| !rest.starts_with("//")).unwrap_or(location)
-}
-
-fn locate_within(unit: &Arc<Unit>, from: &str, location: &str) -> Result<Destination, Unavailable> {
-    if let Some(path) = unit.find(from, location) {
-        return Ok(Destination::File(unit.clone(), path));
-    }
-    let wanted = path::join(from, location);
-    let neighbours = unit.files.neighbours(path::folder(&wanted));
-    let help = match closest(&wanted, neighbours.iter().map(String::as_str)) {
-        Some(near) if near.to_lowercase() == wanted.to_lowercase() => {
-            format!("the file is `{}`: letter case matters", path::relative(from, near))
-        }
-        Some(near) => format!("did you mean `{}`?", path::relative(from, near)),
-        None => format!("it was looked for at `{}{wanted}`", unit.label),
-    };
-    Err(Unavailable::new(format!("no file `{location}` to import"), help))
 }

@@ -2,6 +2,7 @@
 
 mod hierarchy;
 mod load;
+mod locate;
 mod names;
 mod normative;
 mod relationship_kind;

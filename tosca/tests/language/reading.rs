@@ -128,3 +128,42 @@ node_types: {{A: {{properties: {{p: {{!!merge <<: *base, default: a}}}}}}}}"
     );
     assert_eq!(codes(&case), ["type-mismatch"]);
 }
+
+/// The paths of the files that `main.yaml` reaches with these imports.
+fn reached(imports: &[&str]) -> Vec<String> {
+    let program = load(&format!(
+        "{HEADER}imports: [{}]
+#--- left/repositories.yaml
+{HEADER}repositories: {{shared: {{url: types}}}}
+#--- right/repositories.yaml
+{HEADER}repositories: {{shared: {{url: types}}}}
+#--- left/types/deep/a.yaml
+{HEADER}
+#--- right/types/deep/a.yaml
+{HEADER}imports: [b.yaml]
+#--- right/types/deep/b.yaml
+{HEADER}imports: [/c.yaml]
+#--- right/types/c.yaml
+{HEADER}
+#--- c.yaml
+{HEADER}",
+        imports.join(", ")
+    ));
+    assert!(records(&program).is_empty(), "{:?}", records(&program));
+    let paths = program.files().map(|file| program.file(file).path.clone());
+    paths.filter(|path| path.contains("types/") || path == "c.yaml").collect()
+}
+
+#[test]
+fn a_repository_is_imported_like_a_type_and_is_the_root_of_its_files() {
+    let mut imports = [
+        "{url: left/repositories.yaml, namespace: l}",
+        "{url: right/repositories.yaml, namespace: r}",
+        "{url: deep/a.yaml, repository: 'r:shared'}",
+    ];
+    for _ in 0..imports.len() {
+        imports.rotate_left(1);
+        let expected = ["right/types/deep/a.yaml", "right/types/deep/b.yaml", "right/types/c.yaml"];
+        assert_eq!(reached(&imports), expected);
+    }
+}
