@@ -4,6 +4,7 @@ mod analysis;
 mod bug_reports;
 mod check_cases;
 mod diff_cases;
+mod diff_oracle;
 mod fuzz;
 mod manual;
 mod reading;

@@ -10,7 +10,7 @@ use tosca::{LoadOptions, MemoryFiles, Origin, Program, Resolver, Unavailable, Un
 
 pub const HEADER: &str = "tosca_definitions_version: tosca_2_0\n";
 
-struct Profiles(BTreeMap<String, Arc<Unit>>);
+pub struct Profiles(pub BTreeMap<String, Arc<Unit>>);
 
 impl Resolver for Profiles {
     fn profiles(&self, names: &[&str]) -> Vec<Result<Arc<Unit>, Unavailable>> {
