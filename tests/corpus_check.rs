@@ -1,5 +1,7 @@
 //! `check` and `diff` on real profiles, libraries and services.
 
+mod verdicts;
+
 use serde_json::Value;
 
 use crate::support::{User, corpus};

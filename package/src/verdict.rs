@@ -53,7 +53,8 @@ impl Verdict {
             format!("{id} breaks users of {}, under the same major version", self.previous),
             breaking.map(describe_change).collect(),
             format!(
-                "publish it as {}, or pass `--allow-breaking`, which the registry records and shows",
+                "publish it as {}, or pass `--allow-breaking`, \
+                 which the registry records and shows",
                 self.calls_for
             ),
         )
@@ -76,7 +77,8 @@ pub fn new_version_hint(kind: PackageKind, newest: &Version) -> String {
         return hint;
     }
     format!(
-        "{hint}; if it is split from a mixed profile, put `bundle-version = \"{next}\"` in a `toscapkg.toml` beside that profile, or publish it alone with `--bundle-version`"
+        "{hint}; if it is split from a mixed profile, put `bundle-version = \"{next}\"` in a \
+         `toscapkg.toml` beside that profile, or publish it alone with `--bundle-version`"
     )
 }
 

@@ -287,7 +287,7 @@ pub(crate) fn with_locations(
         count += 1;
         Some(Node { span: Span::new(count, count + 1), ..scalar.clone() })
     });
-    let numbered = document.saying(numbered.unwrap_or_default());
+    let numbered = document.with_root(numbered.unwrap_or_default());
     let mut locations: FxHashSet<Span> = location_spans(&numbered).collect();
     // An anchor there is never data by itself, and it goes with its uses.
     if let Some(anchors) = numbered.yaml.root.get("dsl_definitions") {

@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Checker, Referent};
 use crate::builtin::{self, BuiltinType};
-use crate::model::{Call, Name, Reference};
+use crate::model::{Call, IfUndefined, Name, Reference};
 use crate::program::{Imported, Lookup};
 use crate::yaml::Span;
 use crate::{Code, DefId, Fault, FileId, Kind};
@@ -21,9 +21,7 @@ impl<'p> Checker<'p> {
                 Lookup::Found(id) => self.refers(reference.name.span, Referent::Definition(id)),
                 _ if reference.is_optional => {}
                 Lookup::UnknownNamespace(prefix) if !unknown_namespaces.insert(prefix.clone()) => {}
-                Lookup::Missing if !self.program.document(self.file).dialect.is_v2() => {
-                    self.missing_in_1_x(reference)
-                }
+                Lookup::Missing => self.undefined(reference),
                 lookup => self.unresolved(reference.kind, &reference.name, lookup),
             }
         }
@@ -68,13 +66,9 @@ impl<'p> Checker<'p> {
         {
             match self.program.lookup(self.file, Kind::Function, name) {
                 Lookup::Missing if crate::builtin::OLDER_OPERATORS.contains(&&**name) => {
-                    let fault = Fault::new(
-                        Code::LegacyForm,
-                        name.span,
-                        format!(
-                            "`{name}` is an operator of TOSCA 1.x, and no function of that name is declared"
-                        ),
-                    );
+                    let message =
+                        format!("`{name}` is an operator of TOSCA 1.x, and is not declared");
+                    let fault = Fault::new(Code::LegacyForm, name.span, message);
                     let fault = fault.help(
                         "declare it, or use `$and`, `$less_or_equal`, `$length` and `$matches`",
                     );
@@ -102,13 +96,13 @@ impl<'p> Checker<'p> {
         }
     }
 
-    /// Tools for 1.x look up no restriction, and give a topology types of their own.
-    fn missing_in_1_x(&mut self, reference: &Reference) {
+    fn undefined(&mut self, reference: &Reference) {
         let fault = self.missing(reference.kind, &reference.name);
-        let template = self.program.document(self.file).template.as_ref();
-        let is_in_topology =
-            template.is_some_and(|template| template.span.contains(reference.name.span));
-        let is_tolerated = reference.is_restriction || (is_in_topology && fault.fix.is_none());
+        let is_tolerated = match reference.if_undefined {
+            IfUndefined::Error => false,
+            IfUndefined::Tolerated => true,
+            IfUndefined::ToleratedUnlessMisspelt => fault.fix.is_none(),
+        };
         self.report(if is_tolerated {
             Fault { code: Code::UndefinedType, ..fault }
         } else {

@@ -122,12 +122,12 @@ impl<'p> Checker<'p> {
             Some(BuiltinType::Timestamp)
                 if literal::timestamp(text).is_some_and(|(_, is_whole)| !is_whole) =>
             {
-                let message = "RFC 3339 demands a time and an offset, and this timestamp is taken to be in UTC";
+                let message = "this timestamp has no offset, and is taken to be in UTC";
                 let whole =
                     format!("\"{text}{}\"", if text.contains(':') { "Z" } else { "T00:00:00Z" });
                 Some(
                     Fault::new(Code::NonportableForm, node.span, message)
-                        .help(format!("write {whole}"))
+                        .help(format!("RFC 3339 demands a time and an offset: write {whole}"))
                         .fix(whole),
                 )
             }

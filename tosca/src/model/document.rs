@@ -105,4 +105,15 @@ pub struct Reference {
     pub is_optional: bool,
     /// It only restricts what something accepts, as in a list of valid types.
     pub is_restriction: bool,
+    pub if_undefined: IfUndefined,
+}
+
+/// What it means that a reference names no definition. Only tools for 1.x let that pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum IfUndefined {
+    Error,
+    /// They look up no restriction.
+    Tolerated,
+    /// They give a topology types of their own.
+    ToleratedUnlessMisspelt,
 }

@@ -10,7 +10,7 @@ mod service;
 
 pub use binding::{Binding, Bound, BoundMember};
 pub use definition::{Definition, Signature};
-pub use document::{Document, Import, ImportTarget, Reference};
+pub use document::{Document, IfUndefined, Import, ImportTarget, Reference};
 pub use expr::{Call, Expr, Form};
 pub use kind::{Dialect, Kind};
 pub use member::{

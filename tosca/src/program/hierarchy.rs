@@ -64,7 +64,9 @@ impl Program {
                 };
             }
             let family = &mut families[id.0];
-            (family.base, family.is_open) = (base, is_open);
+            let is_damaged =
+                self.document(self.file_of(id)).is_damaged(self.definition(id).name.span);
+            (family.base, family.is_open) = (base, is_open || is_damaged);
             family.subtree = (order.len(), order.len() + 1);
             order.push(id);
             pending.extend(family.children.iter().rev());

@@ -11,25 +11,28 @@ const FAMILIES: [(Kind, &str, &str); 8] = [
     (
         Kind::Node,
         "tosca.nodes.",
-        "Root Abstract.Compute Compute<Abstract.Compute SoftwareComponent WebServer<SoftwareComponent WebApplication
-         DBMS<SoftwareComponent Database Abstract.Storage Storage.ObjectStorage<Abstract.Storage
-         Storage.BlockStorage<Abstract.Storage ObjectStorage BlockStorage Container.Runtime<SoftwareComponent
-         Container.Application LoadBalancer network.Network network.Port Database.MySQL<Database
-         DBMS.MySQL<DBMS WebServer.Apache<WebServer WebServer.Nodejs<WebServer WebApplication.WordPress<WebApplication
-         Container.Runtime.Docker<Container.Runtime Container.Application.Docker<Container.Application",
+        "Root Abstract.Compute Compute<Abstract.Compute SoftwareComponent
+         WebServer<SoftwareComponent WebApplication DBMS<SoftwareComponent Database
+         Abstract.Storage Storage.ObjectStorage<Abstract.Storage
+         Storage.BlockStorage<Abstract.Storage ObjectStorage BlockStorage
+         Container.Runtime<SoftwareComponent Container.Application LoadBalancer network.Network
+         network.Port Database.MySQL<Database DBMS.MySQL<DBMS WebServer.Apache<WebServer
+         WebServer.Nodejs<WebServer WebApplication.WordPress<WebApplication
+         Container.Runtime.Docker<Container.Runtime
+         Container.Application.Docker<Container.Application",
     ),
     (
         Kind::Relationship,
         "tosca.relationships.",
-        "Root DependsOn HostedOn ConnectsTo AttachesTo RoutesTo<ConnectsTo network.LinksTo<DependsOn
-         network.BindsTo<DependsOn",
+        "Root DependsOn HostedOn ConnectsTo AttachesTo RoutesTo<ConnectsTo
+         network.LinksTo<DependsOn network.BindsTo<DependsOn",
     ),
     (
         Kind::Capability,
         "tosca.capabilities.",
-        "Root Node Container Compute<Container Network Storage Endpoint Endpoint.Public<Endpoint Endpoint.Admin<Endpoint
-         Endpoint.Database<Endpoint Attachment OperatingSystem Scalable network.Bindable<Node network.Linkable<Node
-         Container.Docker<Container",
+        "Root Node Container Compute<Container Network Storage Endpoint Endpoint.Public<Endpoint
+         Endpoint.Admin<Endpoint Endpoint.Database<Endpoint Attachment OperatingSystem Scalable
+         network.Bindable<Node network.Linkable<Node Container.Docker<Container",
     ),
     (Kind::Interface, "tosca.interfaces.", "Root node.lifecycle.Standard relationship.Configure"),
     (
@@ -41,9 +44,10 @@ const FAMILIES: [(Kind, &str, &str); 8] = [
     (
         Kind::Artifact,
         "tosca.artifacts.",
-        "Root File Deployment Deployment.Image<Deployment Deployment.Image.VM<Deployment.Image Implementation
-         Implementation.Bash<Implementation Implementation.Python<Implementation template
-         Deployment.Image.Container.Docker<Deployment.Image Deployment.Image.VM.ISO<Deployment.Image.VM
+        "Root File Deployment Deployment.Image<Deployment Deployment.Image.VM<Deployment.Image
+         Implementation Implementation.Bash<Implementation Implementation.Python<Implementation
+         template Deployment.Image.Container.Docker<Deployment.Image
+         Deployment.Image.VM.ISO<Deployment.Image.VM
          Deployment.Image.VM.QCOW2<Deployment.Image.VM",
     ),
     (Kind::Group, "tosca.groups.", "Root"),

@@ -115,7 +115,7 @@ impl Document {
     }
 
     /// This file with `root` as its tree. The text stays, and so the spans of what is kept still hold.
-    pub(crate) fn saying(&self, root: Node) -> Self {
+    pub(crate) fn with_root(&self, root: Node) -> Self {
         let yaml = Yaml { text: self.yaml.text.clone(), root, ..Yaml::default() };
         Self::read(yaml, Vec::new(), Some(self.dialect))
     }

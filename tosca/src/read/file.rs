@@ -121,7 +121,8 @@ impl Reader {
                     Some((_, vendor)) => format!("`{written}` is {vendor}, not standard TOSCA"),
                     None => format!("`{}` is not a TOSCA version", node.text().unwrap_or_default()),
                 };
-            let help = "toscapkg reads `tosca_2_0`, and `tosca_simple_yaml_1_0` to `tosca_simple_yaml_1_3`";
+            let help = "toscapkg reads `tosca_2_0`, \
+                        and `tosca_simple_yaml_1_0` to `tosca_simple_yaml_1_3`";
             self.report(Fault::new(Code::UnknownDialect, node.span, message).help(help));
         }
         dialect

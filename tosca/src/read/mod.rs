@@ -23,7 +23,7 @@ pub(crate) use property::is_definition;
 use rustc_hash::FxHashSet;
 
 use crate::diagnostic::Quota;
-use crate::model::{Name, Reference};
+use crate::model::{IfUndefined, Name, Reference};
 use crate::yaml::{Node, Text};
 use crate::{Code, Document, Fault, Kind};
 
@@ -41,6 +41,7 @@ struct Reader {
     node_templates: FxHashSet<Text>,
     /// Of the names in the bindings so far.
     binding_bytes: usize,
+    is_in_template: bool,
     shared: expr::Shared,
     quota: Quota,
 }
@@ -78,6 +79,11 @@ impl Reader {
             or_kind,
             is_optional,
             is_restriction: false,
+            if_undefined: if self.is_in_template && !self.is_v2() {
+                IfUndefined::ToleratedUnlessMisspelt
+            } else {
+                IfUndefined::Error
+            },
         });
         Some(name)
     }
@@ -103,7 +109,9 @@ impl Reader {
         is_optional: bool,
     ) -> Option<Name> {
         let name = self.refer(node, kind, or_kind, is_optional)?;
-        self.document.references.last_mut()?.is_restriction = true;
+        let if_undefined = if self.is_v2() { IfUndefined::Error } else { IfUndefined::Tolerated };
+        let reference = self.document.references.last_mut()?;
+        (reference.is_restriction, reference.if_undefined) = (true, if_undefined);
         Some(name)
     }
 }

@@ -88,6 +88,7 @@ impl Reader {
         let mut service = Service::default();
         // An importer skips these faults, so they must not crowd out the others.
         let quota = std::mem::take(&mut self.quota);
+        self.is_in_template = true;
         let of =
             |form| move |reader: &mut Self, name, node: &Node| reader.template(form, name, node);
         for entry in self.map(node) {
@@ -109,7 +110,7 @@ impl Reader {
                 _ => self.other_key(entry, "a service template", &KEYS),
             }
         }
-        self.quota = quota;
+        (self.quota, self.is_in_template) = (quota, false);
         service.references = starts.0..self.document.references.len();
         service.calls = starts.1..self.document.calls.len();
         service.faults = starts.2..self.document.faults.len();

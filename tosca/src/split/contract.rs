@@ -17,7 +17,10 @@ pub(super) fn write(plan: &Plan, files: MemoryFiles) -> (Snapshot, Vec<(String, 
     let changes = own.par_iter().map(|&file| {
         let (document, root) = (plan.program.document(file), stripped(plan, file));
         (root != document.yaml.root).then(|| {
-            rayon::join(|| yaml::rewrite(&document.yaml, &root), || document.saying(root.clone()))
+            rayon::join(
+                || yaml::rewrite(&document.yaml, &root),
+                || document.with_root(root.clone()),
+            )
         })
     });
     let (mut contract, mut stand_ins) = (Snapshot { files, ..Snapshot::default() }, Vec::new());
