@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Checker;
 use super::service::Copied;
 use crate::builtin::Function;
-use crate::effective::Properties;
+
 use crate::model::{Action, Activity, Call, Expr, Members, Property, Service};
 use crate::yaml::Span;
 use crate::{Code, DefId, Fault, Kind};
@@ -50,7 +50,10 @@ struct Held<'p> {
 }
 
 fn reads_value(call: &Call) -> bool {
-    matches!(call.builtin, Some(Function::GetProperty | Function::GetInput))
+    matches!(
+        call.builtin,
+        Some(Function::GetProperty | Function::GetAttribute | Function::GetInput)
+    )
 }
 
 impl<'p> Checker<'p> {
@@ -127,7 +130,8 @@ impl<'p> Checker<'p> {
             for own in all.values() {
                 let holder = (kind, Copied::new(own, all));
                 let parts = std::iter::once(own).chain(own.capabilities.values());
-                let assigned = parts.flat_map(|part| given(&part.properties));
+                let assigned =
+                    parts.flat_map(|part| given(&part.properties).chain(given(&part.attributes)));
                 starts.extend(assigned.map(|expr| Held {
                     holder: Some(holder),
                     expr,
@@ -144,7 +148,9 @@ impl<'p> Checker<'p> {
                         .collect()
                 });
                 if self.spend(presets.len(), own.name.span).is_some() {
-                    starts.extend(presets.iter().filter_map(|name| self.held(holder, None, name)));
+                    starts.extend(
+                        presets.iter().filter_map(|name| self.held(holder, None, name, false)),
+                    );
                 }
             }
         }
@@ -162,6 +168,7 @@ impl<'p> Checker<'p> {
         } else {
             let holder =
                 if start == "SELF" { reader.holder } else { Copied::named(service, start) }?;
+            let is_attribute = call.builtin == Some(Function::GetAttribute);
             let has_index = steps.first()?.as_integer().is_some();
             let (capability, name, steps) = match &steps[usize::from(has_index)..] {
                 [word, capability, name, steps @ ..] if word.literal() == Some("CAPABILITY") => {
@@ -170,7 +177,7 @@ impl<'p> Checker<'p> {
                 [name, steps @ ..] => (None, name, steps),
                 [] => return None,
             };
-            (self.held(holder, capability, name.literal()?)?, steps)
+            (self.held(holder, capability, name.literal()?, is_attribute)?, steps)
         };
         let part = |expr: &'p Expr, step: &Expr| {
             let by_key = expr.entries().iter().find(|(key, _)| key.literal() == step.literal());
@@ -180,31 +187,33 @@ impl<'p> Checker<'p> {
         Some(Held { expr: steps.iter().try_fold(whole.expr, part)?, ..whole })
     }
 
-    /// The value of a property of the template, or of its `capability`.
+    /// The value of a property or attribute of the template, or of its `capability`.
     fn held(
         &self,
         holder: (Kind, Copied<'p>),
         capability: Option<&str>,
         name: &str,
+        is_attribute: bool,
     ) -> Option<Held<'p>> {
         let (kind, template) = holder;
+        let of = self.types.of_type(self.template_type(kind, template))?;
+        let (properties, attributes) = match capability {
+            Some(name) => {
+                of.capabilities.get(name).map(|own| (&own.properties, &own.attributes))?
+            }
+            None => (&of.properties, &of.attributes),
+        };
+        // Each property is an attribute too.
+        let attribute = attributes.get(name).filter(|_| is_attribute);
         let assigned = template.both().find_map(|each| {
-            let part =
-                capability.map_or(Some(each), |capability| each.capabilities.get(capability));
-            part?.properties.get(name)?.given()
+            let part = capability.map_or(Some(each), |name| each.capabilities.get(name))?;
+            if attribute.is_some() { &part.attributes } else { &part.properties }.get(name)?.given()
         });
         if let Some(expr) = assigned {
             return Some(Held { holder: Some(holder), expr, inherited_at: None });
         }
-        let of = self
-            .types
-            .of_type(self.template_type(kind, template))
-            .filter(|_| !template.is_selected())?;
-        let properties: &Properties = match capability {
-            Some(capability) => &of.capabilities.get(capability)?.properties,
-            None => &of.properties,
-        };
-        let expr = &properties.get(name)?.preset()?.value;
-        Some(Held { holder: Some(holder), expr, inherited_at: Some(template.own.name.span) })
+        let defined = attribute.or(properties.get(name)).filter(|_| !template.is_selected())?;
+        let inherited_at = Some(template.own.name.span);
+        Some(Held { holder: Some(holder), expr: &defined.preset()?.value, inherited_at })
     }
 }

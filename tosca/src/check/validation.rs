@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
+use super::classes::Classes;
 use super::{Checker, Scope};
 use crate::diagnostic::Reason;
-use crate::effective::{EffectiveProperty, Properties, SourcedExpr, Typing};
-use crate::evaluate::Undecided;
+use crate::effective::{EffectiveProperty, Properties, SourcedExpr, TypeRef, Typing};
+use crate::evaluate::{Undecided, Value};
 use crate::model::{Expr, Members, Name, Property};
 use crate::yaml::{Span, emit_flow};
 use crate::{Code, Fault};
@@ -13,11 +14,23 @@ use crate::{Code, Fault};
 impl Checker<'_> {
     pub(super) fn validate(&mut self, expr: &Expr, typing: &Arc<Typing>) {
         let mut clauses = self.types.clauses_of(typing).peekable();
-        if clauses.peek().is_none() {
+        let has_clauses = clauses.peek().is_some();
+        if !has_clauses && expr.call().is_none() {
             return;
         }
         let value = match self.evaluator.value(self.file, expr, Some(typing)) {
+            // Text stays a string only if it is no value of its type.
+            Ok(Value::String(text)) if expr.call().is_some() && self.is_parsed_text(typing.of) => {
+                let message =
+                    format!("this gives `{text}`, which is not a `{}`", self.types.name(typing.of));
+                return self.report(Fault::new(Code::InvalidValue, expr.span, message));
+            }
             Ok(value) => value,
+            Err(Undecided::Impossible(why)) => {
+                let message = format!("this has no value: {why}");
+                return self.report(Fault::new(Code::InvalidValue, expr.span, message));
+            }
+            Err(_) if !has_clauses => return,
             // Only a running service has this value, and so only a processor can validate it.
             Err(Undecided::Runtime) => return,
             Err(why) => return self.undecided(expr.span, why),
@@ -32,6 +45,11 @@ impl Checker<'_> {
             }
         }
         undecided.into_iter().for_each(|why| self.undecided(expr.span, why));
+    }
+
+    fn is_parsed_text(&self, of: TypeRef) -> bool {
+        [Classes::SCALAR, Classes::TIMESTAMP, Classes::VERSION, Classes::BYTES]
+            .contains(&self.classes(of))
     }
 
     fn fails(&mut self, span: Span, clause: &SourcedExpr) {

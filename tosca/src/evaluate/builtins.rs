@@ -31,6 +31,16 @@ impl Evaluator<'_> {
             {
                 return Err(Undecided::Impossible("it divides by zero".to_owned()));
             }
+            (
+                Function::Token,
+                [Value::String(text), Value::String(separators), Value::Integer(index)],
+            ) => {
+                let separators: FxHashSet<char> = separators.chars().collect();
+                let mut tokens = text.split(|letter| separators.contains(&letter));
+                let token = usize::try_from(*index).ok().and_then(|index| tokens.nth(index));
+                let missing = || Undecided::Impossible(format!("there is no token {index}"));
+                Some(Value::String(token.ok_or_else(missing)?.into()))
+            }
             (Function::Join, [list, delimiter]) => {
                 self.spend(pairs.saturating_mul(delimiter.text().map_or(0, str::len)))?;
                 delimiter.text().and_then(|delimiter| join(list, delimiter))
@@ -112,11 +122,6 @@ fn compute(function: Function, arguments: &[Value]) -> Option<Value> {
         (F::Concat, [Value::List(_), ..]) => Some(Value::List(lists()?.concat().into())),
         (F::Concat, _) => {
             Some(Value::String(arguments.iter().map(Value::text).collect::<Option<_>>()?))
-        }
-        (F::Token, [text, separators, index]) => {
-            let separators: FxHashSet<char> = separators.text()?.chars().collect();
-            let mut tokens = text.text()?.split(|letter| separators.contains(&letter));
-            Some(Value::String(tokens.nth(usize::try_from(index.as_integer()?).ok()?)?.into()))
         }
         (F::Union | F::Intersection, _) => {
             let (lists, mut set) = (lists()?, Vec::new());

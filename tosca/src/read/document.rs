@@ -21,8 +21,7 @@ fn is_tosca_key(key: &str) -> bool {
 /// For a text that is not YAML: whether a line starts with a key that only TOSCA has.
 fn has_tosca_line(text: &str) -> bool {
     text.lines().any(|line| {
-        let line = line.trim_start_matches([' ', '{', '"', '\'']);
-        line.starts_with(VERSION_KEY)
+        line.trim_start_matches([' ', '{', '"', '\'']).starts_with(VERSION_KEY)
             || line.split_once(':').is_some_and(|(key, _)| is_tosca_key(key))
     })
 }
@@ -61,9 +60,18 @@ impl Document {
             return Self::read(yaml, faults, None);
         }
         // Other tools also have `imports`, `functions` and `repositories`, so those must be flawless.
-        let trial = Self::read(yaml.clone(), faults.clone(), Some(Dialect::V2_0));
-        let is_flawless = trial.faults.iter().all(|fault| fault.code == Code::InheritedDialect);
-        if is_flawless && !(trial.imports.is_empty() && trial.definitions.is_empty()) {
+        let is_flawless = |dialect| {
+            let trial = Self::read(yaml.clone(), faults.clone(), Some(dialect));
+            trial.faults.iter().all(|fault| fault.code == Code::InheritedDialect)
+                && !(trial.imports.is_empty() && trial.definitions.is_empty())
+        };
+        // 1.x lets any key pass, so there the file must be nothing but imports.
+        let is_index = yaml
+            .root
+            .entries()
+            .iter()
+            .all(|entry| matches!(entry.name(), "imports" | "description"));
+        if is_flawless(Dialect::V2_0) || is_index && is_flawless(Dialect::V1_3) {
             return Self::read(yaml, faults, None);
         }
         let encoding = faults.into_iter().find(|fault| fault.code == Code::Encoding);

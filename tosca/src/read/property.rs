@@ -50,7 +50,18 @@ impl Role {
 
 impl Reader {
     pub(super) fn properties(&mut self, node: &Node, role: Role) -> Members<Property> {
-        self.members(node, |reader, name, node| reader.property(name, node, role))
+        let all = self.members(node, |reader, name, node| reader.property(name, node, role));
+        if !self.is_v2() || !all.keys().any(|name| name.starts_with("$$")) {
+            return all;
+        }
+        // `$$ref` is the name `$ref` here too, as it is among the keys of a value (10.1).
+        let unescaped = |mut property: Property| {
+            if property.name.starts_with("$$") {
+                property.name.text.remove(0);
+            }
+            (property.name.text.clone(), property)
+        };
+        all.into_values().map(unescaped).collect()
     }
 
     fn property(&mut self, name: Name, node: &Node, role: Role) -> Property {

@@ -313,9 +313,13 @@ enum Key<'n> {
 
 impl<'n> Key<'n> {
     fn of(entry: &'n Entry) -> Option<Self> {
-        let other = Self::Other(entry.key.scalar_kind()?, entry.key.text()?);
-        let integer = entry.key.as_integer().map(Self::Integer);
-        Some(integer.or(entry.key.as_bool().map(Self::Boolean)).unwrap_or(other))
+        let Value::Scalar(kind, text) = &entry.key.value else { return None };
+        Some(match kind {
+            ScalarKind::Null => return None,
+            ScalarKind::Boolean => Self::Boolean(entry.key.as_bool()?),
+            ScalarKind::Integer if let Some(whole) = entry.key.as_integer() => Self::Integer(whole),
+            _ => Self::Other(*kind, text),
+        })
     }
 }
 

@@ -54,6 +54,8 @@ node_types: {{Machine: {{derived_from: tosca.nodes.Compute}}}}"
         codes(&case("tosca_2_0")),
         ["inherited-dialect", "inherited-dialect", "unknown-type"]
     );
+    let older = case("tosca_simple_yaml_1_0").replace("[types.yaml]", "[{file: types.yaml}]");
+    assert_eq!(codes(&older), ["inherited-dialect"; 2]);
     assert_eq!(codes("node_types: {A: {}}"), ["missing-key"]);
 }
 

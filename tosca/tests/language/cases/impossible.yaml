@@ -21,6 +21,7 @@ node_types:
     properties:
       one: {type: string, default: {$get_property: [SELF, other]}}
       other: {type: string, default: {$get_property: [SELF, one]}}
+  Dated: {properties: {since: {type: version, default: {$concat: ["1.", x]}}}} #~ invalid-value: `1.x`
   Crate: {derived_from: Box}
   Sealed: {derived_from: Box, properties: {seal: {type: string}}}
 service_template:
@@ -36,6 +37,8 @@ service_template:
     port: {type: Box, capabilities: {port: {properties: {number: {$get_property: [SELF, CAPABILITY, port, number]}}}}} #~ circular-reference
     mirror: {type: Mirror} #~ circular-reference
     broken-mirror: {type: Mirror, properties: {one: a}}
+    reflected: {type: Box, properties: {left: {$get_attribute: [SELF, left]}}} #~ circular-reference
+    token: {type: Box, properties: {left: {$token: [a.b, ., 2]}, right: {$token: [a.b, ., 1]}}} #~ invalid-value: no token 2
     nan: {type: Box, properties: {ratio: .NaN}} #~ failed-validation
     zero: {type: Box, capabilities: {port: {properties: {number: {$remainder: [7, {$difference: [2, 2]}]}}}}} #~ invalid-value: divides by zero
     last: {type: Box, requirements: [{wire: {node: [switch, 1], capability: uplink}}]}

@@ -4,6 +4,7 @@ data_types:
   Size: {properties: {width: {type: integer}, height: {type: integer, default: 9}}}
   Box: {derived_from: Size, properties: {depth: {type: integer}}}
   Flat: {derived_from: Size, validation: {$less_than: [{$value: [height]}, {$value: [width]}]}}
+  Link: {properties: {$$ref: {type: string}, $id: {type: integer}}}
 capability_types:
   Port: {properties: {number: {type: integer, default: 80}}}
   HighPort: {derived_from: Port, properties: {number: {default: 8080, validation: {$greater_than: [$value, 1024]}}}}
@@ -54,6 +55,7 @@ node_types:
   Forms:
     properties:
       escaped: {type: map, entry_schema: string, default: {$$a: $$b}, validation: {$and: [{$has_key: [$value, $$a]}, {$has_entry: [$value, $$b]}]}}
+      link: {type: Link, default: {$$ref: a, $$id: 1}}
       inside: {type: range, constraints: [{in_range: [1, 10]}], default: [1, 10]} #~ legacy-form #~ legacy-form
       outside: {type: range, constraints: [{in_range: [1, 10]}], default: [2, UNBOUNDED]} #~ legacy-form #~ legacy-form #~ failed-validation
       backwards: {type: range, default: [3, 1]} #~ legacy-form #~ invalid-value
