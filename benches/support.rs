@@ -34,11 +34,11 @@ pub fn counting_database() -> String {
     POSTGRES.create_database()
 }
 
-/// The statements since the last call, but for the servers' regular looks at the audit log.
+/// The statements since the last call, but for the servers' regular looks for changes.
 pub fn take_query_count(database: &str) -> usize {
     const COUNT: &str = "CREATE EXTENSION IF NOT EXISTS pg_stat_statements;
         SELECT COALESCE(SUM(calls), 0) FROM pg_stat_statements
-        WHERE query !~ '^SET |^SELECT id, touched FROM audit|pg_stat_statements'";
+        WHERE query !~ '^SET |^SELECT generation, scope FROM invalidations|pg_stat_statements'";
     let count = postgres::sql(database, COUNT).lines().last().unwrap().parse().unwrap();
     postgres::sql(database, "SELECT pg_stat_statements_reset()");
     count

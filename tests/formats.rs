@@ -8,7 +8,12 @@ use crate::support::profiles::{ids, unzip, zip};
 use crate::support::storage::Storage;
 use crate::support::{Engine, Registry, User, on_both, repository};
 
-on_both!(the_database_opens, the_export_imports, the_mirror_folder_and_the_lock_file_work);
+on_both!(
+    the_database_opens,
+    a_third_partys_bundle_stays_one,
+    the_export_imports,
+    the_mirror_folder_and_the_lock_file_work
+);
 
 const CSAR: &str = "mirror/packages/org.sample.shop/1.0.csar";
 const NEWER: &str = "has format version 999, and this toscapkg reads up to version";
@@ -66,9 +71,22 @@ fn assert_is_the_sample_registry(storage: &Storage) {
     assert_has_the_releases(&registry);
     registry.admin().sh("admin account list").ok().says("org.sample");
     registry.admin().sh("admin audit").ok().says("yank");
+    registry.get("/profiles").is(200).says("org.outside.units");
+    // Who yanked and deprecated was carried over, so doing the same again changes nothing.
+    let sample = registry.visitor().with("TOSCAPKG_TOKEN", &registry.token("sample"));
+    let audit = || registry.admin().sh("admin audit").ok().stdout;
+    let before = audit();
+    sample.sh("yank org.sample.shop:1.1").ok();
+    let headers = [
+        ("authorization", &*format!("Bearer {}", sample.variable("TOSCAPKG_TOKEN").unwrap())),
+        ("content-type", "application/json"),
+    ];
+    let again = br#"{"versions": ["1.1"], "message": "Use 1.0."}"#;
+    registry.request("PATCH", "/api/v1/profiles/org.sample.shop", &headers, again).is(200);
+    assert_eq!(audit(), before);
 }
 
-fn the_database_opens(engine: Engine) {
+fn sample_database(engine: Engine) -> (Storage, User) {
     let storage = Storage::new(engine);
     let operator = with_samples(storage.operator());
     copy(&operator.path("export/packages"), &storage.data().join("packages"));
@@ -77,6 +95,21 @@ fn the_database_opens(engine: Engine) {
     } else {
         "postgres.sql"
     }));
+    (storage, operator)
+}
+
+fn a_third_partys_bundle_stays_one(engine: Engine) {
+    let (storage, _) = sample_database(engine);
+    storage.execute("UPDATE releases SET info = replace(info, 'contract_owner', 'third_party')");
+    let registry = storage.serve();
+    let closure = registry.get("/api/v1/resolve?profile=org.sample.shop&processor=engine").json();
+    assert_eq!(ids(&closure["packages"]), ["org.outside.units:1.0", "org.sample.shop:1.0"]);
+    let bundles = &registry.get("/api/v1/profiles/org.sample.shop/1.0").json()["bundles"];
+    assert_eq!(bundles[0]["standing"], "third_party");
+}
+
+fn the_database_opens(engine: Engine) {
+    let (storage, operator) = sample_database(engine);
     assert_is_the_sample_registry(&storage);
 
     storage.execute(

@@ -255,7 +255,9 @@ fn overlapping_bundles_are_refused_at_publishing(engine: Engine) {
         .bundle("more", "io.acme.shop:1.1", "acme", "com.shop:1.0", &["Store", "Till"])
         .sh("publish more")
         .ok();
-    author.sh("yank com.shop.acme:1.0 --undo").exits(1).says("overlaps");
+    maker.sh("yank io.acme.shop:1.1").ok();
+    author.sh("yank com.shop.acme:1.0 --undo").ok();
+    maker.sh("yank io.acme.shop:1.1 --undo").exits(1).says("overlaps");
 }
 
 fn two_paths_give_one_set_of_types_and_two_versions_a_warning(engine: Engine) {

@@ -119,6 +119,9 @@ pub struct Published {
     pub url: String,
     /// Absent for a bundle and for a first version.
     pub verdict: Option<Verdict>,
+    /// Others' releases under this name, which its namespace's owner has yanked by publishing.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub displaced: Vec<ReleaseId>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
@@ -161,6 +164,23 @@ pub struct BundleEntry {
 #[serde(deny_unknown_fields)]
 pub struct ReleaseChange {
     pub yanked: bool,
+}
+
+/// Deletes a release for good.
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Removal {
+    pub release: ReleaseId,
+    /// For the audit log only.
+    #[serde(default)]
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
+pub struct Removed {
+    pub release: ReleaseId,
+    /// The releases that depend on it directly, which no longer resolve.
+    pub dependents: Vec<ReleaseId>,
 }
 
 /// Deprecates versions of one name.

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use tosca::{Resolver, Unavailable, Unit};
 
-use crate::Release;
+use crate::{Release, ReleaseId};
 
 /// Resolves `profile:` imports among releases that are already at hand.
 #[derive(Default)]
@@ -11,12 +11,14 @@ pub struct Closure(FxHashMap<String, Arc<Unit>>);
 
 impl<'r> FromIterator<&'r Release> for Closure {
     fn from_iter<I: IntoIterator<Item = &'r Release>>(releases: I) -> Self {
-        Self(
-            releases
-                .into_iter()
-                .map(|release| (release.id().to_string(), release.unit.clone()))
-                .collect(),
-        )
+        releases.into_iter().map(|release| release.unit.clone()).collect()
+    }
+}
+
+impl FromIterator<Arc<Unit>> for Closure {
+    fn from_iter<I: IntoIterator<Item = Arc<Unit>>>(units: I) -> Self {
+        let named = |unit: Arc<Unit>| Some((ReleaseId::of_unit(&unit)?.to_string(), unit));
+        Self(units.into_iter().filter_map(named).collect())
     }
 }
 

@@ -1,13 +1,14 @@
 //! The signed zip that carries a release.
 
 use std::collections::BTreeMap;
+use std::io::Read;
 use std::sync::Arc;
 
 use bytes::Bytes;
 use rayon::prelude::*;
 use tosca::{FileError, Files, Listed, MemoryFiles, Unit, path};
 
-use crate::archive::{self, Zipped};
+use crate::archive::{self, Source, Zipped};
 use crate::keys::{self, PublicKey, SigningKey};
 use crate::{Digest, FileRecord, Limits, Manifest, PackageError, Release};
 
@@ -16,79 +17,34 @@ const LARGEST_MANIFEST: u64 = 32 << 20;
 const LARGEST_SIGNATURE: u64 = 16 << 10;
 
 /// A release whose signature holds. Each of its files is checked against the manifest when it is read.
+///
+/// A client has its bytes in memory. A registry has a [`Source`], which may be a file.
 #[derive(Clone)]
-pub struct Csar {
+pub struct Csar<B = Bytes> {
     pub release: Arc<Release>,
     pub signer: PublicKey,
-    pub bytes: Bytes,
-    /// The size of its TOSCA files, unpacked.
-    pub yaml_bytes: u64,
+    pub bytes: B,
     contents: Arc<Contents>,
+}
+
+/// How far an archive is believed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Trust {
+    None,
+    /// These very bytes were verified before, so the signature's word is taken for its key.
+    VerifiedBefore,
 }
 
 impl Csar {
     /// Checks the signature, and that the zip has just the manifest's files. It inflates none of those.
     pub fn open(bytes: Bytes, limits: &Limits) -> Result<Self, PackageError> {
-        Self::read(bytes, limits, |manifest, signature| {
-            PublicKey::of_signature(keys::RELEASE, manifest, signature)
-        })
-    }
-
-    /// For the very bytes that have been verified before. It takes the signature's word for its key.
-    pub fn reopen(bytes: Bytes, limits: &Limits) -> Result<Self, PackageError> {
-        Self::read(bytes, limits, |_, signature| PublicKey::named_in(signature))
-    }
-
-    fn read(
-        bytes: Bytes,
-        limits: &Limits,
-        signer_of: fn(&[u8], &[u8]) -> Result<PublicKey, PackageError>,
-    ) -> Result<Self, PackageError> {
-        limits.check_archive(bytes.len() as u64)?;
-        if !archive::is_zip(&bytes) {
-            return Err(PackageError::Invalid("this is not a zip archive".to_owned()));
-        }
-        let mut zipped = Zipped::open(bytes.clone(), limits)?;
-        let mut take = |path: &str, largest: u64| match zipped.members.remove(path) {
-            Some(member) if member.size <= largest => zipped.read(&member),
-            Some(_) => Err(PackageError::TooLarge(format!(
-                "`{path}` is larger than the limit of {largest} bytes"
-            ))),
-            None => {
-                Err(PackageError::Invalid(format!("the archive is not signed: it has no `{path}`")))
-            }
-        };
-        let manifest_bytes = take(Manifest::PATH, LARGEST_MANIFEST)?;
-        let signature = take(Manifest::SIGNATURE_PATH, LARGEST_SIGNATURE)?;
-        let signer = signer_of(&manifest_bytes, &signature)?;
-        let manifest = Manifest::parse(&manifest_bytes)?;
-        let contents = Arc::new(Contents { zipped, records: manifest.files.clone() });
-        mismatches(contents.listing_mismatches())?;
-        let yaml = contents.zipped.members.iter().filter(|(path, _)| path::is_yaml(path));
-        let yaml_bytes = yaml.map(|(_, member)| member.size).sum();
-        let unit =
-            |origin, label: &str, entry: &str| Unit::new(origin, label, entry, contents.clone());
-        Ok(Self {
-            release: Arc::new(Release::new(manifest, manifest_bytes, unit)),
-            signer,
-            bytes,
-            yaml_bytes,
-            contents,
-        })
+        Self::read(bytes, limits, Trust::None, u64::MAX)
     }
 
     /// [`open`](Self::open), and then checks every file.
     pub fn verify(bytes: Bytes, limits: &Limits) -> Result<Self, PackageError> {
         let csar = Self::open(bytes, limits)?;
-        let Contents { zipped, records } = &*csar.contents;
-        let pairs: Vec<_> = zipped.members.iter().zip(records.values()).collect();
-        let changed = pairs.par_iter().with_min_len(32).filter_map(|((path, member), record)| {
-            match zipped.digest(member) {
-                Ok(digest) => (digest != record.sha256).then(|| format!("changed: {path}")),
-                Err(error) => Some(format!("unreadable: {path} ({error})")),
-            }
-        });
-        mismatches(changed.collect()).map(|()| csar)
+        csar.verify_files().map(|()| csar)
     }
 
     /// The same release and key always give the same bytes.
@@ -101,6 +57,98 @@ impl Csar {
         files.write(Manifest::PATH, release.manifest_bytes.clone());
         files.write(Manifest::SIGNATURE_PATH, key.sign(keys::RELEASE, &release.manifest_bytes)?);
         archive::zip(&files)
+    }
+}
+
+/// For a registry, which reads no file whole that is much larger than YAML may be.
+impl Csar<Source> {
+    /// As [`Csar::open`].
+    pub fn open_source(source: Source, limits: &Limits) -> Result<Self, PackageError> {
+        Self::read(source, limits, Trust::None, largest_read(limits))
+    }
+
+    /// For the very bytes that were accepted before, perhaps under higher limits.
+    pub fn reopen(source: Source, limits: &Limits) -> Result<Self, PackageError> {
+        Self::read(source, &Limits::for_stored(), Trust::VerifiedBefore, largest_read(limits))
+    }
+
+    /// A file of any size, piece by piece. It is not held against the manifest.
+    pub fn reader(&self, path: &str) -> Result<Box<dyn Read + Send>, PackageError> {
+        let zipped = &self.contents.zipped;
+        let missing = || PackageError::Invalid(format!("no file `{}`", path.escape_debug()));
+        zipped.reader(zipped.members.get(path).ok_or_else(missing)?)
+    }
+
+    /// Each file's path and size.
+    pub fn sizes(&self) -> impl Iterator<Item = (&str, u64)> {
+        self.contents.zipped.members.iter().map(|(path, member)| (path.as_str(), member.size))
+    }
+
+    /// About how much memory it takes, with none of its files parsed.
+    pub fn weight(&self) -> u64 {
+        let in_memory = self.bytes.in_memory().map_or(0, Bytes::len);
+        2000 + (in_memory + 6 * self.release.manifest_bytes.len()) as u64
+            + self.contents.zipped.weight()
+    }
+}
+
+fn largest_read(limits: &Limits) -> u64 {
+    (limits.language.yaml_bytes as u64).max(32 << 20)
+}
+
+impl<B: Clone + Into<Source>> Csar<B> {
+    fn read(
+        bytes: B,
+        limits: &Limits,
+        trust: Trust,
+        largest_read: u64,
+    ) -> Result<Self, PackageError> {
+        let source: Source = bytes.clone().into();
+        limits.check_archive(source.size())?;
+        if !source.range(0, 4).is_ok_and(|start| archive::is_zip(&start)) {
+            return Err(PackageError::Invalid("this is not a zip archive".to_owned()));
+        }
+        // A manifest lists the dependencies, and the paths that the zip has twice. More is padding.
+        let largest_manifest = match trust {
+            Trust::None => LARGEST_MANIFEST.min((512 << 10) + 2 * source.size()),
+            Trust::VerifiedBefore => LARGEST_MANIFEST,
+        };
+        let mut zipped = Zipped::open(source, limits)?;
+        let mut take = |path: &str, largest: u64| match zipped.members.remove(path) {
+            Some(member) if member.size <= largest => zipped.read(&member),
+            Some(_) => Err(PackageError::TooLarge(format!(
+                "`{path}` is larger than the limit of {largest} bytes"
+            ))),
+            None => {
+                Err(PackageError::Invalid(format!("the archive is not signed: it has no `{path}`")))
+            }
+        };
+        let manifest_bytes = take(Manifest::PATH, largest_manifest)?;
+        let signature = take(Manifest::SIGNATURE_PATH, LARGEST_SIGNATURE)?;
+        let signer = match trust {
+            Trust::None => PublicKey::of_signature(keys::RELEASE, &manifest_bytes, &signature),
+            Trust::VerifiedBefore => PublicKey::named_in(&signature),
+        }?;
+        let manifest = Manifest::parse(&manifest_bytes)?;
+        let contents = Arc::new(Contents { zipped, records: manifest.files.clone(), largest_read });
+        mismatches(contents.listing_mismatches())?;
+        let unit =
+            |origin, label: &str, entry: &str| Unit::new(origin, label, entry, contents.clone());
+        let release = Arc::new(Release::new(manifest, manifest_bytes, unit));
+        Ok(Self { release, signer, bytes, contents })
+    }
+
+    /// Holds every file against the manifest.
+    pub fn verify_files(&self) -> Result<(), PackageError> {
+        let Contents { zipped, records, .. } = &*self.contents;
+        let pairs: Vec<_> = zipped.members.iter().zip(records.values()).collect();
+        let changed = pairs.par_iter().with_min_len(32).filter_map(|((path, member), record)| {
+            match zipped.digest(member) {
+                Ok(digest) => (digest != record.sha256).then(|| format!("changed: {path}")),
+                Err(error) => Some(format!("unreadable: {path} ({error})")),
+            }
+        });
+        mismatches(changed.collect())
     }
 }
 
@@ -121,6 +169,8 @@ fn mismatches(found: Vec<String>) -> Result<(), PackageError> {
 struct Contents {
     zipped: Zipped,
     records: BTreeMap<String, FileRecord>,
+    /// The largest file that is read into memory whole.
+    largest_read: u64,
 }
 
 impl Contents {
@@ -141,6 +191,10 @@ impl Files for Contents {
     fn read(&self, path: &str) -> Result<Bytes, FileError> {
         let (member, record) =
             self.zipped.members.get(path).zip(self.records.get(path)).ok_or(FileError::Missing)?;
+        if member.size > self.largest_read {
+            let limit = self.largest_read;
+            return Err(FileError::Unreadable(format!("it is past the limit of {limit} bytes")));
+        }
         let bytes =
             self.zipped.read(member).map_err(|error| FileError::Unreadable(error.to_string()))?;
         let is_intact = Digest::of(&bytes) == record.sha256;

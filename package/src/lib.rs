@@ -7,6 +7,7 @@ mod closure;
 mod csar;
 pub mod describe;
 mod digest;
+pub mod family;
 mod info;
 pub mod keys;
 mod linking;
@@ -16,6 +17,8 @@ pub mod meta;
 pub mod mirror;
 mod name;
 mod release;
+pub mod resolve;
+pub mod rules;
 mod summary;
 pub mod verdict;
 mod version;
@@ -75,6 +78,16 @@ impl Default for Limits {
 }
 
 impl Limits {
+    /// An archive that a registry accepted under higher limits must still open after they are lowered.
+    pub fn for_stored() -> Self {
+        Self {
+            archive_bytes: u64::MAX,
+            unpacked_bytes: u64::MAX,
+            files: usize::MAX,
+            ..Self::default()
+        }
+    }
+
     pub fn check_archive(&self, bytes: u64) -> Result<(), PackageError> {
         if bytes <= self.archive_bytes {
             return Ok(());

@@ -4,8 +4,6 @@ use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use axum::extract::FromRequestParts;
-use axum::http::request::Parts;
 use governor::clock::Clock;
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use package::api::{Access, Identity, Token};
@@ -24,7 +22,7 @@ pub struct Credentials {
 }
 
 pub struct Gate {
-    /// By the token's hash, and the last change of accounts before it was read.
+    /// By the token's hash, and the accounts' epoch from before it was read.
     identities: Cache<(Digest, u64), Arc<Identity>>,
     in_use: Cache<Digest, ()>,
     failures: DefaultKeyedRateLimiter<IpAddr>,
@@ -70,16 +68,21 @@ impl Gate {
         })
     }
 
-    fn refuse(&self, address: IpAddr, reason: &str) -> ApiError {
+    /// Only a token that was never issued counts as a guess.
+    fn refuse_guess(&self, address: IpAddr) -> ApiError {
         let Err(until) = self.failures.check_key(&address) else {
-            return Code::Unauthorized
-                .error(reason)
-                .hint("get a token from the registry's admin, and run `toscapkg login`");
+            return unauthorized("the token is not valid");
         };
         let wait = until.wait_time_from(self.failures.clock().now());
         self.blocked_until.insert(address, Instant::now() + wait);
         too_many_failures(wait)
     }
+}
+
+fn unauthorized(reason: &str) -> ApiError {
+    Code::Unauthorized
+        .error(reason)
+        .hint("get a token from the registry's admin, and run `toscapkg login`")
 }
 
 fn too_many_failures(wait: Duration) -> ApiError {
@@ -107,7 +110,7 @@ impl Registry {
         };
         let secret = credentials.token.as_deref().ok_or_else(missing)?;
         self.catalog.fresh_epoch().await?;
-        let (hash, epoch) = (Digest::of(secret), self.catalog.accounts_changed_at());
+        let (hash, epoch) = (Digest::of(secret), self.catalog.accounts_epoch());
         let read = async {
             // Tokens that are in use keep working, so that a guesser cannot lock out others at the same address.
             let blocked = self
@@ -119,17 +122,28 @@ impl Registry {
                 return Err(too_many_failures(wait));
             }
             let found = tokens::find(&self.database, secret).await?;
-            let identity = found
-                .ok_or_else(|| self.gate.refuse(credentials.address, "the token is not valid"))?;
+            let identity = found.ok_or_else(|| self.gate.refuse_guess(credentials.address))?;
             self.gate.in_use.insert(hash, ());
             Ok(Arc::new(identity))
         };
         let identity = self.gate.identities.get_or_insert_async(&(hash, epoch), read).await?;
         match (is_current(&identity.token), identity.token.revoked) {
             (true, _) => Ok(Caller(identity)),
-            (false, true) => Err(self.gate.refuse(credentials.address, "the token was revoked")),
-            (false, false) => Err(self.gate.refuse(credentials.address, "the token has expired")),
+            (false, true) => Err(unauthorized("the token was revoked")),
+            (false, false) => Err(unauthorized("the token has expired")),
         }
+    }
+
+    /// Whether the token is known, without the database, to read the whole registry.
+    pub(crate) fn is_known_reader(&self, credentials: &Credentials) -> bool {
+        let key = |secret| (Digest::of(secret), self.catalog.accounts_epoch());
+        let known =
+            credentials.token.as_ref().and_then(|token| self.gate.identities.get(&key(token)));
+        known.map(Caller).is_some_and(|caller| {
+            self.catalog.is_fresh()
+                && is_current(&caller.token)
+                && caller.read_confinement().is_none()
+        })
     }
 
     /// Whether the caller's account holds the longest granted prefix of `name`.
@@ -167,20 +181,5 @@ pub fn within(prefix: Option<&Prefix>, name: &PackageName) -> ApiResult<()> {
         Some(prefix) => Err(Code::Forbidden
             .error(format!("this token is confined to `{prefix}`, and `{name}` is outside it"))),
         None => Ok(()),
-    }
-}
-
-impl FromRequestParts<Arc<Registry>> for Caller {
-    type Rejection = ApiError;
-
-    async fn from_request_parts(parts: &mut Parts, registry: &Arc<Registry>) -> ApiResult<Self> {
-        registry
-            .authenticate(
-                parts
-                    .extensions
-                    .get()
-                    .ok_or_else(|| ApiError::internal("a request has no credentials"))?,
-            )
-            .await
     }
 }

@@ -31,12 +31,13 @@ pub struct Config {
     pub limits: package::Limits,
     /// For all caches together.
     pub cache_bytes: u64,
+    /// For each account.
     pub concurrent_uploads: NonZeroU32,
     /// For each account that is not an admin.
     pub publishes_per_minute: NonZeroU32,
     /// For each client address.
     pub failed_logins_per_minute: NonZeroU32,
-    /// For a request's head, for each pause in an upload, and for any reply but an upload's.
+    /// For each pause in an upload or a download, and for any reply but an upload's.
     pub timeout: Duration,
     /// The client's address is the last in `X-Forwarded-For`.
     pub behind_proxy: bool,
@@ -45,6 +46,11 @@ pub struct Config {
 }
 
 impl Config {
+    /// The budget: room for the caches or the largest program, and for work on it.
+    pub(crate) fn memory(&self) -> u64 {
+        self.limits.language.weight.max(self.cache_bytes).saturating_add(128 << 20).min(1 << 60)
+    }
+
     /// Never from a request's `Host`, which a client could forge.
     pub(crate) fn url(&self, mut address: SocketAddr) -> String {
         if address.ip().is_unspecified() {

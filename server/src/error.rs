@@ -4,6 +4,7 @@ use axum::Json;
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use package::api::ErrorReply;
+use package::rules::{Rule, Violation};
 use package::{InvalidName, PackageError, Refusal};
 use tosca::{Report, Severity};
 
@@ -16,6 +17,7 @@ pub enum Code {
     Compromised,
     NotFound,
     UnknownProcessor,
+    Removed,
     MethodNotAllowed,
     Timeout,
     Conflict,
@@ -42,6 +44,7 @@ impl Code {
             Self::Compromised => ("compromised", StatusCode::FORBIDDEN),
             Self::NotFound => ("not-found", StatusCode::NOT_FOUND),
             Self::UnknownProcessor => ("unknown-processor", StatusCode::NOT_FOUND),
+            Self::Removed => ("removed", StatusCode::GONE),
             Self::MethodNotAllowed => ("method-not-allowed", StatusCode::METHOD_NOT_ALLOWED),
             Self::Timeout => ("timeout", StatusCode::REQUEST_TIMEOUT),
             Self::Conflict => ("conflict", StatusCode::CONFLICT),
@@ -68,16 +71,24 @@ impl Code {
 pub struct ApiError {
     pub code: Code,
     pub reply: Box<ErrorReply>,
-    /// For the log only.
-    pub cause: Option<String>,
+    /// Never shown to the caller.
+    pub cause: Option<Cause>,
     retry_after_seconds: Option<u64>,
 }
 
 pub type ApiResult<T> = Result<T, ApiError>;
 
-/// The cause of a refusal, on its way to the log.
-#[derive(Clone)]
-pub struct Cause(pub String);
+/// What lies behind a refusal. It travels with the response, to the log.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Cause {
+    #[error("{0}")]
+    Other(String),
+    #[error("the database refused to write")]
+    ReadOnly,
+    /// The request can succeed once so many bytes of the budget are free.
+    #[error("{0} bytes of memory were not free")]
+    Shortage(u64),
+}
 
 impl Code {
     pub fn error(self, message: impl Into<String>) -> ApiError {
@@ -128,7 +139,18 @@ impl ApiError {
     }
 
     pub fn because(self, cause: impl std::fmt::Display) -> Self {
-        Self { cause: Some(cause.to_string()), ..self }
+        Self { cause: Some(Cause::Other(cause.to_string())), ..self }
+    }
+
+    pub fn read_only() -> Self {
+        let error = Code::Unavailable.error("the registry's database is read-only for now");
+        Self { cause: Some(Cause::ReadOnly), ..error.hint("try again shortly") }
+    }
+
+    pub fn shortage(bytes: u64) -> Self {
+        let error = Code::Unavailable.error("the registry is at its limit of memory for now");
+        let error = error.hint("try again shortly").retry_after(std::time::Duration::from_secs(1));
+        Self { cause: Some(Cause::Shortage(bytes)), ..error }
     }
 
     pub fn storage_full(cause: impl std::fmt::Display) -> Self {
@@ -154,7 +176,7 @@ impl IntoResponse for ApiError {
             response.headers_mut().insert(header::WWW_AUTHENTICATE, challenge);
         }
         if let Some(cause) = self.cause {
-            response.extensions_mut().insert(Cause(cause));
+            response.extensions_mut().insert(cause);
         }
         response
     }
@@ -180,6 +202,8 @@ impl From<sqlx::Error> for ApiError {
         };
         if code == "53100" || sqlite_code == Some(13) {
             Self::storage_full(error)
+        } else if code == "25006" {
+            Self::read_only()
         } else if is_passing {
             Code::Unavailable
                 .error("the registry cannot reach its database")
@@ -203,6 +227,19 @@ impl From<PackageError> for ApiError {
 impl From<Refusal> for ApiError {
     fn from(refusal: Refusal) -> Self {
         Code::InvalidPackage.error(refusal.message).hint(refusal.hint)
+    }
+}
+
+impl From<Violation> for ApiError {
+    fn from(Violation { rule, message, details, hint }: Violation) -> Self {
+        let code = match rule {
+            Rule::PortablePaths => Code::InvalidPackage,
+            Rule::Immutable => Code::Conflict,
+            Rule::Removed => Code::Removed,
+            Rule::NoOverlap => Code::BundleOverlap,
+            Rule::Compatible => Code::BreakingChange,
+        };
+        code.error(message).details(details).hint(hint)
     }
 }
 

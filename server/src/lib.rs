@@ -2,43 +2,34 @@
 
 mod api;
 mod auth;
-mod batches;
 mod blobs;
+mod budget;
+mod cache;
 mod catalog;
 mod config;
 mod error;
-mod family;
 mod http;
 mod library;
 pub mod maintenance;
 mod metrics;
 mod pages;
 mod publish;
+mod registry;
 mod resolve;
+mod retire;
+mod routes;
 mod search;
 mod store;
-mod work;
+mod workers;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 pub use config::{Config, Storage};
 pub use error::StartError;
+use registry::Registry;
 use tokio::net::TcpListener;
-
-/// What every request shares.
-struct Registry {
-    config: Config,
-    /// With no final slash. Every absolute URL starts with it.
-    url: String,
-    database: store::Database,
-    blobs: blobs::Blobs,
-    catalog: catalog::Catalog,
-    library: library::Library,
-    dependents: pages::Dependents,
-    gate: auth::Gate,
-    uploads: publish::Uploads,
-    metrics: metrics::Metrics,
-}
+use tokio::time::timeout;
 
 /// A registry that is migrated and ready to serve.
 #[derive(Clone)]
@@ -47,24 +38,14 @@ pub struct Server(Arc<Registry>);
 impl Server {
     /// `address` is where it will listen.
     pub async fn open(config: Config, address: std::net::SocketAddr) -> Result<Self, StartError> {
-        let database = store::Database::open(&config.storage).await?;
-        let blobs = blobs::Blobs::open(&config.storage)?;
-        if config.storage.packages_url.is_some() {
-            blobs.probe().await?;
+        // Large archives are read from their files, and a closure may have a thousand.
+        #[cfg(unix)]
+        {
+            use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+            let maximum = getrlimit(Resource::Nofile).maximum;
+            setrlimit(Resource::Nofile, Rlimit { current: maximum, maximum }).ok();
         }
-        let registry = Registry {
-            url: config.url(address),
-            catalog: catalog::Catalog::open(database.clone(), config.cache_bytes / 8).await?,
-            library: library::Library::new(blobs.clone(), config.limits, config.cache_bytes / 2),
-            dependents: pages::Dependents::default(),
-            gate: auth::Gate::new(&config),
-            uploads: publish::Uploads::new(&config)?,
-            metrics: metrics::Metrics::new(),
-            config,
-            database,
-            blobs,
-        };
-        Ok(Self(Arc::new(registry)))
+        Ok(Self(Arc::new(Registry::open(config, address).await?)))
     }
 
     pub fn url(&self) -> &str {
@@ -92,23 +73,28 @@ impl Server {
 
     /// Serves until `shutdown`, and then lets the requests in flight finish.
     pub async fn run(self, listener: TcpListener, shutdown: impl Future<Output = ()>) {
-        let registry = self.0.clone();
-        let upkeep = tokio::spawn(async move {
-            let mut ticks = tokio::time::interval(catalog::POLL_INTERVAL);
-            ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
-            loop {
-                ticks.tick().await;
-                // Requests find out by themselves that the database is away.
-                // A connection may also hang, as after a failover, and the next look takes another.
-                tokio::time::timeout(catalog::LONGEST_POLL, registry.catalog.sync()).await.ok();
-                registry.library.expire();
-                registry.gate.expire();
-            }
-        });
-        http::serve(self.0.clone(), listener, shutdown).await;
+        let upkeep = tokio::spawn(keep_up(self.0.clone()));
+        http::serve(self.0.clone(), routes::all(&self.0), listener, shutdown).await;
         upkeep.abort();
-        tokio::time::timeout(std::time::Duration::from_secs(2), self.0.database.pool.close())
-            .await
-            .ok();
+        timeout(Duration::from_secs(2), self.0.database.close()).await.ok();
+    }
+}
+
+async fn keep_up(registry: Arc<Registry>) {
+    let mut ticks = tokio::time::interval(catalog::POLL_INTERVAL);
+    ticks.set_missed_tick_behavior(tokio::time::MissedTickBehavior::Delay);
+    let mut purged_at = registry.catalog.purged_at();
+    loop {
+        ticks.tick().await;
+        // Requests find out by themselves that the database is away.
+        // A connection may also hang, as after a failover, and the next look takes another.
+        timeout(catalog::LONGEST_POLL, registry.catalog.sync()).await.ok();
+        // A removed release's bytes must not linger in memory, or in a file that is held open.
+        if std::mem::replace(&mut purged_at, registry.catalog.purged_at()) != purged_at {
+            registry.replies.clear();
+            registry.library.clear();
+        }
+        registry.library.expire();
+        registry.gate.expire();
     }
 }

@@ -2,11 +2,17 @@
 
 mod backup;
 mod bad_archives;
+mod bounded;
+mod bucket;
+mod confinement;
 mod crashes;
 mod full_disk;
 mod mirror;
 mod openapi;
 mod outages;
 mod overload;
+mod ownership;
+mod postgres;
+mod removal;
 mod replicas;
 mod service;

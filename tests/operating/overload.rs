@@ -1,7 +1,5 @@
 //! Rate limits, time limits and the bound on uploads.
 
-use std::io::ErrorKind;
-
 use crate::support::csars::Upload;
 use crate::support::profiles::SHOP;
 use crate::support::registry::ADMIN_TOKEN;
@@ -14,6 +12,8 @@ on_both!(
     wrong_tokens_are_limited_for_each_address,
     a_client_that_stalls_is_dropped,
     uploads_wait_for_a_slot,
+    trickling_uploads_hold_up_no_other_account,
+    a_revoked_token_locks_nobody_out,
     reads_are_answered_while_a_large_upload_is_checked,
 );
 
@@ -53,6 +53,8 @@ fn wrong_tokens_are_limited_for_each_address(engine: Engine) {
     let forged =
         ["192.0.2.7, 192.0.2.1", "192.0.2.8, 192.0.2.1", "192.0.2.9, 192.0.2.1", "192.0.2.2"];
     assert_eq!(forged.map(|address| me(&registry, "wrong", address)), [401, 401, 429, 401]);
+    let ports = ["192.0.2.20:1", "192.0.2.20:2", "192.0.2.20", "192.0.2.21:1", "[2001:db8:5::1]:1"];
+    assert_eq!(ports.map(|address| me(&registry, "wrong", address)), [401, 401, 429, 401, 401]);
     let one_network = ["2001:db8::1", "2001:db8::2", "2001:db8::3", "2001:db8:0:1::1"];
     assert_eq!(one_network.map(|address| me(&registry, "wrong", address)), [401, 401, 429, 401]);
 }
@@ -72,6 +74,18 @@ fn a_client_that_stalls_is_dropped(engine: Engine) {
     assert_eq!([silent.receive().0, half_head.receive().0], ["", ""]);
 }
 
+#[test]
+fn an_idle_connection_outlasts_the_time_limit() {
+    let registry = Registry::start_as(Engine::Sqlite.operator(), &["--timeout", "2"]);
+    let mut connection = Connection::to(&registry);
+    // By default the limit is 30 seconds, and proxies keep a connection for twice that.
+    for pause in [0, 4] {
+        std::thread::sleep(std::time::Duration::from_secs(pause));
+        connection.send(b"GET /healthz HTTP/1.1\r\nhost: test\r\n\r\n");
+        connection.expect(200, "ok");
+    }
+}
+
 fn uploads_wait_for_a_slot(engine: Engine) {
     let registry = Registry::start_as(engine.operator(), &["--max-uploads", "1", "--timeout", "2"]);
     let upload = Upload::small("shop:1.0");
@@ -88,6 +102,29 @@ fn uploads_wait_for_a_slot(engine: Engine) {
     });
     drop(slow);
     upload.send(&registry).is(201);
+}
+
+fn trickling_uploads_hold_up_no_other_account(engine: Engine) {
+    let registry = Registry::start(engine);
+    let other = registry.publisher("other", "--prefix other");
+    let mut slow =
+        [(); 4].map(|()| Connection::admitted(&registry, "/packages/slow/1.0.csar", 100 << 20));
+    slow.iter_mut().for_each(|connection| assert!(connection.send(b"P")));
+    other.profile("shop", "other.shop:1.0", SHOP).sh("publish shop").ok();
+    for connection in slow {
+        assert!(!connection.has_reply(), "the other account waited for them to time out");
+    }
+}
+
+fn a_revoked_token_locks_nobody_out(engine: Engine) {
+    let registry = Registry::start_as(engine.operator(), &["--login-rate", "2"]);
+    let me = |token: &str| {
+        registry.request("GET", "/api/v1/me", &[("authorization", &format!("Bearer {token}"))], &[])
+    };
+    let [old, new] = [(); 2].map(|()| registry.token("admin"));
+    registry.admin().sh(&format!("admin token revoke {old}")).ok();
+    (0..10).for_each(|_| drop(me(&old).is(401).says("revoked")));
+    me(&new).is(200);
 }
 
 fn large_upload() -> Upload {
@@ -113,15 +150,8 @@ fn reads_are_answered_while_a_large_upload_is_checked(engine: Engine) {
     upload.send(&large.bytes);
     // Each URL is new, so the reply cache answers none.
     for number in 0..20 {
-        registry.get(&format!("/flat/portable/shop/1.0.yaml?{number}")).is(200).says("Store");
+        registry.get(&format!("/t/{number}/flat/portable/shop/1.0.yaml")).is(200).says("Store");
     }
-    let socket = upload.0.get_ref();
-    socket.set_nonblocking(true).unwrap();
-    assert_eq!(
-        socket.peek(&mut [0]).map_err(|error| error.kind()),
-        Err(ErrorKind::WouldBlock),
-        "the reads waited for the upload"
-    );
-    socket.set_nonblocking(false).unwrap();
+    assert!(!upload.has_reply(), "the reads waited for the upload");
     upload.expect(201, "published");
 }

@@ -13,8 +13,10 @@ use crate::support::{Engine, Registry, example, on_both};
 on_both!(
     a_shutdown_finishes_what_is_under_way,
     it_serves_under_a_sub_path,
+    a_sub_path_may_be_named_like_a_route,
     each_logged_request_has_its_id,
-    metrics_count_requests
+    metrics_count_requests,
+    a_token_that_cannot_be_printed_is_revoked,
 );
 
 fn a_shutdown_finishes_what_is_under_way(engine: Engine) {
@@ -78,6 +80,21 @@ fn it_serves_under_a_sub_path(engine: Engine) {
     registry.get(&format!("{base}-other/readyz")).is(404);
 }
 
+fn a_sub_path_may_be_named_like_a_route(engine: Engine) {
+    let mut registry = Registry::start(engine);
+    let upload = Upload::small("shop:1.0");
+    upload.send(&registry).is(201);
+    for sub_path in ["/profiles", "/packages", "/api"] {
+        registry.restart(&["--public-url", &format!("{}{sub_path}", registry.url)]);
+        for passed_on in ["", sub_path] {
+            registry.get(&format!("{passed_on}/profiles/shop/1.0")).is(200).says("Store");
+            registry.get(&format!("{passed_on}/profiles")).is(200).says("shop");
+            registry.get(&format!("{passed_on}/api/v1/profiles/shop")).is(200);
+            registry.get(&format!("{passed_on}{}", upload.path)).is(200);
+        }
+    }
+}
+
 fn each_logged_request_has_its_id(engine: Engine) {
     let storage = Storage::new(engine);
     let (registry, upload) = (storage.serve(), Upload::small("shop:1.0"));
@@ -128,4 +145,15 @@ fn metrics_count_requests(engine: Engine) {
         .says("toscapkg_http_request_duration_seconds_count{route=\"resolve\"} 4\n")
         .says("toscapkg_releases_published_total 1\n")
         .says("# EOF\n");
+}
+
+fn a_token_that_cannot_be_printed_is_revoked(engine: Engine) {
+    let Ok(full) = std::fs::File::options().write(true).open("/dev/full") else { return };
+    let registry = Registry::start(engine);
+    let admin = registry.admin();
+    let mut create = admin.command(&["admin", "token", "create", "admin", "--access", "read"]);
+    crate::support::Ran::of(create.stdout(full)).exits(3).says("the token was revoked");
+    let tokens = admin.sh("admin token list --format json").ok().json();
+    let created = tokens.as_array().unwrap().iter().find(|token| token["access"] == "read");
+    assert_eq!(created.unwrap()["revoked"], true);
 }

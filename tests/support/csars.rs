@@ -48,8 +48,12 @@ pub struct Upload {
 
 impl Upload {
     pub fn new(id: &str, body: &str) -> Self {
+        Self::with_files(id, body, &[])
+    }
+
+    pub fn with_files(id: &str, body: &str, others: &[(&str, &[u8])]) -> Self {
         let path = format!("/packages/{}.csar", id.replace(':', "/"));
-        Self { id: id.to_owned(), path, bytes: zip(&signed_entries(id, body, &[])) }
+        Self { id: id.to_owned(), path, bytes: zip(&signed_entries(id, body, others)) }
     }
 
     pub fn small(id: &str) -> Self {

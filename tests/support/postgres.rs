@@ -39,13 +39,35 @@ fn program(name: &str) -> PathBuf {
     folder.expect("Postgres is not installed; `scripts/test` installs it").join(name)
 }
 
-fn as_owner(program: &Path, folder: &Path) -> Command {
+/// Runs as the owner of `folder`.
+pub fn as_owner(program: &Path, folder: &Path) -> Command {
     let mut command = Command::new(program);
     if folder.metadata().unwrap().uid() == NOBODY {
         command.uid(NOBODY).gid(NOBODY);
     }
     command.current_dir("/");
     command
+}
+
+/// A private folder whose owner is not root.
+pub fn unprivileged_folder() -> tempfile::TempDir {
+    let folder = tempfile::Builder::new().prefix("toscapkg-postgres-").tempdir().unwrap();
+    if folder.path().metadata().unwrap().uid() == 0 {
+        std::os::unix::fs::chown(&folder, Some(NOBODY), Some(NOBODY)).unwrap();
+    }
+    std::fs::set_permissions(&folder, std::fs::Permissions::from_mode(0o700)).unwrap();
+    folder
+}
+
+/// Writes a new authority's `ca.crt` to `folder`, and its `public.crt` and `private.key` for `localhost`.
+pub fn make_certificates(folder: &Path) {
+    let request = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2";
+    let script = format!(
+        "{request} -subj /CN=tests -keyout ca.key -out ca.crt &&
+         {request} -subj /CN=localhost -keyout private.key -out public.crt -CA ca.crt -CAkey ca.key \
+           -addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE"
+    );
+    Ran::of(as_owner(Path::new("sh"), folder).current_dir(folder).args(["-c", &script])).ok();
 }
 
 impl Postgres {
@@ -57,12 +79,7 @@ impl Postgres {
     }
 
     pub fn start(settings: &str) -> Self {
-        let folder =
-            tempfile::Builder::new().prefix("toscapkg-postgres-").tempdir().unwrap().keep();
-        if folder.metadata().unwrap().uid() == 0 {
-            std::os::unix::fs::chown(&folder, Some(NOBODY), Some(NOBODY)).unwrap();
-        }
-        std::fs::set_permissions(&folder, std::fs::Permissions::from_mode(0o700)).unwrap();
+        let folder = unprivileged_folder().keep();
         Ran::of(
             as_owner(&program("initdb"), &folder)
                 .args(["-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-sync", "--no-locale"])
@@ -106,10 +123,15 @@ impl Postgres {
 
     /// The URL of a new, empty database.
     pub fn create_database(&self) -> String {
+        self.create_database_with("")
+    }
+
+    /// `options` follow `CREATE DATABASE name`.
+    pub fn create_database_with(&self, options: &str) -> String {
         let name = format!("test{}", self.databases.fetch_add(1, Ordering::Relaxed));
         let server = format!("postgres://postgres@127.0.0.1:{}", self.port);
         assert!(self.folder.join("postmaster.pid").exists(), "Postgres did not start");
-        sql(&format!("{server}/postgres"), &format!("CREATE DATABASE {name}"));
+        sql(&format!("{server}/postgres"), &format!("CREATE DATABASE {name} {options}"));
         format!("{server}/{name}")
     }
 }

@@ -97,6 +97,13 @@ impl Registry {
         Some(line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0)
     }
 
+    /// The value of a line of `/metrics`.
+    pub fn metric(&self, name: &str) -> u64 {
+        let text = self.get("/metrics").text();
+        let value = text.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix(' '));
+        value.unwrap().parse().unwrap()
+    }
+
     /// Until it ends by itself.
     pub fn wait(&mut self) -> std::process::ExitStatus {
         self.process.wait().unwrap()

@@ -8,11 +8,11 @@ use super::postgres::free_port;
 use super::registry::request;
 use super::storage::eventually;
 
-const USER: &str = "tests";
-const PASSWORD: &str = "only-for-tests";
+pub const USER: &str = "tests";
+pub const PASSWORD: &str = "only-for-tests";
 
 pub struct S3 {
-    url: String,
+    pub url: String,
     process: Child,
     _folder: tempfile::TempDir,
 }
@@ -31,12 +31,18 @@ fn program() -> Option<PathBuf> {
 
 impl S3 {
     pub fn start() -> Option<Self> {
+        Self::start_with(None)
+    }
+
+    /// With TLS, if it is given a folder of `certificates`.
+    pub fn start_with(certificates: Option<&std::path::Path>) -> Option<Self> {
         let folder = tempfile::tempdir().unwrap();
         // MinIO takes each folder of its drive for a bucket.
         std::fs::create_dir_all(folder.path().join("drive/bucket")).unwrap();
         let address = format!("127.0.0.1:{}", free_port());
         let process = Command::new(program()?)
             .args(["server", "drive", "--quiet", "--address", &address])
+            .args(certificates.iter().flat_map(|path| ["--certs-dir".as_ref(), path.as_os_str()]))
             .current_dir(&folder)
             .env_clear()
             .env("HOME", folder.path())
@@ -49,6 +55,11 @@ impl S3 {
             .stdout(Stdio::null())
             .spawn()
             .unwrap();
+        if certificates.is_some() {
+            eventually(|| std::net::TcpStream::connect(&address).is_ok());
+            let url = format!("https://{}", address.replace("127.0.0.1", "localhost"));
+            return Some(Self { url, process, _folder: folder });
+        }
         let s3 = Self { url: format!("http://{address}"), process, _folder: folder };
         let health = format!("{}/minio/health/cluster", s3.url);
         eventually(|| request("GET", &health, &[], &[]).is_ok_and(|answer| answer.status == 200));

@@ -2,10 +2,10 @@
 
 use std::path::PathBuf;
 
-use sqlx::{AnyConnection, AssertSqlSafe, Connection};
+use sqlx::{AssertSqlSafe, Connection, SqliteConnection};
 
 use super::csars::Upload;
-use super::postgres::Postgres;
+use super::postgres::{Postgres, sql};
 use super::registry::{ADMIN_TOKEN, Answer, request};
 use super::{Engine, Registry, User};
 
@@ -40,13 +40,12 @@ impl Storage {
 
     /// Runs SQL behind the registry's back.
     pub fn execute(&self, statements: &str) {
-        let sqlite = format!("sqlite://{}/registry.sqlite?mode=rwc", self.data().display());
-        sqlx::any::install_default_drivers();
+        if let Some(url) = &self.database_url {
+            return drop(sql(url, statements));
+        }
+        let url = format!("sqlite://{}/registry.sqlite?mode=rwc", self.data().display());
         tokio::runtime::Runtime::new().unwrap().block_on(async {
-            let mut connection =
-                AnyConnection::connect(self.database_url.as_ref().unwrap_or(&sqlite))
-                    .await
-                    .unwrap();
+            let mut connection = SqliteConnection::connect(&url).await.unwrap();
             sqlx::raw_sql(AssertSqlSafe(statements)).execute(&mut connection).await.unwrap();
             connection.close().await.unwrap();
         });

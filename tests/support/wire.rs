@@ -37,6 +37,17 @@ impl Connection {
         self.0.get_mut().write_all(bytes).is_ok()
     }
 
+    /// Whether anything has come, without waiting for it.
+    pub fn has_reply(&self) -> bool {
+        let socket = self.0.get_ref();
+        socket.set_nonblocking(true).unwrap();
+        let is_silent = socket
+            .peek(&mut [0])
+            .is_err_and(|error| error.kind() == std::io::ErrorKind::WouldBlock);
+        socket.set_nonblocking(false).unwrap();
+        !is_silent
+    }
+
     /// A request's or a reply's head and body. Both are empty once the other side has hung up.
     pub fn receive(&mut self) -> (String, Vec<u8>) {
         let mut head = String::new();

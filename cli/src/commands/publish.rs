@@ -204,6 +204,7 @@ impl Run<'_> {
             status,
             url,
             verdict,
+            displaced: Vec::new(),
         };
         if let Some(present) = versions.iter().find(|entry| entry.version.key() == id.version.key())
         {

@@ -50,7 +50,7 @@ pub struct StorageOptions {
     /// Use this Postgres database in place of SQLite
     #[arg(long, env = "DATABASE_URL", value_name = "URL", hide_env_values = true)]
     database_url: Option<String>,
-    /// Keep the packages in S3, as s3://BUCKET/PREFIX; the usual AWS_* variables apply
+    /// Keep the packages in S3, as s3://BUCKET/PREFIX; AWS_* variables and AWS_PROFILE's keys apply
     #[arg(long, env = "TOSCAPKG_PACKAGES_URL", value_name = "URL")]
     packages_url: Option<url::Url>,
 }
@@ -61,7 +61,7 @@ struct Tuning {
     /// The memory for all caches together
     #[arg(long, env = "TOSCAPKG_CACHE_SIZE", value_name = "SIZE", value_parser = options::size, default_value = "256MiB")]
     cache_size: u64,
-    /// How many uploads are received and checked at once
+    /// How many uploads one account may have under way
     #[arg(long, env = "TOSCAPKG_MAX_UPLOADS", value_name = "N", default_value = "4")]
     max_uploads: NonZeroU32,
     /// Publishes for each minute and account; admins have no limit
@@ -70,7 +70,7 @@ struct Tuning {
     /// Wrong tokens for each minute and client address
     #[arg(long, env = "TOSCAPKG_LOGIN_RATE", value_name = "N", default_value = "20")]
     login_rate: NonZeroU32,
-    /// Seconds for a request's head, a pause in an upload, or a reply
+    /// Seconds for a reply, or for a pause in an upload or download; four times that for a request's head
     #[arg(long, env = "TOSCAPKG_TIMEOUT", value_name = "SECONDS", default_value = "30")]
     timeout: NonZeroU32,
     /// Take the client's address from the last entry of X-Forwarded-For

@@ -1,12 +1,14 @@
 //! Reads archives as people make them: zip, tar or tar.gz, told apart by content.
 
 mod listing;
+mod source;
 mod tarred;
 mod write;
 mod zipped;
 
 use bytes::Bytes;
 pub use listing::Listing;
+pub use source::Source;
 use tarred::untar;
 use tosca::{MemoryFiles, path};
 pub use write::zip;
@@ -41,7 +43,7 @@ pub fn is_archive(start: &[u8]) -> bool {
 /// Whether the archive claims to be a signed release, which it must then prove.
 pub fn is_signed(bytes: &Bytes, limits: &Limits) -> bool {
     is_zip(bytes)
-        && Zipped::open(bytes.clone(), limits)
+        && Zipped::open(bytes.clone().into(), limits)
             .is_ok_and(|zipped| zipped.members.contains_key(crate::Manifest::PATH))
 }
 
@@ -59,7 +61,7 @@ pub fn is_litter(path: &str) -> bool {
 pub fn unpack(bytes: &Bytes, limits: &Limits) -> Result<MemoryFiles, PackageError> {
     limits.check_archive(bytes.len() as u64)?;
     let mut files = if is_zip(bytes) {
-        Zipped::open(bytes.clone(), limits)?.unpack()?
+        Zipped::open(bytes.clone().into(), limits)?.unpack()?
     } else if is_gzip(bytes) {
         untar(flate2::read::MultiGzDecoder::new(&bytes[..]), limits)?
     } else {

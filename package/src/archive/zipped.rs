@@ -1,14 +1,14 @@
 //! A zip that every reader would read alike, whose files are inflated only when asked for.
 
 use std::collections::BTreeMap;
-use std::io::{Cursor, Read};
+use std::io::{self, BufReader, Read};
 
 use bytes::Bytes;
 use memchr::memmem;
 use tosca::{Blob, MemoryFiles};
-use zip::ZipArchive;
+use zip::{CompressionMethod, ZipArchive};
 
-use super::{Listing, damaged, not_a_file};
+use super::{Listing, Source, damaged, not_a_file};
 use crate::{Digest, Limits, PackageError};
 
 pub struct Member {
@@ -20,7 +20,8 @@ pub struct Member {
 }
 
 pub struct Zipped {
-    archive: ZipArchive<Cursor<Bytes>>,
+    source: Source,
+    archive: ZipArchive<Source>,
     pub members: BTreeMap<String, Member>,
 }
 
@@ -29,25 +30,33 @@ fn ambiguous(reason: &str) -> PackageError {
 }
 
 /// The most entries that any Zip64 end record announces. Without one, a zip has under 65,536.
-fn announced_entries(zip: &[u8]) -> usize {
-    const LONGEST_END: usize = 66 << 10;
+fn announced_entries(zip: &Source) -> io::Result<usize> {
+    const LONGEST_END: u64 = 66 << 10;
+    const WINDOW: u64 = 1 << 20;
     const COUNTS: [usize; 2] = [24, 32];
-    if memmem::find(&zip[zip.len().saturating_sub(LONGEST_END)..], b"PK\x06\x07").is_none() {
-        return 0;
+    const RECORD: u64 = 40;
+    let end = zip.range(zip.size().saturating_sub(LONGEST_END), LONGEST_END)?;
+    if memmem::find(&end, b"PK\x06\x07").is_none() {
+        return Ok(0);
     }
-    let counts =
-        memmem::find_iter(zip, b"PK\x06\x06").flat_map(|record| COUNTS.map(|field| record + field));
-    let counts = counts
-        .filter_map(|at| usize::try_from(u64::from_le_bytes(*zip.get(at..)?.first_chunk()?)).ok());
-    // A count that the zip has no room for is some file's content, which only looks like a record.
-    counts.filter(|count| *count < zip.len()).max().unwrap_or_default()
+    let mut most = 0;
+    for start in (0..zip.size()).step_by(WINDOW as usize) {
+        let window = zip.range(start, WINDOW + RECORD)?;
+        let records = memmem::find_iter(&window, b"PK\x06\x06");
+        let fields = records.flat_map(|record| COUNTS.map(|field| record + field));
+        let counts =
+            fields.filter_map(|at| Some(u64::from_le_bytes(*window.get(at..)?.first_chunk()?)));
+        // A count that the zip has no room for is some file's content, which only looks like a record.
+        most = counts.filter(|count| *count < zip.size()).fold(most, u64::max);
+    }
+    Ok(usize::try_from(most).unwrap_or(usize::MAX))
 }
 
 impl Zipped {
-    pub fn open(bytes: Bytes, limits: &Limits) -> Result<Self, PackageError> {
+    pub fn open(source: Source, limits: &Limits) -> Result<Self, PackageError> {
         // The reader holds the whole directory in memory before it tells how long that is.
-        limits.check_contents(announced_entries(&bytes) / 2, 0)?;
-        let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
+        limits.check_contents(announced_entries(&source).map_err(damaged)? / 2, 0)?;
+        let mut archive = ZipArchive::new(source.clone()).map_err(damaged)?;
         // Folder entries are not counted as files, but they too must have a bound.
         limits.check_contents(archive.len() / 2, 0)?;
         if archive.has_duplicate_names() {
@@ -89,7 +98,7 @@ impl Zipped {
         if archive.has_overlapping_entries().map_err(damaged)? {
             return Err(ambiguous("its entries overlap"));
         }
-        Ok(Self { archive, members })
+        Ok(Self { source, archive, members })
     }
 
     /// Gives `consume` the member's bytes, and no more of them than the zip declares.
@@ -106,6 +115,24 @@ impl Zipped {
         } else {
             Err(damaged("a file's size is not the one that the zip declares"))
         }
+    }
+
+    /// Inflates the member as it is read, and checks nothing of it.
+    pub fn reader(&self, member: &Member) -> Result<Box<dyn Read + Send>, PackageError> {
+        let mut archive = self.archive.clone();
+        let entry = archive.by_index_raw(member.index).map_err(damaged)?;
+        let start = entry.data_start().ok_or_else(|| damaged("a file has no start"))?;
+        let packed = BufReader::new(self.source.starting_at(start).take(entry.compressed_size()));
+        Ok(match entry.compression() {
+            CompressionMethod::Stored => Box::new(packed),
+            _ => Box::new(flate2::bufread::DeflateDecoder::new(packed).take(member.size)),
+        })
+    }
+
+    /// About how much memory the zip's directory takes.
+    pub fn weight(&self) -> u64 {
+        self.archive.central_directory_start().abs_diff(self.source.size()) * 4
+            + 400 * self.archive.len() as u64
     }
 
     pub fn read(&self, member: &Member) -> Result<Bytes, PackageError> {

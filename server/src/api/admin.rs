@@ -1,20 +1,25 @@
 use package::api::{
-    Access, Account, AuditEntry, GrantChange, Identity, NewAccount, NewToken, Token,
+    Account, AuditEntry, GrantChange, Identity, NewAccount, NewToken, Removal, Removed, Token,
 };
 
 use super::State;
 use crate::auth::Caller;
 use crate::error::ApiResult;
-use crate::http::{Json, Parameters};
-use crate::store;
+use crate::http::{Json, Parameters, Viewer};
+use crate::store::{self, Event};
 
 /// The caller's account and token.
 #[utoipa::path(
     get, path = "/api/v1/me", tag = "Accounts", security(("token" = [])),
     responses((status = 200, description = "The token is valid.", body = Identity))
 )]
-pub async fn me(caller: Caller) -> Json<Identity> {
-    Json(Identity::clone(&caller))
+pub async fn me(viewer: Viewer, caller: Caller) -> Json<Identity> {
+    let mut identity = Identity::clone(&caller);
+    if let Some(reach) = &viewer.reach {
+        identity.account.prefixes.retain(|prefix| reach.covers(prefix));
+        identity.account.processors.clear();
+    }
+    Json(identity)
 }
 
 /// Every account, with what it owns.
@@ -22,9 +27,8 @@ pub async fn me(caller: Caller) -> Json<Identity> {
     get, path = "/api/v1/admin/accounts", tag = "Accounts", security(("token" = [])),
     responses((status = 200, description = "By name.", body = Vec<Account>))
 )]
-pub async fn accounts(registry: State, caller: Caller) -> ApiResult<Json<Vec<Account>>> {
-    caller.require(Access::Admin)?;
-    store::accounts::list(&registry.database.pool, None).await.map(Json)
+pub async fn accounts(registry: State) -> ApiResult<Json<Vec<Account>>> {
+    store::accounts::list(&registry.database, None).await.map(Json)
 }
 
 /// Adds an account.
@@ -37,8 +41,11 @@ pub async fn add_account(
     caller: Caller,
     Json(new): Json<NewAccount>,
 ) -> ApiResult<Json<Account>> {
-    caller.require(Access::Admin)?;
-    store::accounts::add(&registry.database, &caller.account.name, &new).await.map(Json)
+    let mut change = registry.catalog.change().await?;
+    store::accounts::insert(&mut change, &new).await?;
+    change.commit(&caller.account.name, Event::AccountAdded(&new, None)).await?;
+    let NewAccount { name, admin } = new;
+    Ok(Json(Account { name, admin, prefixes: Vec::new(), processors: Vec::new() }))
 }
 
 /// Gives name prefixes and processor names to an account, or takes them away.
@@ -49,12 +56,13 @@ pub async fn add_account(
 pub async fn grant(
     registry: State,
     caller: Caller,
-    Json(change): Json<GrantChange>,
+    Json(grants): Json<GrantChange>,
 ) -> ApiResult<Json<Account>> {
-    caller.require(Access::Admin)?;
-    let account =
-        store::accounts::change_grants(&registry.database, &caller.account.name, &change).await?;
-    registry.catalog.follow_write().await;
+    let mut change = registry.catalog.change().await?;
+    let account = store::accounts::change_grants(&mut change, &grants).await?;
+    if !store::accounts::grants(&grants).is_empty() {
+        change.commit(&caller.account.name, Event::GrantsChanged(&grants)).await?;
+    }
     Ok(Json(account))
 }
 
@@ -63,8 +71,7 @@ pub async fn grant(
     get, path = "/api/v1/admin/tokens", tag = "Accounts", security(("token" = [])),
     responses((status = 200, description = "By account.", body = Vec<Token>))
 )]
-pub async fn tokens(registry: State, caller: Caller) -> ApiResult<Json<Vec<Token>>> {
-    caller.require(Access::Admin)?;
+pub async fn tokens(registry: State) -> ApiResult<Json<Vec<Token>>> {
     store::tokens::list(&registry.database).await.map(Json)
 }
 
@@ -78,8 +85,10 @@ pub async fn create_token(
     caller: Caller,
     Json(new): Json<NewToken>,
 ) -> ApiResult<Json<Token>> {
-    caller.require(Access::Admin)?;
-    store::tokens::create(&registry.database, &caller.account.name, &new).await.map(Json)
+    let mut change = registry.catalog.change().await?;
+    let token = store::tokens::create(&mut change, &new).await?;
+    change.commit(&caller.account.name, Event::TokenCreated(&token)).await?;
+    Ok(Json(token))
 }
 
 #[derive(serde::Deserialize, utoipa::ToSchema)]
@@ -98,11 +107,23 @@ pub async fn revoke_token(
     caller: Caller,
     Json(revocation): Json<TokenRevocation>,
 ) -> ApiResult<Json<Token>> {
-    caller.require(Access::Admin)?;
-    let token =
-        store::tokens::revoke(&registry.database, &caller.account.name, &revocation.id).await?;
-    registry.catalog.follow_write().await;
+    let mut change = registry.catalog.change().await?;
+    let token = store::tokens::revoke(&mut change, &revocation.id).await?;
+    change.commit(&caller.account.name, Event::TokenRevoked(&token)).await?;
     Ok(Json(token))
+}
+
+/// Deletes a release and its archive for good. Its URLs then answer 410, and its version is never used again.
+#[utoipa::path(
+    post, path = "/api/v1/admin/remove", tag = "Publishing", security(("token" = [])), request_body = Removal,
+    responses((status = 200, description = "It is gone. A repeat answers the same.", body = Removed))
+)]
+pub async fn remove(
+    registry: State,
+    caller: Caller,
+    Json(removal): Json<Removal>,
+) -> ApiResult<Json<Removed>> {
+    registry.with_memory(|| registry.remove(&caller, &removal)).await.map(Json)
 }
 
 #[derive(serde::Deserialize, utoipa::IntoParams)]
@@ -121,10 +142,8 @@ pub struct Page {
 )]
 pub async fn audit(
     registry: State,
-    caller: Caller,
     Parameters(page): Parameters<Page>,
 ) -> ApiResult<Json<Vec<AuditEntry>>> {
-    caller.require(Access::Admin)?;
     store::audit::page(
         &registry.database,
         page.before.unwrap_or(i64::MAX),

@@ -9,7 +9,6 @@ use super::State;
 use crate::error::{ApiResult, Code};
 use crate::http::{Parameters, Path, Reply, Viewer};
 use crate::search::Request;
-use crate::work::blocking;
 
 /// Searches the latest version of every profile, by name and by description.
 #[utoipa::path(
@@ -27,7 +26,7 @@ pub async fn search(
 
 /// A type or function, with all that it inherits.
 #[utoipa::path(
-    get, path = "/api/v1/profiles/{name}/{version}/{section}/{definition}", tag = "Releases",
+    get, path = "/api/v1/profiles/{name}/{version}/{section}/{*definition}", tag = "Releases",
     params(
         ("name" = String, Path), ("version" = String, Path),
         ("section" = String, Path, description = "Such as `node_types` or `functions`."),
@@ -37,11 +36,12 @@ pub async fn search(
 )]
 pub async fn definition(
     registry: State,
+    viewer: Viewer,
     Path((name, version, section, slug)): Path<(PackageName, Version, String, String)>,
 ) -> ApiResult<Reply> {
     let id = ReleaseId { name, version };
-    let loaded = registry.load(&id).await?;
-    blocking(move || {
+    let loaded = registry.load(&*viewer.release(&registry, id.clone()).await?, None).await?;
+    let describe = registry.library.work_on(&loaded, loaded.working_memory(), move |loaded| {
         let found = Kind::of_section(&section).and_then(|kind| loaded.index().find(kind, &slug));
         let missing = || {
             Code::NotFound.error(format!(
@@ -50,7 +50,8 @@ pub async fn definition(
                 section.escape_debug()
             ))
         };
-        Ok(Reply::json(&DefinitionRecord::new(&loaded.program, found.ok_or_else(missing)?)))
-    })
-    .await
+        let record = DefinitionRecord::bounded(&loaded.program, found.ok_or_else(missing)?);
+        Ok(Reply::json(&record.map_err(|limit| Code::TooLarge.error(limit.to_string()))?))
+    });
+    describe.await
 }

@@ -1,23 +1,59 @@
 //! What unmodified compilers import. The linker is the one that the command line uses.
 
-use package::{PackageName, Processor, ReleaseId, ReleaseInfo, Version};
-use tosca::link::{Linker, Request};
-use tosca::{FileError, Program, Report, path};
+use std::fmt;
+
+use axum::response::{IntoResponse, Response};
+use package::{InvalidName, PackageKind, PackageName, Processor, ReleaseId, ReleaseInfo, Version};
+use tosca::link::Linker;
+use tosca::{Program, Report, path};
 
 use super::State;
 use crate::Registry;
 use crate::error::{ApiError, ApiResult, Code};
-use crate::http::{Lifetime, Path, Reply, Viewer};
-use crate::resolve::{Plan, Wish};
-use crate::work::{blocking, blocking_if_large};
+use crate::http::{self, Lifetime, Path, Reply, Viewer};
+use crate::library::Loaded;
+use crate::resolve::Request;
 
 const YAML: &str = "application/yaml";
+/// Whatever a publisher's file holds, a browser runs nothing of it.
+const INERT: &str = "default-src 'none'; sandbox";
+
+/// What a URL's files are linked for: `PROCESSOR`, and `~NAME~VERSION` for each bundle that was named.
+///
+/// It is a part of the path, so that every URL in a linked file leads to the same bundles.
+#[derive(Clone, serde::Deserialize)]
+#[serde(try_from = "String")]
+pub struct Linking {
+    pub processor: Processor,
+    pub bundles: Vec<ReleaseId>,
+}
+
+impl TryFrom<String> for Linking {
+    type Error = InvalidName;
+
+    fn try_from(text: String) -> Result<Self, InvalidName> {
+        let parts: Vec<&str> = text.split('~').collect();
+        let bundle = |pair: &[&str]| ReleaseId::new(pair[0], pair.get(1).unwrap_or(&""));
+        let mut bundles: Vec<_> = parts[1..].chunks(2).map(bundle).collect::<Result<_, _>>()?;
+        bundles.sort();
+        bundles.dedup();
+        Ok(Self { processor: parts[0].parse()?, bundles })
+    }
+}
+
+impl fmt::Display for Linking {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}", self.processor)?;
+        let mut bundles = self.bundles.iter().map(|id| id.url_path().replace('/', "~"));
+        bundles.try_for_each(|bundle| write!(out, "~{bundle}"))
+    }
+}
 
 /// One file of a release, linked for a processor, with each import and artifact path as an absolute URL.
 #[utoipa::path(
-    get, path = "/import/{processor}/{name}/{version}/{path}", tag = "Resolving",
+    get, path = "/import/{processor}/{name}/{version}/{*path}", tag = "Resolving",
     params(
-        ("processor" = String, Path, description = "`portable` binds no implementations."),
+        ("processor" = String, Path, description = "`portable` binds no implementations. Each `~NAME~VERSION` after it names a bundle."),
         ("name" = String, Path), ("version" = String, Path),
         ("path" = String, Path, description = "Within the release; it may have slashes."),
     ),
@@ -26,130 +62,151 @@ const YAML: &str = "application/yaml";
 pub async fn import(
     registry: State,
     viewer: Viewer,
-    Path((processor, name, version, path)): Path<(Processor, PackageName, Version, String)>,
-) -> ApiResult<Reply> {
-    viewer.may_read(&name)?;
-    let id = ReleaseId { name, version };
-    let release = registry.catalog.release(&id.clone().into()).await?;
-    registry.catalog.require_processor(&processor).await?;
+    Path((linking, name, version, path)): Path<(Linking, PackageName, Version, String)>,
+) -> ApiResult<Response> {
+    let (id, reach) = (ReleaseId { name, version }, viewer.reach.as_ref());
+    let release = viewer.release(&registry, id.clone()).await?;
+    registry.catalog.require_processor(&linking.processor, reach).await?;
     require_uncompromised(&release)?;
-    let csar = registry.library.archive(&release).await?;
-    let files = &csar.release.manifest.files;
+    let archive = registry.library.archive(&release).await?;
+    let files = &archive.csar.release.manifest.files;
+    let missing = |hint| {
+        Code::NotFound.error(format!("{id} has no file `{}`", path.escape_debug())).hint(hint)
+    };
     if !files.contains_key(&path) {
-        let hint = if path::below(files, path.trim_end_matches('/')).next().is_some() {
-            "it is a folder, which has no URL: use `toscapkg link`, or ask for each file".to_owned()
-        } else {
-            format!("its entry is `{}`", release.entry)
-        };
-        return Err(Code::NotFound
-            .error(format!("{id} has no file `{}`", path.escape_debug()))
-            .hint(hint));
+        return Err(missing(match path::below(files, path.trim_end_matches('/')).next() {
+            Some(_) => {
+                "it is a folder, which has no URL: use `toscapkg link`, or ask for each file".into()
+            }
+            None => format!("its entry is `{}`", release.entry),
+        }));
     }
     // Any file may be imported, whatever its ending, so the program says which are TOSCA.
-    let is_tosca =
-        path == release.entry || registry.load(&id).await?.program.file_at(&path).is_some();
-    if is_tosca {
-        let served = move |linker: &Linker, program: &Program, base: &str| {
-            Ok(program.file_at(&path).map(|file| linker.served(file, base)).unwrap_or_default())
+    if path == release.entry
+        || registry.load(&release, reach).await?.program.file_at(&path).is_some()
+    {
+        let write = move |linker: &Linker, program: &Program, base: &str| {
+            program.file_at(&path).map_or(Ok(String::new()), |file| linker.served_file(file, base))
         };
-        return linked(&registry, &viewer, Wish::new(id, Some(processor)), served).await;
+        let link = Link { registry: &registry, viewer: &viewer, release: &release, linking };
+        return link.run(Loaded::working_memory, write).await.map(Reply::into_response);
     }
-    blocking(move || {
-        let bytes = csar
-            .release
-            .unit
-            .files
-            .read(&path)
-            .map_err(|error: FileError| ApiError::internal(error))?;
-        Ok(Reply::inert(
-            Lifetime::Forever,
-            if path::is_yaml(&path) { YAML } else { "application/octet-stream" },
-            bytes,
-        ))
-    })
-    .await
+    let media_type =
+        |path: &str, _| if path::is_yaml(path) { YAML } else { "application/octet-stream" };
+    let reply = http::file_reply(&registry, archive.clone(), path, (media_type, INERT)).await?;
+    reply.ok_or_else(|| ApiError::internal("an archive lacks a file of its manifest"))
 }
 
 /// A release and all that it imports as one file, to be a template's only import.
 #[utoipa::path(
     get, path = "/flat/{processor}/{name}/{version}.yaml", tag = "Resolving",
-    params(("processor" = String, Path, description = "`portable` binds no implementations."), ("name" = String, Path), ("version" = String, Path)),
+    params(
+        ("processor" = String, Path, description = "As for `/import`."),
+        ("name" = String, Path), ("version" = String, Path),
+    ),
     responses((status = 200, description = "YAML with no imports but those that the processor provides.", content_type = "application/yaml"))
 )]
 pub async fn flat(
     registry: State,
     viewer: Viewer,
-    Path((processor, name, file)): Path<(Processor, PackageName, String)>,
+    Path((linking, name, file)): Path<(Linking, PackageName, String)>,
 ) -> ApiResult<Reply> {
-    viewer.may_read(&name)?;
     let id = super::packages::release_id(name, &file, ".yaml")?;
-    if registry.catalog.release(&id.clone().into()).await?.kind == package::PackageKind::Bundle {
+    let release = viewer.release(&registry, id.clone()).await?;
+    if release.kind == PackageKind::Bundle {
         return Err(Code::CannotLink
             .error(format!("{id} is a bundle"))
             .hint("ask for its contract, with the bundle's processor"));
     }
-    registry.catalog.require_processor(&processor).await?;
-    linked(&registry, &viewer, Wish::new(id, Some(processor)), |linker, _, base| {
-        linker.served_flat(base)
+    registry.catalog.require_processor(&linking.processor, viewer.reach.as_ref()).await?;
+    let link = Link { registry: &registry, viewer: &viewer, release: &release, linking };
+    // Flattening loads the linked files once more, and then writes them all out.
+    let flat =
+        link.run(|loaded| 2 * loaded.program.weight(), |linker, _, base| linker.served_flat(base));
+    flat.await.map_err(|error| match error.code {
+        Code::TooLarge => error.hint("`toscapkg link --layout flat` makes it on your own machine"),
+        _ => error,
     })
-    .await
 }
 
 fn require_uncompromised(release: &ReleaseInfo) -> ApiResult<()> {
     let message = || {
-        format!(
-            "{} is signed by {}, a key that was revoked as compromised",
-            release.id(),
-            release.signer
-        )
+        let (id, signer) = (release.id(), &release.signer);
+        format!("{id} is signed by {signer}, a key that was revoked as compromised")
     };
     if release.compromised { Err(Code::Compromised.error(message())) } else { Ok(()) }
 }
 
-async fn linked(
-    registry: &Registry,
-    viewer: &Viewer,
-    wish: Wish,
-    write: impl Fn(&Linker, &Program, &str) -> Result<String, Report> + Clone + Send + 'static,
-) -> ApiResult<Reply> {
-    let epoch = registry.catalog.epoch();
-    let result = link_once(registry, viewer, &wish, write.clone()).await;
-    // The bundle that is missed may have been published on another server a moment ago.
-    if result.as_ref().is_err_and(|error| error.code == Code::CannotLink) {
-        registry.catalog.sync().await?;
-        if registry.catalog.epoch() != epoch {
-            return link_once(registry, viewer, &wish, write).await;
-        }
-    }
-    result
+/// Writes a linked program's text, with URLs that start with the last argument.
+trait Write: Fn(&Linker, &Program, &str) -> Result<String, Report> + Clone + Send + 'static {}
+
+impl<F> Write for F where
+    F: Fn(&Linker, &Program, &str) -> Result<String, Report> + Clone + Send + 'static
+{
 }
 
-async fn link_once(
-    registry: &Registry,
-    viewer: &Viewer,
-    wish: &Wish,
-    write: impl Fn(&Linker, &Program, &str) -> Result<String, Report> + Send + 'static,
-) -> ApiResult<Reply> {
-    let plan: Plan = registry.resolve(wish).await?;
-    plan.packages.iter().try_for_each(|planned| {
-        viewer
-            .may_read(&planned.release.name)
-            .and_then(|()| require_uncompromised(&planned.release))
-    })?;
-    let loaded = registry.library.load(&plan).await?;
-    let processor = wish.processor.clone().unwrap_or_else(Processor::portable);
-    let base = format!("{}/import/{processor}", viewer.base);
-    blocking_if_large(loaded.yaml_bytes, move || {
-        let packages = plan.packages.iter().map(|planned| (planned.release.id(), &planned.bundles[..], &planned.bound_elsewhere[..]));
-        let request: Request = package::link_request(&loaded.program, &processor, packages);
-        let linker = Linker::new(&loaded.program, &request);
-        let report = linker.report();
-        let written = if report.has_errors() { Err(report) } else { write(&linker, &loaded.program, &base) };
-        written.map(|text| Reply::inert(Lifetime::UntilChange, YAML, text)).map_err(|report| {
-            let mut error = Code::CannotLink.with_report(format!("{} cannot be linked for {processor}", loaded.release.id()), &report);
-            error.reply.message.extend(error.reply.diagnostics.first().map(|first| format!(": {}", first.message)));
-            error.hint("`toscapkg link` with a template needs only the operations of the types that it uses")
-        })
-    })
-    .await
+struct Link<'a> {
+    registry: &'a Registry,
+    viewer: &'a Viewer,
+    release: &'a ReleaseInfo,
+    linking: Linking,
+}
+
+impl Link<'_> {
+    /// `memory` tells how much `write` needs.
+    async fn run(&self, memory: fn(&Loaded) -> u64, write: impl Write) -> ApiResult<Reply> {
+        let catalog = &self.registry.catalog;
+        let epoch = catalog.epoch();
+        let result = self.once(memory, write.clone()).await;
+        // The bundle that is missed may have been published on another server a moment ago.
+        if result.as_ref().is_err_and(|error| error.code == Code::CannotLink) {
+            catalog.sync().await?;
+            if catalog.epoch() != epoch {
+                return self.once(memory, write).await;
+            }
+        }
+        result
+    }
+
+    async fn once(&self, memory: fn(&Loaded) -> u64, write: impl Write) -> ApiResult<Reply> {
+        let Self { registry, viewer, release, linking } = self;
+        let processor = linking.processor.clone();
+        let request = Request {
+            processor: Some(processor.clone()).filter(|processor| !processor.is_portable()),
+            bundles: linking.bundles.iter().map(|id| id.clone().into()).collect(),
+            ..Request::of(release.id(), viewer.reach.as_ref())
+        };
+        let resolved = registry.resolve(&request).await?;
+        resolved.packages.iter().try_for_each(|each| require_uncompromised(&each.release))?;
+        let loaded = registry.library.load(release, &resolved.releases()).await?;
+        let base = format!("{}/import/{linking}", viewer.base);
+        // Each import and artifact is spelled as a URL, whose start the caller chooses.
+        let memory = memory(&loaded) * (1 + base.len() as u64 / 1000);
+        let link = move |loaded: &Loaded| {
+            let packages = resolved.packages.iter();
+            let packages =
+                packages.map(|each| (each.release.id(), &*each.bundles, &*each.bound_elsewhere));
+            let request = package::link_request(&loaded.program, &processor, packages);
+            let linker = Linker::new(&loaded.program, &request);
+            let report = linker.report();
+            let text = if report.has_errors() {
+                Err(report)
+            } else {
+                write(&linker, &loaded.program, &base)
+            };
+            let text =
+                text.map_err(|report| cannot_link(&loaded.release.id(), &processor, &report))?;
+            Ok(Reply::new(Lifetime::UntilChange, YAML, text).policy(INERT))
+        };
+        registry.library.work_on(&loaded, memory, link).await
+    }
+}
+
+fn cannot_link(id: &ReleaseId, processor: &Processor, report: &Report) -> ApiError {
+    let message = format!("{id} cannot be linked for {processor}");
+    let mut error = Code::CannotLink.with_report(message, report);
+    let first = error.reply.diagnostics.first().map(|first| format!(": {}", first.message));
+    error.reply.message.extend(first);
+    error
+        .hint("`toscapkg link` with a template needs only the operations of the types that it uses")
 }

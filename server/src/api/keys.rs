@@ -3,9 +3,8 @@ use package::api::{Access, Key, KeyRevocation, KeyState, NewKey};
 use super::State;
 use crate::auth::Caller;
 use crate::error::{ApiResult, Code};
-use crate::http::{Json, Parameters};
-use crate::store::audit::{self, Change};
-use crate::store::{accounts, keys};
+use crate::http::{Json, Parameters, Viewer};
+use crate::store::{Event, accounts, keys, releases};
 
 /// The signing keys of the caller's account.
 #[utoipa::path(
@@ -13,7 +12,7 @@ use crate::store::{accounts, keys};
     responses((status = 200, description = "Revoked ones too.", body = Vec<Key>))
 )]
 pub async fn list(registry: State, caller: Caller) -> ApiResult<Json<Vec<Key>>> {
-    keys::of_account(&registry.database.pool, &caller.account.name).await.map(Json)
+    keys::of_account(&registry.database, &caller.account.name).await.map(Json)
 }
 
 /// Registers a key. Any but an account's first needs a present key's endorsement, or an admin.
@@ -23,18 +22,20 @@ pub async fn list(registry: State, caller: Caller) -> ApiResult<Json<Vec<Key>>> 
 )]
 pub async fn add(registry: State, caller: Caller, Json(new): Json<NewKey>) -> ApiResult<Json<Key>> {
     let name = new.account.as_ref().unwrap_or(&caller.account.name);
-    caller.require(if *name == caller.account.name { Access::Publish } else { Access::Admin })?;
-    let mut write = registry.database.write().await?;
+    if *name != caller.account.name {
+        caller.require(Access::Admin)?;
+    }
+    let mut change = registry.catalog.change().await?;
     let (account, fingerprint) =
-        (accounts::get(write.connection(), name).await?.name, new.key.fingerprint());
-    if let Some(key) = keys::find(write.connection(), &fingerprint).await? {
+        (accounts::get(&mut *change, name).await?.name, new.key.fingerprint());
+    if let Some(key) = keys::find(&mut *change, &fingerprint).await? {
         let is_repeat = key.account == account && key.state == KeyState::Active;
         let taken = Code::Conflict
             .error(format!("{fingerprint} was revoked, or belongs to another account"))
             .hint("make a new key with `toscapkg key new --out FILE`");
         return if is_repeat { Ok(Json(key)) } else { Err(taken) };
     }
-    let present = keys::of_account(write.connection(), &account).await?;
+    let present = keys::of_account(&mut *change, &account).await?;
     let endorser =
         new.endorsement.as_deref().and_then(|endorsement| new.key.endorser(endorsement).ok());
     let endorser = endorser.and_then(|endorser| {
@@ -50,10 +51,6 @@ pub async fn add(registry: State, caller: Caller, Json(new): Json<NewKey>) -> Ap
             ))
             .hint(hint));
     }
-    let detail = endorser.map_or_else(
-        || format!("for {account}"),
-        |endorser| format!("for {account}, endorsed by {}", endorser.fingerprint),
-    );
     let key = Key {
         fingerprint,
         key: new.key,
@@ -61,16 +58,8 @@ pub async fn add(registry: State, caller: Caller, Json(new): Json<NewKey>) -> Ap
         state: KeyState::Active,
         endorsement: new.endorsement.filter(|_| endorser.is_some()),
     };
-    keys::insert(&mut write, &key).await?;
-    write
-        .commit(Change {
-            account: &caller.account.name,
-            action: "key-add",
-            subject: key.fingerprint.clone(),
-            detail,
-            ..Change::default()
-        })
-        .await?;
+    keys::insert(&mut change, &key).await?;
+    change.commit(&caller.account.name, Event::KeyAdded(&key)).await?;
     Ok(Json(key))
 }
 
@@ -84,13 +73,12 @@ pub async fn revoke(
     caller: Caller,
     Json(revocation): Json<KeyRevocation>,
 ) -> ApiResult<Json<Key>> {
-    caller.require(Access::Publish)?;
     if caller.token.prefix.is_some() {
         return Err(Code::Forbidden
             .error("a token that is confined to a prefix may not revoke its account's keys"));
     }
-    let mut write = registry.database.write().await?;
-    let key = keys::find(write.connection(), &revocation.fingerprint).await?;
+    let mut change = registry.catalog.change().await?;
+    let key = keys::find(&mut *change, &revocation.fingerprint).await?;
     let mut key = key.ok_or_else(|| {
         Code::NotFound.error("no key has that fingerprint").hint("see `toscapkg key list`")
     })?;
@@ -99,21 +87,8 @@ pub async fn revoke(
     }
     let is_compromised = revocation.compromised || key.state == KeyState::Compromised;
     key.state = if is_compromised { KeyState::Compromised } else { KeyState::Retired };
-    keys::save_state(&mut write, &key).await?;
-    let (detail, touched) = (
-        crate::store::word(key.state),
-        Vec::from_iter(is_compromised.then(|| audit::EVERYTHING.to_owned())),
-    );
-    write
-        .commit(Change {
-            account: &caller.account.name,
-            action: "key-revoke",
-            subject: key.fingerprint.clone(),
-            detail,
-            touched,
-        })
-        .await?;
-    registry.catalog.follow_write().await;
+    keys::save_state(&mut change, &key).await?;
+    change.commit(&caller.account.name, Event::KeyRevoked(&key)).await?;
     Ok(Json(key))
 }
 
@@ -131,8 +106,15 @@ pub struct Start {
 )]
 pub async fn chain(
     registry: State,
+    viewer: Viewer,
     Parameters(start): Parameters<Start>,
 ) -> ApiResult<Json<Vec<Key>>> {
+    // A key names its account, which a confined token may know only as a signer of what it reads.
+    if let Some(reach) = &viewer.reach
+        && !releases::is_signer_under(&registry.database, reach, &start.fingerprint).await?
+    {
+        return Ok(Json(Vec::new()));
+    }
     let (mut chain, mut next) = (Vec::<Key>::new(), Some(start.fingerprint));
     let mut at_hand = rustc_hash::FxHashMap::default();
     while let Some(fingerprint) =

@@ -1,14 +1,14 @@
 use package::ReleaseInfo;
-use package::api::{Access, Key, KeyState};
+use package::api::{Key, KeyState};
 use package::mirror::{MirrorRecord, MirrorStatus};
 
 use super::State;
 use crate::auth::Caller;
 use crate::error::{ApiResult, Code};
 use crate::http::Json;
-use crate::store::audit::{self, Change};
-use crate::store::keys;
-use crate::{family, publish};
+use crate::store::status::{self, ChangedBy};
+use crate::store::{Event, keys};
+use crate::{Registry, catalog, publish};
 
 /// Takes over a release's state and its signer's keys from another registry.
 ///
@@ -22,12 +22,21 @@ pub async fn follow(
     caller: Caller,
     Json(record): Json<MirrorRecord>,
 ) -> ApiResult<Json<MirrorStatus>> {
-    caller.require(Access::Admin)?;
     publish::origin::require_well_formed(&record.origin)?;
     require_chain(&record)?;
-    let mut write = registry.database.write().await?;
-    registry.catalog.sync_before(write.generation).await?;
+    registry.with_memory(|| take_over(&registry, &caller, &record)).await.map(Json)
+}
+
+async fn take_over(
+    registry: &Registry,
+    caller: &Caller,
+    record: &MirrorRecord,
+) -> ApiResult<MirrorStatus> {
+    let mut change = registry.catalog.change().await?;
     let family = registry.catalog.cached_family(&record.id.name).await?;
+    if family.has_removed(&record.id.version) {
+        return Err(catalog::removed(&record.id));
+    }
     let old = family.pick(&record.id.clone().into());
     if let Some(old) = old {
         if old.digest != record.digest || (old.mirrored && old.signer != record.signer) {
@@ -39,63 +48,53 @@ pub async fn follow(
                 .hint("a release never changes: leave this one out of the mirror"));
         }
         if !old.mirrored {
-            return Ok(Json(MirrorStatus::Local));
+            return Ok(MirrorStatus::Local);
         }
     }
-    let (mut changes, mut touched) = (Vec::new(), Vec::new());
+    let mut new_keys = Vec::new();
     for key in &record.keys {
-        if keys::save_mirrored(&mut write, key).await? {
-            changes.push(format!("the key {}", key.fingerprint));
-            touched
-                .extend((key.state == KeyState::Compromised).then(|| audit::EVERYTHING.to_owned()));
+        if keys::save_mirrored(&mut change, key).await? {
+            new_keys.push(key);
         }
     }
-    let mut status = MirrorStatus::Missing;
+    let mut updated = None;
     if let Some(old) = old {
-        let state = |release: &ReleaseInfo| {
-            (release.yanked, release.deprecated.clone(), release.compromised)
-        };
-        let is_key_compromised =
-            record.keys.first().is_some_and(|key| key.state == KeyState::Compromised);
-        let keeps_own_message = old.deprecated.is_some()
-            && old.deprecated != record.origin.deprecated
-            && audit::was_deprecated_here(&mut write, &record.id).await?;
-        let message = if keeps_own_message { &old.deprecated } else { &record.origin.deprecated };
-        let new = ReleaseInfo {
-            yanked: record.origin.yanked
-                || (old.yanked && audit::was_yanked_here(&mut write, &record.id).await?),
-            deprecated: message.clone(),
-            // An older copy of the source must not lift it.
-            compromised: old.compromised || record.origin.compromised || is_key_compromised,
-            ..ReleaseInfo::clone(old)
-        };
-        status = MirrorStatus::Unchanged;
+        let by = status::changed_by_of(&mut change, old).await?;
+        let new = followed(old, &by, record);
         if state(&new) != state(old) {
-            super::profiles::save_status(&registry, &mut write, old, &new).await?;
-            changes.push(format!(
-                "yanked: {}, deprecated: {}, compromised: {}",
-                new.yanked,
-                new.deprecated.is_some(),
-                new.compromised
-            ));
-            touched.extend(family::touched(&new));
-            status = MirrorStatus::Updated;
+            registry.save_status(&mut change, &new, &by).await?;
+            updated = Some(new);
         }
     }
-    if !changes.is_empty() {
-        let (subject, detail) = (record.id.to_string(), changes.join(", "));
-        write
-            .commit(Change {
-                account: &caller.account.name,
-                action: "mirror-update",
-                subject,
-                detail,
-                touched,
-            })
-            .await?;
-        registry.catalog.follow_write().await;
+    if updated.is_some() || !new_keys.is_empty() {
+        let event =
+            Event::MirrorUpdated { id: &record.id, keys: &new_keys, release: updated.as_ref() };
+        change.commit(&caller.account.name, event).await?;
     }
-    Ok(Json(status))
+    Ok(match (old, updated) {
+        (None, _) => MirrorStatus::Missing,
+        (_, None) => MirrorStatus::Unchanged,
+        _ => MirrorStatus::Updated,
+    })
+}
+
+fn state(release: &ReleaseInfo) -> (bool, Option<&String>, bool) {
+    (release.yanked, release.deprecated.as_ref(), release.compromised)
+}
+
+/// The release with its source's state. A yank or deprecation that was made here stays.
+fn followed(old: &ReleaseInfo, by: &ChangedBy, record: &MirrorRecord) -> ReleaseInfo {
+    let origin = &record.origin;
+    let message = if by.deprecated_by.is_some() { &old.deprecated } else { &origin.deprecated };
+    let is_key_compromised =
+        record.keys.first().is_some_and(|key| key.state == KeyState::Compromised);
+    ReleaseInfo {
+        yanked: origin.yanked || by.yanked_by.is_some(),
+        deprecated: message.clone(),
+        // An older copy of the source must not lift it.
+        compromised: old.compromised || origin.compromised || is_key_compromised,
+        ..old.clone()
+    }
 }
 
 fn require_chain(record: &MirrorRecord) -> ApiResult<()> {

@@ -1,22 +1,14 @@
-use std::time::Duration;
-
 use axum::body::{Body, HttpBody};
 use axum::http::StatusCode;
-use axum::response::{IntoResponse, Response};
-use bytes::Bytes;
-use http_body_util::BodyExt;
+use axum::response::Response;
 use package::api::{PublishStatus, Published};
 use package::{PackageName, ReleaseId};
 
 use super::State;
 use crate::auth::Caller;
-use crate::error::{ApiResult, Code};
-use crate::http::{Json, Lifetime, Parameters, Path, Reply, Viewer};
-use crate::{Config, publish};
-
-const ZIP: &str = "application/zip";
-const LARGEST_HELD_IN_MEMORY: u64 = 2 << 20;
-const LONGEST_UPLOAD: Duration = Duration::from_secs(600);
+use crate::error::{ApiError, ApiResult, Code};
+use crate::http::{self, Json, Parameters, Path, Viewer};
+use crate::publish;
 
 /// The release that `NAME` and `VERSION.ending` mean.
 pub fn release_id(name: PackageName, file: &str, ending: &str) -> ApiResult<ReleaseId> {
@@ -40,18 +32,8 @@ pub async fn download(
     viewer: Viewer,
     Path((name, file)): Path<(PackageName, String)>,
 ) -> ApiResult<Response> {
-    viewer.may_read(&name)?;
-    let release = registry.catalog.release(&release_id(name, &file, ".csar")?.into()).await?;
-    if release.size <= LARGEST_HELD_IN_MEMORY {
-        return Ok(Reply::new(
-            Lifetime::Forever,
-            ZIP,
-            registry.blobs.read(release.archive_digest).await?,
-        )
-        .into_response());
-    }
-    let body = registry.blobs.stream(release.archive_digest).await?;
-    Ok(Reply::streamed(ZIP, release.archive_digest, release.size, body))
+    let release = viewer.release(&registry, release_id(name, &file, ".csar")?).await?;
+    http::archive_reply(&registry, &release).await
 }
 
 /// Publishes a signed CSAR.
@@ -77,41 +59,10 @@ pub async fn publish(
     registry.config.limits.check_archive(body.size_hint().lower())?;
     // In a task of its own, so that a client who hangs up frees its slot only when the work is done.
     let published = tokio::spawn(async move {
-        let _slot = registry.uploads.slot(registry.config.timeout).await?;
-        let bytes = receive(body, &registry.config).await?;
-        registry.publish(&caller, &id, bytes, options).await
+        let _slot = registry.uploads.slot(&caller.account.name, registry.config.timeout).await?;
+        registry.publish(&caller, &id, registry.receive(body).await?, options).await
     });
-    let published = published.await.map_err(crate::error::ApiError::internal)??;
-    Ok((
-        if published.status == PublishStatus::Published {
-            StatusCode::CREATED
-        } else {
-            StatusCode::OK
-        },
-        Json(published),
-    ))
-}
-
-async fn receive(mut body: Body, config: &Config) -> ApiResult<Bytes> {
-    let deadline = tokio::time::Instant::now() + LONGEST_UPLOAD;
-    let mut bytes = Vec::with_capacity(body.size_hint().lower() as usize);
-    loop {
-        let patience = deadline.min(tokio::time::Instant::now() + config.timeout);
-        let stalled = |_| {
-            Code::Timeout.error(format!(
-                "the upload paused for over {:?}, or took over {LONGEST_UPLOAD:?}",
-                config.timeout
-            ))
-        };
-        let Some(frame) = tokio::time::timeout_at(patience, body.frame()).await.map_err(stalled)?
-        else {
-            return Ok(bytes.into());
-        };
-        let data = frame
-            .map_err(|_| Code::BadRequest.error("the upload was cut off"))?
-            .into_data()
-            .unwrap_or_default();
-        config.limits.check_archive((bytes.len() + data.len()) as u64)?;
-        bytes.extend_from_slice(&data);
-    }
+    let published = published.await.map_err(ApiError::internal)??;
+    let is_new = published.status == PublishStatus::Published;
+    Ok((if is_new { StatusCode::CREATED } else { StatusCode::OK }, Json(published)))
 }

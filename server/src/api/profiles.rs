@@ -1,6 +1,3 @@
-use std::collections::BTreeSet;
-use std::sync::Arc;
-
 use package::api::{
     BundleEntry, Deprecation, ReleaseChange, ReleaseDetail, VersionEntry, VersionList,
 };
@@ -8,11 +5,9 @@ use package::{PackageName, ReleaseId, ReleaseInfo, Version};
 
 use super::State;
 use crate::auth::Caller;
-use crate::error::{ApiResult, Code};
-use crate::http::{Json, Path, Reply};
-use crate::store::audit::{self, Change};
-use crate::store::{self, Write, releases};
-use crate::{Registry, family, publish, search};
+use crate::error::ApiResult;
+use crate::http::{Json, Path, Reply, Viewer};
+use crate::store::releases;
 
 /// The versions of a profile, bundle or library.
 #[utoipa::path(
@@ -43,10 +38,11 @@ pub async fn versions(registry: State, Path(name): Path<PackageName>) -> ApiResu
 )]
 pub async fn release(
     registry: State,
+    viewer: Viewer,
     Path((name, version)): Path<(PackageName, Version)>,
 ) -> ApiResult<Reply> {
     let id = ReleaseId { name, version };
-    let release = registry.catalog.release(&id.clone().into()).await?;
+    let release = viewer.release(&registry, id.clone()).await?;
     let family = registry.catalog.family(&id.name).await?;
     let bundles = family.bundles(&id).iter().filter_map(|bundle| {
         Some(BundleEntry {
@@ -56,18 +52,23 @@ pub async fn release(
             yanked: bundle.yanked,
         })
     });
-    let program = &registry.load(&id).await?.program;
-    let kinds = program.definitions_of(program.root_unit()).filter_map(|own| {
-        Some((
-            program.definition(own).name.to_string(),
-            program.relationship_kind(own)?.name().to_owned(),
-        ))
-    });
-    Ok(Reply::json(&ReleaseDetail {
-        release: (*release).clone(),
-        bundles: bundles.collect(),
-        relationship_kinds: kinds.collect(),
-    }))
+    let mut bundles: Vec<BundleEntry> = bundles.collect();
+    bundles.extend(releases::third_party_entries(&registry.database, &id).await?);
+    bundles.sort_by(|one, other| one.id.cmp(&other.id));
+    let loaded = registry.load_if_possible(&release).await?;
+    let memory = family.weight() + loaded.as_ref().map_or(0, |loaded| loaded.working_memory());
+    let held = loaded.as_ref().map_or(0, |loaded| loaded.weight());
+    let describe = move || {
+        let kinds = loaded.iter().map(|loaded| &loaded.program).flat_map(|program| {
+            program.definitions_of(program.root_unit()).filter_map(|own| {
+                let kind = program.relationship_kind(own)?.name().to_owned();
+                Some((program.definition(own).name.to_string(), kind))
+            })
+        });
+        let release = ReleaseInfo::clone(&release);
+        Ok(Reply::json(&ReleaseDetail { release, bundles, relationship_kinds: kinds.collect() }))
+    };
+    registry.budget.run((held, memory), describe).await
 }
 
 /// Yanks or restores a release.
@@ -82,32 +83,8 @@ pub async fn change(
     Path((name, version)): Path<(PackageName, Version)>,
     Json(ReleaseChange { yanked }): Json<ReleaseChange>,
 ) -> ApiResult<Json<ReleaseInfo>> {
-    let query = ReleaseId { name, version }.into();
-    registry.may_change(&caller, &*registry.catalog.release(&query).await?).await?;
-    let mut write = registry.database.write().await?;
-    registry.catalog.sync_before(write.generation).await?;
-    let old = registry.catalog.release(&query).await?;
-    let new = ReleaseInfo { yanked, ..(*old).clone() };
-    // A yank that only came with a mirror would go again with the next, so it is made this registry's own.
-    let is_borrowed = yanked
-        && old.yanked
-        && old.mirrored
-        && !audit::was_yanked_here(&mut write, &old.id()).await?;
-    if yanked == old.yanked && !is_borrowed {
-        return Ok(Json(new));
-    }
-    save_status(&registry, &mut write, &old, &new).await?;
-    write
-        .commit(Change {
-            account: &caller.account.name,
-            action: if yanked { "yank" } else { "unyank" },
-            subject: new.id().to_string(),
-            detail: String::new(),
-            touched: family::touched(&new),
-        })
-        .await?;
-    registry.catalog.follow_write().await;
-    Ok(Json(new))
+    let id = ReleaseId { name, version };
+    registry.with_memory(|| registry.yank(&caller, &id, yanked)).await.map(Json)
 }
 
 /// Deprecates releases, or lifts that: all of them or none.
@@ -120,70 +97,7 @@ pub async fn deprecate(
     registry: State,
     caller: Caller,
     Path(name): Path<PackageName>,
-    Json(Deprecation { mut versions, message }): Json<Deprecation>,
+    Json(deprecation): Json<Deprecation>,
 ) -> ApiResult<Json<Vec<ReleaseInfo>>> {
-    releases::require_message(Some(&message))?;
-    versions.sort_by(|one, other| other.cmp(one));
-    versions.dedup();
-    caller.require_scope(&name)?;
-    let owns_name = registry.is_owner(&caller, &name).await?;
-    let mut ids = Vec::new();
-    for version in versions {
-        let id = ReleaseId { name: name.clone(), version };
-        let release = registry.catalog.release(&id.clone().into()).await?;
-        if !owns_name {
-            registry.may_change(&caller, &release).await?;
-        }
-        ids.push(id);
-    }
-    if ids.is_empty() {
-        return Err(Code::BadRequest.error("`versions` is empty"));
-    }
-    let mut write = registry.database.write().await?;
-    registry.catalog.sync_before(write.generation).await?;
-    let deprecated = store::present(message.clone());
-    let (mut all, mut changed, mut touched) = (Vec::new(), Vec::new(), BTreeSet::new());
-    for id in ids {
-        let old = registry.catalog.release(&id.into()).await?;
-        // As with a yank, a mirrored message is made this registry's own.
-        if old.deprecated != deprecated || (old.mirrored && deprecated.is_some()) {
-            changed.push(old.version.clone());
-            touched.extend(family::touched(&old));
-        }
-        all.push(ReleaseInfo { deprecated: deprecated.clone(), ..(*old).clone() });
-    }
-    if changed.is_empty() {
-        return Ok(Json(all));
-    }
-    releases::save_deprecation(&mut write, &name, &changed, &message).await?;
-    let listed: Vec<&str> = changed.iter().map(|version| &**version).collect();
-    write
-        .commit(Change {
-            account: &caller.account.name,
-            action: if deprecated.is_some() { "deprecate" } else { "undeprecate" },
-            subject: format!("{name}:{}", listed.join(",")),
-            detail: message,
-            touched: touched.into_iter().collect(),
-        })
-        .await?;
-    registry.catalog.follow_write().await;
-    Ok(Json(all))
-}
-
-/// Stores what may change of a release, and all that follows from it.
-pub async fn save_status(
-    registry: &Arc<Registry>,
-    write: &mut Write,
-    old: &ReleaseInfo,
-    new: &ReleaseInfo,
-) -> ApiResult<()> {
-    if old.yanked {
-        publish::require_no_overlap(registry, new).await?;
-    }
-    releases::save_status(write, new).await?;
-    if new.yanked != old.yanked {
-        search::follow_yank(registry, write, new, &*registry.catalog.family(&new.name).await?)
-            .await?;
-    }
-    Ok(())
+    registry.with_memory(|| registry.deprecate(&caller, &name, deprecation.clone())).await.map(Json)
 }

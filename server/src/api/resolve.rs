@@ -1,10 +1,12 @@
 use package::Processor;
 use package::api::{Resolution, ResolvedPackage};
+use package::resolve::Planned;
 
 use super::State;
+use super::imports::Linking;
 use crate::error::{ApiResult, Code};
 use crate::http::{Parameters, Reply, Viewer};
-use crate::resolve::{Planned, Wish};
+use crate::resolve::Request;
 
 /// The whole import closure of some profiles, dependencies first.
 #[utoipa::path(
@@ -31,36 +33,41 @@ pub async fn resolve(
     let processor = values("processor")
         .next_back()
         .map_or_else(|| Ok(Processor::portable()), |name| name.parse())?;
-    let wish = Wish {
+    let request = Request {
+        reach: viewer.reach.clone(),
         profiles: values("profile").map(|query| query.parse()).collect::<Result<_, _>>()?,
         bundles: values("bundle").map(|query| query.parse()).collect::<Result<_, _>>()?,
         processor: Some(processor.clone()).filter(|processor| !processor.is_portable()),
     };
-    if wish.profiles.is_empty() {
+    if request.profiles.is_empty() {
         return Err(Code::BadRequest
             .error("no profile was asked for")
             .hint("add `?profile=NAME:VERSION`"));
     }
-    wish.profiles.iter().chain(&wish.bundles).try_for_each(|query| viewer.may_read(&query.name))?;
-    let plan = registry.resolve(&wish).await?;
-    plan.packages.iter().try_for_each(|planned| viewer.may_read(&planned.release.name))?;
+    let resolved = registry.resolve(&request).await?;
     if values("new_processor").all(|flag| flag != "true") {
-        registry.catalog.require_processor(&processor).await?;
+        registry.catalog.require_processor(&processor, viewer.reach.as_ref()).await?;
     }
     // Clients look their answer up by the query as they wrote it, or as it is printed.
-    let written = values("profile").chain(values("bundle")).cloned().zip(&plan.roots);
-    let printed =
-        wish.profiles.iter().chain(&wish.bundles).map(ToString::to_string).zip(&plan.roots);
-    let roots = written.chain(printed).map(|(query, release)| (query, release.id())).collect();
-    let packages =
-        plan.packages.into_iter().map(|planned| entry(planned, &viewer.base, &processor)).collect();
-    Ok(Reply::json(&Resolution { packages, roots }))
+    let written = values("profile").chain(values("bundle")).cloned().zip(&resolved.roots);
+    let printed = request.profiles.iter().chain(&request.bundles).map(ToString::to_string);
+    let roots = written.chain(printed.zip(&resolved.roots));
+    let roots = roots.map(|(query, release)| (query, release.id())).collect();
+    let named = resolved.roots[request.profiles.len()..].iter().map(|bundle| bundle.id());
+    let linking = Linking { processor, bundles: named.collect() }.to_string();
+    let memory = resolved.weight + (resolved.packages.len() * linking.len()) as u64;
+    let describe = move || {
+        let packages =
+            resolved.packages.into_iter().map(|each| entry(each, &viewer.base, &linking));
+        Ok(Reply::json(&Resolution { packages: packages.collect(), roots }))
+    };
+    registry.budget.run((0, memory), describe).await
 }
 
 fn entry(
     Planned { release, bundles, bound_elsewhere }: Planned,
     base: &str,
-    processor: &Processor,
+    linking: &str,
 ) -> ResolvedPackage {
     let (path, entry) = (release.id().url_path(), tosca::path::url_encode(&release.entry));
     ResolvedPackage {
@@ -69,7 +76,7 @@ fn entry(
         kind: release.kind,
         digest: release.digest,
         url: format!("{base}/packages/{path}.csar"),
-        import_url: format!("{base}/import/{processor}/{path}/{entry}"),
+        import_url: format!("{base}/import/{linking}/{path}/{entry}"),
         size: release.size,
         publisher: release.publisher.clone(),
         signer: release.signer.clone(),

@@ -1,9 +1,9 @@
+use package::family::Family;
 use package::which::{Candidate, FunctionReference, settle};
 use package::{ReleaseInfo, Summary};
 
 use super::State;
 use crate::error::{ApiResult, Code};
-use crate::family::Family;
 use crate::http::{Parameters, Reply};
 use crate::store::releases;
 
@@ -29,13 +29,17 @@ pub async fn which(
         let id = contract.id();
         reference.candidates(
             contract,
-            &family.eligible_bundles(&id).map(|bundle| &bundle.summary).collect::<Vec<&Summary>>(),
+            &family
+                .chosen_bundles(&id)
+                .iter()
+                .map(|bundle| &bundle.summary)
+                .collect::<Vec<&Summary>>(),
         )
     };
     let mut candidates = Vec::from_iter(reference.builtin());
     if let Some(query) = &reference.profile {
-        let contract = registry.catalog.release(query).await?;
-        candidates.extend(within(&contract, &*registry.catalog.family(&query.name).await?));
+        let contract = registry.catalog.release(query, None).await?;
+        candidates.extend(within(&contract, &**registry.catalog.family(&query.name).await?));
     } else if !reference.is_builtin() {
         let names =
             releases::names_with_function(&registry.database, &reference.function, MOST_PROFILES)

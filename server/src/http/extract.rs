@@ -1,10 +1,14 @@
 //! Extractors whose refusals have the API's form.
 
+use std::sync::Arc;
+
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::request::Parts;
-use package::{PackageName, Prefix};
+use package::{Prefix, ReleaseId, ReleaseInfo};
 use serde::de::DeserializeOwned;
 
+use crate::Registry;
+use crate::auth::{self, Caller};
 use crate::error::{ApiError, ApiResult, Code};
 
 /// How the request reached us.
@@ -12,13 +16,15 @@ use crate::error::{ApiError, ApiResult, Code};
 pub struct Viewer {
     /// What absolute URLs start with. It carries the token if the request's path did.
     pub base: String,
-    /// In a private registry: the token reads nothing outside this prefix.
-    pub confinement: Option<Prefix>,
+    /// In a private registry: the token reads nothing outside this prefix, and is told no name outside it.
+    pub reach: Option<Prefix>,
 }
 
 impl Viewer {
-    pub fn may_read(&self, name: &PackageName) -> ApiResult<()> {
-        crate::auth::within(self.confinement.as_ref(), name)
+    /// The release that the viewer asks for, if it may read that.
+    pub async fn release(&self, registry: &Registry, id: ReleaseId) -> ApiResult<Arc<ReleaseInfo>> {
+        auth::within(self.reach.as_ref(), &id.name)?;
+        registry.catalog.release(&id.into(), self.reach.as_ref()).await
     }
 }
 
@@ -26,7 +32,15 @@ impl<S: Sync> FromRequestParts<S> for Viewer {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> ApiResult<Self> {
-        parts.extensions.remove().ok_or_else(|| ApiError::internal("a request has no viewer"))
+        parts.extensions.remove().ok_or_else(|| ApiError::internal("a route has no guard"))
+    }
+}
+
+impl<S: Sync> FromRequestParts<S> for Caller {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> ApiResult<Self> {
+        parts.extensions.remove().ok_or_else(|| ApiError::internal("a route asks for no token"))
     }
 }
 

@@ -1,34 +1,50 @@
 //! HTTP: connections, what happens to every request, and replies that can be cached.
+//!
+//! A request passes through `front`, the router and its route's `guard`, unless the cache answers it.
 
-mod area;
+mod arrival;
+mod cache;
 mod extract;
+mod files;
 mod front;
+mod guard;
 mod reply;
+mod routes;
 
 use std::convert::Infallible;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub use area::Area;
+pub use cache::ReplyCache;
 pub use extract::{Json, Parameters, Path, Viewer};
+pub use files::{archive_reply, file_reply};
+pub use guard::{Audience, Caching, Policy, TimeLimit};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
 pub use reply::{Lifetime, Reply};
+pub use routes::{Routed, Routes};
 use tokio::net::TcpListener;
+use tokio_io_timeout::TimeoutWriter;
 
 use crate::Registry;
 
 const LONGEST_SHUTDOWN: Duration = Duration::from_secs(30);
+/// Room for the longest URL that hyper takes, with its headers.
+const CONNECTION_BUFFER: usize = 96 << 10;
 
 pub async fn serve(
     registry: Arc<Registry>,
+    routed: Routed,
     listener: TcpListener,
     shutdown: impl Future<Output = ()>,
 ) {
+    let timeout = registry.config.timeout;
     let mut builder = hyper::server::conn::http1::Builder::new();
-    builder.timer(TokioTimer::new()).header_read_timeout(registry.config.timeout);
-    let (front, connections) = (Arc::new(front::Front::new(registry)), GracefulShutdown::new());
-    let mut shutdown = std::pin::pin!(shutdown);
+    // This also closes idle connections. A proxy must be the one to do that, usually after a minute.
+    builder.timer(TokioTimer::new()).header_read_timeout(4 * timeout);
+    builder.max_buf_size(CONNECTION_BUFFER);
+    let front = Arc::new(front::Front::new(registry, routed));
+    let (connections, mut shutdown) = (GracefulShutdown::new(), std::pin::pin!(shutdown));
     loop {
         let accepted = tokio::select! {
             accepted = listener.accept() => accepted,
@@ -44,12 +60,16 @@ pub async fn serve(
             }
         };
         stream.set_nodelay(true).ok();
+        // A reply that is never read must give its memory back.
+        let mut stream = TimeoutWriter::new(stream);
+        stream.set_timeout(Some(timeout));
         let front = front.clone();
         let service = hyper::service::service_fn(move |request| {
             let front = front.clone();
             async move { Ok::<_, Infallible>(front.answer(request, peer.ip()).await) }
         });
-        tokio::spawn(connections.watch(builder.serve_connection(TokioIo::new(stream), service)));
+        let connection = builder.serve_connection(TokioIo::new(Box::pin(stream)), service);
+        tokio::spawn(connections.watch(connection));
     }
     drop(listener);
     tracing::info!(connections = connections.count(), "shutting down");

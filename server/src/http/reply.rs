@@ -1,5 +1,5 @@
 use axum::body::Body;
-use axum::http::{HeaderMap, HeaderName, HeaderValue, header};
+use axum::http::{HeaderMap, HeaderValue, header};
 use axum::response::{IntoResponse, Response};
 use bytes::Bytes;
 use package::Digest;
@@ -21,40 +21,37 @@ pub struct Reply {
 }
 
 impl Reply {
-    pub fn new(lifetime: Lifetime, content_type: &'static str, body: impl Into<Bytes>) -> Self {
-        let body = body.into();
-        Self { lifetime, headers: headers(lifetime, content_type, Digest::of(&body)), body }
+    pub fn new(lifetime: Lifetime, content_type: &'static str, body: impl Into<Vec<u8>>) -> Self {
+        // Text that was written piece by piece has spare capacity, which no budget would count.
+        let body = Bytes::from(body.into().into_boxed_slice());
+        Self::tagged(lifetime, content_type, Digest::of(&body), body)
+    }
+
+    /// For a body whose hash is known.
+    pub fn tagged(
+        lifetime: Lifetime,
+        content_type: &'static str,
+        digest: Digest,
+        body: Bytes,
+    ) -> Self {
+        Self { lifetime, headers: headers(lifetime, content_type, digest), body }
     }
 
     pub fn json(value: &impl serde::Serialize) -> Self {
-        Self::new(
-            Lifetime::UntilChange,
-            "application/json",
-            serde_json::to_vec(value).unwrap_or_default(),
-        )
+        let body = serde_json::to_vec(value).unwrap_or_default();
+        Self::new(Lifetime::UntilChange, "application/json", body)
     }
 
-    /// A publisher's file. Whatever it holds, a browser runs nothing of it.
-    pub fn inert(lifetime: Lifetime, content_type: &'static str, body: impl Into<Bytes>) -> Self {
-        Self::new(lifetime, content_type, body)
-            .header(header::CONTENT_SECURITY_POLICY, "default-src 'none'; sandbox")
-    }
-
-    pub fn header(mut self, name: HeaderName, value: &'static str) -> Self {
-        self.headers.insert(name, HeaderValue::from_static(value));
+    /// Sets its content security policy.
+    pub fn policy(mut self, policy: &'static str) -> Self {
+        self.headers.insert(header::CONTENT_SECURITY_POLICY, HeaderValue::from_static(policy));
         self
     }
 
-    /// For a body that is too large to hold in memory, and whose hash is known.
-    pub fn streamed(
-        content_type: &'static str,
-        digest: Digest,
-        length: u64,
-        body: Body,
-    ) -> Response {
-        let mut headers = headers(Lifetime::Forever, content_type, digest);
-        headers.insert(header::CONTENT_LENGTH, length.into());
-        (headers, body).into_response()
+    /// Its headers, with a body that is too large to hold in memory.
+    pub fn streaming(mut self, length: u64, body: Body) -> Response {
+        self.headers.insert(header::CONTENT_LENGTH, length.into());
+        (self.headers, body).into_response()
     }
 }
 

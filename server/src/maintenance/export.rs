@@ -2,14 +2,14 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
-use futures_util::TryStreamExt;
 use serde_json::Value;
-use sqlx::any::AnyRow;
-use sqlx::{AssertSqlSafe, Row};
+use sqlx::{ColumnIndex, Decode, FromRow, Type};
 
 use super::format::{self, CONTENTS, Contents, FORMAT, RECORDS, Record, TABLES};
 use super::{Maintenance, Progress, Stopped};
-use crate::store::{self, releases};
+use crate::blobs;
+use crate::store::status::ChangedBy;
+use crate::store::{self, present, releases, sql};
 
 impl Maintenance {
     /// The rows are one snapshot. An archive is stored before its row and never changes, so it can be copied after.
@@ -25,12 +25,16 @@ impl Maintenance {
         let mut done = 0;
         for record in format::records(folder)? {
             let Record::Release { release, .. } = record? else { continue };
-            let bytes = self.blobs.read(release.archive_digest).await.map_err(|error| {
+            let digest = release.archive_digest;
+            let source = self.blobs.fetch(digest).await;
+            let source =
+                source.and_then(|source| blobs::require_intact(&source, digest).map(|()| source));
+            let source = source.map_err(|error| {
                 let Stopped { message, hint, .. } = error.into();
                 let hint = format!("{hint}; `toscapkg admin fsck` lists every damaged release");
                 Stopped { message: format!("{}: {message}", release.id()), hint, is_refusal: false }
             })?;
-            write_file(&format::archive_path(folder, release.archive_digest), &bytes)?;
+            write_file(&format::archive_path(folder, digest), source)?;
             done += 1;
             progress(done, releases);
         }
@@ -59,39 +63,49 @@ impl Maintenance {
                 .map_err(&cannot_write)
         };
         let mut snapshot = self.database.snapshot().await?;
-        let generation =
-            sqlx::query_scalar("SELECT generation FROM state").fetch_one(&mut *snapshot).await?;
+        let generation = sql("SELECT generation FROM state").number(&mut snapshot).await?;
         for (table, columns) in TABLES {
-            let statement = format!("SELECT {} FROM {table} ORDER BY 1, 2", columns.join(", "));
-            let mut rows = sqlx::query(AssertSqlSafe(statement)).fetch(&mut *snapshot);
-            while let Some(row) = rows.try_next().await? {
-                let values =
-                    columns.iter().map(|column| Ok((column.to_string(), value(&row, column)?)));
-                write(Record::Row {
-                    table: table.to_owned(),
-                    values: values.collect::<sqlx::Result<_>>()?,
-                })?;
-            }
+            let rows = sql(format!("SELECT {} FROM {table} ORDER BY 1, 2", columns.join(", ")));
+            let mut row = |Values(values)| {
+                let values = columns.iter().map(ToString::to_string).zip(values).collect();
+                write(Record::Row { table: table.to_owned(), values })
+            };
+            rows.each((&mut snapshot).into(), &mut row).await?;
         }
-        let mut rows = sqlx::query_as(
-            "SELECT id, info, yanked, deprecated, compromised FROM releases ORDER BY id",
-        )
-        .fetch(&mut *snapshot);
+        let rows = sql(
+            "SELECT id, info, yanked, deprecated, compromised, yanked_by, deprecated_by FROM releases ORDER BY id",
+        );
         let mut count = 0;
-        while let Some((id, info, yanked, deprecated, compromised)) = rows.try_next().await? {
-            let release = releases::release((info, yanked, deprecated, compromised));
-            write(Record::Release { id, release: Box::new(release?) })?;
+        let mut row = |(id, info, yanked, deprecated, compromised, yanked_by, deprecated_by)| {
+            let release = Box::new(releases::release((info, yanked, deprecated, compromised))?);
+            let (yanked_by, deprecated_by) = (present(yanked_by), present(deprecated_by));
             count += 1;
-        }
+            write(Record::Release {
+                id,
+                release,
+                changed_by: ChangedBy { yanked_by, deprecated_by },
+            })
+        };
+        rows.each((&mut snapshot).into(), &mut row).await?;
         out.flush().and_then(|()| out.get_ref().sync_all()).map_err(&cannot_write)?;
         Ok((generation, count))
     }
 }
 
-fn value(row: &AnyRow, column: &str) -> sqlx::Result<Value> {
-    row.try_get::<i64, _>(column)
-        .map(Value::from)
-        .or_else(|_| row.try_get::<String, _>(column).map(Value::from))
+/// A row of any table.
+struct Values(Vec<Value>);
+
+impl<'r, R: sqlx::Row> FromRow<'r, R> for Values
+where
+    usize: ColumnIndex<R>,
+    i64: Decode<'r, R::Database> + Type<R::Database>,
+    String: Decode<'r, R::Database> + Type<R::Database>,
+{
+    fn from_row(row: &'r R) -> sqlx::Result<Self> {
+        let text = |at| row.try_get::<String, _>(at).map(Value::from);
+        let value = |at| row.try_get::<i64, _>(at).map(Value::from).or_else(|_| text(at));
+        (0..row.len()).map(value).collect::<Result<_, _>>().map(Self)
+    }
 }
 
 fn private_folder(path: &Path) -> io::Result<()> {
@@ -108,11 +122,11 @@ fn private_file(path: &Path) -> io::Result<File> {
     options.write(true).create_new(true).open(path)
 }
 
-fn write_file(path: &Path, bytes: &[u8]) -> Result<(), Stopped> {
-    let write = || {
+fn write_file(path: &Path, mut content: impl io::Read) -> Result<(), Stopped> {
+    let mut write = || {
         path.parent().map_or(Ok(()), private_folder)?;
         let mut file = private_file(path)?;
-        file.write_all(bytes).and_then(|()| file.sync_all())
+        io::copy(&mut content, &mut file).and_then(|_| file.sync_all())
     };
     write().map_err(Stopped::cannot("write", path))
 }

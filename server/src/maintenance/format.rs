@@ -8,21 +8,23 @@ use package::{Digest, ReleaseInfo};
 use serde::{Deserialize, Serialize};
 
 use super::Stopped;
+use crate::store::status::ChangedBy;
 
-pub const FORMAT: u64 = 1;
+pub const FORMAT: u64 = 2;
 /// Written last, so an export that was cut short has none.
 pub const CONTENTS: &str = "export.json";
 pub const RECORDS: &str = "records.jsonl";
 
 /// The tables that are copied row by row, each after those that it refers to.
 /// All that follows from the releases, such as the search index, is worked out again on import.
-pub const TABLES: [(&str, &[&str]); 6] = [
+pub const TABLES: [(&str, &[&str]); 7] = [
     ("accounts", &["name", "admin"]),
     ("grants", &["kind", "name", "account"]),
     ("tokens", &["id", "hash", "account", "access", "prefix", "expires_at", "revoked"]),
     ("signing_keys", &["fingerprint", "public_key", "account", "state", "endorsement"]),
     ("mirrored_keys", &["fingerprint", "public_key", "account", "state", "endorsement"]),
-    ("audit", &["id", "at", "account", "action", "subject", "detail", "touched"]),
+    ("audit", &["id", "at", "account", "action", "subject", "detail"]),
+    ("removals", &["name_key", "version_key", "version", "archive_digest"]),
 ];
 
 #[derive(Serialize, Deserialize)]
@@ -47,6 +49,9 @@ pub enum Record {
     Release {
         id: i64,
         release: Box<ReleaseInfo>,
+        /// Format 1 has none.
+        #[serde(default)]
+        changed_by: ChangedBy,
     },
 }
 

@@ -1,12 +1,13 @@
-use bytes::Bytes;
-use package::{Csar, Digest, Limits, ReleaseInfo};
-use sqlx::Row;
-use sqlx::any::AnyRow;
+use package::archive::Source;
+use package::{Csar, Limits, ReleaseInfo};
 
 use super::{Maintenance, Progress, Stopped};
+use crate::blobs;
 use crate::error::Code;
-use crate::library;
-use crate::store::releases;
+use crate::store::{releases, sql};
+
+/// A release's id, `NAME:VERSION`, signer, publisher and record; then how many keys and dependencies it has.
+type Row = (i64, String, String, String, String, i64, i64);
 
 #[derive(serde::Serialize)]
 pub struct Fault {
@@ -18,21 +19,25 @@ pub struct Fault {
 pub struct Findings {
     pub checked: u64,
     pub faults: Vec<Fault>,
+    /// Archives that no release names.
+    pub orphans: usize,
 }
 
-/// Checks the signature and every file of `bytes`, and that they are the release that the row describes.
-pub(super) fn verify(release: &ReleaseInfo, bytes: Bytes) -> Result<(), String> {
-    if Digest::of(&bytes) != release.archive_digest {
-        return Err("its archive is damaged".to_owned());
+/// Checks the signature and every file of `source`, and that they are the release that the row describes.
+pub(super) fn verify(release: &ReleaseInfo, source: &Source) -> Result<(), String> {
+    if blobs::require_intact(source, release.archive_digest).is_err() {
+        return Err(format!("its archive is damaged (`{}`)", blobs::key(release.archive_digest)));
     }
-    let csar = Csar::verify(bytes, &library::stored_limits(Limits::default()))
+    let csar = Csar::open_source(source.clone(), &Limits::for_stored());
+    let csar = csar
+        .and_then(|csar| csar.verify_files().map(|()| csar))
         .map_err(|error| error.to_string())?;
     let manifest = &csar.release.manifest;
     let agreements = [
         ("name", manifest.id() == release.id()),
         ("digest", csar.release.digest == release.digest),
         ("signer", csar.signer.fingerprint() == release.signer),
-        ("size", csar.bytes.len() as u64 == release.size),
+        ("size", source.size() == release.size),
         ("kind", (manifest.kind, &manifest.processor) == (release.kind, &release.processor)),
         ("entry", manifest.entry == release.entry),
         ("list of dependencies", manifest.dependencies == release.dependencies),
@@ -46,30 +51,29 @@ pub(super) fn verify(release: &ReleaseInfo, bytes: Bytes) -> Result<(), String> 
 impl Maintenance {
     /// Reads a page at a time, so that it holds up no write.
     pub async fn fsck(&self, progress: Progress<'_>) -> Result<Findings, Stopped> {
-        let pool = &self.database.pool;
-        let total: i64 =
-            sqlx::query_scalar("SELECT COUNT(*) FROM releases").fetch_one(pool).await?;
+        let total = sql("SELECT COUNT(*) FROM releases").number(&self.database).await?;
         let (mut findings, mut last) = (Findings::default(), 0_i64);
         loop {
-            let page = sqlx::query(
-                "SELECT id, name, version, signer, publisher, info,
-                     (SELECT COUNT(*) FROM signing_keys k WHERE k.fingerprint = r.signer AND k.account = r.publisher) AS own_keys,
-                     (SELECT COUNT(*) FROM dependencies d JOIN releases needed ON needed.name_key = d.name_key AND needed.version_key = d.version_key
-                      WHERE d.release_id = r.id) AS dependencies
+            let page = sql(
+                "SELECT id, name || ':' || version, signer, publisher, info,
+                     (SELECT COUNT(*) FROM signing_keys k WHERE k.fingerprint = r.signer AND k.account = r.publisher),
+                     (SELECT COUNT(*) FROM dependencies d WHERE d.release_id = r.id AND (
+                         EXISTS (SELECT 1 FROM releases n WHERE n.name_key = d.name_key AND n.version_key = d.version_key)
+                         OR EXISTS (SELECT 1 FROM removals n WHERE n.name_key = d.name_key AND n.version_key = d.version_key)))
                  FROM releases r WHERE id > $1 ORDER BY id LIMIT 100",
             );
-            let rows = page.bind(last).fetch_all(pool).await?;
+            let rows: Vec<Row> = page.bind(last).all(&self.database).await?;
             if rows.is_empty() {
+                // An archive whose row is damaged would look like an orphan.
+                if findings.faults.is_empty() {
+                    findings.orphans = self.orphans().await?.len();
+                }
                 return Ok(findings);
             }
             for row in rows {
-                last = row.try_get("id")?;
-                let release = format!(
-                    "{}:{}",
-                    row.try_get::<String, _>("name")?,
-                    row.try_get::<String, _>("version")?
-                );
-                let problem = self.problem(&release, &row).await?;
+                let release = row.1.clone();
+                last = row.0;
+                let problem = self.problem(row).await?;
                 findings.faults.extend(problem.map(|problem| Fault { release, problem }));
                 findings.checked += 1;
                 progress(findings.checked, total as u64);
@@ -77,30 +81,29 @@ impl Maintenance {
         }
     }
 
-    async fn problem(&self, id: &str, row: &AnyRow) -> Result<Option<String>, Stopped> {
-        let Ok(release) = releases::release((row.try_get("info")?, 0, String::new(), 0)) else {
+    async fn problem(&self, row: Row) -> Result<Option<String>, Stopped> {
+        let (_, id, signer, publisher, info, own_keys, dependencies) = row;
+        let Ok(release) = releases::release((info, 0, String::new(), 0)) else {
             return Ok(Some("its row cannot be read".to_owned()));
         };
-        let place = crate::blobs::key(release.archive_digest);
-        let bytes = match self.blobs.read(release.archive_digest).await {
+        let source = match self.blobs.fetch(release.archive_digest).await {
             Err(error) if error.code == Code::Internal => {
-                return Ok(Some(format!("its archive `{place}` is missing or damaged")));
+                let place = blobs::key(release.archive_digest);
+                return Ok(Some(format!("its archive `{place}` is missing")));
             }
-            bytes => bytes?,
+            source => source?,
         };
-        if let Err(problem) = verify(&release, bytes) {
+        if let Err(problem) = verify(&release, &source) {
             return Ok(Some(problem));
         }
-        let (signer, publisher): (String, String) =
-            (row.try_get("signer")?, row.try_get("publisher")?);
         let problem = if release.id().to_string() != id
             || signer != release.signer
             || publisher != release.publisher
         {
             "its row contradicts itself"
-        } else if row.try_get::<i64, _>("dependencies")? != release.dependencies.len() as i64 {
+        } else if dependencies != release.dependencies.len() as i64 {
             "a dependency is missing from the database"
-        } else if !release.mirrored && row.try_get::<i64, _>("own_keys")? == 0 {
+        } else if !release.mirrored && own_keys == 0 {
             "its signer is not a key of its publisher"
         } else {
             return Ok(None);

@@ -2,21 +2,24 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use bytes::Bytes;
-use package::{Digest, Limits, ReleaseId, ReleaseInfo};
+use package::archive::Source;
+use package::{Limits, ReleaseId, ReleaseInfo};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::{Map, Value};
-use sqlx::AssertSqlSafe;
 
 use super::format::{self, Contents, Record, TABLES, damaged};
 use super::{Maintenance, Progress, Stopped, fsck};
+use crate::budget::Budget;
 use crate::config::Storage;
-use crate::family::Family;
-use crate::library::{self, Library};
+use crate::error::{ApiError, Code};
+use crate::library::Library;
 use crate::search;
-use crate::store::audit::{self, Change};
-use crate::store::{self, Cell, Write, accounts, releases};
+use crate::store::status::{self, ChangedBy};
+use crate::store::{self, Cell, Event, Write, accounts, releases, sql};
+use crate::workers::Workers;
 
+/// Works out from the audit log what format 1 has no columns for. It is the same on both databases.
+const CHANGED_BY: &str = include_str!("../../../migrations/sqlite/0004_changed_by.sql");
 const CACHE_BYTES: u64 = 128 << 20;
 
 struct Import<'a> {
@@ -24,8 +27,7 @@ struct Import<'a> {
     target: &'a Maintenance,
     write: Write,
     library: Library,
-    /// Each release so far, with its archive's digest and its dependencies.
-    imported: FxHashMap<ReleaseId, (Digest, Vec<ReleaseId>)>,
+    imported: FxHashMap<ReleaseId, Arc<ReleaseInfo>>,
     /// By name key, the release that searches will find.
     current: BTreeMap<String, Arc<ReleaseInfo>>,
 }
@@ -34,11 +36,12 @@ impl Maintenance {
     /// One transaction, so the registry gets all of the export or stays empty.
     pub async fn import(
         storage: &Storage,
-        folder: &Path,
+        (folder, limits): (&Path, Limits),
         progress: Progress<'_>,
     ) -> Result<Contents, Stopped> {
         let contents = Contents::read(folder)?;
         let target = Self::create(storage).await?;
+        target.database.require_unicode()?;
         let mut write = target.database.write().await?;
         if write.generation != 1 {
             return Err(Stopped::refusal(
@@ -47,7 +50,8 @@ impl Maintenance {
             ));
         }
         write.allow_pauses().await?;
-        let library = Library::new(target.blobs.clone(), Limits::default(), CACHE_BYTES);
+        let budget = Budget::unbounded(Arc::new(Workers::new()?));
+        let library = Library::new(target.blobs.clone(), budget, limits, CACHE_BYTES);
         let mut import = Import {
             folder,
             target: &target,
@@ -59,8 +63,8 @@ impl Maintenance {
         for record in format::records(folder)? {
             match record? {
                 Record::Row { table, values } => import.row(&table, &values).await?,
-                Record::Release { id, release } => {
-                    import.release(id, &release).await?;
+                Record::Release { id, release, changed_by } => {
+                    import.release(id, release.into(), &changed_by).await?;
                     progress(import.imported.len() as u64, contents.releases);
                 }
             }
@@ -69,19 +73,14 @@ impl Maintenance {
             import.index(&release).await?;
         }
         let mut write = import.write;
+        if contents.format == 1 {
+            write.script(CHANGED_BY).await?;
+        }
         write.generation = contents.generation.saturating_add(1);
-        sqlx::query("UPDATE state SET generation = $1")
-            .bind(write.generation)
-            .execute(write.connection())
-            .await?;
-        let change = Change {
-            account: accounts::FIRST_ADMIN,
-            action: "import",
-            subject: format!("the export of {}", contents.exported_at),
-            detail: format!("{} releases", contents.releases),
-            touched: vec![audit::EVERYTHING.to_owned()],
-        };
-        write.commit(change).await?;
+        sql("UPDATE state SET generation = $1").bind(write.generation).run(&mut write).await?;
+        let event =
+            Event::Imported { exported_at: &contents.exported_at, releases: contents.releases };
+        write.commit(accounts::FIRST_ADMIN, &event).await?;
         Ok(contents)
     }
 }
@@ -94,7 +93,7 @@ impl Import<'_> {
             .ok_or_else(|| damaged(format!("`{table}` is not a table")))?;
         let cell = |column: &&str| {
             let value = values.get(*column)?;
-            value.as_i64().map(Cell::Integer).or(value.as_str().map(Cell::Text))
+            value.as_i64().map(Cell::from).or(value.as_str().map(Cell::from))
         };
         let cells: Vec<Cell> = columns
             .iter()
@@ -106,59 +105,61 @@ impl Import<'_> {
             columns.join(", "),
             store::placeholders(1, columns.len())
         );
-        sqlx::query_with(AssertSqlSafe(statement), store::arguments(cells)?)
-            .execute(self.write.connection())
-            .await?;
+        sql(statement).bind_all(cells).run(&mut self.write).await?;
         Ok(())
     }
 
     /// It is verified but not judged again: what was published must come back, whatever today's checks say.
-    async fn release(&mut self, id: i64, release: &ReleaseInfo) -> Result<(), Stopped> {
+    async fn release(
+        &mut self,
+        id: i64,
+        release: Arc<ReleaseInfo>,
+        by: &ChangedBy,
+    ) -> Result<(), Stopped> {
         let faulty = |reason: String| damaged(format!("{}: {reason}", release.id()));
         let path = format::archive_path(self.folder, release.archive_digest);
-        let bytes = Bytes::from(
-            std::fs::read(&path)
-                .map_err(|error| faulty(format!("`{}`: {error}", path.display())))?,
-        );
-        fsck::verify(release, bytes.clone()).map_err(faulty)?;
-        let dependencies: Vec<ReleaseId> =
-            release.dependencies.iter().map(|each| each.id()).collect();
-        if let Some(missing) = dependencies.iter().find(|id| !self.imported.contains_key(*id)) {
-            return Err(faulty(format!("its dependency {missing} is missing")));
+        let source = std::fs::File::open(&path).and_then(Source::file);
+        let source = source.map_err(|error| faulty(format!("`{}`: {error}", path.display())))?;
+        fsck::verify(&release, &source).map_err(faulty)?;
+        for dependency in release.dependencies.iter().map(|each| each.id()) {
+            if !self.imported.contains_key(&dependency)
+                && status::removed_archive(&mut self.write, &dependency).await?.is_none()
+            {
+                return Err(faulty(format!("its dependency {dependency} is missing")));
+            }
         }
-        self.target.blobs.put(release.archive_digest, bytes).await?;
+        self.target.blobs.put(release.archive_digest, &source).await?;
         self.write.generation = id;
-        releases::insert(&mut self.write, release).await?;
-        self.imported.insert(release.id(), (release.archive_digest, dependencies));
+        releases::insert(&mut self.write, &release).await?;
+        if by.yanked_by.is_some() || by.deprecated_by.is_some() {
+            status::save(&mut self.write, &release, by).await?;
+        }
+        self.imported.insert(release.id(), release.clone());
         let key = release.name.key();
-        let rivals = Vec::from_iter(
-            self.current.remove(&key).into_iter().chain([Arc::new(release.clone())]),
-        );
+        let rivals = Vec::from_iter(self.current.remove(&key).into_iter().chain([release]));
         self.current.extend(search::current(&rivals).map(|current| (key, current.clone())));
         Ok(())
     }
 
-    async fn index(&mut self, release: &ReleaseInfo) -> Result<(), Stopped> {
-        let mut closure = Vec::new();
-        for digest in self.closure(&release.id()) {
-            closure.push(self.library.archive_at(digest).await?);
-        }
-        let own = self.library.archive(release).await?.release;
-        let program = library::program(&own, &closure, &library::stored_limits(Limits::default()));
-        let index = search::Index::of(&own, &program);
-        Ok(search::record(&mut self.write, release, &Family::default(), &index).await?)
+    /// A release that is past the limits is listed, and not searched.
+    async fn index(&mut self, release: &Arc<ReleaseInfo>) -> Result<(), Stopped> {
+        let index = match self.library.load(release, &self.closure(release)).await {
+            Err(ApiError { code: Code::TooLarge, .. }) => None,
+            loaded => Some(loaded.map(|own| search::Index::of(&own.release, &own.program))?),
+        };
+        Ok(search::list(&mut self.write, release, index.as_ref()).await?)
     }
 
-    /// The archives of `root` and of all that it depends on.
-    fn closure(&self, root: &ReleaseId) -> Vec<Digest> {
-        let (mut pending, mut seen, mut digests) = (vec![root], FxHashSet::default(), Vec::new());
-        while let Some(id) = pending.pop() {
-            if let Some((digest, dependencies)) = self.imported.get(id).filter(|_| seen.insert(id))
-            {
-                digests.push(*digest);
-                pending.extend(dependencies);
+    /// `root` and all that it depends on.
+    fn closure(&self, root: &Arc<ReleaseInfo>) -> Vec<Arc<ReleaseInfo>> {
+        let (mut pending, mut seen, mut closure) = (vec![root], FxHashSet::default(), Vec::new());
+        while let Some(release) = pending.pop() {
+            if seen.insert(release.digest) {
+                closure.push(release.clone());
+                let dependencies = release.dependencies.iter();
+                pending.extend(dependencies.filter_map(|each| self.imported.get(&each.id())));
             }
         }
-        digests
+        closure
     }
 }

@@ -4,16 +4,18 @@ mod export;
 mod format;
 mod fsck;
 mod import;
+mod prune;
 
 use std::path::Path;
 
 pub use format::Contents;
 pub use fsck::{Fault, Findings};
+pub use prune::Pruning;
 
 use crate::blobs::Blobs;
 use crate::config::Storage;
 use crate::error::{ApiError, StartError};
-use crate::store::{Database, audit, tokens};
+use crate::store::{Database, feed, tokens};
 
 /// Told how many releases are done, and of how many.
 pub type Progress<'a> = &'a dyn Fn(u64, u64);
@@ -77,7 +79,7 @@ impl Maintenance {
             return Err(absent(&format!("`{}`", storage.data.display())));
         }
         let opened = Self::create(storage).await?;
-        if audit::generation(&opened.database).await? == 0 {
+        if feed::generation(&opened.database).await? == 0 {
             return Err(absent("that database"));
         }
         Ok(opened)

@@ -1,12 +1,12 @@
 //! The pages that belong to no release.
 
-use axum::response::{IntoResponse, Response};
+use axum::response::Response;
 use package::Prefix;
 use site::registry::{Home, Profiles};
 
 use super::visit::{Visit, html, no_page, problem};
 use crate::error::ApiResult;
-use crate::http::{Area, Lifetime, Path, Reply};
+use crate::http::{Lifetime, Path, Reply};
 use crate::search::{self, listings};
 
 pub async fn home(visit: Visit) -> Response {
@@ -70,8 +70,8 @@ pub async fn search(visit: Visit) -> Response {
     visit.answer(page).await
 }
 
-pub async fn api(visit: Visit) -> Response {
-    html(site::api_page(&visit.links, &crate::api::DOCUMENT))
+pub fn api(visit: Visit, description: &serde_json::Value) -> Response {
+    html(site::api_page(&visit.links, description))
 }
 
 pub async fn asset(Path(name): Path<String>) -> ApiResult<Reply> {
@@ -80,9 +80,6 @@ pub async fn asset(Path(name): Path<String>) -> ApiResult<Reply> {
     Ok(Reply::new(Lifetime::Forever, asset.media_type, asset.text))
 }
 
-pub async fn nowhere(visit: Visit) -> Response {
-    match Area::of(visit.uri.path()) {
-        Area::Pages => problem(&visit.links, no_page(), Vec::new(), ""),
-        _ => no_page().into_response(),
-    }
+pub fn nowhere(visit: &Visit) -> Response {
+    problem(&visit.links, no_page(), Vec::new(), "")
 }

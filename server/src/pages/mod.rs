@@ -1,25 +1,11 @@
 //! The documentation pages. Handlers gather what a page needs, and the `site` crate renders it.
 
 mod general;
+mod neighbours;
 mod release;
 mod visit;
 
-use std::sync::Arc;
-
-use axum::Router;
-use axum::routing::get;
-pub use release::Dependents;
-
-use crate::Registry;
-
-pub fn routes() -> Router<Arc<Registry>> {
-    Router::new()
-        .route("/", get(general::home))
-        .route("/profiles", get(general::profiles))
-        .route("/profiles/", get(general::profiles))
-        .route("/profiles/{*path}", get(release::page))
-        .route("/search", get(general::search))
-        .route("/api", get(general::api))
-        .route("/static/{name}", get(general::asset))
-        .fallback(general::nowhere)
-}
+pub use general::{api, asset, home, nowhere, profiles, search};
+pub use neighbours::Neighbours;
+pub use release::page as release;
+pub use visit::{Visit, no_page};

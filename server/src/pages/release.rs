@@ -2,41 +2,28 @@
 
 use std::sync::Arc;
 
-use axum::http::header;
-use axum::response::{IntoResponse, Response};
-use package::{Digest, PackageName, ReleaseId, ReleaseInfo, Version};
-use quick_cache::sync::Cache;
-use site::{Page, Pages, Surroundings, View};
+use axum::response::Response;
+use package::{PackageName, ReleaseId, ReleaseInfo, Version};
+use site::{Page, Pages, View};
 use tosca::path::url_decode;
 
+use super::Neighbours;
 use super::visit::{Visit, html, no_page, problem, redirect};
-use crate::Registry;
-use crate::error::{ApiError, ApiResult, Code};
-use crate::http::{Lifetime, Reply};
+use crate::error::{ApiResult, Code};
 use crate::library::Loaded;
-use crate::search::{self, listings, mentions};
-use crate::work::blocking;
-
-/// Every page of a release counts its dependents, so the last few lists are kept until anything changes.
-pub struct Dependents(Cache<(Digest, u64), Arc<[ReleaseId]>>);
-
-impl Default for Dependents {
-    fn default() -> Self {
-        Self(Cache::new(32))
-    }
-}
+use crate::{Registry, http, search};
 
 #[derive(serde::Deserialize)]
 struct Comparison {
     since: Version,
 }
 
-pub async fn page(visit: Visit) -> Response {
-    visit.answer(route(&visit)).await
+pub async fn page(visit: Visit, neighbours: Arc<Neighbours>) -> Response {
+    visit.answer(route(&visit, &neighbours)).await
 }
 
 /// Reads the path as it was sent, since a type's name may hold an encoded slash.
-async fn route(visit: &Visit) -> ApiResult<Response> {
+async fn route(visit: &Visit, neighbours: &Neighbours) -> ApiResult<Response> {
     let mut segments = visit.uri.path().splitn(5, '/').skip(2);
     let mut next = || segments.next().unwrap_or_default();
     let (name, version, rest) =
@@ -50,17 +37,19 @@ async fn route(visit: &Visit) -> ApiResult<Response> {
             raw(&visit.registry, &info, url_decode(path)).await
         }
         ("nearest", path) => {
-            let loaded = visit.registry.load(&id).await?;
+            let loaded = visit.registry.load(&info, None).await?;
             let view = Page::parse(path).map_or(View::Overview, |page| page.view);
             let nearest =
-                blocking(move || Ok(if exists(&loaded, &view) { view } else { View::Overview }));
+                visit.registry.library.work_on(&loaded, loaded.working_memory(), |loaded| {
+                    Ok(if exists(loaded, &view) { view } else { View::Overview })
+                });
             Ok(redirect(&links.page(&id, nearest.await?)))
         }
         ("changes", "") => {
             let Comparison { since } = visit.parameters()?;
             Ok(redirect(&links.page(&id, View::Changes(since))))
         }
-        _ => render(visit, info, Page::parse(rest)).await,
+        _ => render(visit, neighbours, info, Page::parse(rest)).await,
     }
 }
 
@@ -74,7 +63,7 @@ async fn find(
     version: &str,
 ) -> ApiResult<Option<Arc<ReleaseInfo>>> {
     let found = match (name.parse::<PackageName>(), ReleaseId::new(name, version)) {
-        (_, Ok(id)) => registry.catalog.release(&id.into()).await.map(Some),
+        (_, Ok(id)) => registry.catalog.release(&id.into(), None).await.map(Some),
         (Ok(name), _) if is_latest(version) => registry
             .catalog
             .family(&name)
@@ -88,7 +77,7 @@ async fn find(
 async fn unknown_release(visit: &Visit, name: &str, version: &str) -> ApiResult<Response> {
     const SUGGESTED: usize = 5;
     let registry = &visit.registry;
-    let (mut family, mut message) = (Arc::default(), format!("no profile is called `{name}`"));
+    let (mut releases, mut message) = (Vec::new(), format!("no profile is called `{name}`"));
     if let Ok(wanted) = name.parse::<PackageName>() {
         let near = crate::store::releases::names_near(&registry.database, &wanted.key()).await?;
         let meant = near.iter().find(|near| *near == name).map(String::as_str);
@@ -97,10 +86,10 @@ async fn unknown_release(visit: &Visit, name: &str, version: &str) -> ApiResult<
         }
         if let Some(meant) = meant.or_else(|| tosca::closest(name, near.iter().map(String::as_str)))
         {
-            family = registry.catalog.cached_family(&meant.parse()?).await?;
+            releases.clone_from(&registry.catalog.cached_family(&meant.parse()?).await?.releases);
         }
     }
-    let newest = family.releases.iter().rev().take(SUGGESTED).map(|release| release.id());
+    let newest = releases.iter().rev().take(SUGGESTED).map(|release| release.id());
     let suggestions = newest.map(|id| (id.to_string(), visit.links.overview(&id))).collect();
     Ok(problem(&visit.links, Code::NotFound.error(message), suggestions, name))
 }
@@ -117,69 +106,63 @@ fn exists(loaded: &Loaded, view: &View) -> bool {
 /// Only an image keeps its type, and nothing in any file may run.
 async fn raw(registry: &Registry, info: &ReleaseInfo, path: String) -> ApiResult<Response> {
     const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox";
-    let release = registry.library.archive(info).await?.release;
-    release.manifest.files.get(&path).ok_or_else(no_page)?;
-    blocking(move || {
-        let bytes = release.unit.files.read(&path).map_err(ApiError::internal)?;
-        let other = if str::from_utf8(&bytes).is_ok() {
-            "text/plain; charset=utf-8"
-        } else {
-            "application/octet-stream"
-        };
-        let reply =
-            Reply::new(Lifetime::Forever, site::assets::image_type(&path).unwrap_or(other), bytes);
-        Ok(reply.header(header::CONTENT_SECURITY_POLICY, POLICY).into_response())
-    })
-    .await
+    let media_type = |path: &str, is_text| {
+        let other = if is_text { "text/plain; charset=utf-8" } else { "application/octet-stream" };
+        site::assets::image_type(path).unwrap_or(other)
+    };
+    let archive = registry.library.archive(info).await?;
+    http::file_reply(registry, archive, path, (media_type, POLICY)).await?.ok_or_else(no_page)
 }
 
-async fn surroundings(
-    registry: &Registry,
+/// The memory that it takes to show the page's README or file, which is no part of the program.
+fn text_memory(loaded: &Loaded, view: Option<&View>) -> u64 {
+    const LARGEST_SHOWN: u64 = 1 << 20;
+    const PER_BYTE: u64 = 32;
+    let files = &loaded.release.unit.files;
+    let size = match view {
+        Some(View::Source(path)) => files.size(path),
+        Some(View::Overview) => {
+            let notices =
+                loaded.release.manifest.files.keys().filter(|path| tosca::gather::is_notice(path));
+            notices.filter_map(|path| files.size(path)).max()
+        }
+        _ => None,
+    };
+    PER_BYTE * size.unwrap_or_default().min(LARGEST_SHOWN)
+}
+
+async fn render(
+    visit: &Visit,
+    neighbours: &Neighbours,
     info: Arc<ReleaseInfo>,
-    subjects: &[site::Named],
-) -> ApiResult<Surroundings> {
-    let id = info.id();
-    let key = (info.digest, registry.catalog.epoch());
-    let dependents = async { listings::dependents(&registry.database, &id).await.map(Arc::from) };
-    let dependents = registry.dependents.0.get_or_insert_async(&key, dependents).await?;
-    let family = registry.catalog.family(&id.name).await?;
-    let by_name = family.bundles(&id).chunk_by(|one, other| one.name == other.name);
-    let bundles = by_name.filter_map(|versions| {
-        package::latest(versions.iter().filter(|bundle| bundle.is_eligible(&id)))
-            .or(package::latest(versions))
-    });
-    Ok(Surroundings {
-        info,
-        versions: family.releases.iter().rev().cloned().collect(),
-        bundles: bundles.cloned().collect(),
-        dependents,
-        mentions: Arc::new(mentions::of(&registry.database, subjects).await?),
-    })
-}
-
-async fn render(visit: &Visit, info: Arc<ReleaseInfo>, page: Option<Page>) -> ApiResult<Response> {
+    page: Option<Page>,
+) -> ApiResult<Response> {
     let (registry, id, links) = (&visit.registry, info.id(), visit.links.clone());
-    let loaded = registry.load(&id).await?;
+    let loaded = registry.load(&info, None).await?;
     let view = page.as_ref().map(|page| page.view.clone());
     let (mut subjects, mut before) = (Vec::new(), None);
+    let mut held = loaded.weight();
+    let mut memory = loaded.working_memory() + text_memory(&loaded, view.as_ref());
     match view.clone() {
         Some(View::Definition(kind, slug)) => {
-            let loaded = loaded.clone();
-            let own = move || {
-                loaded
-                    .index()
-                    .find(kind, &slug)
-                    .map(|own| loaded.index().subjects(&loaded.program, own))
-            };
-            subjects = blocking(move || Ok(own())).await?.unwrap_or_default();
+            let find = registry.library.work_on(&loaded, memory, move |loaded| {
+                let own = loaded.index().find(kind, &slug);
+                Ok(own.map(|own| loaded.index().subjects(&loaded.program, own)))
+            });
+            subjects = find.await?.unwrap_or_default();
         }
         Some(View::Changes(version)) => {
-            before = Some(registry.load(&ReleaseId { version, ..id.clone() }).await?)
+            let old =
+                registry.catalog.release(&ReleaseId { version, ..id.clone() }.into(), None).await?;
+            let old = registry.load_beside(&old, held).await?;
+            (held, memory) = (held + old.weight(), memory + old.working_memory());
+            before = Some(old);
         }
         _ => {}
     }
-    let around = surroundings(registry, info, &subjects).await?;
-    blocking(move || {
+    let around = neighbours.surroundings(registry, info, &subjects).await?;
+    memory += around.bundles.iter().map(|bundle| 200 * bundle.bindings.len() as u64).sum::<u64>();
+    let render = move || {
         let pages =
             Pages::new(&loaded.release, &loaded.program, loaded.index(), &around, links.clone());
         let rendered = page.and_then(|page| match before {
@@ -201,6 +184,6 @@ async fn render(visit: &Visit, info: Arc<ReleaseInfo>, page: Option<Page>) -> Ap
             problem(&links, error, pages.suggestions(view.as_ref()), query)
         };
         Ok(rendered.map_or_else(missing, html))
-    })
-    .await
+    };
+    registry.budget.run((held, memory), render).await
 }

@@ -34,7 +34,7 @@ impl FromRequestParts<Arc<Registry>> for Visit {
 
 pub fn html(page: String) -> Response {
     let reply = Reply::new(Lifetime::UntilChange, "text/html; charset=utf-8", page);
-    reply.header(header::CONTENT_SECURITY_POLICY, &POLICY).into_response()
+    reply.policy(&POLICY).into_response()
 }
 
 pub fn redirect(href: &str) -> Response {

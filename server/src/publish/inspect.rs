@@ -2,69 +2,121 @@
 
 use std::sync::Arc;
 
+use package::archive::Source;
 use package::verdict::Verdict;
-use package::{Csar, ReleaseId, Summary, describe};
-use tosca::Program;
+use package::{Csar, Digest, ReleaseId, Summary, describe};
+use tokio::sync::OwnedSemaphorePermit;
 
+use crate::budget::{Budget, Held};
 use crate::error::{ApiResult, Code};
-use crate::resolve::Wish;
-use crate::{Registry, library, search};
+use crate::library::{Archive, Load, SharedProgram};
+use crate::resolve::Request;
+use crate::workers::TINY;
+use crate::{Registry, blobs, search};
+
+/// An upload is never checked on a thread that answers requests, however small it is.
+const LEAST_MEMORY: u64 = TINY + 1;
 
 pub struct Inspection {
-    pub summary: Summary,
-    pub index: search::Index,
-    program: Arc<Program>,
-    pub yaml_bytes: u64,
+    pub findings: Held<(Summary, search::Index)>,
+    loaded: SharedProgram,
+    budget: Budget,
+    _large_turn: Option<OwnedSemaphorePermit>,
 }
 
-pub async fn inspect(registry: &Arc<Registry>, csar: &Csar) -> ApiResult<Inspection> {
-    let wish = Wish {
-        profiles: csar
-            .release
-            .manifest
-            .dependencies
-            .iter()
-            .map(|dependency| dependency.id().into())
-            .collect(),
-        ..Wish::default()
+/// Checks the signature and every file, and gives the hash of the whole too.
+pub async fn verify(registry: &Registry, source: &Source) -> ApiResult<(Arc<Archive>, Digest)> {
+    let (budget, limits) = (&registry.budget, registry.config.limits);
+    let open = move |source| Ok(Csar::open_source(source, &limits)?);
+    let archive = Arc::new(Archive::open(budget, source.clone(), open).await?);
+    // Hashing needs next to no memory. This only chooses the thread.
+    let effort = archive.csar.sizes().map(|(_, size)| size).sum::<u64>() + source.size();
+    let verify = move || {
+        archive.csar.verify_files()?;
+        blobs::digest_of(&archive.csar.bytes).map(|digest| (archive, digest))
     };
-    let plan = registry.resolve(&wish).await.map_err(|error| match error.code {
-        Code::NotFound => Code::MissingDependency
-            .error(format!("a dependency is missing: {}", error.reply.message))
-            .hint("publish it first"),
-        _ => error,
+    budget.workers().run(effort, verify).await
+}
+
+async fn dependencies(registry: &Registry, upload: &Archive) -> ApiResult<Vec<Arc<Archive>>> {
+    let direct = upload.csar.release.manifest.dependencies.iter();
+    let request =
+        Request { profiles: direct.map(|each| each.id().into()).collect(), ..Request::default() };
+    let resolved = registry.resolve(&request).await.map_err(|error| {
+        let hint = match error.code {
+            Code::NotFound => "publish it first",
+            Code::Removed => "import another version",
+            _ => return error,
+        };
+        let message = format!("a dependency is missing: {}", error.reply.message);
+        Code::MissingDependency.error(message).hint(hint)
     })?;
-    let closure = registry.library.archives(&plan).await?;
-    let yaml_bytes = csar.yaml_bytes + closure.iter().map(|each| each.yaml_bytes).sum::<u64>();
-    let (release, limits) = (csar.release.clone(), registry.config.limits);
-    let work = move || {
-        let program = library::program(&release, &closure, &limits);
-        let report = describe::check(&program);
-        if report.has_errors() {
-            return Err(Code::InvalidPackage.with_report(
-                format!("{} does not pass the registry's check", release.id()),
-                &report,
-            ));
-        }
-        describe::check_manifest(&release, &program)?;
-        let (summary, index) =
-            (Summary::new(&release, &program), search::Index::of(&release, &program));
-        Ok(Inspection { summary, index, program: Arc::new(program), yaml_bytes })
-    };
-    registry.compute(yaml_bytes, work).await
+    registry.library.archives(&resolved.releases()).await
 }
 
+pub async fn inspect(registry: &Registry, upload: &Arc<Archive>) -> ApiResult<Inspection> {
+    let limits = registry.config.limits.language;
+    let load = |closure| {
+        let root_unit = Arc::new(upload.csar.release.unit.with_documents(Vec::new()));
+        Load { root: upload.clone(), root_unit, closure }
+    };
+    let shared = registry.with_memory(|| async {
+        let load = load(dependencies(registry, upload).await?);
+        let (weight, first) =
+            (limits.weight.min(registry.budget.capacity() / 16), load.likely_weight());
+        if first > 2 * weight && weight < limits.weight {
+            return Ok(Err(load.closure));
+        }
+        let (closure, budget) = (load.closure.clone(), &registry.budget);
+        let loaded = load.run(budget, tosca::Limits { weight, ..limits }, first).await?;
+        if loaded.program.weight() > weight && weight < limits.weight {
+            return Ok(Err(closure));
+        }
+        check(Arc::new(loaded), budget, None).await.map(Ok)
+    });
+    let closure = match shared.await? {
+        Ok(inspection) => return Ok(inspection),
+        Err(closure) => closure,
+    };
+    let (turn, budget) = (registry.uploads.large_turn().await?, &registry.uploads.large_budget);
+    let loaded = load(closure).run(budget, limits, limits.weight).await?;
+    check(Arc::new(loaded), budget, Some(turn)).await
+}
+
+async fn check(
+    loaded: SharedProgram,
+    budget: &Budget,
+    large_turn: Option<OwnedSemaphorePermit>,
+) -> ApiResult<Inspection> {
+    let (own, weight) = (loaded.clone(), loaded.weight());
+    let work = move || {
+        let (release, program) = (&own.release, &own.program);
+        let report = describe::check(program);
+        if report.has_errors() {
+            let message = format!("{} does not pass the registry's check", release.id());
+            return Err(Code::InvalidPackage.with_report(message, &report));
+        }
+        describe::check_manifest(release, program)?;
+        Ok((Summary::new(release, program), search::Index::of(release, program)))
+    };
+    let findings = budget.run((weight, weight.max(LEAST_MEMORY)), work).await?;
+    let findings = budget.charge(weight / 4).hold(findings);
+    Ok(Inspection { findings, loaded, budget: budget.clone(), _large_turn: large_turn })
+}
+
+/// `None` if `baseline` cannot be loaded any more, so that nothing is known.
 pub async fn verdict(
-    registry: &Arc<Registry>,
-    baseline: Option<&ReleaseId>,
+    registry: &Registry,
+    baseline: &ReleaseId,
     inspection: &Inspection,
 ) -> ApiResult<Option<Verdict>> {
-    let Some(baseline) = baseline else { return Ok(None) };
-    let (old, new, previous) =
-        (registry.load(baseline).await?, inspection.program.clone(), baseline.version.clone());
-    registry
-        .compute(inspection.yaml_bytes, move || {
-            Ok(Some(Verdict::new(&previous, &old.program, &new)))
-        })
-        .await
+    let compare = || async {
+        let release = registry.catalog.release(&baseline.clone().into(), None).await?;
+        let Some(old) = registry.load_if_possible(&release).await? else { return Ok(None) };
+        let (new, previous) = (inspection.loaded.clone(), baseline.version.clone());
+        let memory = new.weight().max(old.working_memory()).max(LEAST_MEMORY);
+        let work = move || Ok(Some(Verdict::new(&previous, &old.program, &new.program)));
+        inspection.budget.run((inspection.loaded.weight(), memory), work).await
+    };
+    registry.with_memory(compare).await
 }

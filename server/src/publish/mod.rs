@@ -5,28 +5,26 @@
 mod inspect;
 pub mod origin;
 mod rights;
-mod rules;
+mod uploads;
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use bytes::Bytes;
-use futures_util::FutureExt;
+use inspect::Inspection;
 use package::api::{Access, PublishStatus, Published};
+use package::archive::Source;
+use package::family::Family;
 use package::mirror::Origin;
 use package::verdict::Verdict;
-use package::{Csar, Digest, ReleaseId, ReleaseInfo};
-pub use rules::require_no_overlap;
-use tokio::sync::{Semaphore, SemaphorePermit};
-use tokio::time::timeout;
+use package::{Csar, Digest, ReleaseId, ReleaseInfo, rules};
+use rights::Claim;
+pub use uploads::Uploads;
 
 use crate::auth::Caller;
-use crate::error::{ApiResult, Code, StartError};
-use crate::family::{Family, touched};
-use crate::store::audit::Change;
-use crate::store::{self, releases};
-use crate::work::{blocking, free};
-use crate::{Config, Registry, search};
+use crate::catalog::{self, Change, SharedFamily};
+use crate::error::{ApiError, ApiResult, Code};
+use crate::store::status::{self, ChangedBy};
+use crate::store::{self, Event, releases};
+use crate::{Registry, search};
 
 #[derive(Default, serde::Deserialize, utoipa::IntoParams)]
 #[serde(default)]
@@ -47,235 +45,238 @@ fn from_json<'de, D: serde::Deserializer<'de>>(text: D) -> Result<Option<Origin>
     serde_json::from_str(&text).map_err(serde::de::Error::custom)
 }
 
-/// Work on up to so many bytes is over in a moment.
-const SMALL: u64 = 1 << 20;
-
-/// If storing takes longer, the write lock is given up until it is done.
-const LONGEST_QUICK_STORE: Duration = Duration::from_millis(200);
-
-pub struct Uploads {
-    slots: Semaphore,
-    /// Threads that give way to those which answer reads.
-    background: rayon::ThreadPool,
+/// One upload, from when its archive has been verified.
+struct Upload<'a> {
+    registry: &'a Registry,
+    caller: &'a Caller,
+    csar: &'a Csar<Source>,
+    options: Options,
 }
 
-impl Uploads {
-    pub fn new(config: &Config) -> Result<Self, StartError> {
-        // A low priority does not help while a thread is in the kernel, so one core is left for reads.
-        let threads =
-            std::thread::available_parallelism().map_or(1, |cores| (cores.get() - 1).max(1));
-        let background = rayon::ThreadPoolBuilder::new()
-            .num_threads(threads)
-            .stack_size(8 << 20)
-            .start_handler(|_| {
-                // Elsewhere the priority is the whole process's.
-                #[cfg(target_os = "linux")]
-                rustix::process::setpriority_process(None, 19).ok();
-            });
-        let background = background
-            .build()
-            .map_err(|error| StartError(format!("cannot start threads: {error}")))?;
-        Ok(Self { slots: Semaphore::new(config.concurrent_uploads.get() as usize), background })
-    }
-
-    /// Freeing a large model takes long enough to hold up reads.
-    fn discard(&self, bytes: u64, model: impl Send + 'static) {
-        if bytes > SMALL {
-            self.background.spawn(move || free(model));
-        }
-    }
-
-    /// Held from before the body is read, so it bounds the memory that uploads take.
-    pub async fn slot(&self, patience: Duration) -> ApiResult<SemaphorePermit<'_>> {
-        let busy = || {
-            Code::Unavailable
-                .error("the registry is at its limit of concurrent uploads")
-                .retry_after(Duration::ZERO)
-        };
-        timeout(patience, self.slots.acquire()).await.ok().and_then(Result::ok).ok_or_else(busy)
-    }
+/// Where a release would stand among the others.
+struct Placement {
+    family: SharedFamily,
+    displaced: Vec<Arc<ReleaseInfo>>,
+    baseline: Option<ReleaseId>,
 }
 
 impl Registry {
-    /// Small work must not queue behind large work, which must not hold up reads.
-    async fn compute<T: Send + 'static>(
-        self: &Arc<Self>,
-        bytes: u64,
-        work: impl FnOnce() -> ApiResult<T> + Send + 'static,
-    ) -> ApiResult<T> {
-        let registry = self.clone();
-        blocking(
-            move || {
-                if bytes <= SMALL { work() } else { registry.uploads.background.install(work) }
-            },
-        )
-        .await
-    }
-
     pub(crate) async fn publish(
-        self: &Arc<Self>,
+        &self,
         caller: &Caller,
         id: &ReleaseId,
-        bytes: Bytes,
+        source: Source,
         options: Options,
     ) -> ApiResult<Published> {
         if let Some(origin) = &options.origin {
             caller.require(Access::Admin)?;
             origin::require_well_formed(origin)?;
         }
-        let limits = self.config.limits;
-        let verify = self.compute(bytes.len() as u64 * 8, move || {
-            Ok((Csar::verify(bytes.clone(), &limits)?, Digest::of(&bytes)))
-        });
-        let look_up = async {
-            self.catalog.sync().await?;
-            self.catalog.cached_family(&id.name).await
-        };
-        let (verified, family) = tokio::join!(verify, look_up);
-        let ((csar, archive_digest), family) = (verified?, family?);
-        let outcome = self.take_in(caller, id, &family, (&csar, archive_digest), options).await;
-        self.uploads.discard(csar.yaml_bytes, csar);
-        outcome
+        let verify = self.with_memory(|| inspect::verify(self, &source));
+        let ((archive, archive_digest), ()) = tokio::try_join!(verify, self.catalog.sync())?;
+        let upload = Upload { registry: self, caller, csar: &archive.csar, options };
+        let release = &archive.csar.release;
+        if release.id() != *id {
+            let message = format!("the archive is {}, and was sent as {id}", release.id());
+            return Err(Code::InvalidPackage.error(message));
+        }
+        if self.with_memory(|| upload.claim()).await?.is_none() {
+            return Ok(upload.published(PublishStatus::Unchanged, None, &[]));
+        }
+        // Its source has accepted a mirrored release, perhaps before these rules.
+        if upload.options.origin.is_none() {
+            rules::check_paths(&release.manifest)?;
+            rights::signing_key((&self.database).into(), caller, &archive.csar.signer).await?;
+        }
+        let inspection = inspect::inspect(self, &archive).await?;
+        let info = upload.info(&inspection, archive_digest).await?;
+        upload.admit(info, &inspection).await
     }
 
-    async fn take_in(
-        self: &Arc<Self>,
-        caller: &Caller,
-        id: &ReleaseId,
-        family: &Family,
-        (csar, archive_digest): (&Csar, Digest),
-        options: Options,
-    ) -> ApiResult<Published> {
-        if csar.release.id() != *id {
-            return Err(Code::InvalidPackage
-                .error(format!("the archive is {}, and was sent as {id}", csar.release.id())));
+    pub(crate) async fn require_no_overlap(&self, bundle: &ReleaseInfo) -> ApiResult<()> {
+        for contract in Vec::from_iter(bundle.standing.keys()) {
+            if bundle.is_eligible(contract) {
+                let family = self.catalog.cached_family(&contract.name).await?;
+                rules::check_overlap(bundle, contract, &family)?;
+            }
         }
-        rights::require_name(self, caller, &csar.release.manifest, family).await?;
-        if rules::is_repeat(self, &csar.release, family).await? {
-            return Ok(self.published(csar, PublishStatus::Unchanged, None));
+        Ok(())
+    }
+
+    /// A family is read whole, so it must stay well within the budget.
+    async fn require_room(&self, release: &ReleaseInfo) -> ApiResult<()> {
+        let weight = catalog::weight_of(release);
+        for (key, family) in self.catalog.families(Family::keys_of(release)).await? {
+            // Bundles get half, so that they can never keep their contract from a new version.
+            let limit = self.budget.capacity() / if key == release.name.key() { 8 } else { 16 };
+            if family.weight() + weight > limit {
+                return Err(Code::TooLarge.error(format!(
+                    "the records of `{key}`, with all its versions and bundles, would pass the limit of {} MiB",
+                    limit >> 20
+                )));
+            }
         }
-        if options.origin.is_none() {
-            rights::signing_key(&self.database.pool, caller, &csar.signer).await?;
-        }
-        let inspection = inspect::inspect(self, csar).await?;
-        let mut info = ReleaseInfo {
-            summary: inspection.summary.clone(),
-            publisher: caller.account.name.clone(),
+        Ok(())
+    }
+}
+
+impl Upload<'_> {
+    /// The caller's right to the name, with its family; or `None` if this very release is there already.
+    async fn claim(&self) -> ApiResult<Option<(Claim, SharedFamily)>> {
+        let (registry, release) = (self.registry, &self.csar.release);
+        let family = registry.catalog.cached_family(&release.manifest.name).await?;
+        let claim = rights::claim(registry, self.caller, release, &family).await?;
+        let violation = match rules::is_repeat(release, &family) {
+            Ok(is_repeat) => return Ok((!is_repeat).then_some((claim, family))),
+            Err(violation) => ApiError::from(violation),
+        };
+        let Some(present) = family.pick(&release.id().into()) else { return Err(violation) };
+        let stored = registry.library.archive(present).await?;
+        Err(violation.details(stored.csar.release.manifest.differences(&release.manifest)))
+    }
+
+    async fn info(
+        &self,
+        inspection: &Inspection,
+        archive_digest: Digest,
+    ) -> ApiResult<ReleaseInfo> {
+        let (registry, csar) = (self.registry, self.csar);
+        let info = ReleaseInfo {
+            summary: inspection.findings.0.clone(),
+            publisher: self.caller.account.name.clone(),
             signer: csar.signer.fingerprint(),
             published_at: store::now(),
-            size: csar.bytes.len() as u64,
+            size: csar.bytes.size(),
             archive_digest,
-            standing: rights::standing(self, caller, &csar.release.manifest).await?,
+            standing: rights::standing(registry, self.caller, &csar.release.manifest).await?,
             allowed_breaking: false,
             mirrored: false,
             yanked: false,
             deprecated: None,
             compromised: false,
         };
-        if let Some(origin) = &options.origin {
-            info = origin::apply(self, csar, origin, info).await?;
+        match &self.options.origin {
+            Some(origin) => origin::apply(registry, origin, info).await,
+            None => Ok(info),
         }
-        let outcome = self.admit(caller, csar, &mut info, &inspection, options).await;
-        self.uploads.discard(inspection.yaml_bytes, inspection);
-        outcome
     }
 
-    /// Judged once without the write lock, and again under it. If the version before has changed by then, it starts over.
-    async fn admit(
-        self: &Arc<Self>,
-        caller: &Caller,
-        csar: &Csar,
-        info: &mut ReleaseInfo,
-        inspection: &inspect::Inspection,
-        options: Options,
-    ) -> ApiResult<Published> {
-        let id = info.id();
-        let store = self.blobs.put(info.archive_digest, csar.bytes.clone()).shared();
-        loop {
-            let baseline = rules::baseline(info, &*self.catalog.cached_family(&id.name).await?);
-            let verdict = inspect::verdict(self, baseline.as_ref(), inspection).await?;
-            let breaking = verdict.as_ref().filter(|verdict| verdict.forbids(&id.version));
+    /// Applies the rules that another write could change. `None` if this very release is there already.
+    async fn place(&self, info: &ReleaseInfo) -> ApiResult<Option<Placement>> {
+        let Some((claim, family)) = self.claim().await? else { return Ok(None) };
+        if info.mirrored {
+            origin::require_foreign_name(self.registry, self.caller, info, &family).await?;
+        }
+        let displaced = rules::displaced(info, claim == Claim::Owner && !info.mirrored, &family)?;
+        self.registry.require_no_overlap(info).await?;
+        self.registry.require_room(info).await?;
+        Ok(Some(Placement { baseline: rules::baseline(info, &family), family, displaced }))
+    }
+
+    /// The verdict, and whether it takes `--allow-breaking`.
+    async fn judge(
+        &self,
+        baseline: Option<&ReleaseId>,
+        inspection: &Inspection,
+    ) -> ApiResult<(Option<Verdict>, bool)> {
+        let (Some(baseline), id) = (baseline, self.csar.release.id()) else {
+            return Ok((None, false));
+        };
+        let verdict = inspect::verdict(self.registry, baseline, inspection).await?;
+        match rules::check_compatible(&id, &baseline.version, verdict.as_ref()) {
+            Ok(()) => Ok((verdict, false)),
             // Its source has judged a mirrored release, against versions that may not be here.
-            if !info.mirrored {
-                if let Some(verdict) = breaking.filter(|_| !options.allow_breaking) {
-                    let (message, details, hint) = verdict.refusal(&id);
-                    return Err(Code::BreakingChange.error(message).details(details).hint(hint));
-                }
-                info.allowed_breaking = breaking.is_some();
-            }
-            require_no_overlap(self, info).await?;
-            if options.dry_run {
-                return Ok(self.published(csar, PublishStatus::WouldPublish, verdict));
-            }
-            // Other writers must not wait for slow storage.
-            if !self.blobs.is_quick(info.size) {
-                store.clone().await?;
-            }
-            let mut write = self.database.write().await?;
-            self.catalog.sync_before(write.generation).await?;
-            let family = self.catalog.cached_family(&id.name).await?;
-            rights::require_name(self, caller, &csar.release.manifest, &family).await?;
-            if rules::is_repeat(self, &csar.release, &family).await? {
-                return Ok(self.published(csar, PublishStatus::Unchanged, None));
-            }
-            if rules::baseline(info, &family) != baseline {
-                continue;
-            }
-            require_no_overlap(self, info).await?;
-            let mut detail = format!("{}, signed by {}", info.digest, info.signer);
-            if info.mirrored {
-                origin::require_foreign_name(csar, &family)?;
-                info.compromised |=
-                    store::keys::is_compromised_at_source(&mut write, &info.signer).await?;
-                detail += &format!(", published by {}", info.publisher);
-            } else if let Some(key) =
-                rights::signing_key(write.connection(), caller, &csar.signer).await?
-            {
-                store::keys::insert(&mut write, &key).await?;
-                detail += ", which is registered now";
-            }
-            if info.allowed_breaking {
-                detail += ", with --allow-breaking";
-            }
-            let record = async {
-                releases::insert(&mut write, info).await?;
-                search::record(&mut write, info, &family, &inspection.index).await
-            };
-            let (stored, recorded) =
-                tokio::join!(timeout(LONGEST_QUICK_STORE, store.clone()), record);
-            let Ok(stored) = stored else {
-                drop(write);
-                store.clone().await?;
-                continue;
-            };
-            stored.and(recorded)?;
-            let (account, generation) = (&caller.account.name, write.generation);
-            write
-                .commit(Change {
-                    account,
-                    action: if info.mirrored { "mirror" } else { "publish" },
-                    subject: id.to_string(),
-                    detail,
-                    touched: touched(info),
-                })
-                .await?;
-            self.catalog.follow_publish(generation, &family, info).await;
-            self.metrics.published.inc();
-            return Ok(self.published(csar, PublishStatus::Published, verdict));
+            Err(_) if self.options.origin.is_some() => Ok((verdict, false)),
+            Err(_) if self.options.allow_breaking => Ok((verdict, true)),
+            Err(violation) => Err(violation.into()),
         }
     }
 
-    fn published(&self, csar: &Csar, status: PublishStatus, verdict: Option<Verdict>) -> Published {
-        let (id, release) = (csar.release.id(), &csar.release);
-        let url = format!("{}/profiles/{}", self.url, id.url_path());
+    /// Judges and stores without the write lock. If what that rested on has changed by then, it starts over.
+    async fn admit(&self, info: ReleaseInfo, inspection: &Inspection) -> ApiResult<Published> {
+        let (registry, catalog) = (self.registry, &self.registry.catalog);
+        let unchanged = || Ok(self.published(PublishStatus::Unchanged, None, &[]));
+        loop {
+            let purged_at = catalog.purged_at();
+            let Some(early) = registry.with_memory(|| self.place(&info)).await? else {
+                return unchanged();
+            };
+            let (verdict, is_allowed) = self.judge(early.baseline.as_ref(), inspection).await?;
+            if self.options.dry_run {
+                return Ok(self.published(PublishStatus::WouldPublish, verdict, &early.displaced));
+            }
+            registry.blobs.put(info.archive_digest, &self.csar.bytes).await?;
+            let change = catalog.change().await?;
+            let Some(placement) = self.place(&info).await? else { return unchanged() };
+            if catalog.purged_at() != purged_at {
+                // A prune may have taken the archive, and a removal a dependency.
+                drop(change);
+                let dependencies = info.dependencies.iter().map(|each| each.id().into()).collect();
+                let request =
+                    crate::resolve::Request { profiles: dependencies, ..Default::default() };
+                registry.resolve(&request).await?;
+            } else if placement.baseline == early.baseline {
+                let allowed_breaking = info.allowed_breaking || is_allowed;
+                let info = ReleaseInfo { allowed_breaking, ..info };
+                self.record(change, info, &placement, &inspection.findings.1).await?;
+                registry.metrics.published.inc();
+                return Ok(self.published(PublishStatus::Published, verdict, &placement.displaced));
+            }
+        }
+    }
+
+    async fn record(
+        &self,
+        mut change: Change<'_>,
+        mut info: ReleaseInfo,
+        Placement { family, displaced, .. }: &Placement,
+        index: &search::Index,
+    ) -> ApiResult<()> {
+        let (actor, key) = (&self.caller.account.name, info.name.key());
+        let mut new_key = None;
+        if info.mirrored {
+            info.compromised |=
+                store::keys::is_compromised_at_source(&mut change, &info.signer).await?;
+        } else {
+            new_key =
+                rights::signing_key((&mut *change).into(), self.caller, &self.csar.signer).await?;
+        }
+        if let Some(key) = &new_key {
+            store::keys::insert(&mut change, key).await?;
+        }
+        let (release, mut after) = (Arc::new(info), Family::clone(family));
+        releases::insert(&mut change, &release).await?;
+        after.insert(&key, &release);
+        for other in displaced {
+            let by = status::changed_by_of(&mut change, other).await?;
+            let other = Arc::new(ReleaseInfo { yanked: true, ..ReleaseInfo::clone(other) });
+            let by = ChangedBy { yanked_by: Some(actor.clone()), ..by };
+            status::save(&mut change, &other, &by).await?;
+            after.insert(&key, &other);
+        }
+        let releases = (&family.releases[..], &after.releases[..]);
+        search::follow(self.registry, &mut change, releases, Some((release.digest, index))).await?;
+        let event =
+            Event::Published { release: &release, has_new_key: new_key.is_some(), displaced };
+        change.commit(actor, event).await
+    }
+
+    fn published(
+        &self,
+        status: PublishStatus,
+        verdict: Option<Verdict>,
+        displaced: &[Arc<ReleaseInfo>],
+    ) -> Published {
+        let (id, release) = (self.csar.release.id(), &self.csar.release);
         Published {
+            url: format!("{}/profiles/{}", self.registry.url, id.url_path()),
             name: id.name,
             version: id.version,
             kind: release.manifest.kind,
             digest: release.digest,
             status,
-            url,
             verdict,
+            displaced: displaced.iter().map(|other| other.id()).collect(),
         }
     }
 }

@@ -1,25 +1,31 @@
 //! Who may publish what, and with which key.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use package::api::{Access, Key, KeyState};
+use package::family::Family;
 use package::keys::PublicKey;
-use package::{Manifest, PackageKind, ReleaseId, ReleaseInfo, Standing};
-use sqlx::{Acquire, Any};
+use package::{Manifest, PackageKind, PackageName, Release, ReleaseId, ReleaseInfo, Standing};
 
 use crate::Registry;
 use crate::auth::Caller;
 use crate::error::{ApiError, ApiResult, Code};
-use crate::family::Family;
-use crate::store::keys;
+use crate::store::{On, keys, status};
+
+/// By what right an account publishes under a name.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Claim {
+    /// It holds the name's prefix.
+    Owner,
+    Admin,
+    /// It owns a processor, and uses `CONTRACT.PROCESSOR` for as long as the name's owner lets it.
+    Guest,
+}
 
 impl Registry {
     /// Whether the caller may publish under `name` at all, before the body is read.
-    pub(crate) async fn may_upload(
-        &self,
-        caller: &Caller,
-        name: &package::PackageName,
-    ) -> ApiResult<()> {
+    pub(crate) async fn may_upload(&self, caller: &Caller, name: &PackageName) -> ApiResult<()> {
         caller.require_scope(name)?;
         let may_be_own_bundle = caller
             .account
@@ -33,26 +39,27 @@ impl Registry {
         }
     }
 
-    /// Whether the caller may yank or deprecate the release.
-    pub(crate) async fn may_change(&self, caller: &Caller, release: &ReleaseInfo) -> ApiResult<()> {
-        caller.require_scope(&release.name)?;
-        let owns_processor = release
-            .processor
-            .as_ref()
-            .is_some_and(|processor| caller.account.processors.contains(processor));
-        let is_own_bundle = release.kind == PackageKind::Bundle
-            && release.publisher == caller.account.name
-            && !release.mirrored
-            && owns_processor;
-        if caller.account.admin || is_own_bundle || self.is_owner(caller, &release.name).await? {
-            Ok(())
-        } else {
-            Err(not_owner(caller, &release.name))
+    /// Refuses a caller who may not yank or deprecate these releases. Tells whether it may only as a guest.
+    pub(crate) async fn require_may_change(
+        &self,
+        caller: &Caller,
+        name: &PackageName,
+        releases: &[Arc<ReleaseInfo>],
+    ) -> ApiResult<bool> {
+        if caller.account.admin || self.is_owner(caller, name).await? {
+            return Ok(false);
         }
+        let is_own_bundle = |release: &Arc<ReleaseInfo>| {
+            release.kind == PackageKind::Bundle
+                && release.publisher == caller.account.name
+                && !release.mirrored
+                && release.processor.iter().any(|own| caller.account.processors.contains(own))
+        };
+        if releases.iter().all(is_own_bundle) { Ok(true) } else { Err(not_owner(caller, name)) }
     }
 }
 
-fn not_owner(caller: &Caller, name: &package::PackageName) -> ApiError {
+fn not_owner(caller: &Caller, name: &PackageName) -> ApiError {
     let account = &caller.account.name;
     let prefixes: Vec<String> = caller.account.prefixes.iter().map(ToString::to_string).collect();
     let owned = if prefixes.is_empty() {
@@ -72,28 +79,32 @@ fn owns_processor(caller: &Caller, manifest: &Manifest) -> bool {
         .is_some_and(|processor| caller.account.processors.contains(processor))
 }
 
-/// A processor's owner may also use `CONTRACT.PROCESSOR`, unless someone else has published under it.
-pub async fn require_name(
+pub async fn claim(
     registry: &Registry,
     caller: &Caller,
-    manifest: &Manifest,
+    release: &Release,
     family: &Family,
-) -> ApiResult<()> {
+) -> ApiResult<Claim> {
+    let (manifest, account) = (&release.manifest, &caller.account.name);
+    if registry.is_owner(caller, &manifest.name).await? {
+        return Ok(Claim::Owner);
+    } else if caller.account.admin {
+        return Ok(Claim::Admin);
+    }
     let is_usual_name = |contract: ReleaseId| {
         manifest.processor.as_ref().and_then(|own| contract.name.bundle(own).ok()).as_ref()
             == Some(&manifest.name)
     };
-    let is_unclaimed = family
-        .releases
-        .iter()
-        .all(|release| release.publisher == caller.account.name && !release.mirrored);
-    let is_own_bundle =
-        owns_processor(caller, manifest) && is_unclaimed && manifest.contracts().any(is_usual_name);
-    if caller.account.admin || is_own_bundle || registry.is_owner(caller, &manifest.name).await? {
-        Ok(())
-    } else {
-        Err(not_owner(caller, &manifest.name))
+    if !owns_processor(caller, manifest) || !manifest.contracts().any(is_usual_name) {
+        return Err(not_owner(caller, &manifest.name));
     }
+    // The name's owner ends a guest's stay by publishing under the name, or by yanking what the guest did.
+    let changed_by = status::changed_by(&registry.database, &manifest.name).await?;
+    let is_welcome =
+        family.releases.iter().all(|other| other.publisher == *account && !other.mirrored)
+            && changed_by.values().flat_map(|by| &by.yanked_by).all(|by| by == account);
+    let is_repeat = family.releases.iter().any(|other| other.digest == release.digest);
+    if is_welcome || is_repeat { Ok(Claim::Guest) } else { Err(not_owner(caller, &manifest.name)) }
 }
 
 /// Fixed at publishing, like the overlaps that follow from it, so that no request has to guess.
@@ -104,7 +115,7 @@ pub async fn standing(
 ) -> ApiResult<BTreeMap<ReleaseId, Standing>> {
     let mut standing = BTreeMap::new();
     for id in manifest.contracts().collect::<Vec<_>>() {
-        let contract = registry.catalog.release(&id.clone().into()).await?;
+        let contract = registry.catalog.release(&id.clone().into(), None).await?;
         let is_admins_own =
             caller.account.admin && contract.publisher == caller.account.name && !contract.mirrored;
         let own = if is_admins_own || registry.is_owner(caller, &id.name).await? {
@@ -120,45 +131,30 @@ pub async fn standing(
 }
 
 /// Refuses a key that is not the caller's. An admin's new key is given back, to be registered.
-#[expect(
-    clippy::manual_async_fn,
-    reason = "an `async fn` over `Acquire` cannot be shown to be `Send`"
-)]
-pub fn signing_key<'a, 'c>(
-    source: impl Acquire<'c, Database = Any> + Send + 'a,
-    caller: &'a Caller,
-    signer: &'a PublicKey,
-) -> impl Future<Output = ApiResult<Option<Key>>> + Send + 'a {
-    async move {
-        let mut connection = source.acquire().await?;
-        let (account, fingerprint) = (&caller.account.name, signer.fingerprint());
-        let refusal = |reason: &str| {
-            Code::UnknownKey
-                .error(format!("the release is signed by {fingerprint}, which {reason}"))
-        };
-        match keys::find(&mut *connection, &fingerprint).await? {
-            Some(key) if key.account != *account => {
-                Err(refusal(&format!("is not a key of {account}")))
-            }
-            Some(key) if key.state != KeyState::Active => {
-                Err(refusal("was revoked").hint("sign it with a present key"))
-            }
-            Some(_) => Ok(None),
-            // A stolen publish token must publish nothing, even if its account is an admin's.
-            None if caller.token.access == Access::Admin
-                || (caller.account.admin
-                    && keys::of_account(&mut *connection, account).await?.is_empty()) =>
-            {
-                Ok(Some(Key {
-                    fingerprint,
-                    key: signer.clone(),
-                    account: account.clone(),
-                    state: KeyState::Active,
-                    endorsement: None,
-                }))
-            }
-            None => Err(refusal(&format!("is not registered for {account}"))
-                .hint("register it with `toscapkg key add`")),
+pub async fn signing_key(
+    on: On<'_>,
+    caller: &Caller,
+    signer: &PublicKey,
+) -> ApiResult<Option<Key>> {
+    let (account, fingerprint) = (&caller.account.name, signer.fingerprint());
+    let refusal = |reason: &str| {
+        Code::UnknownKey.error(format!("the release is signed by {fingerprint}, which {reason}"))
+    };
+    let known = keys::of_account_or_with(on, account, &fingerprint).await?;
+    match known.iter().find(|key| key.fingerprint == fingerprint) {
+        Some(key) if key.account != *account => Err(refusal(&format!("is not a key of {account}"))),
+        Some(key) if key.state != KeyState::Active => {
+            Err(refusal("was revoked").hint("sign it with a present key"))
         }
+        Some(_) => Ok(None),
+        // A stolen publish token must publish nothing, even if its account is an admin's.
+        None if caller.token.access == Access::Admin
+            || (caller.account.admin && known.is_empty()) =>
+        {
+            let (key, account, state) = (signer.clone(), account.clone(), KeyState::Active);
+            Ok(Some(Key { fingerprint, key, account, state, endorsement: None }))
+        }
+        None => Err(refusal(&format!("is not registered for {account}"))
+            .hint("register it with `toscapkg key add`")),
     }
 }

@@ -3,31 +3,31 @@
 use package::{ReleaseId, ReleaseInfo};
 
 use crate::error::ApiResult;
-use crate::store::{Database, releases};
+use crate::store::{Database, releases, sql};
 
 /// The current releases that were published last, bundles aside.
 pub async fn recent(database: &Database, count: usize) -> ApiResult<Vec<ReleaseInfo>> {
-    let query = sqlx::query_as(
-        "SELECT info, yanked, deprecated, compromised FROM packages p JOIN releases r ON r.id = p.release_id
+    let query = sql(
+        "SELECT brief, yanked, deprecated, compromised FROM packages p JOIN releases r ON r.id = p.release_id
          WHERE r.kind <> 'bundle' AND r.yanked = 0 ORDER BY p.release_id DESC LIMIT $1",
     );
-    let rows = query.bind(count as i64).fetch_all(&database.pool).await?;
+    let rows = query.bind(count as i64).all(database).await?;
     rows.into_iter().map(releases::release).collect()
 }
 
 /// The namespaces that have the most names, each with how many.
 pub async fn namespaces(database: &Database, count: usize) -> ApiResult<Vec<(String, usize)>> {
-    let query = sqlx::query_as(
+    let query = sql(
         "SELECT namespace, COUNT(*) FROM packages GROUP BY namespace ORDER BY 2 DESC, 1 LIMIT $1",
     );
-    let rows: Vec<(String, i64)> = query.bind(count as i64).fetch_all(&database.pool).await?;
+    let rows: Vec<(String, i64)> = query.bind(count as i64).all(database).await?;
     Ok(rows.into_iter().map(|(namespace, names)| (namespace, names as usize)).collect())
 }
 
 /// An empty `namespace` is the whole registry.
 pub async fn count_names(database: &Database, namespace: &str) -> ApiResult<usize> {
-    let query = sqlx::query_scalar("SELECT COUNT(*) FROM packages WHERE $1 = '' OR namespace = $1");
-    let count: i64 = query.bind(namespace).fetch_one(&database.pool).await?;
+    let query = sql("SELECT COUNT(*) FROM packages WHERE $1 = '' OR namespace = $1");
+    let count: i64 = query.bind(namespace).number(database).await?;
     Ok(count as usize)
 }
 
@@ -38,24 +38,23 @@ pub async fn names(
     skipped: usize,
     count: usize,
 ) -> ApiResult<Vec<ReleaseInfo>> {
-    let query = sqlx::query_as(
-        "SELECT info, yanked, deprecated, compromised FROM releases WHERE id IN (
-             SELECT release_id FROM packages WHERE $1 = '' OR namespace = $1 ORDER BY name_key LIMIT $2 OFFSET $3)
-         ORDER BY name_key",
-    );
+    let query = sql("SELECT brief, yanked, deprecated, compromised FROM (
+             SELECT name_key, brief, release_id FROM packages WHERE $1 = '' OR namespace = $1
+             ORDER BY name_key LIMIT $2 OFFSET $3) AS p
+         JOIN releases r ON r.id = p.release_id ORDER BY p.name_key");
     let query = query.bind(namespace).bind(count as i64).bind(skipped as i64);
-    query.fetch_all(&database.pool).await?.into_iter().map(releases::release).collect()
+    query.all(database).await?.into_iter().map(releases::release).collect()
 }
 
 /// Of each name that imports `release`, the last published version that does and is not yanked.
 pub async fn dependents(database: &Database, release: &ReleaseId) -> ApiResult<Vec<ReleaseId>> {
-    let query = sqlx::query_as(
+    let query = sql(
         "SELECT name, version FROM releases WHERE id IN (
              SELECT MAX(r.id) FROM dependencies d JOIN releases r ON r.id = d.release_id
              WHERE d.name_key = $1 AND d.role = 'imports' AND d.version_key = $2 AND r.yanked = 0 GROUP BY r.name_key)
          ORDER BY name_key",
     );
     let query = query.bind(release.name.key()).bind(release.version.key());
-    let rows: Vec<(String, String)> = query.fetch_all(&database.pool).await?;
+    let rows: Vec<(String, String)> = query.all(database).await?;
     rows.iter().map(|(name, version)| Ok(ReleaseId::new(name, version)?)).collect()
 }

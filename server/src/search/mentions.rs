@@ -4,11 +4,10 @@ use std::collections::HashMap;
 
 use package::Digest;
 use site::{Mention, Named, Relation};
-use sqlx::AssertSqlSafe;
 use tosca::Kind;
 
 use crate::error::ApiResult;
-use crate::store::{Cell, Database, arguments, word};
+use crate::store::{Database, sql, word};
 
 pub(super) fn key(target: &Named, relation: Relation) -> String {
     let Named { release, kind, slug } = target;
@@ -38,11 +37,8 @@ pub async fn of(database: &Database, targets: &[Named]) -> ApiResult<HashMap<Nam
          FROM ({}) AS m",
         (1..=wanted.len()).map(of_key).collect::<Vec<_>>().join(" UNION ALL ")
     );
-    let query = sqlx::query_as_with(
-        AssertSqlSafe(statement),
-        arguments(wanted.keys().map(|key| Cell::Text(key)))?,
-    );
-    let mut rows: Vec<(String, String, String, String)> = query.fetch_all(&database.pool).await?;
+    let mut rows: Vec<(String, String, String, String)> =
+        sql(statement).bind_all(wanted.keys()).all(database).await?;
     rows.sort_unstable_by(|one, other| (&one.1, &one.3).cmp(&(&other.1, &other.3)));
     for (key, release, section, slug) in rows {
         let (Some((target, relation)), Some(kind)) = (wanted.get(&key), Kind::of_section(&section))

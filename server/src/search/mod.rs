@@ -7,17 +7,18 @@ mod terms;
 
 use std::sync::Arc;
 
-use package::{Release, ReleaseInfo};
+use package::{Digest, Release, ReleaseInfo};
 pub use query::{Request, search};
 use site::search::{findables, kind_position};
 use site::{Mention, Naming};
 use tosca::Program;
 
 use crate::Registry;
-use crate::error::ApiResult;
-use crate::family::Family;
-use crate::store::{Cell, Write};
-use crate::work::blocking;
+use crate::error::{ApiError, ApiResult};
+use crate::store::{Cell, Write, sql};
+
+/// A hit shows no more of a name than this.
+const LONGEST_NAME: usize = 1000;
 
 struct Entry {
     kind: i64,
@@ -45,7 +46,8 @@ impl Index {
             if ordinal == 0 {
                 postings.add(ordinal, kind, &release.id().to_string(), "");
             }
-            let (name, slug) = (terms::storable(found.name), found.slug.to_owned());
+            let name = &found.name[..found.name.floor_char_boundary(LONGEST_NAME)];
+            let (name, slug) = (terms::storable(name), found.slug.to_owned());
             entries.push(Entry { kind, name, slug, summary: found.summary() });
         }
         let keyed = |mention: Mention| (mentions::key(&mention.target, mention.relation), mention);
@@ -54,36 +56,24 @@ impl Index {
     }
 
     async fn insert(&self, write: &mut Write, release_id: i64) -> ApiResult<()> {
-        use Cell::{Integer, Text};
-        let id = Integer(release_id);
-        let entries = self.entries.iter().zip(0..).map(|(entry, ordinal)| {
-            [
-                id,
-                Integer(ordinal),
-                Integer(entry.kind),
-                Text(&entry.name),
-                Text(&entry.slug),
-                Text(&entry.summary),
-            ]
+        let id = || Cell::from(release_id);
+        let entries = self.entries.iter().zip(0_i64..).map(|(entry, ordinal)| {
+            let [name, slug, summary] = [&entry.name, &entry.slug, &entry.summary].map(Cell::from);
+            [id(), ordinal.into(), entry.kind.into(), name, slug, summary]
         });
         let head = "INSERT INTO search_entries (release_id, ordinal, kind, name, slug, summary)";
-        write.insert_rows(head, &entries.collect::<Vec<_>>(), "").await?;
+        write.insert_rows(head, Vec::from_iter(entries), "").await?;
         let postings = self.postings.iter().map(|each| {
-            [
-                id,
-                Text(&each.term),
-                Integer(each.field as i64),
-                Integer(each.kind),
-                Text(&each.ordinals),
-            ]
+            let [term, ordinals] = [&each.term, &each.ordinals].map(Cell::from);
+            [id(), term, (each.field as i64).into(), each.kind.into(), ordinals]
         });
         let head = "INSERT INTO search_terms (release_id, term, field, kind, ordinals)";
-        write.insert_rows(head, &postings.collect::<Vec<_>>(), "").await?;
+        write.insert_rows(head, Vec::from_iter(postings), "").await?;
         let mentions = self.mentions.iter().map(|(key, Mention { source, .. })| {
-            [Text(key), id, Text(source.kind.section()), Text(&source.slug)]
+            [key.into(), id(), source.kind.section().into(), (&source.slug).into()]
         });
         let head = "INSERT INTO mentions (target, release_id, section, slug)";
-        write.insert_rows(head, &mentions.collect::<Vec<_>>(), "").await
+        write.insert_rows(head, Vec::from_iter(mentions), "").await
     }
 }
 
@@ -92,74 +82,70 @@ pub fn current(releases: &[Arc<ReleaseInfo>]) -> Option<&Arc<ReleaseInfo>> {
     package::latest(releases).or_else(|| releases.iter().max_by_key(|release| &release.version))
 }
 
-/// The current release once `changed` is in `family`, if the index must then change.
-fn successor(family: &Family, changed: &ReleaseInfo) -> Option<Arc<ReleaseInfo>> {
-    let others = family.releases.iter().filter(|other| other.version != changed.version);
-    let after: Vec<_> = others.cloned().chain([Arc::new(changed.clone())]).collect();
-    let state = |release: &Arc<ReleaseInfo>| (release.version.clone(), release.yanked);
-    current(&after).filter(|new| current(&family.releases).map(state) != Some(state(new))).cloned()
-}
-
-/// Makes `release` its name's current one, and indexes it in place of the one before.
-async fn replace(
-    write: &mut Write,
-    release: &ReleaseInfo,
-    family: &Family,
-    index: Option<&Index>,
-) -> ApiResult<()> {
-    const REMOVALS: [&str; 3] = [
+/// Takes a name out of the lists and the index.
+async fn withdraw(write: &mut Write, name_key: &str) -> ApiResult<()> {
+    const STATEMENTS: [&str; 4] = [
         "DELETE FROM search_entries WHERE release_id = (SELECT release_id FROM packages WHERE name_key = $1)",
         "DELETE FROM search_terms WHERE release_id = (SELECT release_id FROM packages WHERE name_key = $1)",
         "DELETE FROM mentions WHERE release_id = (SELECT release_id FROM packages WHERE name_key = $1)",
+        "DELETE FROM packages WHERE name_key = $1",
     ];
-    let name_key = release.name.key();
-    if !family.releases.is_empty() {
-        for removal in REMOVALS {
-            sqlx::query(removal).bind(&name_key).execute(write.connection()).await?;
-        }
+    for statement in STATEMENTS {
+        sql(statement).bind(name_key).run(write).await?;
     }
-    let ids: Vec<i64> = sqlx::query_scalar(
-        "INSERT INTO packages (name_key, namespace, release_id)
-         SELECT name_key, $1, id FROM releases WHERE name_key = $2 AND version_key = $3
-         ON CONFLICT (name_key) DO UPDATE SET release_id = excluded.release_id RETURNING release_id",
-    )
-    .bind(site::registry::namespace(&name_key))
-    .bind(&name_key)
-    .bind(release.version.key())
-    .fetch_all(write.connection())
-    .await?;
-    match index.filter(|_| !release.yanked).zip(ids.first()) {
-        Some((index, id)) => index.insert(write, *id).await,
+    Ok(())
+}
+
+/// Lists `release` as its name's current one. Searches find it by `index`, unless it is yanked.
+pub async fn list(
+    write: &mut Write,
+    release: &ReleaseInfo,
+    index: Option<&Index>,
+) -> ApiResult<()> {
+    let (name_key, mut brief) = (release.name.key(), release.clone());
+    (brief.summary.signatures, brief.summary.bindings, brief.summary.dependencies) =
+        Default::default();
+    brief.standing.clear();
+    let insert = sql(
+        "INSERT INTO packages (name_key, namespace, brief, release_id)
+         SELECT name_key, $1, $2, id FROM releases WHERE name_key = $3 AND version_key = $4 RETURNING release_id",
+    );
+    let insert = insert.bind(site::registry::namespace(&name_key));
+    let insert = insert.bind(serde_json::to_string(&brief).map_err(ApiError::internal)?);
+    let id = insert.bind(&name_key).bind(release.version.key()).number(&mut *write).await?;
+    match index.filter(|_| !release.yanked) {
+        Some(index) => index.insert(write, id).await,
         None => Ok(()),
     }
 }
 
-/// Runs in the publishing transaction. `family` is the name's as it was before.
-pub async fn record(
+/// Runs in a transaction that changes a name's releases, and so perhaps its current one.
+///
+/// `at_hand` is the index of the release with that digest. Any other is worked out here.
+pub async fn follow(
+    registry: &Registry,
     write: &mut Write,
-    release: &ReleaseInfo,
-    family: &Family,
-    index: &Index,
+    (before, after): (&[Arc<ReleaseInfo>], &[Arc<ReleaseInfo>]),
+    at_hand: Option<(Digest, &Index)>,
 ) -> ApiResult<()> {
-    match successor(family, release) {
-        Some(new) => replace(write, &new, family, Some(index)).await,
-        None => Ok(()),
+    let (old, new) = (current(before), current(after));
+    let state = |release: &Arc<ReleaseInfo>| (release.digest, release.yanked);
+    if old.map(state) == new.map(state) {
+        return Ok(());
     }
-}
-
-/// Runs in the transaction that yanks or restores `release`, which may change the name's latest version.
-/// `family` is as it was before.
-pub async fn follow_yank(
-    registry: &Arc<Registry>,
-    write: &mut Write,
-    release: &ReleaseInfo,
-    family: &Family,
-) -> ApiResult<()> {
-    let Some(new) = successor(family, release) else { return Ok(()) };
-    if new.yanked {
-        return replace(write, &new, family, None).await;
+    if let Some(old) = old {
+        withdraw(write, &old.name.key()).await?;
     }
-    let loaded = registry.load(&new.id()).await?;
-    let index = blocking(move || Ok(Index::of(&loaded.release, &loaded.program))).await?;
-    replace(write, &new, family, Some(&index)).await
+    let Some(new) = new else { return Ok(()) };
+    let at_hand = at_hand.filter(|(digest, _)| *digest == new.digest).map(|(_, index)| index);
+    if new.yanked || at_hand.is_some() {
+        return list(write, new, at_hand).await;
+    }
+    let Some(loaded) = registry.load_if_possible(new).await? else {
+        return list(write, new, None).await;
+    };
+    let index = registry.library.work_on(&loaded, loaded.working_memory(), |loaded| {
+        Ok(Index::of(&loaded.release, &loaded.program))
+    });
+    list(write, new, Some(&index.await?)).await
 }

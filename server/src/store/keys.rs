@@ -2,12 +2,11 @@
 
 use package::api::{Key, KeyState};
 use rustc_hash::FxHashMap;
-use sqlx::any::AnyArguments;
-use sqlx::query::Query;
-use sqlx::{Any, Executor};
 
-use super::{Database, Write, from_word, present, word};
+use super::{Database, On, Write, from_word, present, sql, word};
 use crate::error::ApiResult;
+
+const COLUMNS: &str = "fingerprint, public_key, account, state, endorsement";
 
 type Row = (String, String, String, String, String);
 
@@ -21,69 +20,62 @@ fn key((fingerprint, key, account, state, endorsement): Row) -> ApiResult<Key> {
     })
 }
 
-pub async fn find(
-    executor: impl Executor<'_, Database = Any>,
-    fingerprint: &str,
-) -> ApiResult<Option<Key>> {
-    let query = sqlx::query_as(
-        "SELECT fingerprint, public_key, account, state, endorsement FROM signing_keys WHERE fingerprint = $1",
-    );
-    query.bind(fingerprint.replace('\0', "")).fetch_optional(executor).await?.map(key).transpose()
+fn columns(key: &Key) -> [String; 5] {
+    let Key { fingerprint, key, account, state, endorsement } = key.clone();
+    [fingerprint, key.to_string(), account, word(state), endorsement.unwrap_or_default()]
 }
 
-pub async fn of_account(
-    executor: impl Executor<'_, Database = Any>,
-    account: &str,
-) -> ApiResult<Vec<Key>> {
-    let query = sqlx::query_as(
-        "SELECT fingerprint, public_key, account, state, endorsement FROM signing_keys WHERE account = $1 ORDER BY state, fingerprint",
-    );
-    query.bind(account).fetch_all(executor).await?.into_iter().map(key).collect()
+async fn find_in(table: &str, on: On<'_>, fingerprint: &str) -> ApiResult<Option<Key>> {
+    let query = sql(format!("SELECT {COLUMNS} FROM {table} WHERE fingerprint = $1"));
+    query.bind(fingerprint.replace('\0', "")).all(on).await?.pop().map(key).transpose()
 }
 
-fn with_columns<'q>(
-    query: Query<'q, Any, AnyArguments>,
-    key: &Key,
-) -> Query<'q, Any, AnyArguments> {
-    query
-        .bind(&key.fingerprint)
-        .bind(key.key.to_string())
-        .bind(&key.account)
-        .bind(word(key.state))
-        .bind(key.endorsement.as_deref().unwrap_or_default())
-}
-
-pub async fn insert(write: &mut Write, key: &Key) -> ApiResult<()> {
-    let insert = sqlx::query(
-        "INSERT INTO signing_keys (fingerprint, public_key, account, state, endorsement) VALUES ($1, $2, $3, $4, $5)",
-    );
-    with_columns(insert, key).execute(write.connection()).await?;
-    Ok(())
-}
-
-/// A compromised key also flags what its account published with it.
-pub async fn save_state(write: &mut Write, key: &Key) -> ApiResult<()> {
-    let update = sqlx::query("UPDATE signing_keys SET state = $1 WHERE fingerprint = $2");
-    update.bind(word(key.state)).bind(&key.fingerprint).execute(write.connection()).await?;
-    if key.state == KeyState::Compromised {
-        let flag = sqlx::query(
-            "UPDATE releases SET compromised = 1 WHERE signer = $1 AND publisher = $2 AND mirrored = 0",
-        );
-        flag.bind(&key.fingerprint).bind(&key.account).execute(write.connection()).await?;
-    }
-    Ok(())
+pub async fn find<'c>(on: impl Into<On<'c>>, fingerprint: &str) -> ApiResult<Option<Key>> {
+    find_in("signing_keys", on.into(), fingerprint).await
 }
 
 async fn find_mirrored(write: &mut Write, fingerprint: &str) -> ApiResult<Option<Key>> {
-    let query = sqlx::query_as(
-        "SELECT fingerprint, public_key, account, state, endorsement FROM mirrored_keys WHERE fingerprint = $1",
-    );
-    query
-        .bind(fingerprint.replace('\0', ""))
-        .fetch_optional(write.connection())
-        .await?
-        .map(key)
-        .transpose()
+    find_in("mirrored_keys", write.into(), fingerprint).await
+}
+
+pub async fn of_account<'c>(on: impl Into<On<'c>>, account: &str) -> ApiResult<Vec<Key>> {
+    let query = sql(format!(
+        "SELECT {COLUMNS} FROM signing_keys WHERE account = $1 ORDER BY state, fingerprint"
+    ));
+    query.bind(account).all(on).await?.into_iter().map(key).collect()
+}
+
+/// The account's keys, and the key with that fingerprint whoever has it.
+pub async fn of_account_or_with(
+    on: On<'_>,
+    account: &str,
+    fingerprint: &str,
+) -> ApiResult<Vec<Key>> {
+    let query =
+        sql(format!("SELECT {COLUMNS} FROM signing_keys WHERE account = $1 OR fingerprint = $2"));
+    query.bind_all([account, fingerprint]).all(on).await?.into_iter().map(key).collect()
+}
+
+pub async fn insert(write: &mut Write, key: &Key) -> ApiResult<()> {
+    let insert = sql(format!("INSERT INTO signing_keys ({COLUMNS}) VALUES ($1, $2, $3, $4, $5)"));
+    insert.bind_all(columns(key)).run(write).await.map(drop)
+}
+
+pub async fn save_state(write: &mut Write, key: &Key) -> ApiResult<()> {
+    let update = sql("UPDATE signing_keys SET state = $1 WHERE fingerprint = $2");
+    update.bind(word(key.state)).bind(&key.fingerprint).run(write).await?;
+    flag_releases(write, key, false).await
+}
+
+/// A compromised key flags what its account published with it, here or at a mirror's source.
+async fn flag_releases(write: &mut Write, key: &Key, is_mirrored: bool) -> ApiResult<()> {
+    if key.state == KeyState::Compromised {
+        let flag = sql(
+            "UPDATE releases SET compromised = 1 WHERE signer = $1 AND publisher = $2 AND mirrored = $3",
+        );
+        flag.bind_all([&key.fingerprint, &key.account]).bind(is_mirrored).run(write).await?;
+    }
+    Ok(())
 }
 
 /// The key and the others of its account, by fingerprint, from this registry and from those that it mirrors.
@@ -91,7 +83,7 @@ pub async fn with_siblings(
     database: &Database,
     fingerprint: &str,
 ) -> ApiResult<FxHashMap<String, Key>> {
-    let query = sqlx::query_as(
+    let query = sql(
         "WITH known AS NOT MATERIALIZED (
              SELECT fingerprint, public_key, account, state, endorsement, 0 AS mirrored FROM signing_keys
              UNION ALL SELECT fingerprint, public_key, account, state, endorsement, 1 FROM mirrored_keys)
@@ -100,7 +92,7 @@ pub async fn with_siblings(
          ORDER BY mirrored",
     );
     let mut keys: FxHashMap<String, Key> = FxHashMap::default();
-    for row in query.bind(fingerprint.replace('\0', "")).fetch_all(&database.pool).await? {
+    for row in query.bind(fingerprint.replace('\0', "")).all(database).await? {
         let found = key(row)?;
         let first = keys.entry(found.fingerprint.clone()).or_insert_with(|| found.clone());
         first.endorsement = first.endorsement.take().or(found.endorsement);
@@ -119,17 +111,12 @@ pub async fn save_mirrored(write: &mut Write, key: &Key) -> ApiResult<bool> {
     {
         return Ok(false);
     }
-    let upsert = sqlx::query(
-        "INSERT INTO mirrored_keys (fingerprint, public_key, account, state, endorsement) VALUES ($1, $2, $3, $4, $5)
-         ON CONFLICT (fingerprint) DO UPDATE SET state = excluded.state",
-    );
-    with_columns(upsert, key).execute(write.connection()).await?;
-    if key.state == KeyState::Compromised {
-        let flag = sqlx::query(
-            "UPDATE releases SET compromised = 1 WHERE signer = $1 AND publisher = $2 AND mirrored = 1",
-        );
-        flag.bind(&key.fingerprint).bind(&key.account).execute(write.connection()).await?;
-    }
+    let upsert = sql(format!(
+        "INSERT INTO mirrored_keys ({COLUMNS}) VALUES ($1, $2, $3, $4, $5)
+         ON CONFLICT (fingerprint) DO UPDATE SET state = excluded.state"
+    ));
+    upsert.bind_all(columns(key)).run(write).await?;
+    flag_releases(write, key, true).await?;
     Ok(true)
 }
 

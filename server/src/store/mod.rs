@@ -2,218 +2,175 @@
 
 pub mod accounts;
 pub mod audit;
+mod connect;
+pub mod events;
+pub mod feed;
 pub mod keys;
+mod query;
 pub mod releases;
+pub mod status;
 pub mod tokens;
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use sqlx::any::{AnyArguments, AnyConnectOptions, AnyPoolOptions};
-use sqlx::migrate::{MigrateError, Migrator};
-use sqlx::sqlite::SqliteConnectOptions;
-use sqlx::{
-    Any, AnyConnection, AnyPool, Arguments, AssertSqlSafe, Connection, Executor, Transaction,
-};
+use connect::Pool;
+pub use events::Event;
+pub use query::{Cell, On, Transaction, padded, placeholders, sql};
 use tokio::sync::{Mutex, OwnedMutexGuard};
 
 use crate::config::Storage;
-use crate::error::{ApiError, ApiResult, StartError};
-
-static POSTGRES: Migrator = sqlx::migrate!("../migrations/postgres");
-static SQLITE: Migrator = sqlx::migrate!("../migrations/sqlite");
+use crate::error::{ApiError, ApiResult, Cause, StartError};
 
 #[derive(Clone)]
 pub struct Database {
-    pub pool: AnyPool,
+    pool: Pool,
     /// Writers wait here, so that they do not use up the connections while they wait for the row lock.
     writer: Arc<Mutex<()>>,
-    is_postgres: bool,
 }
 
 impl Database {
     pub async fn open(storage: &Storage) -> Result<Self, StartError> {
-        sqlx::any::install_default_drivers();
-        let url = match &storage.database_url {
-            Some(url) => url.clone(),
-            None => {
-                let data = &storage.data;
-                std::fs::create_dir_all(data).map_err(|error| {
-                    StartError(format!("cannot create `{}`: {error}", data.display()))
-                })?;
-                let file = std::path::absolute(storage.sqlite_file()).unwrap_or_default();
-                format!("sqlite://{}?mode=rwc", tosca::path::url_encode(&file.to_string_lossy()))
+        Ok(Self { pool: connect::open(storage).await?, writer: Arc::default() })
+    }
+
+    /// Refuses a database that cannot hold every letter. Such a one can still be exported.
+    pub fn require_unicode(&self) -> Result<(), StartError> {
+        match &self.pool {
+            // SQL_ASCII stores any bytes as they come.
+            Pool::Postgres(pool) if !["UTF8", "SQL_ASCII"].contains(&&*pool.encoding) => {
+                Err(StartError(format!(
+                    "the database's encoding is {}, which cannot hold every profile: use one that was created with `ENCODING 'UTF8'`; `toscapkg admin export` and `import` move a registry there",
+                    pool.encoding
+                )))
             }
-        };
-        let is_postgres = url.starts_with("postgres");
-        if !is_postgres && !url.starts_with("sqlite:") {
-            return Err(StartError(
-                "the database URL must start with `postgres://` or `sqlite:`".to_owned(),
-            ));
+            _ => Ok(()),
         }
-        let cannot = |error: &dyn std::fmt::Display| {
-            StartError(format!("cannot open the database: {error}"))
-        };
-        let options: AnyConnectOptions = url.parse().map_err(|error| cannot(&error))?;
-        let _turn = if is_postgres { None } else { lock_for_migration(&options) };
-        // A pool would keep trying, and then report only that it timed out.
-        let mut connection = AnyConnection::connect(&url).await.map_err(|error| cannot(&error))?;
-        prepare(&mut connection, is_postgres).await.map_err(|error| cannot(&error))?;
-        if is_postgres { &POSTGRES } else { &SQLITE }.run(&mut connection).await.map_err(|error| match error {
-            MigrateError::VersionMissing(version) => {
-                StartError(format!("the database has schema version {version}, which a later toscapkg wrote: upgrade toscapkg"))
-            }
-            other => StartError(format!("cannot migrate the database: {other}")),
-        })?;
-        connection.close().await.ok();
-        let pool = AnyPoolOptions::new()
-            .max_connections(if is_postgres { 16 } else { 6 })
-            .acquire_timeout(Duration::from_secs(3))
-            .idle_timeout(Duration::from_secs(60))
-            .test_before_acquire(false)
-            .before_acquire(|connection, metadata| {
-                Box::pin(async move {
-                    Ok(metadata.idle_for < Duration::from_secs(1)
-                        || connection.ping().await.is_ok())
-                })
-            })
-            .after_connect(move |connection, _| Box::pin(prepare(connection, is_postgres)))
-            .connect_lazy(&url);
-        Ok(Self {
-            pool: pool.map_err(|error| cannot(&error))?,
-            writer: Arc::default(),
-            is_postgres,
+    }
+
+    pub async fn close(&self) {
+        match &self.pool {
+            Pool::Postgres(pool) => pool.pool.close().await,
+            Pool::Sqlite(pool) => pool.close().await,
+        }
+    }
+
+    async fn begin(&self, postgres: &'static str, sqlite: &'static str) -> ApiResult<Transaction> {
+        Ok(match &self.pool {
+            Pool::Postgres(pool) => Transaction::Postgres(pool.pool.begin_with(postgres).await?),
+            Pool::Sqlite(pool) => Transaction::Sqlite(pool.begin_with(sqlite).await?),
         })
     }
 
     /// Reads that all see the database as it was at the first of them.
-    pub async fn snapshot(&self) -> sqlx::Result<Transaction<'static, Any>> {
-        let begin =
-            if self.is_postgres { "BEGIN ISOLATION LEVEL REPEATABLE READ" } else { "BEGIN" };
-        self.pool.begin_with(begin).await
+    pub async fn snapshot(&self) -> ApiResult<Transaction> {
+        self.begin("BEGIN ISOLATION LEVEL REPEATABLE READ", "BEGIN").await
+    }
+
+    /// Runs `attempt` again on new connections if the database is read-only, as the old one is after a failover.
+    async fn on_primary<T, F: Future<Output = ApiResult<T>>>(
+        &self,
+        attempt: impl Fn() -> F,
+    ) -> ApiResult<T> {
+        match (attempt().await, &self.pool) {
+            (Err(ApiError { cause: Some(Cause::ReadOnly), .. }), Pool::Postgres(pool)) => {
+                pool.renew_connections();
+                attempt().await
+            }
+            (result, _) => result,
+        }
+    }
+
+    /// Fails unless a write could be made now.
+    pub async fn require_writable(&self) -> ApiResult<()> {
+        let Pool::Postgres(_) = self.pool else { return Ok(()) };
+        self.on_primary(|| async {
+            let setting = sql("SELECT current_setting('transaction_read_only')");
+            let is_writable = setting.column::<String>(self).await? == ["off"];
+            if is_writable { Ok(()) } else { Err(ApiError::read_only()) }
+        })
+        .await
     }
 
     /// Starts the one write that may be under way, across all servers.
     pub async fn write(&self) -> ApiResult<Write> {
+        // A server that hangs while it holds the lock must not hold up the others for good.
+        const POSTGRES: &str = "BEGIN; SET LOCAL idle_in_transaction_session_timeout = '60s'";
         let turn = self.writer.clone().lock_owned().await;
-        let mut transaction = self.pool.begin().await?;
-        let raised =
-            sqlx::query_scalar("UPDATE state SET generation = generation + 1 RETURNING generation")
-                .fetch_all(&mut *transaction)
-                .await?;
-        let generation =
-            *raised.first().ok_or_else(|| ApiError::internal("the `state` table is empty"))?;
-        Ok(Write { transaction, generation, _turn: turn })
+        let start = || async {
+            let mut transaction = self.begin(POSTGRES, "BEGIN IMMEDIATE").await?;
+            let raise = sql("UPDATE state SET generation = generation + 1 RETURNING generation");
+            Ok((raise.number(&mut transaction).await?, transaction))
+        };
+        let (generation, transaction) = self.on_primary(start).await?;
+        Ok(Write { transaction, generation, turn })
     }
-}
-
-/// Postgres lets one process migrate at a time, and SQLite does not see to that.
-fn lock_for_migration(options: &AnyConnectOptions) -> Option<std::fs::File> {
-    let path =
-        SqliteConnectOptions::try_from(options).ok()?.get_filename().with_added_extension("lock");
-    std::fs::File::create(path).ok().filter(|file| file.lock().is_ok())
-}
-
-async fn prepare(connection: &mut AnyConnection, is_postgres: bool) -> sqlx::Result<()> {
-    // A server that hangs while it holds the write lock must not hold up the others for good.
-    const POSTGRES_SETTINGS: &str =
-        "SET idle_in_transaction_session_timeout = '60s'; SET client_min_messages = error";
-    const SQLITE_SETTINGS: &str =
-        "PRAGMA busy_timeout = 30000; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL";
-    connection
-        .execute(if is_postgres { POSTGRES_SETTINGS } else { SQLITE_SETTINGS })
-        .await
-        .map(drop)
 }
 
 /// Dropping it undoes it.
 pub struct Write {
-    transaction: Transaction<'static, Any>,
+    transaction: Transaction,
     pub generation: i64,
-    _turn: OwnedMutexGuard<()>,
+    turn: OwnedMutexGuard<()>,
 }
 
 impl Write {
-    pub fn connection(&mut self) -> &mut AnyConnection {
-        &mut self.transaction
-    }
-
-    fn is_postgres(&self) -> bool {
-        self.transaction.backend_name() == "PostgreSQL"
-    }
-
-    /// Lifts the time limit that [`prepare`] sets.
-    pub async fn allow_pauses(&mut self) -> sqlx::Result<()> {
-        if self.is_postgres() {
-            self.connection().execute("SET LOCAL idle_in_transaction_session_timeout = 0").await?;
+    /// Lifts the time limit that [`Database::write`] sets.
+    pub async fn allow_pauses(&mut self) -> ApiResult<()> {
+        match self.transaction {
+            Transaction::Postgres(_) => {
+                self.script("SET LOCAL idle_in_transaction_session_timeout = 0").await
+            }
+            Transaction::Sqlite(_) => Ok(()),
         }
-        Ok(())
     }
 
-    /// No change is made without its entry in the audit log.
-    pub async fn commit(mut self, change: audit::Change<'_>) -> ApiResult<()> {
-        audit::insert(&mut self, change).await?;
-        Ok(self.transaction.commit().await?)
+    pub async fn script(&mut self, statements: &'static str) -> ApiResult<()> {
+        self.transaction.script(statements).await
+    }
+
+    /// No change is made without its entry in the audit log, and its row in the caches' feed.
+    ///
+    /// This process's next write waits for as long as the result is held.
+    pub async fn commit(mut self, actor: &str, event: &Event<'_>) -> ApiResult<impl Send + use<>> {
+        audit::insert(&mut self, actor, event).await?;
+        feed::insert(&mut self, &event.invalidation()).await?;
+        self.transaction.commit().await.map(|()| self.turn)
     }
 
     /// Inserts `rows`. `head` is such as `INSERT INTO t (a, b)`, and `tail` follows the values.
     pub async fn insert_rows<const COLUMNS: usize>(
         &mut self,
         head: &'static str,
-        rows: &[[Cell<'_>; COLUMNS]],
+        rows: impl IntoIterator<Item = [Cell<'_>; COLUMNS], IntoIter: Send>,
         tail: &'static str,
     ) -> ApiResult<()> {
-        let Some(first) = rows.first() else { return Ok(()) };
-        // The rows go as JSON, so that one prepared statement serves any number of them.
-        let column = |(at, cell): (usize, &Cell)| match cell {
-            Cell::Integer(_) => format!("CAST(value ->> {at} AS BIGINT)"),
-            Cell::Text(_) => format!("value ->> {at}"),
+        const ROWS_AT_ONCE: usize = 512;
+        let source = match self.transaction {
+            Transaction::Postgres(_) => "jsonb_array_elements($1::jsonb)",
+            Transaction::Sqlite(_) => "json_each($1)",
         };
-        let columns = first.iter().enumerate().map(column).collect::<Vec<_>>().join(", ");
-        let source =
-            if self.is_postgres() { "jsonb_array_elements($1::jsonb)" } else { "json_each($1)" };
-        // Without a `WHERE`, SQLite would take an `ON` in `tail` for a join's.
-        let statement = format!("{head} SELECT {columns} FROM {source} WHERE TRUE {tail}");
-        // A database that shares our cores holds up a read for as long as one statement takes.
-        // One long statement delays few reads; many of them would delay most.
-        const IN_ONE_STATEMENT: usize = 512;
-        const IN_EACH_OF_MANY: usize = 40;
-        let rows_at_once =
-            if rows.len() <= IN_ONE_STATEMENT { IN_ONE_STATEMENT } else { IN_EACH_OF_MANY };
-        for chunk in rows.chunks(rows_at_once) {
-            let rows: Vec<&[Cell]> = chunk.iter().map(|row| &row[..]).collect();
-            sqlx::query(AssertSqlSafe(&*statement))
-                .bind(serde_json::to_string(&rows).map_err(ApiError::internal)?)
-                .execute(self.connection())
+        let mut rows = rows.into_iter();
+        loop {
+            let chunk: Vec<Vec<Cell>> = rows.by_ref().take(ROWS_AT_ONCE).map(Vec::from).collect();
+            let Some(first) = chunk.first() else { return Ok(()) };
+            // The rows go as JSON, so that one prepared statement serves any number of them.
+            let columns: Vec<String> = first.iter().enumerate().map(json_column).collect();
+            let columns = columns.join(", ");
+            // Without a `WHERE`, SQLite would take an `ON` in `tail` for a join's.
+            let insert = sql(format!("{head} SELECT {columns} FROM {source} WHERE TRUE {tail}"));
+            insert
+                .bind(serde_json::to_string(&chunk).map_err(ApiError::internal)?)
+                .run(self)
                 .await?;
         }
-        Ok(())
     }
 }
 
-/// One parameter of a statement that is put together at run time.
-#[derive(Clone, Copy, serde::Serialize)]
-#[serde(untagged)]
-pub enum Cell<'a> {
-    Integer(i64),
-    Text(&'a str),
-}
-
-pub fn arguments<'a>(cells: impl IntoIterator<Item = Cell<'a>>) -> ApiResult<AnyArguments> {
-    let mut arguments = AnyArguments::default();
-    for cell in cells {
-        match cell {
-            Cell::Integer(number) => arguments.add(number),
-            Cell::Text(text) => arguments.add(text),
-        }
-        .map_err(ApiError::internal)?;
+fn json_column((at, cell): (usize, &Cell)) -> String {
+    match cell {
+        Cell::Integer(_) => format!("CAST(value ->> {at} AS BIGINT)"),
+        Cell::Text(_) => format!("value ->> {at}"),
     }
-    Ok(arguments)
-}
-
-/// Such as `$3, $4`.
-pub fn placeholders(first: usize, count: usize) -> String {
-    (first..first + count).map(|number| format!("${number}")).collect::<Vec<_>>().join(", ")
 }
 
 /// The word by which JSON and the database both spell a variant.
@@ -232,14 +189,4 @@ pub fn present(text: String) -> Option<String> {
 
 pub fn now() -> String {
     jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
-}
-
-/// Repeats the last item up to a power of two, so that few distinct statements are ever prepared.
-pub fn padded<T: Clone>(items: &[T]) -> Vec<T> {
-    items
-        .iter()
-        .chain(items.last().into_iter().cycle())
-        .take(items.len().next_power_of_two())
-        .cloned()
-        .collect()
 }

@@ -3,12 +3,13 @@
 use package::Digest;
 use package::api::{Access, Identity, NewToken, Token};
 
-use super::audit::Change;
-use super::{Database, Write, accounts, from_word, present, word};
+use super::{Database, Event, Write, accounts, from_word, present, sql, word};
 use crate::error::{ApiError, ApiResult, Code};
 
 /// Lets secret scanners, and our own log, recognise a token.
 pub const MARK: &str = "tpk_";
+
+const COLUMNS: &str = "id, account, access, prefix, expires_at, revoked";
 
 type Row = (String, String, String, String, String, i64);
 
@@ -47,15 +48,12 @@ pub(super) async fn insert(
     };
     let expires_at = new.expires_in_seconds.map(expiry).transpose().map_err(ApiError::internal)?;
     let id = random_hex::<6>()?;
-    sqlx::query("INSERT INTO tokens (id, hash, account, access, prefix, expires_at, revoked) VALUES ($1, $2, $3, $4, $5, $6, 0)")
-        .bind(&id)
-        .bind(Digest::of(&secret).hex())
-        .bind(&new.account)
-        .bind(word(new.access))
-        .bind(new.prefix.as_deref().unwrap_or_default())
-        .bind(expires_at.as_deref().unwrap_or_default())
-        .execute(write.connection())
-        .await?;
+    let insert = sql(
+        "INSERT INTO tokens (id, hash, access, account, prefix, expires_at, revoked) VALUES ($1, $2, $3, $4, $5, $6, 0)",
+    );
+    let insert = insert.bind(&id).bind(Digest::of(&secret).hex()).bind(word(new.access));
+    let optional = [new.prefix.as_deref(), expires_at.as_deref()].map(Option::unwrap_or_default);
+    insert.bind(&new.account).bind_all(optional).run(write).await?;
     Ok(Token {
         id,
         account: new.account.clone(),
@@ -67,27 +65,19 @@ pub(super) async fn insert(
     })
 }
 
-pub async fn create(database: &Database, actor: &str, new: &NewToken) -> ApiResult<Token> {
-    let mut write = database.write().await?;
-    let account = accounts::get(write.connection(), &new.account).await?;
+pub async fn create(write: &mut Write, new: &NewToken) -> ApiResult<Token> {
+    let account = accounts::get(&mut *write, &new.account).await?;
     if new.access == Access::Admin && (!account.admin || new.prefix.is_some()) {
         return Err(
             Code::BadRequest.error("an admin token needs an admin's account, and has no prefix")
         );
     }
-    let token = insert(&mut write, new, None).await?;
-    let scope = token.prefix.as_ref().map_or_else(String::new, |prefix| format!(" under {prefix}"));
-    let detail = format!("{} for {}{scope}", word(token.access), token.account);
-    write
-        .commit(Change {
-            account: actor,
-            action: "token-create",
-            subject: token.id.clone(),
-            detail,
-            ..Change::default()
-        })
-        .await?;
-    Ok(token)
+    insert(write, new, None).await
+}
+
+pub(super) fn of_first_admin(expires_in_seconds: Option<u32>) -> NewToken {
+    let account = accounts::FIRST_ADMIN.to_owned();
+    NewToken { account, access: Access::Admin, prefix: None, expires_in_seconds }
 }
 
 /// An admin token for whoever can open the database anyway.
@@ -95,60 +85,31 @@ pub async fn for_operator(
     database: &Database,
     expires_in_seconds: Option<u32>,
 ) -> ApiResult<String> {
-    let account = accounts::FIRST_ADMIN;
-    let new = NewToken {
-        account: account.to_owned(),
-        access: Access::Admin,
-        prefix: None,
-        expires_in_seconds,
-    };
-    Ok(create(database, account, &new).await?.token.unwrap_or_default())
+    let mut write = database.write().await?;
+    let token = create(&mut write, &of_first_admin(expires_in_seconds)).await?;
+    write.commit(accounts::FIRST_ADMIN, &Event::TokenCreated(&token)).await?;
+    Ok(token.token.unwrap_or_default())
 }
 
 pub async fn find(database: &Database, secret: &str) -> ApiResult<Option<Identity>> {
-    let query = sqlx::query_as(
-        "SELECT id, account, access, prefix, expires_at, revoked FROM tokens WHERE hash = $1",
-    );
-    let Some(token) = query
-        .bind(Digest::of(secret).hex())
-        .fetch_optional(&database.pool)
-        .await?
-        .map(token)
-        .transpose()?
-    else {
-        return Ok(None);
-    };
-    Ok(Some(Identity { account: accounts::get(&database.pool, &token.account).await?, token }))
+    let query = sql(format!("SELECT {COLUMNS} FROM tokens WHERE hash = $1"));
+    let row = query.bind(Digest::of(secret).hex()).all(database).await?.pop();
+    let Some(token) = row.map(token).transpose()? else { return Ok(None) };
+    Ok(Some(Identity { account: accounts::get(database, &token.account).await?, token }))
 }
 
 pub async fn list(database: &Database) -> ApiResult<Vec<Token>> {
-    let query = sqlx::query_as(
-        "SELECT id, account, access, prefix, expires_at, revoked FROM tokens ORDER BY account, id",
-    );
-    query.fetch_all(&database.pool).await?.into_iter().map(token).collect()
+    let query = sql(format!("SELECT {COLUMNS} FROM tokens ORDER BY account, id"));
+    query.all(database).await?.into_iter().map(token).collect()
 }
 
-pub async fn revoke(database: &Database, actor: &str, id: &str) -> ApiResult<Token> {
-    let mut write = database.write().await?;
-    let query = sqlx::query_as(
-        "UPDATE tokens SET revoked = 1 WHERE id = $1 OR hash = $2 RETURNING id, account, access, prefix, expires_at, revoked",
-    );
-    let row = query
-        .bind(id.replace('\0', ""))
-        .bind(Digest::of(id).hex())
-        .fetch_all(write.connection())
-        .await?
-        .pop();
-    let token = token(row.ok_or_else(|| {
+/// `id` may also be the token itself.
+pub async fn revoke(write: &mut Write, id: &str) -> ApiResult<Token> {
+    let update = sql(format!(
+        "UPDATE tokens SET revoked = 1 WHERE id = $1 OR hash = $2 RETURNING {COLUMNS}"
+    ));
+    let row = update.bind_all([id.replace('\0', ""), Digest::of(id).hex()]).all(write).await?.pop();
+    token(row.ok_or_else(|| {
         Code::NotFound.error("no token has that id").hint("see `toscapkg admin token list`")
-    })?)?;
-    write
-        .commit(Change {
-            account: actor,
-            action: "token-revoke",
-            subject: token.id.clone(),
-            ..Change::default()
-        })
-        .await?;
-    Ok(token)
+    })?)
 }

@@ -1,8 +1,10 @@
 #[cfg(feature = "serve")]
 mod storage;
 
-use package::api::{Access, Account, AuditEntry, GrantChange, NewAccount, NewToken, Token};
-use package::{Prefix, Processor};
+use package::api::{
+    Access, Account, AuditEntry, GrantChange, NewAccount, NewToken, Removal, Removed, Token,
+};
+use package::{Prefix, Processor, ReleaseId};
 use serde_json::json;
 use workspace::{Client, Method};
 
@@ -40,6 +42,21 @@ enum Action {
     /// Create, list and revoke tokens
     #[command(subcommand, after_help = "Example:\n  toscapkg admin token list")]
     Token(TokenAction),
+    /// Delete a release for good, for a leaked secret or a takedown
+    #[command(
+        after_help = "Example:\n  toscapkg admin remove com.acme.db:1.2 --reason 'leaked key'
+
+Its URLs then answer 410, whatever imports it stops resolving, and its version can never be used again.
+To only steer users away from a release, yank it."
+    )]
+    Remove {
+        /// The release
+        #[arg(value_name = "NAME:VERSION")]
+        release: ReleaseId,
+        /// For the audit log
+        #[arg(long, default_value = "", hide_default_value = true)]
+        reason: String,
+    },
     /// Show the audit log, newest first
     #[command(after_help = "Example:\n  toscapkg admin audit --limit 20")]
     Audit {
@@ -183,6 +200,9 @@ impl Admin {
             });
             Ok(())
         };
+        let revoke = |id: &str| -> Outcome<Token> {
+            Ok(client()?.send(Method::POST, "/api/v1/admin/tokens/revoke", &json!({"id": id}))?)
+        };
         match self.action {
             Action::Account(AccountAction::Add { name, admin, names }) => {
                 let account: Account = client()?.send(
@@ -226,6 +246,11 @@ impl Admin {
                     ),
                 );
                 format.print(&token, |token| token.token.iter().for_each(output::data));
+                // Nobody has the token then, so it must not stay valid.
+                if let Err(failure) = output::flush() {
+                    revoke(&token.id)?;
+                    return Err(failure.hint("the token was revoked: make another"));
+                }
             }
             Action::Token(TokenAction::List) => {
                 format.print(&client()?.get::<Vec<Token>>("/api/v1/admin/tokens", &[])?, |all| {
@@ -233,14 +258,25 @@ impl Admin {
                 });
             }
             Action::Token(TokenAction::Revoke { id }) => {
-                let token: Token = client()?.send(
-                    Method::POST,
-                    "/api/v1/admin/tokens/revoke",
-                    &json!({"id": id}),
-                )?;
+                let token = revoke(&id)?;
                 format.print(&token, |token| {
                     output::headed_table(TOKEN_HEADINGS, [token_row(token)])
                 });
+            }
+            Action::Remove { release, reason } => {
+                let removal = Removal { release, reason };
+                let removed: Removed =
+                    client()?.send(Method::POST, "/api/v1/admin/remove", &removal)?;
+                output::status("Removed", &removed.release);
+                for dependent in &removed.dependents {
+                    output::warning(format_args!(
+                        "{dependent} depends on it, and no longer resolves"
+                    ));
+                }
+                output::hint(
+                    "copies in mirrors, backups, CDNs and users' caches remain: replace any secret that it held",
+                );
+                format.print(&removed, |_| {});
             }
             Action::Audit { limit, before } => {
                 let (limit, before) = (limit.to_string(), before.unwrap_or(i64::MAX).to_string());

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use server::maintenance::{Findings, Maintenance, Stopped};
+use server::maintenance::{Findings, Maintenance, Pruning, Stopped};
 use workspace::{Address, Home};
 
 use crate::commands::serve::{self, StorageOptions};
 use crate::failure::{Failure, Outcome};
-use crate::options::Global;
+use crate::options::{Global, LimitOptions};
 use crate::output;
 
 #[derive(clap::Subcommand)]
@@ -29,6 +29,20 @@ pub enum StorageAction {
         /// What `admin export` wrote
         #[arg(value_name = "DIR")]
         folder: PathBuf,
+        #[command(flatten)]
+        storage: StorageOptions,
+        #[command(flatten)]
+        limits: LimitOptions,
+    },
+    /// Delete the archives that no release names; the server may be running
+    #[command(after_help = "Example:\n  toscapkg admin prune --data /var/lib/toscapkg --dry-run")]
+    Prune {
+        /// Only list them
+        #[arg(long)]
+        dry_run: bool,
+        /// Go on even if they are most of the archives, as they would be with the wrong database
+        #[arg(long)]
+        force: bool,
         #[command(flatten)]
         storage: StorageOptions,
     },
@@ -70,16 +84,22 @@ impl StorageAction {
                     let findings = open(storage).await?.fsck(&progress("Verifying")).await?;
                     return report(&findings, global);
                 }
+                &Self::Prune { dry_run, force, ref storage } => {
+                    return prune(&open(storage).await?, Pruning { dry_run, force }, global).await;
+                }
                 Self::Recover(storage) => return recover(&open(storage).await?, global).await,
                 Self::Export { folder, storage } => {
                     let contents =
                         open(storage).await?.export(folder, &progress("Exporting")).await?;
                     ("Exported", "to", folder, contents)
                 }
-                Self::Import { folder, storage } => {
-                    let contents =
-                        Maintenance::import(&storage.storage()?, folder, &progress("Importing"))
-                            .await?;
+                Self::Import { folder, storage, limits } => {
+                    let contents = Maintenance::import(
+                        &storage.storage()?,
+                        (folder, limits.limits()),
+                        &progress("Importing"),
+                    )
+                    .await?;
                     ("Imported", "from", folder, contents)
                 }
             };
@@ -105,6 +125,10 @@ fn report(findings: &Findings, global: &Global) -> Outcome {
             .for_each(|fault| output::data(format_args!("{}: {}", fault.release, fault.problem)));
     });
     let checked = output::count(findings.checked as usize, "release");
+    if findings.orphans > 0 {
+        let orphans = output::count(findings.orphans, "archive");
+        output::hint(format_args!("no release names {orphans}: see `toscapkg admin prune`"));
+    }
     if findings.faults.is_empty() {
         output::status("Verified", checked);
         return Ok(());
@@ -112,6 +136,14 @@ fn report(findings: &Findings, global: &Global) -> Outcome {
     Err(Failure::input(format!("{} of {checked} failed", findings.faults.len()))
         .hint("copy each archive back from the `packages` folder of an export, or import the export into a new registry")
         .after_output())
+}
+
+async fn prune(registry: &Maintenance, pruning: Pruning, global: &Global) -> Outcome {
+    let paths = registry.prune(pruning).await?;
+    global.format.print(&paths, |paths| paths.iter().for_each(output::data));
+    let verb = if pruning.dry_run { "Would delete" } else { "Deleted" };
+    output::status(verb, output::count(paths.len(), "archive"));
+    Ok(())
 }
 
 async fn recover(registry: &Maintenance, global: &Global) -> Outcome {

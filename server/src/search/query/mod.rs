@@ -6,11 +6,10 @@ use indexmap::IndexSet;
 use package::ReleaseId;
 use site::Links;
 use site::search::{Findable, Hit, Results, kind_position, kinds, words};
-use sqlx::AssertSqlSafe;
 
 use super::terms::{self, Field};
 use crate::error::{ApiResult, Code};
-use crate::store::{Cell, Database, arguments};
+use crate::store::{Database, sql};
 
 const PER_PAGE: usize = 20;
 const LAST_PAGE: usize = 100;
@@ -113,11 +112,9 @@ impl Search<'_> {
         while !self.is_full() {
             let numbers =
                 [limit as i64, (self.wanted * LONGEST_ORDINAL) as i64].into_iter().chain(self.kind);
-            let cells = [Cell::Integer(field as i64), Cell::Text(prefix), Cell::Text(&end)];
-            let cells = cells.into_iter().chain(numbers.map(Cell::Integer));
-            let statement = if self.kind.is_some() { OF_ONE_KIND } else { OF_ANY_KIND };
-            let query = sqlx::query_as_with(statement, arguments(cells)?);
-            let rows: Vec<(i64, String)> = query.fetch_all(&self.database.pool).await?;
+            let query = sql(if self.kind.is_some() { OF_ONE_KIND } else { OF_ANY_KIND });
+            let query = query.bind(field as i64).bind_all([prefix, &end]).bind_all(numbers);
+            let rows: Vec<(i64, String)> = query.all(self.database).await?;
             self.add(rows.iter().flat_map(|(release, stored)| {
                 terms::ordinals(stored).map(|each| (*release, each))
             }));
@@ -152,9 +149,8 @@ async fn hits(database: &Database, links: &Links, keys: &[Key]) -> ApiResult<Vec
     );
     let cells =
         keys.iter().cycle().take(PER_PAGE).flat_map(|(release, ordinal)| [*release, *ordinal]);
-    let query = sqlx::query_as_with(AssertSqlSafe(statement), arguments(cells.map(Cell::Integer))?);
-    let rows: Vec<(i64, i64, i64, String, String, String, String)> =
-        query.fetch_all(&database.pool).await?;
+    let query = sql(statement).bind_all(cells);
+    let rows: Vec<(i64, i64, i64, String, String, String, String)> = query.all(database).await?;
     let hit = |key: &Key| {
         let (_, _, kind, name, slug, description, release) =
             rows.iter().find(|row| (row.0, row.1) == *key)?;

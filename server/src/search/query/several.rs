@@ -3,17 +3,19 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
-use sqlx::AssertSqlSafe;
 
 use super::{Key, Search, after};
 use crate::error::ApiResult;
 use crate::search::terms::{self, Field};
-use crate::store::{Cell, arguments, padded, placeholders};
+use crate::store::{padded, placeholders, sql};
 
 /// The rows read for each word and field, to find the rarest word.
 const SAMPLE: usize = 256;
 /// The releases looked into when every word has more rows than that.
 const RELEASES_SAMPLED: usize = 64;
+/// Bounds on what is read for one word, so that no release can make a search take much memory.
+const MOST_TERMS: usize = 4096;
+const LONGEST_ORDINALS: usize = 4096;
 /// What a match costs in rank. One in the name itself costs less than either.
 const IN_RELEASE_NAME: u32 = 4;
 const IN_DESCRIPTION: u32 = 8;
@@ -64,9 +66,8 @@ impl Search<'_> {
         let mut certain: Option<BTreeSet<i64>> = None;
         let mut votes: FxHashMap<i64, i64> = FxHashMap::default();
         for word in words {
-            let query =
-                sqlx::query_as(AssertSqlSafe(statement.clone())).bind(*word).bind(end_of(word));
-            let rows: Vec<(i64, i64)> = query.fetch_all(&self.database.pool).await?;
+            let query = sql(statement.clone()).bind(*word).bind(end_of(word));
+            let rows: Vec<(i64, i64)> = query.all(self.database).await?;
             let mut best_fields: FxHashMap<i64, i64> = FxHashMap::default();
             for (field, release) in &rows {
                 best_fields
@@ -106,16 +107,12 @@ impl Search<'_> {
         }
         let (ids, end) = (padded(&releases.iter().copied().collect::<Vec<_>>()), end_of(word));
         let statement = format!(
-            "SELECT release_id, term, field, kind, ordinals FROM search_terms
-             WHERE term >= $1 AND term < $2 AND release_id IN ({})",
+            "SELECT release_id, term, field, kind, substr(ordinals, 1, {LONGEST_ORDINALS}) FROM search_terms
+             WHERE term >= $1 AND term < $2 AND release_id IN ({}) LIMIT {MOST_TERMS}",
             placeholders(3, ids.len())
         );
-        let cells = [Cell::Text(word), Cell::Text(&end)]
-            .into_iter()
-            .chain(ids.into_iter().map(Cell::Integer));
-        let query = sqlx::query_as_with(AssertSqlSafe(statement), arguments(cells)?);
-        let rows: Vec<(i64, String, i64, i64, String)> =
-            query.fetch_all(&self.database.pool).await?;
+        let query = sql(statement).bind_all([word, &end]).bind_all(ids);
+        let rows: Vec<(i64, String, i64, i64, String)> = query.all(self.database).await?;
         for (release, term, field, kind, stored) in rows {
             let place =
                 if field == Field::Description as i64 { IN_DESCRIPTION } else { 2 * field as u32 };

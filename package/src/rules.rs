@@ -1,0 +1,191 @@
+//! What a new release must not contradict, in any registry.
+
+use std::sync::Arc;
+
+use crate::family::Family;
+use crate::verdict::{Verdict, new_version_hint};
+use crate::{Manifest, PackageKind, Release, ReleaseId, ReleaseInfo, Standing, Version};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rule {
+    /// Every path can be created on every system.
+    PortablePaths,
+    /// A name keeps its spelling and its kind, and a version its content.
+    Immutable,
+    /// A removed version is not used again.
+    Removed,
+    /// No two chosen bundles bind the same thing.
+    NoOverlap,
+    /// Only a new major version may break its users.
+    Compatible,
+}
+
+#[derive(Clone, Debug)]
+pub struct Violation {
+    pub rule: Rule,
+    pub message: String,
+    pub details: Vec<String>,
+    pub hint: String,
+}
+
+impl Rule {
+    fn violated(self, message: String, hint: impl Into<String>) -> Violation {
+        Violation { rule: self, message, details: Vec::new(), hint: hint.into() }
+    }
+}
+
+pub fn check_paths(manifest: &Manifest) -> Result<(), Violation> {
+    manifest.files.keys().try_for_each(|path| match tosca::portable::fault(path) {
+        Some(fault) => {
+            let message = format!("`{}` {fault}", path.escape_debug());
+            Err(Rule::PortablePaths.violated(message, "rename the file"))
+        }
+        None => Ok(()),
+    })
+}
+
+/// Whether this very release is there already. One that takes the place of another is refused.
+pub fn is_repeat(release: &Release, family: &Family) -> Result<bool, Violation> {
+    let id = release.id();
+    let newest = family.releases.iter().map(|other| &other.version).chain(&family.removed).max();
+    let taken = |rule: Rule, message| {
+        let hint = new_version_hint(release.manifest.kind, newest.unwrap_or(&id.version));
+        Err(rule.violated(message, hint))
+    };
+    if family.has_removed(&id.version) {
+        return taken(Rule::Removed, format!("{id} was removed, and cannot be published again"));
+    }
+    if let Some(other) = family.releases.first().filter(|other| other.name != id.name) {
+        let (other, own) = (&other.name, &id.name);
+        let message =
+            format!("`{other}` is published, and differs from `{own}` only in letter case");
+        return Err(
+            Rule::Immutable.violated(message, format!("call it `{other}`, or use another name"))
+        );
+    }
+    let key = id.version.key();
+    match family.releases.iter().find(|present| present.version.key() == key) {
+        None => Ok(false),
+        Some(present) if present.digest == release.digest => Ok(true),
+        Some(present) if present.version == id.version => {
+            taken(Rule::Immutable, format!("{id} is published already, with other content"))
+        }
+        Some(present) => taken(
+            Rule::Immutable,
+            format!("{} is published, and {} is the same version", present.id(), id.version),
+        ),
+    }
+}
+
+/// Whether `bundle` is called `CONTRACT.PROCESSOR`, the one name that is open to those who do not own it.
+pub fn has_usual_name(bundle: &ReleaseInfo) -> bool {
+    let usual = |contract: &ReleaseId| contract.name.bundle(bundle.processor.as_ref()?).ok();
+    bundle.standing.keys().any(|contract| usual(contract).as_ref() == Some(&bundle.name))
+}
+
+/// Whether `release` came under its name through a mirror or a processor's owner, and not through its namespace.
+fn is_guest(release: &ReleaseInfo) -> bool {
+    let is_processor_owners = release.standing.values().any(|own| *own == Standing::ProcessorOwner);
+    release.mirrored || (is_processor_owners && has_usual_name(release))
+}
+
+/// The guests' releases that `new` yanks: those that would hide it, or that are of another kind.
+///
+/// `is_owners` says whether the owner of the name's namespace publishes it, who has the last word.
+pub fn displaced(
+    new: &ReleaseInfo,
+    is_owners: bool,
+    family: &Family,
+) -> Result<Vec<Arc<ReleaseInfo>>, Violation> {
+    let gives_way = |other: &ReleaseInfo| {
+        let is_same_publisher = if other.mirrored {
+            other.signer == new.signer
+        } else {
+            other.publisher == new.publisher
+        };
+        is_owners && is_guest(other) && !is_same_publisher
+    };
+    let is_alike = |other: &ReleaseInfo| other.processor == new.processor;
+    // Once a name has been taken back, the guests' yanked releases no longer decide its kind.
+    let is_taken_back = family.releases.iter().any(|other| is_alike(other) && !is_guest(other));
+    let decides = |other: &ReleaseInfo| {
+        !(gives_way(other) || (is_taken_back && other.yanked && is_guest(other)))
+    };
+    if let Some(other) = family.releases.iter().find(|other| decides(other) && !is_alike(other)) {
+        let purpose = other.processor.as_ref().map(|processor| format!(" for {processor}"));
+        let (name, kind, purpose) = (&new.name, other.kind, purpose.unwrap_or_default());
+        let message = format!("`{name}` is a {kind}{purpose}, and every version must be");
+        return Err(Rule::Immutable.violated(message, "use another name"));
+    }
+    let is_in_the_way = |other: &ReleaseInfo| !is_alike(other) || other.version > new.version;
+    let displaced = family.releases.iter().filter(|other| gives_way(other) && is_in_the_way(other));
+    Ok(displaced.cloned().collect())
+}
+
+/// The release whose users this one must not break.
+pub fn baseline(new: &ReleaseInfo, family: &Family) -> Option<ReleaseId> {
+    let is_comparable = |other: &ReleaseInfo| {
+        !other.yanked && ![new.kind, other.kind].contains(&PackageKind::Bundle)
+    };
+    let versions = family.releases.iter().filter(|other| is_comparable(other));
+    Verdict::baseline(&new.version, versions.map(|other| &other.version))
+        .map(|version| ReleaseId { name: new.name.clone(), version: version.clone() })
+}
+
+/// `verdict` is `None` if `previous` could not be loaded, which does not make `new` compatible.
+pub fn check_compatible(
+    new: &ReleaseId,
+    previous: &Version,
+    verdict: Option<&Verdict>,
+) -> Result<(), Violation> {
+    let (message, details, hint) = match verdict {
+        Some(verdict) if verdict.forbids(&new.version) => verdict.refusal(new),
+        None if assumed_breaking(previous).forbids(&new.version) => (
+            format!("{new} cannot be compared with {previous}, which can no longer be loaded"),
+            Vec::new(),
+            format!("yank {previous}, or pass `--allow-breaking`"),
+        ),
+        _ => return Ok(()),
+    };
+    Err(Violation { rule: Rule::Compatible, message, details, hint })
+}
+
+fn assumed_breaking(previous: &Version) -> Verdict {
+    let (impact, calls_for) = (Some(tosca::diff::Impact::Breaking), previous.next_breaking());
+    Verdict { previous: previous.clone(), impact, calls_for, changes: Vec::new() }
+}
+
+/// `family` is the contract's. Every unyanked version counts, since yanking the newest brings back the one before.
+pub fn check_overlap(
+    bundle: &ReleaseInfo,
+    contract: &ReleaseId,
+    family: &Family,
+) -> Result<(), Violation> {
+    if bundle.yanked || !bundle.is_eligible(contract) {
+        return Ok(());
+    }
+    let is_owners =
+        |bundle: &ReleaseInfo| bundle.standing.get(contract) == Some(&Standing::ContractOwner);
+    // Nobody else's bundle stands in the way of the contract's owner.
+    let is_rival = |other: &ReleaseInfo| {
+        other.name != bundle.name
+            && other.processor == bundle.processor
+            && !other.yanked
+            && (is_owners(other) || !is_owners(bundle))
+    };
+    for other in family.bundles(contract).iter().filter(|other| is_rival(other)) {
+        let shared = bundle.overlap(other, contract);
+        if !shared.is_empty() {
+            let (own, other) = (bundle.id(), other.id());
+            return Err(Violation {
+                rule: Rule::NoOverlap,
+                message: format!(
+                    "{own} overlaps {other}: both would be chosen for {contract}, and both bind"
+                ),
+                details: shared.into_iter().map(|site| site.title()).collect(),
+                hint: format!("leave those bindings out, or have {other} yanked"),
+            });
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,97 @@
+//! Sends what publishers uploaded. A small file is a reply that is cached, and a large one is streamed.
+
+use std::io::Read;
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::response::{IntoResponse, Response};
+use futures_util::{StreamExt, TryStreamExt, stream};
+use package::ReleaseInfo;
+
+use super::{Lifetime, Reply};
+use crate::Registry;
+use crate::blobs::{self, Stored};
+use crate::budget::Budget;
+use crate::error::{ApiError, ApiResult};
+use crate::library::Archive;
+use crate::workers::TINY;
+
+const LARGEST_CACHED: u64 = 2 << 20;
+const CHUNK: u64 = 128 << 10;
+/// For a stream's chunks on their way out, and its decoder.
+const STREAM_MEMORY: u64 = 3 * CHUNK;
+
+fn body(
+    chunks: impl futures_util::Stream<Item = ApiResult<bytes::Bytes>> + Send + 'static,
+) -> Body {
+    Body::from_stream(chunks.map_err(crate::error::StartError::from))
+}
+
+/// `held` lasts as long as the stream.
+fn streamed(
+    budget: &Budget,
+    reader: impl Read + Send + 'static,
+    held: impl Send + 'static,
+) -> Body {
+    let workers = budget.workers().clone();
+    body(stream::try_unfold((reader, held), move |(mut reader, held)| {
+        let workers = workers.clone();
+        let read = move || {
+            let mut chunk = Vec::with_capacity(CHUNK as usize);
+            let length = reader.by_ref().take(CHUNK).read_to_end(&mut chunk);
+            Ok((length.map_err(blobs::failed)? > 0).then(|| (chunk.into(), (reader, held))))
+        };
+        // Reading may wait for the disk, so it is never done on the thread that answers.
+        async move { workers.run(TINY + 1, read).await }
+    }))
+}
+
+/// A release's signed CSAR.
+pub async fn archive_reply(registry: &Registry, release: &ReleaseInfo) -> ApiResult<Response> {
+    const ZIP: &str = "application/zip";
+    let (budget, digest, size) = (&registry.budget, release.archive_digest, release.size);
+    if size <= LARGEST_CACHED {
+        let _memory = budget.reserve(size)?;
+        let source = registry.blobs.fetch(digest).await?;
+        let read = move || {
+            let bytes = bytes::Bytes::from(source.range(0, size + 1).map_err(blobs::failed)?);
+            blobs::require_intact(&bytes.clone().into(), digest)?;
+            Ok(Reply::tagged(Lifetime::Forever, ZIP, digest, bytes).into_response())
+        };
+        return budget.workers().run(4 * size, read).await;
+    }
+    let memory = budget.reserve(STREAM_MEMORY)?;
+    let body = match registry.blobs.get(digest).await? {
+        Stored::File(source) => streamed(budget, source, memory),
+        Stored::Stream(chunks) => body(chunks.inspect(move |_| _ = &memory)),
+    };
+    Ok(Reply::tagged(Lifetime::Forever, ZIP, digest, Default::default()).streaming(size, body))
+}
+
+/// The file at `path`, if the release has one. `media_type` is told whether it is known to be text.
+pub async fn file_reply(
+    registry: &Registry,
+    archive: Arc<Archive>,
+    path: String,
+    (media_type, policy): (fn(&str, bool) -> &'static str, &'static str),
+) -> ApiResult<Option<Response>> {
+    let release = archive.csar.release.clone();
+    let record = release.manifest.files.get(&path).zip(release.unit.files.size(&path));
+    let Some((digest, size)) = record.map(|(record, size)| (record.sha256, size)) else {
+        return Ok(None);
+    };
+    let reply = move |path: &str, is_text, bytes| {
+        Reply::tagged(Lifetime::Forever, media_type(path, is_text), digest, bytes).policy(policy)
+    };
+    if size <= LARGEST_CACHED {
+        let read = move || {
+            let bytes = release.unit.files.read(&path).map_err(ApiError::internal)?;
+            Ok(Some(reply(&path, str::from_utf8(&bytes).is_ok(), bytes).into_response()))
+        };
+        return registry.budget.run((0, 4 * size), read).await;
+    }
+    let memory = registry.budget.reserve(STREAM_MEMORY)?;
+    let reader = archive.csar.reader(&path).map_err(ApiError::internal)?;
+    let body = streamed(&registry.budget, reader, (memory, archive));
+    Ok(Some(reply(&path, false, Default::default()).streaming(size, body)))
+}
