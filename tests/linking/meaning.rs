@@ -142,8 +142,8 @@ fn output_that_would_dwarf_its_input_is_refused() {
     user.profile("all/code", "wide.acme:1.0", &bundle).write("all/code/f.py", "");
     user.sh("link wide:1.0 -I all --processor acme --out out").exits(1).says("limit-exceeded");
 
-    let deep = format!("{}{}{}", "[".repeat(120), "1,".repeat(300_000), "]".repeat(120));
-    user.profile("deep", "deep:1.0", &format!("metadata: {{deep: {deep}}}\n"));
+    let deep = format!("{}\"{}\"{}", "{a: ".repeat(120), "a\\n".repeat(200_000), "}".repeat(120));
+    user.profile("deep", "deep:1.0", &format!("metadata: {deep}\n"));
     let ran = user.sh("link deep --processor portable --layout flat --out out --format json");
     ran.exits(1).says("more than its input takes");
 
@@ -153,4 +153,12 @@ fn output_that_would_dwarf_its_input_is_refused() {
         .sh("check long --format json")
         .exits(1)
         .says("paths of");
+}
+
+#[test]
+fn a_large_profile_that_only_grows_by_its_aliases_is_linked() {
+    let (user, items) = (User::new(), "1,".repeat(1000));
+    let copies = "*list,".repeat(600);
+    user.profile("big", "big:1.0", &format!("metadata: {{a: &list [{items}], b: [{copies}]}}\n"));
+    user.sh("link big --processor portable --layout flat --out out").ok();
 }

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 
 use package::meta::Meta;
 use package::{Digest, Manifest, PackageName, Processor, Query, ReleaseId};
-use tosca::bind::{MemberPath, Site, SiteNames, operations_of, signature_keys};
+use tosca::bind::{MemberPath, Site, SiteNames, operations_of, signature_keys, unbound_sites};
 use tosca::yaml::{self, Entry, Node};
 use tosca::{Blob, DefId, Dialect, MemoryFiles, Program, keys};
 use workspace::{Linking, Mode, Options, Target};
@@ -162,10 +162,7 @@ pub fn warn_of_stubs(manifest: &Manifest) {
 
 /// Every signature, and every operation that needs an implementation or that a type writes out.
 fn sites(program: &Program, bound_elsewhere: impl Iterator<Item = Site>) -> BTreeSet<Site> {
-    let listed = program
-        .document(program.root())
-        .metadata_list(keys::UNBOUND)
-        .filter_map(|site| Site::try_from(site.text()?.to_owned()).ok());
+    let listed = unbound_sites(program.document(program.root()));
     let mut sites: BTreeSet<Site> = listed.chain(bound_elsewhere).collect();
     let says_which = !sites.is_empty();
     let mut names = SiteNames::new(program);

@@ -21,6 +21,8 @@ pub struct Listing {
     /// Those that the checker neither accepts nor refuses.
     pub unconfirmed: Vec<Html>,
     pub is_cut: bool,
+    /// The requirement names no type that is known, so the checker refuses no target.
+    pub is_unrestricted: bool,
     /// The page that lists more.
     pub more: Option<String>,
 }

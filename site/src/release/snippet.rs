@@ -8,7 +8,7 @@ use tosca::{DefId, Kind};
 
 use super::Pages;
 use super::placeholder::{Placeholders, emit_marked, marked};
-use super::targets::targets;
+use super::targets::{subject, targets};
 
 /// Past this many nodes, a snippet is no longer a help.
 const MOST_NODES: usize = 30;
@@ -42,7 +42,8 @@ fn set_filled(body: &mut Node, key: &str, value: Node) {
 struct Snippet<'a> {
     pages: &'a Pages<'a>,
     values: Placeholders<'a>,
-    nodes: IndexMap<String, (DefId, Node)>,
+    /// One that has no type here is an `Example`, which the snippet defines.
+    nodes: IndexMap<String, (Option<DefId>, Node)>,
 }
 
 impl Snippet<'_> {
@@ -58,7 +59,7 @@ impl Snippet<'_> {
     fn node(&mut self, id: DefId) -> Option<String> {
         (self.nodes.len() < MOST_NODES).then_some(())?;
         let name = free_name(&template_name(self.pages.name(id)), &self.nodes);
-        self.nodes.insert(name.clone(), (id, Node::default()));
+        self.nodes.insert(name.clone(), (Some(id), Node::default()));
         let (mut body, of) = (self.template(id)?, self.pages.program.types().of(id));
         let mut capabilities = Vec::new();
         for name in of.capabilities.wanting() {
@@ -91,8 +92,9 @@ impl Snippet<'_> {
         let found =
             targets((pages.program, pages.index), &mut self.values.probe, source, name).flatten();
         let found = found.filter(|(id, _)| pages.spelled(*id).is_some()).take(TARGETS_COMPARED);
-        let existing =
-            |id| self.nodes.iter().find(|(name, (own, _))| *own == id && !used.contains(name));
+        let existing = |id| {
+            self.nodes.iter().find(|(name, (own, _))| *own == Some(id) && !used.contains(name))
+        };
         let best = found.min_by_key(|(id, found)| {
             let needs =
                 types.of(*id).requirements.members().iter().filter(|each| each.count.0 > 0).count();
@@ -106,6 +108,10 @@ impl Snippet<'_> {
                 assignment.set("capability", Node::string(self.values.counted(first)?));
             }
             used.push(target);
+        } else if subject(pages.program, source, name).is_none() {
+            let target = free_name(&template_name(name), &self.nodes);
+            assignment.set("node", Node::string(&target));
+            self.nodes.insert(target, (None, pair("type", marked(Node::string("Example")))));
         }
         let properties = self.values.required(&requirement.properties)?;
         if !properties.entries().is_empty() {
@@ -172,6 +178,9 @@ impl<'a> Pages<'a> {
         }
         let mut file = pair("tosca_definitions_version", Node::string(dialect.name()));
         file.set("imports", Node::list([self.import()]));
+        if snippet.nodes.values().any(|(id, _)| id.is_none()) {
+            own_type = Some(Node::map([]));
+        }
         own_type.into_iter().for_each(|body| file.set("node_types", pair("Example", body)));
         if !sections.entries().is_empty() || !snippet.nodes.is_empty() {
             let template = file.get_or_insert(if dialect.is_v2() {

@@ -35,7 +35,7 @@ pub(super) fn targets<'a>(
                 .offering(program, capability)
                 .filter(move |id| node.is_none_or(|node| program.derives_from(*id, node))),
         ),
-        _ => Box::new(program.definitions().filter(|id| program.kind(*id) == Kind::Node)),
+        _ => Box::new(std::iter::empty()),
     };
     let asked = candidates.enumerate().take(MOST_ASKED + 1).map(move |(position, target)| {
         (position < MOST_ASKED).then(|| (target, probe.fulfils(source, name, target)))
@@ -43,8 +43,8 @@ pub(super) fn targets<'a>(
     asked.filter(|each| each.as_ref().is_none_or(|(_, found)| found.answer != Answer::No))
 }
 
-/// The type under which other releases' targets are mentioned: the node type, or else the capability type.
-fn subject(program: &Program, source: DefId, name: &str) -> Option<DefId> {
+/// The node type that a requirement asks for, or else its capability type. With neither, any node will do.
+pub(super) fn subject(program: &Program, source: DefId, name: &str) -> Option<DefId> {
     let requirement = program.types().of(source).requirements.get(name)?;
     requirement.node.id().or(program.types().wanted_capability(requirement).id())
 }
@@ -92,10 +92,12 @@ impl<'a> Pages<'a> {
     }
 
     pub(super) fn satisfiers(&self, source: DefId, name: &str, probes: &mut Probes) -> Listing {
+        let Some(subject) = subject(self.program, source, name) else {
+            return Listing { is_unrestricted: true, ..Listing::default() };
+        };
         let own = targets((self.program, self.index), &mut probes.own, source, name);
         let own = own.map(|each| each.map(|(id, found)| (self.link(id, None), found.answer)));
-        let subject = subject(self.program, source, name);
-        let mentioned = || subject.into_iter().flat_map(|id| self.mentions(id, CANDIDATES));
+        let mentioned = || self.mentions(subject, CANDIDATES);
         let joined = self.neighbours.filter(|_| mentioned().next().is_some());
         let joined = joined.and_then(|all| Some((all, all.same(self.program, source)?)));
         let confirmed = joined.zip(probes.neighbours.as_mut()).into_iter();
@@ -118,11 +120,9 @@ impl<'a> Pages<'a> {
                 None => listing.is_cut = true,
             }
         }
-        listing.more = subject.and_then(|id| {
-            let anchor =
-                if self.program.kind(id) == Kind::Node { "subtypes" } else { "offered-by" };
-            Some(format!("{}#{anchor}", self.definition_href(id)?))
-        });
+        let is_node = self.program.kind(subject) == Kind::Node;
+        let anchor = if is_node { "subtypes" } else { "offered-by" };
+        listing.more = self.definition_href(subject).map(|href| format!("{href}#{anchor}"));
         listing
     }
 }

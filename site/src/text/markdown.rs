@@ -15,6 +15,7 @@ use crate::{Links, View, assets};
 
 /// Keeps a README's ids apart from the page's own.
 const ID_PREFIX: &str = "readme-";
+const MOST_MARKS: usize = 100_000;
 const MOST_EVENTS: usize = 50_000;
 
 /// A file of a release, from which relative links and images start.
@@ -31,6 +32,17 @@ pub struct Base {
 pub fn markdown(text: &str, base: Base, files: FxHashSet<String>) -> Html {
     const LONGEST_COLOURED: usize = 128 << 10;
     let options = Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH;
+    let as_text = || {
+        let mut html = Html::default();
+        html.markup("<pre>").text(text).markup("</pre>");
+        html
+    };
+    // The parser's own tree has up to two nodes for each of these.
+    if text.bytes().filter(|byte| byte.is_ascii_punctuation() || *byte == b'\n').count()
+        > MOST_MARKS
+    {
+        return as_text();
+    }
     let mut events: Vec<Event> = Parser::new_ext(text, options).take(MOST_EVENTS + 1).collect();
     if !is_modest(&events) {
         // Its raw HTML may be the cause, so that is shown as text.
@@ -41,9 +53,7 @@ pub fn markdown(text: &str, base: Base, files: FxHashSet<String>) -> Html {
         }
     }
     if !is_modest(&events) {
-        let mut html = Html::default();
-        html.markup("<pre>").text(text).markup("</pre>");
-        return html;
+        return as_text();
     }
     let ids = name_headings(&mut events);
     rewrite_blocks(&mut events, text.len() <= LONGEST_COLOURED);

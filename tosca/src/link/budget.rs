@@ -1,16 +1,19 @@
 //! Bounds what a link writes. Bindings, new names, URLs and indentation can each multiply a size.
 
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 
 use crate::Program;
+use crate::weight::Size;
 use crate::yaml::Node;
 
 const FREE_BYTES: usize = 16 << 20;
 /// About what a value takes in memory, besides its text.
 const BYTES_PER_VALUE: usize = 32;
 
-pub(super) struct Budget {
-    limit: usize,
+pub(super) struct Budget<'p> {
+    program: &'p Program,
+    /// Worked out only once the free part is spent.
+    limit: OnceCell<usize>,
     spent: Cell<usize>,
 }
 
@@ -23,13 +26,18 @@ fn weight(node: &Node, indent: usize) -> usize {
     BYTES_PER_VALUE + text.len() + lines * indent + inner.sum::<usize>()
 }
 
-impl Budget {
-    pub fn new(program: &Program) -> Self {
-        Self { limit: FREE_BYTES.saturating_add(program.weight() as usize), spent: Cell::new(0) }
+impl<'p> Budget<'p> {
+    pub fn new(program: &'p Program) -> Self {
+        Self { program, limit: OnceCell::new(), spent: Cell::new(0) }
+    }
+
+    fn limit(&self) -> usize {
+        let weight = |file| Size::of(&self.program.document(file).yaml, u64::MAX).weight as usize;
+        *self.limit.get_or_init(|| FREE_BYTES + self.program.files().map(weight).sum::<usize>())
     }
 
     pub fn is_spent(&self) -> bool {
-        self.spent.get() > self.limit
+        self.spent.get() > FREE_BYTES && self.spent.get() > self.limit()
     }
 
     /// `text`, if it is within the budget.
@@ -47,7 +55,7 @@ impl Budget {
     }
 
     pub fn refusal(&self) -> String {
-        let (limit, free) = (self.limit >> 20, FREE_BYTES >> 20);
+        let (limit, free) = (self.limit() >> 20, FREE_BYTES >> 20);
         format!(
             "the linked YAML passes the limit of {limit} MiB, \
              which is {free} more than its input takes"

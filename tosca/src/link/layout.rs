@@ -26,13 +26,13 @@ pub(super) type BundleFolders = FxHashMap<(UnitId, UnitId), String>;
 /// One output that is being written: its placement, and what all of its files share.
 pub(super) struct Layout<'a> {
     pub placement: Placement<'a>,
-    pub budget: Budget,
+    pub budget: Budget<'a>,
     /// Empty for placements that keep a bundle's files under the bundle's own name.
     pub bundle_folders: BundleFolders,
 }
 
 impl Linker<'_> {
-    pub(super) fn layout<'a>(&self, placement: Placement<'a>) -> Layout<'a> {
+    pub(super) fn layout<'a>(&'a self, placement: Placement<'a>) -> Layout<'a> {
         Layout {
             placement,
             budget: Budget::new(self.program),
