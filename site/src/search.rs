@@ -43,6 +43,11 @@ impl Findable<'_> {
     }
 }
 
+/// A page of results holds twenty names, so each is bounded.
+fn start_of(name: &str) -> &str {
+    &name[..name.floor_char_boundary(1000)]
+}
+
 /// The release itself, then its definitions.
 pub fn findables<'a>(
     release: &'a Manifest,
@@ -57,7 +62,7 @@ pub fn findables<'a>(
     };
     let definitions = index.sections().flat_map(|(_, all)| all).map(|id| Findable {
         kind: program.kind(*id).section(),
-        name: &program.definition(*id).name,
+        name: start_of(&program.definition(*id).name),
         slug: index.slug(*id),
         description: program.definition(*id).description().unwrap_or_default(),
     });

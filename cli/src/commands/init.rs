@@ -5,7 +5,7 @@ use package::meta::Meta;
 use package::{Digest, Manifest, PackageName, Processor, Query, ReleaseId};
 use tosca::bind::{MemberPath, Site, SiteNames, operations_of, signature_keys, unbound_sites};
 use tosca::yaml::{self, Entry, Node};
-use tosca::{Blob, DefId, Dialect, MemoryFiles, Program, keys};
+use tosca::{Blob, DefId, Dialect, MemoryFiles, Program};
 use workspace::{Linking, Mode, Options, Target};
 
 use crate::failure::{Failure, IoContext, Outcome};

@@ -224,6 +224,10 @@ impl<'a> Placeholders<'a> {
     /// `None` if the snippet cannot name the type.
     fn schema(&self, typing: &Typing, depth: usize) -> Option<Node> {
         let name = match typing.of {
+            // `check` would ask for its `entry_schema`.
+            TypeRef::Builtin(BuiltinType::List | BuiltinType::Map) if typing.entry.is_none() => {
+                return None;
+            }
             TypeRef::Builtin(builtin) => builtin.name().to_owned(),
             of => self.pages.spelled(of.id()?)?,
         };

@@ -131,7 +131,9 @@ impl Snippet<'_> {
 impl<'a> Pages<'a> {
     pub(super) fn snippet(&'a self, id: DefId) -> Option<String> {
         let (program, spelled) = (self.program, self.spelled(id)?);
-        let dialect = program.document(program.root()).dialect;
+        let entry = program.document(program.root());
+        // A template never imports a bundle.
+        let dialect = entry.bindings.is_none().then_some(entry.dialect)?;
         let mut snippet =
             Snippet { pages: self, values: Placeholders::new(self), nodes: IndexMap::new() };
         let named = |body| pair(&template_name(self.name(id)), body);

@@ -17,7 +17,9 @@ impl Linker<'_> {
     /// The shipped files that may import a profile. One that an artifact names is data, and is not among them.
     fn shipped(&self, unit: UnitId) -> Vec<(String, Arc<Document>)> {
         let (program, package) = (self.program, self.program.unit(unit));
-        if self.folder(unit).is_empty() || self.is_bundle(unit) {
+        let is_v2 =
+            program.entry(unit).is_some_and(|entry| program.document(entry).dialect.is_v2());
+        if !is_v2 || self.folder(unit).is_empty() || self.is_bundle(unit) {
             return Vec::new();
         }
         let own: Vec<FileId> = program.files_of(unit).collect();
