@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use package::ReleaseId;
-use tosca::{DefId, Limits, LoadOptions, Program, Resolver, Unavailable, Unit};
+use tosca::{
+    DefId, Limits, LoadOptions, MemoryFiles, Origin, Program, Resolver, Unavailable, Unit,
+};
 
 use crate::{Index, Naming};
 
@@ -23,27 +25,38 @@ impl Resolver for Loaded {
     }
 }
 
+impl Loaded {
+    fn new<'p>(programs: impl IntoIterator<Item = &'p Program>) -> Self {
+        let units = programs.into_iter().flat_map(|each| each.units().map(|unit| each.unit(unit)));
+        let by_id = |unit: &Arc<Unit>| Some((ReleaseId::of_unit(unit)?.to_string(), unit.clone()));
+        Self(units.filter_map(by_id).collect())
+    }
+
+    /// The releases have passed the limits and are in memory, so they are not weighed again.
+    fn load(&self, root: &Arc<Unit>, further: &[Arc<Unit>]) -> Program {
+        let (weight, yaml_entries, closure_packages) = (u64::MAX, usize::MAX, usize::MAX);
+        let limits = Limits { weight, yaml_entries, closure_packages, ..Limits::default() };
+        Program::load(root, further, self, &LoadOptions { limits, processor: None })
+    }
+}
+
+/// Whether a template that imports only releases of `program` has no error.
+pub(crate) fn passes_check(template: &str, program: &Program) -> bool {
+    let files = MemoryFiles::from_iter([("main.yaml", template.to_owned())]);
+    let unit = Arc::new(Unit::new(Origin::Sources, "", "main.yaml", Arc::new(files)));
+    !tosca::check::check(&Loaded::new([program]).load(&unit, &[])).has_errors()
+}
+
 impl Neighbours {
     /// Joins the releases of `programs`, whose files it shares. `None` if they hold no release.
     pub fn new<'p>(
         programs: impl IntoIterator<Item = &'p Program>,
         naming: Naming,
     ) -> Option<Self> {
-        let units = programs.into_iter().flat_map(|each| each.units().map(|unit| each.unit(unit)));
-        let by_id =
-            units.filter_map(|unit| Some((ReleaseId::of_unit(unit)?.to_string(), unit.clone())));
-        let loaded = Loaded(by_id.collect());
+        let loaded = Loaded::new(programs);
         let all: Vec<Arc<Unit>> = loaded.0.values().cloned().collect();
         let (root, further) = all.split_first()?;
-        // Each program has passed the limits, and this one adds no file.
-        let limits = Limits {
-            weight: u64::MAX,
-            yaml_entries: usize::MAX,
-            closure_packages: usize::MAX,
-            ..Limits::default()
-        };
-        let program =
-            Program::load(root, further, &loaded, &LoadOptions { limits, processor: None });
+        let program = loaded.load(root, further);
         Some(Self { index: Index::new(&program, naming), program })
     }
 

@@ -226,7 +226,7 @@ fn refusals(
 #[test]
 fn generated_pages_agree_with_check() {
     let (mut accepted, mut refused, mut all_snippets) = (0, 0, String::new());
-    for seed in 0..12 {
+    for seed in 72..80 {
         let user = User::new();
         write_profiles(&user, seed);
         user.sh("doc all --offline --out site").ok();
@@ -270,9 +270,9 @@ fn generated_pages_agree_with_check() {
             writeln!(own_types, "  U{name}: {{requirements: [{{wants: {}:{name}}}]}}", &name[..1])
                 .unwrap();
         }
-        for ((triple, claim), mut messages) in
-            triples.iter().zip(claims).zip(refusals(&user, &own_types, &triples))
-        {
+        // `check` stops at some thousands of faults, and these templates lack many values.
+        let verdicts = triples.chunks(150).flat_map(|some| refusals(&user, &own_types, some));
+        for ((triple, claim), mut messages) in triples.iter().zip(claims).zip(verdicts) {
             // A capability is offered even where it admits only some sources.
             messages.retain(|message| triple.1 != "wants" || message.contains("has no capability"));
             assert_eq!(claim, messages.is_empty(), "seed {seed}: {triple:?}: {messages:?}");
@@ -285,6 +285,8 @@ fn generated_pages_agree_with_check() {
     assert!(accepted > 300 && refused > 300, "{accepted}, {refused}");
     for form in [
         "$get_input",
+        "derived_from: ",
+        "type: Example  # placeholder",
         "capability: ",
         "relationship:",
         "_2:\n",

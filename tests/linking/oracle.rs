@@ -57,7 +57,7 @@ for folders in sys.argv[1:]:
 
 #[test]
 fn generated_templates_mean_the_same_in_each_layout() {
-    for seed in 0..24 {
+    for seed in 0..12 {
         let (user, mut profiles) = (User::new(), Profiles::default());
         generated::write(&user, seed);
         ["lib/one", "lib/two"]

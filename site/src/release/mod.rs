@@ -4,6 +4,7 @@ mod changes;
 mod definition;
 mod files;
 mod function;
+mod imports;
 mod lists;
 mod matrix;
 mod member;

@@ -2,17 +2,20 @@
 
 use indexmap::IndexMap;
 use tosca::check::Answer;
-use tosca::effective::EffectiveRequirement;
+use tosca::effective::{EffectiveRequirement, Member};
 use tosca::yaml::{Entry, Node};
 use tosca::{DefId, Kind};
 
 use super::Pages;
 use super::placeholder::{Placeholders, emit_marked, marked};
-use super::targets::{subject, targets};
+use super::targets::targets;
+use crate::neighbours::passes_check;
 
 /// Past this many nodes, a snippet is no longer a help.
 const MOST_NODES: usize = 30;
 const TARGETS_COMPARED: usize = 12;
+/// With more definitions than this, loading a program for each page would take too long.
+const MOST_RELOADED: usize = 2000;
 
 pub fn pair(key: &str, value: Node) -> Node {
     Node::map([Entry::new(key, value)])
@@ -38,28 +41,77 @@ fn set_filled(body: &mut Node, key: &str, value: Node) {
     }
 }
 
-/// A service template that is being written. Each step gives `None` if it grows too large.
+/// The type of a node in a snippet: one of the profile's, or else a stand-in that the snippet defines.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum NodeType {
+    Known(DefId),
+    StandIn { parent: Option<DefId>, capability: Option<DefId> },
+}
+
+/// A file that is being written. Each step gives `None` if it grows too large.
 struct Snippet<'a> {
     pages: &'a Pages<'a>,
     values: Placeholders<'a>,
-    /// One that has no type here is an `Example`, which the snippet defines.
-    nodes: IndexMap<String, (Option<DefId>, Node)>,
+    nodes: IndexMap<String, (NodeType, Node)>,
+    /// The node types that it defines.
+    own_types: IndexMap<NodeType, Entry>,
+    may_stand_in: bool,
 }
 
-impl Snippet<'_> {
+impl<'a> Snippet<'a> {
+    fn new(pages: &'a Pages<'a>, may_stand_in: bool) -> Self {
+        let (values, nodes) = (Placeholders::new(pages), IndexMap::new());
+        Self { pages, values, nodes, own_types: IndexMap::new(), may_stand_in }
+    }
+
+    fn typed(&self, id: DefId) -> Option<Node> {
+        Some(pair("type", Node::string(&self.pages.spelled(id)?)))
+    }
+
     /// `type`, and the properties that need a value.
     fn template(&mut self, id: DefId) -> Option<Node> {
-        let mut body = pair("type", Node::string(&self.pages.spelled(id)?));
-        let properties = &self.pages.program.types().of(id).properties;
-        set_filled(&mut body, "properties", self.values.required(properties)?);
+        let (mut body, of) = (self.typed(id)?, self.pages.program.types().of(id));
+        set_filled(&mut body, "properties", self.values.required(&of.properties)?);
         Some(body)
     }
 
+    /// The name of the node type that it defines for `of`.
+    fn own_type(&mut self, of: NodeType, body: Node) -> Node {
+        let number = self.own_types.len() + 1;
+        let name = if number == 1 { "Example".to_owned() } else { format!("Example{number}") };
+        self.own_types.entry(of).or_insert(Entry::new(&name, body)).key.clone()
+    }
+
     /// Adds a node template, and those that its requirements need. Gives its name.
-    fn node(&mut self, id: DefId) -> Option<String> {
+    fn node(&mut self, of: NodeType, name: &str) -> Option<String> {
         (self.nodes.len() < MOST_NODES).then_some(())?;
-        let name = free_name(&template_name(self.pages.name(id)), &self.nodes);
-        self.nodes.insert(name.clone(), (Some(id), Node::default()));
+        let name = free_name(&template_name(name), &self.nodes);
+        self.nodes.insert(name.clone(), (of, Node::default()));
+        let body = match of {
+            NodeType::Known(id) => self.node_body(id, &name)?,
+            NodeType::StandIn { parent, capability } => {
+                let (mut definition, mut body) = (Node::map([]), Node::map([]));
+                if let Some(id) = parent {
+                    body = self.node_body(id, &name)?;
+                    definition.set("derived_from", body.get("type")?.clone());
+                }
+                if let Some(id) = capability {
+                    let mut assigned = self.template(id)?;
+                    definition.set("capabilities", pair("example", assigned.remove("type")?));
+                    if !assigned.entries().is_empty() {
+                        body.get_or_insert("capabilities").set("example", assigned);
+                    }
+                }
+                body.remove("type");
+                let of = Entry::new("type", marked(self.own_type(of, definition)));
+                Node::map([of].into_iter().chain(body.entries().iter().cloned()))
+            }
+        };
+        self.nodes[&name].1 = body;
+        Some(name)
+    }
+
+    fn node_body(&mut self, id: DefId, own_name: &str) -> Option<Node> {
         let (mut body, of) = (self.template(id)?, self.pages.program.types().of(id));
         let mut capabilities = Vec::new();
         for name in of.capabilities.wanting() {
@@ -69,56 +121,60 @@ impl Snippet<'_> {
         set_filled(&mut body, "capabilities", Node::map(capabilities));
         let mut assignments = Vec::new();
         for requirement in of.requirements.members() {
-            let mut used = vec![name.clone()];
+            let mut used = vec![own_name.to_owned()];
             for _ in 0..requirement.count.0 {
-                let assignment = self.assignment(id, &requirement.name, requirement, &mut used)?;
-                assignments.push(pair(self.values.counted(&requirement.name)?, assignment));
+                let name = self.values.counted(&requirement.name)?;
+                assignments.push(pair(name, self.assignment(id, requirement, &mut used)?));
             }
         }
         set_filled(&mut body, "requirements", Node::list(assignments));
-        self.nodes[&name].1 = body;
-        Some(name)
+        Some(body)
     }
 
-    /// Its target is a node that is not among `used`. With no type in sight, the orchestrator must find one.
+    /// The name of a node of this type that is not among `used`.
+    fn existing(&self, of: NodeType, used: &[String]) -> Option<String> {
+        let mut nodes = self.nodes.iter();
+        nodes
+            .find(|(name, (own, _))| *own == of && !used.contains(name))
+            .map(|(name, _)| name.clone())
+    }
+
+    /// Its target is a node that is not among `used`. With none, the orchestrator must find one.
     fn assignment(
         &mut self,
         source: DefId,
-        name: &str,
-        requirement: &EffectiveRequirement,
+        requirement: &Member<EffectiveRequirement>,
         used: &mut Vec<String>,
     ) -> Option<Node> {
-        let (pages, types) = (self.pages, self.pages.program.types());
-        let found =
-            targets((pages.program, pages.index), &mut self.values.probe, source, name).flatten();
-        let found = found.filter(|(id, _)| pages.spelled(*id).is_some()).take(TARGETS_COMPARED);
-        let existing = |id| {
-            self.nodes.iter().find(|(name, (own, _))| *own == Some(id) && !used.contains(name))
-        };
-        let best = found.min_by_key(|(id, found)| {
-            let needs =
-                types.of(*id).requirements.members().iter().filter(|each| each.count.0 > 0).count();
-            (found.answer != Answer::Yes, existing(*id).is_none(), needs)
+        let (pages, types, name) = (self.pages, self.pages.program.types(), &*requirement.name);
+        let found = targets((pages.program, pages.index), &mut self.values.probe, source, name);
+        let found = found.flatten().filter(|(id, _)| pages.spelled(*id).is_some());
+        let found: Vec<_> = found.take(TARGETS_COMPARED).collect();
+        let best = found.iter().min_by_key(|(id, found)| {
+            let own = types.of(*id).requirements.members();
+            let is_new = self.existing(NodeType::Known(*id), used).is_none();
+            (found.answer != Answer::Yes, is_new, own.iter().filter(|own| own.count.0 > 0).count())
         });
+        let (parent, capability) =
+            (requirement.node.id(), types.wanted_capability(requirement).id());
+        let target = match best {
+            Some((id, _)) => Some((NodeType::Known(*id), pages.name(*id))),
+            None => self.may_stand_in.then_some((NodeType::StandIn { parent, capability }, name)),
+        };
         let mut assignment = Node::map([]);
-        if let Some((id, found)) = best {
-            let target = existing(id).map(|(name, _)| name.clone()).or_else(|| self.node(id))?;
+        if let Some((of, name)) = target {
+            let target = self.existing(of, used).or_else(|| self.node(of, name))?;
             assignment.set("node", Node::string(&target));
-            if let [first, _, ..] = &found.capabilities[..] {
-                assignment.set("capability", Node::string(self.values.counted(first)?));
-            }
             used.push(target);
-        } else if subject(pages.program, source, name).is_none() {
-            let target = free_name(&template_name(name), &self.nodes);
-            assignment.set("node", Node::string(&target));
-            self.nodes.insert(target, (None, pair("type", marked(Node::string("Example")))));
+        }
+        if let Some([first, _, ..]) = best.map(|(_, found)| &found.capabilities[..]) {
+            assignment.set("capability", Node::string(self.values.counted(first)?));
         }
         let properties = self.values.required(&requirement.properties)?;
         if !properties.entries().is_empty() {
-            let of = requirement.relationship.id().and_then(|id| pages.spelled(id));
-            let of = of.map(|name| Entry::new("type", Node::string(&name)));
-            let properties = Entry::new("properties", properties);
-            assignment.set("relationship", Node::map(of.into_iter().chain([properties])));
+            let typed = requirement.relationship.id().and_then(|id| self.typed(id));
+            assignment.set("relationship", typed.unwrap_or_default());
+            assignment.get_or_insert("relationship").set("properties", properties);
         }
         Some(match assignment.entries() {
             [] => marked(assignment),
@@ -126,120 +182,80 @@ impl Snippet<'_> {
             _ => assignment,
         })
     }
+
+    /// The sections of the service template that use `id`, other than the nodes in `self`.
+    fn sections(&mut self, id: DefId) -> Option<Node> {
+        let (pages, plain) = (self.pages, NodeType::StandIn { parent: None, capability: None });
+        let named = |body| pair(&template_name(pages.name(id)), body);
+        Some(match pages.program.kind(id) {
+            Kind::Node => {
+                self.node(NodeType::Known(id), pages.name(id)).map(|_| Node::default())?
+            }
+            Kind::Relationship => pair("relationship_templates", named(self.template(id)?)),
+            Kind::Group => pair("groups", named(self.template(id)?)),
+            Kind::Policy => pair("policies", Node::list([named(self.template(id)?)])),
+            Kind::Capability => {
+                let of = NodeType::StandIn { parent: None, capability: Some(id) };
+                self.node(of, "example").map(|_| Node::default())?
+            }
+            Kind::Interface => {
+                self.own_type(plain, pair("interfaces", named(self.typed(id)?)));
+                self.node(plain, "example").map(|_| Node::default())?
+            }
+            Kind::Artifact => {
+                let (mut artifact, node) = (self.template(id)?, self.node(plain, "example")?);
+                artifact.set("file", marked(Node::string("https://example.com/artifact")));
+                self.nodes[&node].1.set("artifacts", named(artifact));
+                Node::default()
+            }
+            Kind::Data => {
+                let mut input = self.typed(id)?;
+                self.values.constant(id).into_iter().for_each(|value| input.set("default", value));
+                pair("inputs", named(input))
+            }
+            Kind::Function => {
+                let signature = pages.program.types().of(id).signatures.first()?;
+                let arguments = signature.arguments.iter().take(signature.required);
+                let arguments = arguments.map(|each| self.values.value("argument", each, 0));
+                let arguments = Node::list(arguments.collect::<Option<Vec<_>>>()?);
+                let call = pair(&format!("${}", pages.spelled(id)?), arguments);
+                pair("outputs", named(pair("value", call)))
+            }
+            Kind::Repository => return None,
+        })
+    }
+
+    fn text(&mut self, id: DefId) -> Option<String> {
+        let (sections, program) = (self.sections(id)?, self.pages.program);
+        let dialect = program.document(program.root()).dialect;
+        let mut file = pair("tosca_definitions_version", Node::string(dialect.name()));
+        file.set("imports", Node::list([self.pages.import()]));
+        set_filled(&mut file, "node_types", Node::map(self.own_types.values().cloned()));
+        let key = if dialect.is_v2() { "service_template" } else { "topology_template" };
+        let template = file.get_or_insert(key);
+        set_filled(template, "inputs", self.values.inputs());
+        let nodes = self.nodes.iter().map(|(name, (_, body))| Entry::new(name, body.clone()));
+        template.set("node_templates", Node::map(nodes));
+        sections.entries().iter().for_each(|each| template.set(each.name(), each.value.clone()));
+        Some(emit_marked(&file))
+    }
 }
 
 impl<'a> Pages<'a> {
     pub(super) fn snippet(&'a self, id: DefId) -> Option<String> {
-        let (program, spelled) = (self.program, self.spelled(id)?);
-        let entry = program.document(program.root());
+        let (program, entry) = (self.program, self.program.document(self.program.root()));
         // A template never imports a bundle.
-        let dialect = entry.bindings.is_none().then_some(entry.dialect)?;
-        let mut snippet =
-            Snippet { pages: self, values: Placeholders::new(self), nodes: IndexMap::new() };
-        let named = |body| pair(&template_name(self.name(id)), body);
-        let typed = || pair("type", Node::string(&spelled));
-        // What goes into the template, and what into a node type that the snippet defines.
-        let (mut sections, mut own_type) = (Node::map([]), None);
-        match program.kind(id) {
-            Kind::Node => drop(snippet.node(id)?),
-            Kind::Relationship => {
-                sections.set("relationship_templates", named(snippet.template(id)?))
-            }
-            Kind::Group => sections.set("groups", named(snippet.template(id)?)),
-            Kind::Policy => sections.set("policies", Node::list([named(snippet.template(id)?)])),
-            Kind::Capability => own_type = Some(pair("capabilities", named(typed()))),
-            Kind::Interface => own_type = Some(pair("interfaces", named(typed()))),
-            Kind::Data => {
-                let mut input = typed();
-                snippet
-                    .values
-                    .constant(id)
-                    .into_iter()
-                    .for_each(|value| input.set("default", value));
-                sections.set("inputs", named(input));
-            }
-            Kind::Artifact => {
-                let mut artifact = snippet.template(id)?;
-                artifact.set("file", marked(Node::string("https://example.com/artifact")));
-                let mut node = pair("type", Node::string("Example"));
-                node.set("artifacts", named(artifact));
-                sections.set("node_templates", pair("example", node));
-                own_type = Some(Node::map([]));
-            }
-            Kind::Function => {
-                let signature = program.types().of(id).signatures.first()?;
-                let arguments = signature.arguments.iter().take(signature.required);
-                let arguments = arguments.map(|each| snippet.values.value("argument", each, 0));
-                let call = pair(
-                    &format!("${spelled}"),
-                    Node::list(arguments.collect::<Option<Vec<_>>>()?),
-                );
-                sections.set("outputs", named(pair("value", call)));
-            }
-            Kind::Repository => return None,
-        }
-        let mut file = pair("tosca_definitions_version", Node::string(dialect.name()));
-        file.set("imports", Node::list([self.import()]));
-        if snippet.nodes.values().any(|(id, _)| id.is_none()) {
-            own_type = Some(Node::map([]));
-        }
-        own_type.into_iter().for_each(|body| file.set("node_types", pair("Example", body)));
-        if !sections.entries().is_empty() || !snippet.nodes.is_empty() {
-            let template = file.get_or_insert(if dialect.is_v2() {
-                "service_template"
-            } else {
-                "topology_template"
-            });
-            set_filled(template, "inputs", snippet.values.inputs());
-            let nodes = snippet.nodes.into_iter().map(|(name, (_, body))| Entry::new(&name, body));
-            template.set("node_templates", Node::map(nodes));
-            sections
-                .entries()
-                .iter()
-                .for_each(|each| template.set(each.name(), each.value.clone()));
-        }
-        Some(emit_marked(&file))
-    }
-
-    /// How a template with the snippet's import names `id`, unless that is too long to be of use.
-    pub(super) fn spelled(&self, id: DefId) -> Option<String> {
-        const LONGEST: usize = 900;
-        let program = self.program;
-        let name = program
-            .spell(program.root(), &self.index.prefixes, id)
-            .filter(|name| name.len() <= LONGEST)?;
-        let is_v2 = program.document(program.root()).dialect.is_v2();
-        Some(if is_v2 { format!("{}:{name}", self.namespace()) } else { name })
-    }
-
-    /// The import that a template writes: by name, or by URL in TOSCA 1.x, which has no profiles.
-    pub(super) fn import(&self) -> Node {
-        if self.program.document(self.program.root()).dialect.is_v2() {
-            return self.namespaced("profile", Node::string(&self.id.to_string()));
-        }
-        Node::string(
-            &self.import_url("portable").unwrap_or_else(|| self.release.manifest.entry.clone()),
-        )
-    }
-
-    /// Rust Puccini refuses an import that has no namespace.
-    pub(super) fn namespaced(&self, key: &str, target: Node) -> Node {
-        Node::map([
-            Entry::new(key, target),
-            Entry::new("namespace", Node::string(self.namespace())),
-        ])
-    }
-
-    fn namespace(&self) -> &str {
-        self.id.name.rsplit('.').next().unwrap_or_default()
-    }
-
-    pub(super) fn import_url(&self, processor: &str) -> Option<String> {
-        let entry = tosca::path::url_encode(&self.release.manifest.entry);
-        Some(format!(
-            "{}/import/{processor}/{}/{entry}",
-            self.links.public_url()?,
-            self.id.url_path()
-        ))
+        entry.bindings.is_none().then_some(())?;
+        let mut snippet = Snippet::new(self, true);
+        // Lists of valid types may refuse a stand-in, which only checking the whole file can tell.
+        let text = snippet.text(id).filter(|text| {
+            let is_plain =
+                |of: &NodeType| *of == NodeType::StandIn { parent: None, capability: None };
+            let is_checkable = entry.dialect.is_v2() && program.definition_count() <= MOST_RELOADED;
+            program.kind(id) != Kind::Node
+                || snippet.own_types.keys().all(is_plain)
+                || (is_checkable && passes_check(text, program))
+        });
+        text.or_else(|| Snippet::new(self, false).text(id))
     }
 }

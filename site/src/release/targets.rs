@@ -44,7 +44,7 @@ pub(super) fn targets<'a>(
 }
 
 /// The node type that a requirement asks for, or else its capability type. With neither, any node will do.
-pub(super) fn subject(program: &Program, source: DefId, name: &str) -> Option<DefId> {
+fn subject(program: &Program, source: DefId, name: &str) -> Option<DefId> {
     let requirement = program.types().of(source).requirements.get(name)?;
     requirement.node.id().or(program.types().wanted_capability(requirement).id())
 }
