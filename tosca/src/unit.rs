@@ -101,7 +101,11 @@ impl Unit {
         }
         let document = match self.files.read(path) {
             Ok(bytes) if !scale.has_room_for(Size::of_text(&bytes)) => return None,
-            Ok(bytes) => Ok(Arc::new(Document::parse_if(bytes, limits, &admit)?)),
+            Ok(bytes) => {
+                // Nobody is editing a release, and a registry must not pay for reading on in one.
+                let recovers = !matches!(self.origin, Origin::Release { .. });
+                Ok(Arc::new(Document::parse_if(bytes, limits, recovers, &admit)?))
+            }
             Err(error) => Err(error),
         };
         Some(slot.document.get_or_init(|| document).clone())

@@ -7,7 +7,7 @@ use super::{Comparison, Impact, Named, Pair, path};
 use crate::Kind;
 use crate::effective::{
     EffectiveCapability, EffectiveInterface, EffectiveOperation, EffectiveRequirement, Member,
-    Refinable, Table, TypeRef,
+    Properties, Refinable, Table, TypeRef,
 };
 
 pub(super) type Names<'n> = IndexSet<&'n str>;
@@ -42,6 +42,18 @@ impl Comparison<'_, '_> {
         }
     }
 
+    /// The properties and attributes that a capability or a requirement refines in place.
+    fn refined_values(
+        &mut self,
+        member: &str,
+        properties: Pair<Properties>,
+        attributes: Pair<Properties>,
+    ) {
+        let (properties, attributes) =
+            ((refined(properties), properties), (refined(attributes), attributes));
+        self.properties_and_attributes(member, properties, attributes);
+    }
+
     /// `demand` is what the new member asks of templates, if anything.
     pub(super) fn added(&mut self, member: &str, demand: Option<&str>) {
         match demand {
@@ -65,12 +77,10 @@ impl Comparison<'_, '_> {
         if !self.type_name(member, "type", from, to) {
             return;
         }
-        let (properties, attributes) =
-            ((&old.properties, &new.properties), (&old.attributes, &new.attributes));
-        self.properties_and_attributes(
+        self.refined_values(
             member,
-            (refined(properties), properties),
-            (refined(attributes), attributes),
+            (&old.properties, &new.properties),
+            (&old.attributes, &new.attributes),
         );
         for (key, before, after) in [
             ("valid_source_node_types", &old.source_types, &new.source_types),
@@ -128,12 +138,10 @@ impl Comparison<'_, '_> {
             [old, new].map(|each| Named::new(each.relationship, each.relationship_name.as_deref()));
         if self.type_name(member, "relationship", from, to) {
             let member = &path(member, "relationship");
-            let (properties, attributes) =
-                ((&old.properties, &new.properties), (&old.attributes, &new.attributes));
-            self.properties_and_attributes(
+            self.refined_values(
                 member,
-                (refined(properties), properties),
-                (refined(attributes), attributes),
+                (&old.properties, &new.properties),
+                (&old.attributes, &new.attributes),
             );
             let interfaces = (&old.interfaces, &new.interfaces);
             self.interfaces(&path(member, "interfaces"), refined(interfaces), interfaces);

@@ -125,6 +125,8 @@ impl<E> Loader<'_, E> {
     }
 
     fn follow_imports(&mut self) -> Result<(), E> {
+        // How often an import is looked up again while others bring in more repositories.
+        const MOST_RETRIES: u8 = 32;
         let (mut by_name, mut from_repository) = (Vec::new(), Vec::new());
         while !self.scale.is_over() {
             let mut found: Vec<(Edge, Located)> = Vec::new();
@@ -150,7 +152,7 @@ impl<E> Loader<'_, E> {
                                 Some(id) if self.program.file_of(id) == file => {
                                     found.push(self.locate(Edge { repository: Some(id), ..edge })?)
                                 }
-                                _ => from_repository.push((edge, name.text.clone())),
+                                _ => from_repository.push((edge, name.text.clone(), MOST_RETRIES)),
                             }
                         }
                     }
@@ -175,10 +177,12 @@ impl<E> Loader<'_, E> {
     /// Takes the imports whose repository is known by now. If there is none, all that are left fail.
     fn find_in_repositories(
         &self,
-        waiting: &mut Vec<(Edge, Text)>,
+        waiting: &mut Vec<(Edge, Text, u8)>,
     ) -> Result<Vec<(Edge, Located)>, E> {
         let (mut found, mut known) = (Vec::new(), FxHashMap::default());
-        waiting.retain(|(edge, name)| {
+        waiting.retain_mut(|(edge, name, retries)| {
+            let Some(left) = retries.checked_sub(1) else { return true };
+            *retries = left;
             let find = || self.program.find_repository(edge.file, name);
             let repository = *known.entry((edge.file, name.clone())).or_insert_with(find);
             found.extend(repository.map(|_| Edge { repository, ..*edge }));
@@ -187,13 +191,11 @@ impl<E> Loader<'_, E> {
         if !found.is_empty() {
             return found.into_iter().map(|edge| self.locate(edge)).collect();
         }
-        let unknown = |name| {
-            Unavailable::new(
-                format!("no repository `{name}` with a URL"),
-                "define it under `repositories`",
-            )
+        let unknown = |(edge, name, _)| {
+            let reason = format!("no repository `{name}` with a URL");
+            (edge, Err(Unavailable::new(reason, "define it under `repositories`")))
         };
-        Ok(waiting.drain(..).map(|(edge, name)| (edge, Err(unknown(name)))).collect())
+        Ok(waiting.drain(..).map(unknown).collect())
     }
 
     /// `edge` has the repository that its import names. The result has the one that the file is in.

@@ -28,13 +28,15 @@ fn has_tosca_line(text: &str) -> bool {
 
 impl Document {
     pub fn parse(bytes: impl Into<Bytes>, limits: &Limits) -> Self {
-        Self::parse_if(bytes.into(), limits, &|_| true).unwrap_or_default()
+        Self::parse_if(bytes.into(), limits, true, &|_| true).unwrap_or_default()
     }
 
     /// `admit` sees the YAML before the model is read, which takes far more memory.
+    /// `recovers` says to read on past a syntax error, which takes many parses.
     pub(crate) fn parse_if(
         bytes: Bytes,
         limits: &Limits,
+        recovers: bool,
         admit: &dyn Fn(&Yaml) -> bool,
     ) -> Option<Self> {
         if bytes.len() > limits.yaml_bytes {
@@ -48,7 +50,7 @@ impl Document {
         let mut faults = Vec::from_iter(fault);
         let yaml = yaml::parse(text, limits, &mut faults);
         let document = if yaml.root.is_null() && !faults.is_empty() {
-            Self::from_broken_yaml(yaml, faults, limits, admit)?
+            Self::from_broken_yaml(yaml, faults, recovers.then_some(limits), admit)?
         } else {
             admit(&yaml).then(|| Self::from_yaml(yaml, faults))?
         };
@@ -82,14 +84,14 @@ impl Document {
     fn from_broken_yaml(
         yaml: Yaml,
         mut faults: Vec<Fault>,
-        limits: &Limits,
+        recovery_limits: Option<&Limits>,
         admit: &dyn Fn(&Yaml) -> bool,
     ) -> Option<Self> {
         let is_tosca = has_tosca_line(&yaml.text);
         let error =
             faults.swap_remove(if faults[0].code == Code::Encoding { 0 } else { faults.len() - 1 });
         match (error.code, is_tosca) {
-            (Code::YamlSyntax, true) => {
+            (Code::YamlSyntax, true) if let Some(limits) = recovery_limits => {
                 let (yaml, faults) = yaml::recover(yaml, error, limits);
                 admit(&yaml).then(|| Self::read(yaml, faults, None))
             }
