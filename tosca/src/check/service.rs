@@ -150,20 +150,17 @@ impl<'p> Checker<'p> {
             return self.no_template("template", name, [all]);
         };
         self.refers_to_template(name, kind, source);
-        match &source.copy {
-            Some(further) => {
-                let fault = Fault::new(
-                    Code::InvalidDefinition,
-                    name.span,
-                    format!("`{name}` is itself a copy, and cannot be copied"),
-                );
-                self.report(
-                    fault
-                        .also(further.span, "it copies this")
-                        .help("copy a template that is written out in full"),
-                );
-            }
-            None => {}
+        if let Some(further) = &source.copy {
+            let fault = Fault::new(
+                Code::InvalidDefinition,
+                name.span,
+                format!("`{name}` is itself a copy, and cannot be copied"),
+            );
+            self.report(
+                fault
+                    .also(further.span, "it copies this")
+                    .help("copy a template that is written out in full"),
+            );
         }
     }
 

@@ -81,7 +81,7 @@ impl Types<'_> {
     }
 
     /// The number and the unit in the text of a scalar of type `of`.
-    pub fn split_scalar<'t>(self, of: TypeRef, text: &'t str) -> Option<(Node, &'t str)> {
+    pub fn split_scalar(self, of: TypeRef, text: &str) -> Option<(Node, &str)> {
         let text = text.trim();
         // Only the types of 1.x may leave out the space.
         let joined = || {
