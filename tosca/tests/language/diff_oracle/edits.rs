@@ -5,12 +5,13 @@ use tosca::yaml::{Entry, Node};
 use super::Random;
 use super::profiles::{add_member, groups_of, parse, property_key, put_member};
 
-const SECTIONS: [&str; 7] = [
+const SECTIONS: [&str; 8] = [
     "node_types",
     "node_types",
     "node_types",
     "capability_types",
     "relationship_types",
+    "interface_types",
     "interface_types",
     "data_types",
 ];
@@ -62,13 +63,15 @@ fn change_member(body: &mut Node, group: &str, file: &Node, random: &mut Random)
             return Some(());
         }
         ("requirements", 0) => {
-            return Some(body.set("node", Node::string(&named("node_types", random)?)));
+            body.set("node", Node::string(&named("node_types", random)?));
+            return Some(());
         }
         ("requirements", 1) => {
-            return Some(body.set(
+            body.set(
                 "count_range",
                 parse(random.pick(&["[0, 1]", "[0, 2]", "[1, 2]", "[0, UNBOUNDED]"])),
-            ));
+            );
+            return Some(());
         }
         ("requirements", _) => {
             return change_within(
@@ -79,10 +82,11 @@ fn change_member(body: &mut Node, group: &str, file: &Node, random: &mut Random)
             );
         }
         ("capabilities", 0) => {
-            return Some(body.set(
+            body.set(
                 "valid_source_node_types",
                 Node::list([Node::string(&named("node_types", random)?)]),
-            ));
+            );
+            return Some(());
         }
         ("capabilities", _) => "properties",
         ("operations", 0) => "outputs",

@@ -69,6 +69,13 @@ fn broken_line(subject: &dyn Subject, old: &Node, new: &Node, service: &str) -> 
     service.lines().nth(line - 1).map(str::to_owned)
 }
 
+fn interface_parts(file: &Node) -> Vec<&Node> {
+    let (keys, mut parts) =
+        (["interface_types", "interfaces", "attributes", "derived_from"], Vec::new());
+    file.walk(&mut |node| parts.extend(keys.iter().filter_map(|key| node.get(key))));
+    parts
+}
+
 fn try_change(subject: &dyn Subject, old: &Node, random: &mut Random, tally: &mut Tally) {
     let (mut new, is_refactoring) = (old.clone(), random.one_in(4));
     let edited = if is_refactoring {
@@ -94,7 +101,9 @@ fn try_change(subject: &dyn Subject, old: &Node, random: &mut Random, tally: &mu
     if is_breaking && !random.one_in(3) {
         return;
     }
-    let service = templates::service(&before, &subject.import(), &edited, random);
+    // Uses of interfaces are most of a service, and so are left out where they cannot matter.
+    let with_interfaces = interface_parts(old) != interface_parts(&new);
+    let service = templates::service(&before, &subject.import(), &edited, with_interfaces, random);
     match broken_line(subject, old, &new, &service) {
         Some(line) if !is_breaking => panic!("this breaks:\n{line}\n{}", context()),
         Some(_) => tally.broken += 1,

@@ -118,7 +118,13 @@ fn refinements(of: &EffectiveType, random: &mut Random) -> Assignments {
 }
 
 /// It favours the types that have to do with the one called `edited`.
-pub fn service(profile: &Program, import: &str, edited: &str, random: &mut Random) -> String {
+pub fn service(
+    profile: &Program,
+    import: &str,
+    edited: &str,
+    with_interfaces: bool,
+    random: &mut Random,
+) -> String {
     let (types, prefixes) = (profile.types(), profile.prefixes(profile.root()));
     let mut chosen = |kind: Kind| -> Vec<(DefId, String)> {
         let all =
@@ -135,8 +141,8 @@ pub fn service(profile: &Program, import: &str, edited: &str, random: &mut Rando
     let mut count = 0;
     let mut lines = |head: &str, bodies: Assignments, random: &mut Random| {
         let mut text = String::new();
-        for body in bodies {
-            for _ in 0..if body.contains('@') && !body.contains("inputs") { 4 } else { 1 } {
+        for body in bodies.iter().filter(|body| with_interfaces || !body.contains("interfaces:")) {
+            for _ in 0..if body.contains('@') { 4 } else { 1 } {
                 count += 1;
                 let body = body.replace('@', random.pick(&VALUES));
                 text += &format!("    user{count}: {{{head}, {body}}}\n");
