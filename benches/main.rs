@@ -1,5 +1,6 @@
 //! Measures toscapkg beside its peers, on loopback, and prints a Markdown table.
 
+mod bounded;
 mod commands;
 mod inputs;
 mod linking;
@@ -35,6 +36,8 @@ enum Group {
     Publish,
     /// Reads during a very large upload
     Upload,
+    /// Memory and latency under uploads that expand
+    Bounded,
     /// The round trips of `link`
     Link,
     /// Search, at two sizes
@@ -101,6 +104,9 @@ fn main() {
         commands::build(&options);
     }
     serving::run(&options);
+    if options.wants(Group::Bounded) {
+        bounded::run(&options);
+    }
     if options.wants(Group::Link) {
         linking::run();
     }

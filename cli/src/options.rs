@@ -139,7 +139,7 @@ pub struct LimitOptions {
     /// The most entries of maps and lists in a package's YAML, with its imports [default: 5000000]
     #[arg(long, env = "TOSCAPKG_MAX_YAML_ENTRIES", value_name = "N", hide_short_help = true)]
     max_yaml_entries: Option<usize>,
-    /// The most memory that a package's TOSCA may need, with its imports [default: 768MiB]
+    /// The most memory that a package's TOSCA may need, with its imports [default: 832MiB]
     #[arg(long, env = "TOSCAPKG_MAX_MODEL", value_name = "SIZE", value_parser = size, hide_short_help = true)]
     max_model: Option<u64>,
     /// The most packages in an import closure [default: 1000]

@@ -33,7 +33,7 @@ impl Default for Limits {
             yaml_depth: 128,
             alias_nodes: 1_000_000,
             yaml_entries: 5_000_000,
-            weight: 768 << 20,
+            weight: 832 << 20,
             closure_packages: 1_000,
         }
     }

@@ -11,11 +11,11 @@ use crate::{Kind, Limits};
 const FILE: u64 = 2000;
 const TEXT_BYTE: u64 = 2;
 const MAP_ENTRY: u64 = 100;
-const LIST_ITEM: u64 = 200;
+const LIST_ITEM: u64 = 240;
 const ALIASED_NODE: u64 = MAP_ENTRY / 2;
-const DEFINITION: u64 = 1600;
-const PROPERTY: u64 = 500;
-const OTHER_MEMBER: u64 = 1100;
+const DEFINITION: u64 = 1400;
+const PROPERTY: u64 = 450;
+const OTHER_MEMBER: u64 = 900;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Size {
