@@ -2,6 +2,7 @@
 
 mod folders;
 mod lock;
+mod removed;
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;

@@ -1,5 +1,6 @@
 //! How a command ends when it fails: what is printed, and the exit status.
 
+use package::rules::Violation;
 use package::{InvalidName, PackageError, Refusal};
 use serde_json::json;
 use tosca::Report;
@@ -43,7 +44,7 @@ macro_rules! failure_from {
     )*};
 }
 
-failure_from!(Error, Report, Refusal, PackageError, InvalidName);
+failure_from!(Error, Report, Refusal, Violation, PackageError, InvalidName);
 
 impl Failure {
     pub fn new(status: Status, message: impl Into<String>) -> Self {

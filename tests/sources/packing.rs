@@ -89,6 +89,16 @@ fn ignore_files_are_read_as_git_reads_them() {
 }
 
 #[test]
+fn an_ignore_file_whose_rules_would_not_hold_is_refused() {
+    let utf16: Vec<u8> = "\u{feff}*.log\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for (folder, bytes) in [("shop", &utf16[..]), ("shop/deep", b"*.log\rbuild/\r")] {
+        let user = shop_with(&["deep/a.log"]);
+        user.write(&format!("{folder}/.toscapkgignore"), bytes);
+        user.sh("build shop --out dist").exits(1).says(".toscapkgignore` must be saved as UTF-8");
+    }
+}
+
+#[test]
 fn a_hard_link_in_a_tar_is_a_copy() {
     let (user, entry) = (shop_with(&["one", "two"]), profile("shop:1.0", SHOP));
     let mut builder = tar::Builder::new(Vec::new());
@@ -121,6 +131,10 @@ fn malformed_settings_stop_only_their_own_package() {
         .says("2 files: 3 errors");
     user.profile("top", "top:1.0", "imports:\n- profile: good:1.0\n");
     user.sh("build top -I tree --out dist").ok();
+    user.write("top/toscapkg.toml", "entry = ''")
+        .sh("check top")
+        .exits(1)
+        .says("`entry` names no file");
 }
 
 #[test]

@@ -9,12 +9,12 @@ use super::{Lie, fingerprint, liar};
 use crate::support::profiles::{SHOP, template};
 use crate::support::{Engine, Ran, Registry, User, repository};
 
-fn link(user: &User, options: &str) -> Ran {
+pub fn link(user: &User, options: &str) -> Ran {
     user.sh(&format!("link shop --processor p --out out {options}"))
 }
 
 /// `shop:1.0`, and these versions of its bundle for `p`.
-fn registry_with(versions: &[&str]) -> (Registry, User) {
+pub fn registry_with(versions: &[&str]) -> (Registry, User) {
     let registry = Registry::start(Engine::Sqlite);
     let author = registry.admin();
     author.profile("shop", "shop:1.0", SHOP).sh("publish shop").ok();

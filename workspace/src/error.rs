@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use package::rules::Violation;
 use package::{InvalidName, PackageError, Refusal};
 use tosca::diagnostic::Record;
 use tosca::{Report, Severity};
@@ -84,7 +85,12 @@ impl Error {
 
     /// Whether the release that was asked for never existed, or was removed.
     pub fn is_missing(&self) -> bool {
-        matches!(self.code.as_deref(), Some("not-found" | "removed"))
+        self.code.as_deref() == Some("not-found") || self.is_removed()
+    }
+
+    /// Whether the registry's admin removed the release, or one that it needs.
+    pub fn is_removed(&self) -> bool {
+        self.code.as_deref() == Some("removed")
     }
 }
 
@@ -104,6 +110,12 @@ impl From<Report> for Error {
 impl From<Refusal> for Error {
     fn from(refusal: Refusal) -> Self {
         Self::input(refusal.message).hint(refusal.hint)
+    }
+}
+
+impl From<Violation> for Error {
+    fn from(violation: Violation) -> Self {
+        Self::input(violation.message).details(violation.details).hint(violation.hint)
     }
 }
 

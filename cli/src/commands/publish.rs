@@ -3,8 +3,8 @@ use std::sync::Arc;
 
 use package::api::{PublishStatus, Published};
 use package::keys::SigningKey;
-use package::verdict::{Verdict, new_version_hint};
-use package::{Csar, PackageKind, Release, ReleaseId};
+use package::verdict::Verdict;
+use package::{Csar, PackageKind, Release, ReleaseId, Version, rules};
 use serde_json::json;
 use tosca::Report;
 use workspace::{Client, Options, Source, Target, Workspace};
@@ -128,7 +128,13 @@ impl Run<'_> {
         match result {
             Ok(published) => {
                 if published.status == PublishStatus::WouldPublish {
-                    self.pending.insert(id);
+                    self.pending.insert(id.clone());
+                }
+                let verb = if self.command.dry_run { "Would yank" } else { "Yanked" };
+                for other in &published.displaced {
+                    progress.suspend(|| {
+                        output::status(verb, format_args!("{other}, which was in the way of {id}"))
+                    });
                 }
                 if self.global.format == Format::Text {
                     progress.suspend(|| print(&published));
@@ -139,6 +145,7 @@ impl Run<'_> {
                         ("status", json!(published.status)),
                         ("url", json!(published.url)),
                         ("verdict", json!(published.verdict)),
+                        ("displaced", json!(published.displaced)),
                     ],
                 );
             }
@@ -191,54 +198,42 @@ impl Run<'_> {
             return self.upload(source, release);
         }
         let (id, kind) = (release.id(), release.manifest.kind);
-        let versions = match self.client.versions(&id.name) {
-            Err(failure) if failure.is_missing() => Vec::new(),
-            list => list?.versions,
+        let (family, versions) = self.client.neighbours(&id)?;
+        let (status, verdict) = if rules::is_repeat(release, &family)? {
+            (PublishStatus::Unchanged, None)
+        } else {
+            rules::check_paths(&release.manifest)?;
+            let unyanked =
+                versions.iter().filter(|entry| !entry.yanked).map(|entry| &entry.version);
+            let previous =
+                Verdict::baseline(&id.version, unyanked).filter(|_| kind != PackageKind::Bundle);
+            let verdict = previous.map(|previous| self.compare(release, previous)).transpose()?;
+            (PublishStatus::WouldPublish, verdict.flatten())
         };
         let url = format!("{}/profiles/{}", self.client.address, id.url_path());
-        let outcome = |status, verdict| Published {
-            name: id.name.clone(),
-            version: id.version.clone(),
-            kind,
-            digest: release.digest,
-            status,
-            url,
-            verdict,
-            displaced: Vec::new(),
-        };
-        if let Some(present) = versions.iter().find(|entry| entry.version.key() == id.version.key())
-        {
-            let conflict = Failure::input(format!(
-                "{}:{} is published already, with other content",
-                id.name, present.version
-            ));
-            return if present.digest == release.digest {
-                Ok(outcome(PublishStatus::Unchanged, None))
-            } else {
-                let all = versions.iter().map(|entry| &entry.version);
-                Err(conflict.hint(new_version_hint(kind, all.max().unwrap_or(&present.version))))
-            };
-        }
-        let unyanked = versions.iter().filter(|entry| !entry.yanked).map(|entry| &entry.version);
-        let Some(previous) =
-            Verdict::baseline(&id.version, unyanked).filter(|_| kind != PackageKind::Bundle)
-        else {
-            return Ok(outcome(PublishStatus::WouldPublish, None));
-        };
+        let (ReleaseId { name, version }, digest) = (id, release.digest);
+        Ok(Published { name, version, kind, digest, status, url, verdict, displaced: Vec::new() })
+    }
+
+    /// Fails on a breaking change that is not allowed. `None` if `previous` no longer loads.
+    fn compare(&self, release: &Release, previous: &Version) -> Outcome<Option<Verdict>> {
+        // No local package may stand in for the published version or its imports.
         let options = Options { registry: Some(self.client.clone()), ..Options::default() };
         let limits = self.command.packages.imports.limits.clone();
-        let published =
-            Imports { limits, ..Imports::default() }.open(&[], &Identity::default(), options)?;
-        let old = published.unit(&Target::Published(
-            ReleaseId { name: id.name.clone(), version: previous.clone() }.into(),
-        ))?;
-        let verdict =
-            Verdict::new(previous, &published.load(&old)?, &self.workspace.load(&release.unit)?);
-        if verdict.forbids(&id.version) && !self.command.allow_breaking {
-            let (message, details, hint) = verdict.refusal(&id);
-            return Err(Failure::input(message).details(details).hint(hint));
+        let imports = Imports { limits, ..Imports::default() };
+        let published = imports.open(&[], &Identity::default(), options)?;
+        let old = ReleaseId { version: previous.clone(), ..release.id() };
+        let verdict = match published.unit(&Target::Published(old.into())) {
+            Err(error) if error.is_missing() => None,
+            old => {
+                let (old, new) = (published.load(&old?)?, self.workspace.load(&release.unit)?);
+                Some(Verdict::new(previous, &old, &new))
+            }
+        };
+        if !self.command.allow_breaking {
+            rules::check_compatible(&release.id(), previous, verdict.as_ref())?;
         }
-        Ok(outcome(PublishStatus::WouldPublish, Some(verdict)))
+        Ok(verdict)
     }
 }
 

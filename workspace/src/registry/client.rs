@@ -1,8 +1,12 @@
 //! Requests to one registry. Its token goes nowhere else: every URL is built here, and no redirect
 //! is followed.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use bytes::Bytes;
-use package::api::{ErrorReply, Key, Resolution, VersionList};
+use package::api::{ErrorReply, Key, ReleaseDetail, Resolution, VersionEntry, VersionList};
+use package::family::Family;
 use package::{Limits, PackageName, Processor, Query, ReleaseId};
 use reqwest::Method;
 use reqwest::header::{self, HeaderValue};
@@ -88,6 +92,27 @@ impl Client {
 
     pub fn versions(&self, name: &PackageName) -> Result<VersionList> {
         self.get(&versions_path(name), &[])
+    }
+
+    /// The part of its name's family that decides whether `id` may be published, and all the versions.
+    pub fn neighbours(&self, id: &ReleaseId) -> Result<(Family, Vec<VersionEntry>)> {
+        let (name, versions) = match self.versions(&id.name) {
+            Err(error) if error.is_missing() => (id.name.clone(), Vec::new()),
+            list => list.map(|list| (list.name, list.versions))?,
+        };
+        let all = || versions.iter().map(|entry| &entry.version);
+        let same = all().find(|version| version.key() == id.version.key()).unwrap_or(&id.version);
+        let mut family = Family::default();
+        for version in all().max().into_iter().chain([same]).collect::<BTreeSet<_>>() {
+            let path = release_path(&ReleaseId { name: name.clone(), version: version.clone() });
+            match self.get::<ReleaseDetail>(&path, &[]) {
+                Ok(detail) => family.insert(&name.key(), &Arc::new(detail.release)),
+                Err(error) if error.is_removed() => family.removed.push(version.clone()),
+                Err(error) if error.is_missing() => {}
+                Err(error) => return Err(error),
+            }
+        }
+        Ok((family, versions))
     }
 
     /// The key with that fingerprint, then the key that vouched for it, and so on.

@@ -150,7 +150,7 @@ impl Downloads {
         };
         match self.resolve(client, &[query], &[], &Processor::portable(), false) {
             Ok(found) => Ok(found.packages.iter().any(|each| each.id() == *id && each.yanked)),
-            Err(error) if error.is_missing() => Ok(error.code.as_deref() == Some("removed")),
+            Err(error) if error.is_missing() => Ok(error.is_removed()),
             Err(error) => Err(error),
         }
     }

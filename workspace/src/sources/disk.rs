@@ -95,6 +95,17 @@ pub fn walk(
     })
 }
 
+/// Fails on an ignore file of ours whose rules would match nothing, as its author expects them to hold.
+fn check_ignore_file(file: &Path) -> Result<(), FileError> {
+    let bytes = fs::read(file).unwrap_or_default();
+    let has_lone_cr = bytes.windows(2).any(|pair| pair[0] == b'\r' && pair[1] != b'\n');
+    if !bytes.contains(&0) && !has_lone_cr {
+        return Ok(());
+    }
+    let advice = "must be saved as UTF-8, with LF or CRLF line ends";
+    Err(FileError::Unreadable(format!("`{}` {advice}", file.display())))
+}
+
 fn is_bad_pattern(error: &ignore::Error) -> bool {
     use ignore::Error::{Glob, Io, Partial, WithLineNumber, WithPath};
     match error {
@@ -136,6 +147,9 @@ impl Disk {
             };
             if self.nested.iter().any(is_nested) || !Path::new(&real).starts_with(within) {
                 continue;
+            }
+            if real.ends_with(packable::IGNORE_FILES[0]) {
+                check_ignore_file(&full)?;
             }
             let path = format!("{alias}{}", &real[within.len()..]);
             let metadata = fs::symlink_metadata(&full).map_err(file_error)?;
@@ -197,6 +211,7 @@ impl Files for Disk {
         if path::leaves_package(path) {
             return self.list_even_ignored(path);
         }
+        check_ignore_file(&self.root.join(packable::IGNORE_FILES[0]))?;
         let mut listed = Vec::new();
         self.collect(path, path, &mut listed, &mut 0).map(|()| listed)
     }

@@ -102,6 +102,9 @@ impl<'l> Tree<'l> {
         if !meta::is_meta(path::file_name(file)) {
             marker.settings = home::parse_toml(&bytes).map_err(|error| error.about(&shown))?;
             let entry = marker.settings.entry.as_deref().map(|entry| path::join("", entry));
+            if entry.as_ref().is_some_and(String::is_empty) {
+                return Err(Error::input(format!("{shown}: `entry` names no file")));
+            }
             marker.entry = entry.or(marker.entry.take());
             return Ok(());
         }

@@ -107,7 +107,7 @@ impl Run {
                     }));
                 }
                 Err(failure) if failure.status != Status::Faults => return Err(failure.about(id)),
-                Err(failure) if failure.code.as_deref() == Some("removed") => {
+                Err(failure) if failure.is_removed() => {
                     progress.suspend(|| {
                         output::warning(format_args!("{id} is skipped: {}", failure.message))
                     });

@@ -49,7 +49,7 @@ pub fn select(
     let (mut entered, mut steps, mut records) = (BTreeSet::new(), Vec::new(), Vec::new());
     // A bundle waits among the roots until all that is open has finished, since it depends on its contract.
     let mut next_root = 0;
-    let mut chains = HashMap::new();
+    let (mut chains, mut skipped) = (HashMap::new(), BTreeSet::new());
     while let Some(step) = steps.pop().or_else(|| {
         next_root += 1;
         roots.get(next_root - 1).cloned().map(Step::Enter)
@@ -57,7 +57,13 @@ pub fn select(
         match step {
             Step::Enter(id) if !entered.insert(id.clone()) => {}
             Step::Enter(id) => {
-                let (record, bundles) = source.describe(&id, &mut chains)?;
+                let (record, bundles) = match source.describe(&id, &mut chains) {
+                    Err(failure) if failure.is_removed() => {
+                        skipped.insert(id);
+                        continue;
+                    }
+                    described => described?,
+                };
                 let wanted =
                     bundles.into_iter().filter(|(_, processor)| is_wanted(processor.as_ref()));
                 roots.extend(wanted.map(|(id, _)| id));
@@ -67,7 +73,14 @@ pub fn select(
                 progress.inc_length(1);
             }
             Step::Finish(record) => {
-                records.push(*record);
+                if let Some(gone) = record.dependencies.iter().find(|id| skipped.contains(*id)) {
+                    let message =
+                        format!("{} is skipped: it needs {gone}, which is gone", record.id);
+                    progress.suspend(|| output::warning(message));
+                    skipped.insert(record.id);
+                } else {
+                    records.push(*record);
+                }
                 progress.inc(1);
             }
         }
