@@ -81,7 +81,11 @@ impl Unit {
         scale: &Scale,
     ) -> Option<Result<Arc<Document>, FileError>> {
         let lifted = Scale::new(Limits::lifted());
-        let scale = if self.has_passed_limits { &lifted } else { scale };
+        let scale = if self.has_passed_limits || self.origin == Origin::Normative {
+            &lifted
+        } else {
+            scale
+        };
         let limits = &scale.bound(if self.is_stored { lifted.limits } else { scale.limits });
         let slot = self.slots().entry(path.to_owned()).or_default().clone();
         let admit = |yaml: &Yaml| {

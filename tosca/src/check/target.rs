@@ -143,26 +143,20 @@ impl<'p> Checker<'p> {
         let by_name = |name: &str| types.of_type(target.of)?.capabilities.get(name);
         let mut wanted = self.types.wanted_capability(definition);
         if let Some(name) = &item.capability {
-            let named = by_name(name);
+            // With no node named, the processor may choose one of a derived type.
+            let chosen = target.of.id().filter(|_| item.node.is_none());
+            let subtypes = chosen.map_or(&[][..], |id| types.program.subtree(id)).iter();
+            let mut offered = subtypes
+                .take_while(|_| self.spend(1, name.span).is_some())
+                .filter_map(|id| types.of(*id).capabilities.get(name));
+            let named =
+                offered.find(|each| types.may_derive(each.of, wanted)).or_else(|| by_name(name));
             let given = named.map_or_else(
                 || types.type_ref(self.file, Kind::Capability, Some(name), wanted),
                 |each| each.of,
             );
             named.into_iter().for_each(|named| self.refers_to_member(name, named));
-            // With no node named, the processor may choose one of a derived type that has the capability.
-            let subtypes = target
-                .of
-                .id()
-                .filter(|_| item.node.is_none())
-                .map_or(&[][..], |id| types.program.subtree(id));
-            let may_be_derived = named.is_none()
-                && self.spend(subtypes.len(), name.span).is_some()
-                && subtypes.iter().any(|id| types.of(*id).capabilities.get(name).is_some());
-            if named.is_none()
-                && given.id().is_none()
-                && target.of != TypeRef::Absent
-                && !may_be_derived
-            {
+            if named.is_none() && given.id().is_none() && target.of != TypeRef::Absent {
                 self.capability_name(name, target.of);
             }
             self.suits(&item.name, name, given, wanted);

@@ -117,10 +117,7 @@ impl Comparison<'_, '_> {
             (old.value.is_none() && value_differs, "now has a fixed value, and cannot be assigned"),
             (new.value.is_some() && value_differs, "the fixed value changed"),
             (mapping_differs, "the attribute that it is mapped to changed"),
-            (
-                now_required && new.value.is_none(),
-                "now required, so it can no longer be null or refined as optional",
-            ),
+            (now_required, "now required, so it can no longer be null or refined as optional"),
             (
                 role.is_given() && default_differs && new.default.is_none(),
                 "its default was removed",

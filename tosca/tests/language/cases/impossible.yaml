@@ -17,6 +17,8 @@ node_types:
     requirements:
     - wire: {capability: Port, relationship: Wire}
     - fast: {capability: Port, relationship: FastWire}
+  FastBox: {derived_from: Box, capabilities: {port: Fast}}
+  Racer: {requirements: [{box: {capability: Fast, node: Box, relationship: Wire}}]} #~ unmatched-requirement
   Mirror:
     properties:
       one: {type: string, default: {$get_property: [SELF, other]}}
@@ -47,6 +49,7 @@ service_template:
     either: {type: Box, requirements: [{wire: switch}]} #~ ambiguous-target: uplink, downlink
     by-type: {type: Box, requirements: [{wire: {node: switch, capability: Fast}}]}
     by-relationship: {type: Box, requirements: [{fast: switch}]}
+    of-a-subtype: {type: Racer, requirements: [{box: {capability: port}}]}
     derived-copy: {type: Crate, copy: chain}
     foreign-copy: {type: Switch, copy: chain} #~ unknown-member: cannot be a copy
     short-copy: {type: Sealed, copy: chain} #~ missing-value: `seal`
