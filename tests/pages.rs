@@ -22,6 +22,8 @@ on_both!(
     a_private_registry_shows_pages_only_with_a_token,
     pictures_link_to_what_they_draw,
     long_lists_are_paged,
+    targets_in_other_profiles_are_those_that_check_accepts,
+    a_definition_too_large_to_give_whole_is_refused,
     the_published_corpus_has_no_broken_link,
 );
 
@@ -76,7 +78,7 @@ fn a_type_shows_its_relatives_in_other_profiles(engine: Engine) {
     shows(
         &registry,
         &format!("{base}/node_types/Animal"),
-        &[&format!("satisfied by Building, Windmill perhaps by {parlour}")],
+        &[&format!("satisfied by Building, Windmill, {parlour}")],
     );
     shows(
         &registry,
@@ -290,4 +292,37 @@ fn the_published_corpus_has_no_broken_link(engine: Engine) {
         (&found["results"][0]["name"], &found["results"][0]["profile"]),
         (&json!("Deployment"), &json!("io.kubernetes"))
     );
+}
+
+fn targets_in_other_profiles_are_those_that_check_accepts(engine: Engine) {
+    let registry = Registry::start(engine);
+    let (admin, base) = (registry.admin(), "imports: [{profile: 'base:1.0'}]\nnode_types:\n");
+    let roots =
+        "capability_types: {Host: {}}\nrelationship_types: {On: {}}\nnode_types: {Pet: {}}\n";
+    admin.profile("all/base", "base:1.0", roots);
+    let app = "  App: {requirements: [{host: {capability: Host, relationship: 'On'}}]}\n";
+    admin.profile("all/apps", "apps:1.0", &format!("{base}{app}"));
+    let hosts = "  Server: {capabilities: {host: Host}}\n  Rack: {derived_from: Server}\n  \
+                 Kennel: {capabilities: {host: {type: Host, valid_source_node_types: [Pet]}}}\n";
+    admin.profile("all/hosts", "hosts:1.0", &format!("{base}{hosts}")).sh("publish all").ok();
+    let (server, rack) = ("Server hosts:1.0", "Rack hosts:1.0");
+    let page = registry.get("/profiles/apps/1.0/node_types/App").is(200).omits("Kennel");
+    assert_shows(&page.text(), &[&format!("satisfied by {server}, {rack} In a template")]);
+    let offered = format!("Offered by {server} {rack} Kennel hosts:1.0");
+    shows(&registry, "/profiles/base/1.0/capability_types/Host", &[&offered]);
+}
+
+fn a_definition_too_large_to_give_whole_is_refused(engine: Engine) {
+    let registry = Registry::start(engine);
+    let numbered = |line: &str| (0..200).map(|at| line.replace('N', &at.to_string())).collect();
+    let [properties, capabilities]: [String; 2] =
+        ["pN: {type: string}, ", "cN: Wide, "].map(numbered);
+    let body = format!(
+        "capability_types: {{Wide: {{properties: {{{properties}}}}}}}\n\
+         node_types: {{Many: {{capabilities: {{{capabilities}}}}}}}\n"
+    );
+    registry.admin().profile("wide", "wide:1.0", &body).sh("publish wide").ok();
+    registry.get("/api/v1/profiles/wide/1.0/node_types/Many").says("limit of 8 MiB");
+    let page = registry.get("/profiles/wide/1.0/node_types/Many").is(200).says("no room here");
+    assert!(page.text().len() < 5 << 20);
 }

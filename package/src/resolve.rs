@@ -115,7 +115,7 @@ impl BundleChoice<'_> {
             let required = bundle.standing.get(contract) == Some(&Standing::ContractOwner);
             let is_in_reach = self.reach.is_none_or(|prefix| prefix.covers(&bundle.name));
             let sites = bundle.sites(contract);
-            let left_out = sites.filter(|site| site.spot.is_operation() && !bound.contains(site));
+            let left_out = sites.filter(|site| site.member.is_operation() && !bound.contains(site));
             left_out.map(move |site| BoundElsewhere {
                 site: site.clone(),
                 processors: Vec::from_iter(bundle.processor.clone().filter(|_| is_in_reach)),

@@ -41,7 +41,7 @@ functions:
 data_types:
   Port: {derived_from: integer, validation: {$greater_or_equal: [$value, 80]}}
   Mass: {derived_from: scalar, units: {g: 1.0}, prefixes: {'': 1.0, k: 1000.0}}
-  Address: {properties: {host: {type: string}, port: {type: Port}}}
+  Address: {properties: {host: {type: string}, port: {type: Port}, $$ref: {type: nil}}}
   Chain: {properties: {next: {type: Chain}}}
 interface_types:
   Life: {operations: {start: {}}}
@@ -65,7 +65,10 @@ impl Generator {
     fn body(&mut self, section: &str, name: &str) -> String {
         let parent = self.maybe(2, section, "derived_from: ", ", ");
         let schema = self.rng.choice(SCHEMAS).unwrap().replace("BASE", self.base);
-        let mut body = format!("{parent}properties: {{of_{name}: {{{schema}}}}}, ");
+        let escape = if section == "artifact_types" { "" } else { "$$" };
+        let mut body = format!(
+            "{parent}properties: {{{escape}{name}: {{type: boolean}}, of_{name}: {{{schema}}}}}, "
+        );
         if section == "relationship_types" && parent.is_empty() {
             body += &self.maybe(3, "capability_types", "valid_capability_types: [", "], ");
             body += &self.maybe(4, "node_types", "valid_target_node_types: [", "], ");

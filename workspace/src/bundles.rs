@@ -137,7 +137,7 @@ impl<'w> Imports<'w, '_> {
             let processors = Vec::from_iter(bundle.manifest.processor.clone());
             self.summary(bundle).map(|summary| {
                 let sites =
-                    summary.sites(contract).filter(|site| site.spot.is_operation()).cloned();
+                    summary.sites(contract).filter(|site| site.member.is_operation()).cloned();
                 let entry =
                     |site| BoundElsewhere { site, processors: processors.clone(), required };
                 found.entry(contract.clone()).or_default().extend(sites.map(entry));

@@ -209,7 +209,7 @@ fn stub_path(site: &Site) -> String {
         text.to_lowercase()
             .replace(|letter: char| !letter.is_alphanumeric() && !"-_.".contains(letter), "_")
     };
-    match site.spot {
+    match site.member {
         MemberPath::Signature(_) => format!("functions/{}.sh", safe(&site.definition)),
         _ => format!("operations/{}.sh", safe(&site.title())),
     }

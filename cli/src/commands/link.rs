@@ -5,6 +5,7 @@ use package::lock::{Lock, LockedClosure};
 use package::meta::{self, Meta};
 use package::{PackageName, Processor, ReleaseId, archive};
 use serde_json::json;
+use tosca::check::{self, Valid};
 use tosca::gather::{Scope, gather_to_deploy};
 use tosca::link::{LinkedFolder, Linker};
 use tosca::{MemoryFiles, Origin, Program, Report, Unit, path};
@@ -79,7 +80,8 @@ impl Link {
             .iter()
             .map(|package| (package.id(), &package.bundles[..], &package.bound_elsewhere[..]));
         let request = package::link_request(&program, &self.processor, packages);
-        let linker = Linker::new(&program, &request);
+        let checked = || check::validate(&program).map(|(valid, _)| valid);
+        let linker = Linker::new(Valid::released(&program).map_or_else(checked, Ok)?, &request);
         let mut report: Report =
             warnings.diagnostics.into_iter().chain(linker.report().diagnostics).collect();
         if report.has_errors() {
@@ -205,7 +207,7 @@ impl Link {
         }
         let others = source.others();
         let program = workspace.load(&Arc::new(source.unit.with_others(others.clone())))?;
-        let report = tosca::check::check(&program);
+        let report = check::check(&program);
         if report.has_errors() {
             return Err(report.into());
         }

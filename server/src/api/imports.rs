@@ -4,6 +4,7 @@ use std::fmt;
 
 use axum::response::{IntoResponse, Response};
 use package::{InvalidName, PackageKind, PackageName, Processor, ReleaseId, ReleaseInfo, Version};
+use tosca::check::Valid;
 use tosca::link::Linker;
 use tosca::{Program, Report, path};
 
@@ -187,7 +188,9 @@ impl Link<'_> {
             let packages =
                 packages.map(|each| (each.release.id(), &*each.bundles, &*each.bound_elsewhere));
             let request = package::link_request(&loaded.program, &processor, packages);
-            let linker = Linker::new(&loaded.program, &request);
+            let valid = Valid::released(&loaded.program);
+            let valid = valid.ok_or_else(|| ApiError::internal("the root is not a release"))?;
+            let linker = Linker::new(valid, &request);
             let report = linker.report();
             let text = if report.has_errors() {
                 Err(report)

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use axum::response::Response;
 use package::{PackageName, ReleaseId, ReleaseInfo, Version};
-use site::{Page, Pages, View};
+use site::{Naming, Page, Pages, View};
 use tosca::path::url_decode;
 
 use super::Neighbours;
 use super::visit::{Visit, html, no_page, problem, redirect};
 use crate::error::{ApiResult, Code};
-use crate::library::Loaded;
+use crate::library::{Loaded, SharedProgram};
 use crate::{Registry, http, search};
 
 #[derive(serde::Deserialize)]
@@ -131,6 +131,22 @@ fn text_memory(loaded: &Loaded, view: Option<&View>) -> u64 {
     PER_BYTE * size.unwrap_or_default().min(LARGEST_SHOWN)
 }
 
+/// Those of `ids` that are cheap to have. A page shows the types of the others as unconfirmed.
+async fn load_related(registry: &Registry, ids: Vec<ReleaseId>, held: u64) -> Vec<SharedProgram> {
+    const MOST_WEIGHT: u64 = 64 << 20;
+    let (mut loaded, mut weight) = (Vec::new(), 0);
+    for id in ids {
+        let Ok(release) = registry.catalog.release(&id.into(), None).await else { continue };
+        let Ok(other) = registry.load_beside(&release, held + weight).await else { break };
+        weight += other.weight();
+        if weight > MOST_WEIGHT {
+            break;
+        }
+        loaded.push(other);
+    }
+    loaded
+}
+
 async fn render(
     visit: &Visit,
     neighbours: &Neighbours,
@@ -140,16 +156,17 @@ async fn render(
     let (registry, id, links) = (&visit.registry, info.id(), visit.links.clone());
     let loaded = registry.load(&info, None).await?;
     let view = page.as_ref().map(|page| page.view.clone());
-    let (mut subjects, mut before) = (Vec::new(), None);
+    let (mut definition, mut subjects, mut before) = (None, Vec::new(), None);
     let mut held = loaded.weight();
     let mut memory = loaded.working_memory() + text_memory(&loaded, view.as_ref());
     match view.clone() {
         Some(View::Definition(kind, slug)) => {
             let find = registry.library.work_on(&loaded, memory, move |loaded| {
                 let own = loaded.index().find(kind, &slug);
-                Ok(own.map(|own| loaded.index().subjects(&loaded.program, own)))
+                Ok((own, own.map(|own| loaded.index().subjects(&loaded.program, own))))
             });
-            subjects = find.await?.unwrap_or_default();
+            let (own, found) = find.await?;
+            (definition, subjects) = (own, found.unwrap_or_default());
         }
         Some(View::Changes(version)) => {
             let old =
@@ -162,9 +179,17 @@ async fn render(
     }
     let around = neighbours.surroundings(registry, info, &subjects).await?;
     memory += around.bundles.iter().map(|bundle| 200 * bundle.bindings.len() as u64).sum::<u64>();
+    let related =
+        definition.map(|own| loaded.index().neighbours(&loaded.program, own, &around.mentions));
+    let others = load_related(registry, related.unwrap_or_default(), held).await;
+    held += others.iter().map(|other| other.weight()).sum::<u64>();
+    memory += others.iter().map(|other| other.working_memory()).sum::<u64>();
     let render = move || {
+        let programs = others.iter().chain([&loaded]).map(|each| &each.program);
+        let joined = site::Neighbours::new(programs.filter(|_| !others.is_empty()), Naming::Urls);
         let pages =
-            Pages::new(&loaded.release, &loaded.program, loaded.index(), &around, links.clone());
+            Pages::new(&loaded.release, &loaded.program, loaded.index(), &around, links.clone())
+                .with_neighbours(joined.as_ref());
         let rendered = page.and_then(|page| match before {
             Some(old) => {
                 let diff = tosca::diff::diff(&old.program, &loaded.program);

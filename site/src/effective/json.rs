@@ -57,11 +57,6 @@ impl Reference {
 }
 
 impl DefinitionRecord {
-    #[doc(hidden)]
-    pub fn new(program: &Program, id: DefId) -> Option<Self> {
-        Self::bounded(program, id).ok()
-    }
-
     pub fn bounded(program: &Program, id: DefId) -> Result<Self, TooLarge> {
         const BYTES_PER_PARENT: usize = 300;
         let (definition, room) = (program.definition(id), Room::new(MOST_BYTES));

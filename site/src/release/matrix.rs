@@ -116,7 +116,8 @@ impl Matrix {
         });
         let mut rows: Vec<Row> = rows.collect();
         rows.sort_by_key(|row| row.site.kind != Kind::Function);
-        let key = |(position, row): (_, &Row)| ((row.definition, row.site.spot.clone()), position);
+        let key =
+            |(position, row): (_, &Row)| ((row.definition, row.site.member.clone()), position);
         Self { positions: rows.iter().enumerate().map(key).collect(), columns, rows }
     }
 
@@ -131,7 +132,7 @@ impl Matrix {
 
     pub fn coverage(&self) -> Vec<Coverage<'_>> {
         let needed = || self.rows.iter().filter(|row| row.is_needed);
-        let operations = needed().filter(|row| row.site.spot.is_operation()).count();
+        let operations = needed().filter(|row| row.site.member.is_operation()).count();
         let all = needed().count();
         let nothing_bound = |column| Coverage {
             column,
@@ -142,7 +143,7 @@ impl Matrix {
         let mut coverage: Vec<Coverage> = self.columns.iter().map(nothing_bound).collect();
         for row in needed() {
             for (column, ..) in &row.cells {
-                match row.site.spot.is_operation() {
+                match row.site.member.is_operation() {
                     true => coverage[*column].missing_operations -= 1,
                     false => coverage[*column].missing_signatures -= 1,
                 }
@@ -177,7 +178,7 @@ fn declared_sites(program: &Program, index: &Index) -> impl Iterator<Item = Site
                 Some(Site {
                     kind: Kind::Function,
                     definition: program.spell(program.root(), &index.prefixes, *id)?,
-                    spot: MemberPath::Signature(key),
+                    member: MemberPath::Signature(key),
                 })
             },
         )
@@ -198,5 +199,5 @@ pub fn has_rows(
 }
 
 fn is_code_of(contract: &ReleaseId, binding: &BindingInfo) -> bool {
-    binding.contract == *contract && !matches!(binding.site.spot, MemberPath::Artifact(_))
+    binding.contract == *contract && !matches!(binding.site.member, MemberPath::Artifact(_))
 }

@@ -89,7 +89,7 @@ impl<'a> Placeholders<'a> {
         for name in properties.wanting() {
             let value = self.value(name, &properties.get(name)?.typing, depth)?;
             // A key that starts with `$` would be a call.
-            let escape = if depth > 0 && name.starts_with('$') { "$" } else { "" };
+            let escape = if self.is_v2() && name.starts_with('$') { "$" } else { "" };
             entries.push(Entry::new(&format!("{escape}{name}"), value));
         }
         Some(Node::map(entries))
@@ -116,6 +116,10 @@ impl<'a> Placeholders<'a> {
         }
         self.inputs.truncate(inputs);
         Some(self.input(name, typing))
+    }
+
+    fn is_v2(&self) -> bool {
+        self.pages.program.document(self.pages.program.root()).dialect.is_v2()
     }
 
     fn accepts(&mut self, value: &Node, typing: &Arc<Typing>) -> bool {
@@ -217,8 +221,7 @@ impl<'a> Placeholders<'a> {
             .schema(typing, 0)
             .unwrap_or_else(|| pair("description", Node::string("Any value.")));
         self.inputs.insert(name.clone(), body);
-        let is_v2 = self.pages.program.document(self.pages.program.root()).dialect.is_v2();
-        marked(pair(if is_v2 { "$get_input" } else { "get_input" }, Node::string(&name)))
+        marked(pair(if self.is_v2() { "$get_input" } else { "get_input" }, Node::string(&name)))
     }
 
     /// `None` if the snippet cannot name the type.

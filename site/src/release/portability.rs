@@ -66,7 +66,7 @@ impl Pages<'_> {
 
     /// A link to a site of `id`, or to `id` alone if its page may not show that member.
     pub(super) fn site_link(&self, id: DefId, site: &Site) -> Html {
-        let anchor = member_anchor(&site.spot)
+        let anchor = member_anchor(&site.member)
             .filter(|_| !self.program.is_open(id) && self.shows_all_members(id));
         let anchor = anchor.map(|anchor| format!("#{anchor}")).unwrap_or_default();
         let href = self.definition_href(id).map(|href| href + &anchor);

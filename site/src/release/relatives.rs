@@ -50,15 +50,7 @@ impl Pages<'_> {
             .filter(|source| !self.index.holds(&source.release.name))
     }
 
-    /// `known`, then the types of other releases that are mentioned in these `relations` to `target`.
-    fn listing(
-        &self,
-        known: impl Iterator<Item = DefId>,
-        (target, relations): (DefId, &[Relation]),
-        room: &Room,
-    ) -> Listing {
-        let mentioned = self.mentions(target, relations).map(|named| self.named_link(named));
-        let mut all = known.map(|id| self.link(id, None)).chain(mentioned);
+    fn listing(&self, mut all: impl Iterator<Item = Html>, room: &Room) -> Listing {
         // Other pages link to the list, so it is there even when the room is not.
         let mut links = Vec::from_iter(all.next());
         let (rest, is_cut) = room.fill(all.by_ref().take(LISTED - 1), |link| link);
@@ -67,15 +59,29 @@ impl Pages<'_> {
     }
 
     pub(super) fn subtypes(&self, id: DefId, room: &Room) -> Listing {
-        self.listing(self.program.subtree(id)[1..].iter().copied(), (id, BELOW), room)
+        let known = self.program.subtree(id)[1..].iter().map(|id| self.link(*id, None));
+        self.listing(known.chain(self.mentions(id, BELOW).map(|each| self.named_link(each))), room)
     }
 
     pub(super) fn users(&self, id: DefId, room: &Room) -> Listing {
-        self.listing(self.index.users(id).iter().copied(), (id, &[Relation::User]), room)
+        let known = self.index.users(id).iter().map(|id| self.link(*id, None));
+        let mentioned = self.mentions(id, &[Relation::User]).map(|each| self.named_link(each));
+        self.listing(known.chain(mentioned), room)
     }
 
+    /// Mentions go only so far up a hierarchy, so a release that is at hand is asked itself.
     pub(super) fn offerers(&self, id: DefId, room: &Room) -> Listing {
-        self.listing(self.index.offering(self.program, id), (id, &[Relation::Offerer]), room)
+        let known = self.index.offering(self.program, id).map(|id| self.link(id, None));
+        let joined = self.neighbours.and_then(|all| Some((all, all.same(self.program, id)?)));
+        let found = joined.into_iter().flat_map(|(all, id)| {
+            all.index.offering(&all.program, id).filter_map(|id| all.index.named(&all.program, id))
+        });
+        let found = found.filter(|named| !self.index.holds(&named.release.name));
+        let mentioned = self
+            .mentions(id, &[Relation::Offerer])
+            .filter(|named| joined.is_none_or(|(all, _)| !all.index.holds(&named.release.name)));
+        let others = found.chain(mentioned.cloned()).map(|named| self.named_link(&named));
+        self.listing(known.chain(others), room)
     }
 
     fn focus(&self, id: DefId) -> Shape {

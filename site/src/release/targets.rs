@@ -63,7 +63,7 @@ impl Index {
         subjects.into_iter().filter_map(|subject| self.named(program, subject)).collect()
     }
 
-    /// A few other releases whose types may satisfy the requirements of `id`, to load as [`Neighbours`](crate::Neighbours).
+    /// A few other releases whose types may satisfy the requirements of `id`, or offer it, to load as [`Neighbours`](crate::Neighbours).
     pub fn neighbours(
         &self,
         program: &Program,
@@ -71,9 +71,12 @@ impl Index {
         mentions: &HashMap<Named, Vec<Mention>>,
     ) -> Vec<ReleaseId> {
         const MOST: usize = 8;
-        let wanted = self.wanted(program, id).into_iter().filter_map(|id| self.named(program, id));
+        let offered = Some(id).filter(|id| program.kind(*id) == Kind::Capability);
+        let wanted = self.wanted(program, id).into_iter().chain(offered);
+        let wanted = wanted.filter_map(|id| self.named(program, id));
         let mentions = wanted.filter_map(|named| mentions.get(&named)).flatten();
-        let candidates = mentions.filter(|each| CANDIDATES.contains(&each.relation));
+        let candidates = mentions
+            .filter(|each| each.source.kind == Kind::Node && CANDIDATES.contains(&each.relation));
         let releases: BTreeSet<&ReleaseId> = candidates.map(|each| &each.source.release).collect();
         releases.into_iter().filter(|id| !self.holds(&id.name)).take(MOST).cloned().collect()
     }
@@ -97,7 +100,8 @@ impl<'a> Pages<'a> {
         };
         let own = targets((self.program, self.index), &mut probes.own, source, name);
         let own = own.map(|each| each.map(|(id, found)| (self.link(id, None), found.answer)));
-        let mentioned = || self.mentions(subject, CANDIDATES);
+        let mentioned =
+            || self.mentions(subject, CANDIDATES).filter(|named| named.kind == Kind::Node);
         let joined = self.neighbours.filter(|_| mentioned().next().is_some());
         let joined = joined.and_then(|all| Some((all, all.same(self.program, source)?)));
         let confirmed = joined.zip(probes.neighbours.as_mut()).into_iter();

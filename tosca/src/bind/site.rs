@@ -33,7 +33,7 @@ pub struct Site {
     pub kind: Kind,
     /// The definition's name, as the contract's entry file spells it.
     pub definition: String,
-    pub spot: MemberPath,
+    pub member: MemberPath,
 }
 
 impl MemberPath {
@@ -60,7 +60,7 @@ impl MemberPath {
 impl Site {
     /// For people: `Page.Standard.create`, or `clamp(float, list<float>)`.
     pub fn title(&self) -> String {
-        match &self.spot {
+        match &self.member {
             MemberPath::Signature(key) if key.starts_with('(') => {
                 format!("{}{key}", self.definition)
             }
@@ -75,8 +75,8 @@ impl Site {
     /// The keys that lead to it under a bundle's `implementations`.
     pub fn bundle_keys(&self) -> Vec<&str> {
         let mut keys = vec![self.kind.section(), &self.definition];
-        keys.extend(self.spot.keys());
-        if matches!(self.spot, MemberPath::Operation { requirement: Some(_), .. }) {
+        keys.extend(self.member.keys());
+        if matches!(self.member, MemberPath::Operation { requirement: Some(_), .. }) {
             keys.insert(4, "relationship");
         }
         keys
@@ -86,7 +86,7 @@ impl Site {
 impl fmt::Display for Site {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.write_str(self.kind.section())?;
-        let mut keys = std::iter::once(self.definition.as_str()).chain(self.spot.keys());
+        let mut keys = std::iter::once(self.definition.as_str()).chain(self.member.keys());
         keys.try_for_each(|key| write!(out, "/{}", key.replace('%', "%25").replace('/', "%2F")))
     }
 }
@@ -130,7 +130,7 @@ impl TryFrom<String> for Site {
             _ => None,
         };
         let (kind, member) = Kind::of_section(section).zip(member).ok_or_else(invalid)?;
-        Ok(Self { kind, definition: (*definition).to_owned(), spot: member })
+        Ok(Self { kind, definition: (*definition).to_owned(), member })
     }
 }
 
@@ -153,7 +153,7 @@ impl<'p> SiteNames<'p> {
         Some(Site {
             kind: self.program.kind(id),
             definition: self.program.spell(entry, prefixes, id)?,
-            spot: member,
+            member,
         })
     }
 

@@ -29,11 +29,6 @@ pub struct LinkedFolder {
 }
 
 impl Linker<'_> {
-    #[doc(hidden)]
-    pub fn served(&self, file: FileId, base: &str) -> String {
-        self.served_file(file, base).unwrap_or_default()
-    }
-
     /// One file, with each import and artifact path as an absolute URL under `base`.
     pub fn served_file(&self, file: FileId, base: &str) -> Result<String, Report> {
         let layout = self.layout(Placement::Urls { base });

@@ -14,6 +14,7 @@ pub use contents::{LinkedFolder, LinkedPackage};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::bind::{Bindings, Locations, MemberPath, Resolved, Site};
+use crate::check::Valid;
 use crate::{Code, DefId, Fault, FileId, Program, Report, UnitId};
 
 /// The use of a bundle for one of the contracts that it binds.
@@ -54,7 +55,8 @@ pub struct Linker<'p> {
 
 impl<'p> Linker<'p> {
     /// `program` has what is to be linked as its root, and the bundles as further roots.
-    pub fn new(program: &'p Program, request: &'p Request) -> Self {
+    pub fn new(program: Valid<'p>, request: &'p Request) -> Self {
+        let program = program.program();
         let mut bindings = Bindings::of(program);
         let choices: FxHashSet<&Choice> = request.choices.iter().collect();
         bindings.all.retain(|binding| {

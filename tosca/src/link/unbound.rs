@@ -34,7 +34,7 @@ impl<'p> Linker<'p> {
         let used = is_service.then(|| self.used_gaps(&gaps));
         let all = gaps.iter().flat_map(|(id, gaps)| gaps.values().map(move |gap| (*id, gap)));
         let reported = all.filter(|(id, gap)| {
-            used.as_ref().is_none_or(|used| used.contains(&(*id, &gap.site.spot)))
+            used.as_ref().is_none_or(|used| used.contains(&(*id, &gap.site.member)))
         });
         let mut faults: Vec<_> = reported
             .map(|(id, gap)| (self.program.file_of(id), self.gap_fault(id, gap, processor)))
@@ -102,13 +102,13 @@ impl<'p> Linker<'p> {
             elsewhere.filter(|each| each.required).map(|each| (each.contract, each.site.clone()));
         let names = SiteNames::new(program);
         let mut gaps: FxHashMap<DefId, BTreeMap<MemberPath, Gap>> = FxHashMap::default();
-        for (unit, site) in listed.chain(required).filter(|(_, site)| site.spot.is_operation()) {
+        for (unit, site) in listed.chain(required).filter(|(_, site)| site.member.is_operation()) {
             if let Some(id) =
-                names.definition(unit, &site).filter(|id| !self.is_implemented(*id, &site.spot))
+                names.definition(unit, &site).filter(|id| !self.is_implemented(*id, &site.member))
             {
                 let processors =
                     processors.get(&(unit, &site)).map_or_else(Vec::new, |all| (*all).clone());
-                gaps.entry(id).or_default().insert(site.spot.clone(), Gap { site, processors });
+                gaps.entry(id).or_default().insert(site.member.clone(), Gap { site, processors });
             }
         }
         gaps
@@ -116,7 +116,7 @@ impl<'p> Linker<'p> {
 
     fn gap_fault(&self, id: DefId, gap: &Gap, processor: &str) -> Fault {
         let definition = self.program.definition(id);
-        let span = operation_at(definition, &gap.site.spot)
+        let span = operation_at(definition, &gap.site.member)
             .map_or(definition.name.span, |operation| operation.name.span);
         let contract = self.program.unit_name(self.program.home(id));
         let others = if gap.processors.is_empty() {

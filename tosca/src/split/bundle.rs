@@ -157,7 +157,7 @@ fn implementations(plan: &Plan) -> Result<Node, Report> {
         for id in ids {
             let moves = &plan.moves[id];
             let leaves = moves.iter().map(|Move { site, node }| {
-                let is_code = !matches!(site.spot, MemberPath::Artifact(_));
+                let is_code = !matches!(site.member, MemberPath::Artifact(_));
                 let mut keys = site.bundle_keys().split_off(2);
                 keys.extend(is_code.then_some("implementation"));
                 (keys, edit::respelled(node, &mut translate))

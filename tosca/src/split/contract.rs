@@ -40,7 +40,7 @@ fn stripped(plan: &Plan, file: FileId) -> Node {
     let document = plan.program.document(file);
     let mut root = document.yaml.root.clone();
     edit::definitions(plan.program, &mut root, &plan.moves, file, |definition, body, moves| {
-        let removals = moves.iter().map(|each| (&each.site.spot, None));
+        let removals = moves.iter().map(|each| (&each.site.member, None));
         edit::bind((definition, document.dialect), body, removals);
     });
     let moved: FxHashSet<&str> = plan.moved_anchors(file).into_iter().map(Entry::name).collect();
@@ -81,7 +81,7 @@ fn update_metadata(plan: &Plan, root: &mut Node) {
         .definitions
         .iter()
         .flat_map(|id| &plan.moves[id])
-        .filter(|each| each.site.spot.is_operation());
+        .filter(|each| each.site.member.is_operation());
     let unbound: indexmap::IndexSet<String> =
         declared.chain(moved.map(|each| each.site.to_string())).collect();
     if !unbound.is_empty() {
