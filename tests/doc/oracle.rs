@@ -201,7 +201,8 @@ fn refusals(
     let spelled = |name: &str| {
         if name.starts_with('U') { name.to_owned() } else { format!("{}:{name}", &name[..1]) }
     };
-    let imports = "[{profile: 'base:1.0', namespace: B}, {profile: 'left:1.0', namespace: L}, {profile: 'right:1.0', namespace: R}]";
+    let imports = "[{profile: 'base:1.0', namespace: B}, {profile: 'left:1.0', namespace: L}, \
+                   {profile: 'right:1.0', namespace: R}]";
     let mut text =
         template(&format!("imports: {imports}\n{own_types}service_template:\n  node_templates:\n"));
     let first = text.lines().count() as u64 + 1;

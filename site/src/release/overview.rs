@@ -86,7 +86,10 @@ impl Pages<'_> {
                 title: format!("By URL: {processor}"),
                 hint: match *processor {
                     "portable" => "For any compiler. It links in no bundle.",
-                    _ => "For an unmodified compiler, with this processor's implementations linked in.",
+                    _ => {
+                        "For an unmodified compiler, \
+                          with this processor's implementations linked in."
+                    }
                 },
                 code: yaml(if is_v2 { self.namespaced("url", url) } else { url }),
             })

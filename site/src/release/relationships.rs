@@ -18,13 +18,16 @@ const DEEPEST: usize = 12;
 pub fn meaning(kind: &RelationshipKind) -> &'static str {
     match kind {
         RelationshipKind::Containment => {
-            "The source lives inside its target. Deleting the target deletes the source, and when the target fails, so does the source."
+            "The source lives inside its target. Deleting the target deletes the source, \
+             and when the target fails, so does the source."
         }
         RelationshipKind::Dependency => {
-            "The source needs its target. It outlives the target's deletion or failure, but may not work until the target is back or replaced."
+            "The source needs its target. It outlives the target's deletion or failure, \
+             but may not work until the target is back or replaced."
         }
         RelationshipKind::Association => {
-            "The source only knows of its target. Deleting either leaves the other in place, and a failure does not spread."
+            "The source only knows of its target. Deleting either leaves the other in place, \
+             and a failure does not spread."
         }
     }
 }

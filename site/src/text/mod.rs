@@ -24,21 +24,30 @@ mod tests {
 
     use crate::html::Html;
 
+    const LINES: &str =
+        r#"((  |- )?(a|é|\$f|"<b>"|\*x)(: | |:)(&x 1|\[a, é\]|\||\*x|'#'|<i>|)( # <é>)?\n){0,6}z"#;
+
     fn without_tags(html: Html) -> String {
         html.into_string().split('<').map(|part| part.rsplit('>').next().unwrap_or(part)).collect()
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(5), failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(5),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
 
         #[test]
-        fn colouring_keeps_the_text(text in r#"((  |- )?(a|é|\$f|"<b>"|\*x)(: | |:)(&x 1|\[a, é\]|\||\*x|'#'|<i>|)( # <é>)?\n){0,6}z"#) {
-            prop_assert_eq!(without_tags(super::source::yaml(&text)), Html::escaped(&text).into_string());
+        fn colouring_keeps_the_text(text in LINES) {
+            let expected = Html::escaped(&text).into_string();
+            prop_assert_eq!(without_tags(super::source::yaml(&text)), expected);
         }
 
         #[test]
         fn prose_keeps_the_text(text in r#"a(https://|[<>"'(). é&-]|b){0,12}z"#) {
-            prop_assert_eq!(without_tags(super::prose::prose(&text)), Html::escaped(&text).into_string());
+            let expected = Html::escaped(&text).into_string();
+            prop_assert_eq!(without_tags(super::prose::prose(&text)), expected);
         }
     }
 }
