@@ -154,7 +154,15 @@ impl Document {
         document.damaged = document.damaged_parts();
         let mut reader = Reader { document, ..Reader::default() };
         reader.file(&root, inherited);
-        reader.document
+        let mut document = reader.document;
+        // A registry keeps documents for long.
+        document.definitions.shrink_to_fit();
+        document.references.shrink_to_fit();
+        document.calls.shrink_to_fit();
+        document.artifacts.shrink_to_fit();
+        document.implementations.shrink_to_fit();
+        document.unchecked_values.shrink_to_fit();
+        document
     }
 }
 
