@@ -1,4 +1,5 @@
 use super::Reader;
+use super::property::property_name;
 use crate::model::{Artifact, ArtifactUse, Implementation, Name};
 use crate::yaml::{Entry, Node};
 use crate::{Code, Fault, Kind};
@@ -77,8 +78,9 @@ impl Reader {
                 }
                 "properties" if self.is_v2() => {
                     let entries = self.section(&entry.value).iter();
-                    let assignment =
-                        |entry: &Entry| Some((Name::of(&entry.key)?, self.value(&entry.value)));
+                    let assignment = |entry: &Entry| {
+                        Some((property_name(Name::of(&entry.key)?), self.value(&entry.value)))
+                    };
                     artifact.properties = entries.filter_map(assignment).collect();
                 }
                 "deploy_path" => self.legacy(&entry.key, "make it a property of the artifact type"),

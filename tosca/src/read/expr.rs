@@ -8,7 +8,7 @@ use super::Reader;
 use crate::builtin::Function;
 use crate::model::{Call, Expr, Form, Name};
 use crate::yaml::{Node, Value};
-use crate::{Code, Dialect, Fault};
+use crate::{Code, Dialect, Fault, Kind};
 
 /// The functions of 1.x, which have no `$`.
 const OLDER_FUNCTIONS: [&str; 9] = [
@@ -110,8 +110,30 @@ impl Reader {
             self.note_calls(&expr);
         } else {
             self.document.unchecked_values.push(node.span);
+            expr.walk(&mut |each| {
+                let call = each.call().filter(|call| &*call.name == "get_nodes_of_type");
+                for name in call.iter().flat_map(|call| &call.arguments) {
+                    self.possible_reference(name, Kind::Node);
+                }
+            });
         }
         expr
+    }
+
+    /// In 1.x, a filter names each capability that it tests, or that capability's type.
+    pub(super) fn node_filter(&mut self, node: &Node) -> Expr {
+        if let Some(tested) = node.get("capabilities").filter(|_| !self.is_v2()) {
+            for entry in tested.items().iter().chain([tested]).flat_map(Node::entries) {
+                self.possible_reference(&entry.key, Kind::Capability);
+            }
+        }
+        self.value(node)
+    }
+
+    fn possible_reference(&mut self, node: &Node, kind: Kind) {
+        if node.as_str().is_some_and(|name| !name.is_empty()) {
+            self.refer(node, kind, None, true);
+        }
     }
 
     fn note_calls(&mut self, expr: &Expr) {

@@ -22,6 +22,14 @@ const KEYS: [&str; 8] =
     ["type", "default", "validation", "key_schema", "entry_schema", "required", "value", "mapping"];
 const OTHER_KEYS: [&str; 5] = ["description", "metadata", "constraints", "status", "properties"];
 
+/// In 2.0, `$$ref` is the property `$ref` wherever it is written, as among the keys of a value (10.1).
+pub(super) fn property_name(mut name: Name) -> Name {
+    if name.starts_with("$$") {
+        name.text.remove(0);
+    }
+    name
+}
+
 /// Whether `name` is a keyname of a definition, and an unlikely name for a parameter.
 pub(super) fn is_keyname(name: &str) -> bool {
     KEYS[..6].contains(&name) || OTHER_KEYS[..2].contains(&name)
@@ -54,11 +62,8 @@ impl Reader {
         if !self.is_v2() || !all.keys().any(|name| name.starts_with("$$")) {
             return all;
         }
-        // `$$ref` is the name `$ref` here too, as it is among the keys of a value (10.1).
         let unescaped = |mut property: Property| {
-            if property.name.starts_with("$$") {
-                property.name.text.remove(0);
-            }
+            property.name = property_name(property.name);
             (property.name.text.clone(), property)
         };
         all.into_values().map(unescaped).collect()

@@ -37,7 +37,7 @@ impl Reader {
                     requirement.node_type = self.restriction(value, Kind::Node, None, self.is_v2())
                 }
                 "relationship" => requirement.relationship = Some(self.relationship(value)),
-                "node_filter" => requirement.node_filter = Some(self.value(value).into()),
+                "node_filter" => requirement.node_filter = Some(self.node_filter(value).into()),
                 "count_range" => requirement.count_range = self.count_range(value),
                 _ => self.other_key(entry, "a requirement", &KEYS),
             }

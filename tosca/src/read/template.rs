@@ -157,7 +157,7 @@ impl Reader {
                 }
                 "artifacts" => template.artifacts = self.members(node, Self::artifact),
                 "count" => template.count = Some(self.value(node).into()),
-                "node_filter" => template.node_filter = Some(self.value(node).into()),
+                "node_filter" => template.node_filter = Some(self.node_filter(node).into()),
                 "members" | "targets" => template.applies_to = self.names(node),
                 "triggers" => template.triggers = self.triggers(node),
                 _ => self.other_key(entry, form.noun, form.keys),
@@ -216,7 +216,7 @@ impl Reader {
                 }
                 "allocation" => assignment.allocation = self.properties(node, Role::Assigned),
                 "count" => assignment.count = Some(self.value(node).into()),
-                "node_filter" => assignment.node_filter = Some(self.value(node).into()),
+                "node_filter" => assignment.node_filter = Some(self.node_filter(node).into()),
                 "directives" => drop(self.directives(node, &SCOPES)),
                 "optional" => assignment.is_optional = self.boolean(node).unwrap_or_default(),
                 _ => self.other_key(entry, "a requirement assignment", &KEYS),

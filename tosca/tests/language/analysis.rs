@@ -184,3 +184,18 @@ node_types:
     }
     assert_eq!(codes(&case), [] as [&str; 0], "{case}");
 }
+
+#[test]
+fn a_1_x_filter_and_query_refer_to_their_types() {
+    let program = load(
+        "tosca_definitions_version: tosca_simple_yaml_1_3
+capability_types: {Power: {}}
+node_types: {Pump: {}}
+topology_template:
+  node_templates: {a: {type: Pump, node_filter: {capabilities: [{Power: {}}, {host: {}}]}}}
+  outputs: {all: {value: {get_nodes_of_type: Pump}}}",
+    );
+    let (analysis, text) = (analyze(&program, None), &program.document(program.root()).yaml.text);
+    let names: Vec<&str> = analysis.references().map(|(_, span, _)| &text[span.range()]).collect();
+    assert_eq!(names, ["Pump", "Power", "Pump"]);
+}

@@ -64,6 +64,8 @@ node_types:
       offset: {type: timestamp, default: "2020-01-01T00:00:00-25:00"} #~ invalid-value
       versions: {type: version, default: "1.10", validation: {$valid_values: [$value, [1.1, 1.2]]}} #~ loose-scalar #~ failed-validation
       sets: {type: list, entry_schema: integer, default: [1, 2], validation: {$equal: [{$intersection: [$value, [2, 3]]}, [3]]}} #~ failed-validation
+  Stored: {artifacts: {a: {type: Schema, file: "https://example.com/a", properties: {$$id: x}}}} #~ type-mismatch
+artifact_types: {Schema: {properties: {$$id: {type: integer}}}}
 relationship_types:
   Holds: {metadata: {relationshipKind: containment}}
   Uses: {derived_from: Holds, metadata: {Relationship-Kind: dependency}} #~ changed-kind
