@@ -31,7 +31,8 @@ impl Registry {
         caller.require_scope(&id.name)?;
         let mut change = self.catalog.change().await?;
         let old = self.catalog.release(&id.clone().into(), None).await?;
-        let is_guest = self.require_may_change(caller, &id.name, &[old.clone()]).await?;
+        let is_guest =
+            self.require_may_change(caller, &id.name, std::slice::from_ref(&old)).await?;
         let by = status::changed_by_of(&mut change, &old).await?;
         let new = ReleaseInfo { yanked, ..ReleaseInfo::clone(&old) };
         // Yanking again takes over a yank that came with a mirror, or that a guest could undo.

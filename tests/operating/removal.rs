@@ -20,7 +20,8 @@ fn a_removed_release_is_gone_for_good(engine: Engine) {
     let (admin, sound) = (registry.admin(), Upload::small("shop:1.0"));
     let body = "description: hunter2\nnode_types:\n  Store: {description: hunter2}\n";
     let leaky = Upload::with_files("shop:1.1", body, &[("notes.txt", b"hunter2")]);
-    [&sound, &leaky].map(|upload| upload.send(&registry).is(201));
+    sound.send(&registry).is(201);
+    leaky.send(&registry).is(201);
     admin.profile("top", "top:1.0", "imports: [{profile: 'shop:1.1'}]").sh("publish top").ok();
     let gone = [
         &leaky.path,

@@ -30,9 +30,11 @@ pub struct Blobs {
     store: Arc<dyn ObjectStore>,
     /// Unless they are in a bucket.
     folder: Option<PathBuf>,
-    /// When the bucket was last probed, and what came of it.
-    probed: Arc<tokio::sync::Mutex<Option<(Instant, ApiResult<()>)>>>,
+    probed: Arc<tokio::sync::Mutex<Option<Probe>>>,
 }
+
+/// When the bucket was last asked, and what came of it.
+type Probe = (Instant, ApiResult<()>);
 
 /// An archive as it lies in storage.
 pub enum Stored {

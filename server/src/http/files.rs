@@ -18,8 +18,8 @@ use crate::workers::TINY;
 
 const LARGEST_CACHED: u64 = 2 << 20;
 const CHUNK: u64 = 128 << 10;
-/// For a stream's chunks on their way out, and its decoder.
-const STREAM_MEMORY: u64 = 3 * CHUNK;
+/// For a stream's chunks on their way out, and its decoder. Not tiny, so streams leave room for what is.
+const STREAM_MEMORY: u64 = TINY + 1;
 
 fn body(
     chunks: impl futures_util::Stream<Item = ApiResult<bytes::Bytes>> + Send + 'static,

@@ -15,6 +15,7 @@ use package::api::Access;
 use super::arrival::{Arrival, Target, credentials};
 use super::{Reply, Viewer};
 use crate::Registry;
+use crate::budget::Reservation;
 use crate::error::{ApiError, ApiResult, Cause, Code};
 use crate::metrics::Label;
 
@@ -89,7 +90,11 @@ async fn answer(
     let base = format!("{}{}", registry.url, target.token_prefix());
     parts.extensions.insert(Viewer { base, reach });
     let key = match policy.caching {
-        Caching::Never => return Ok(next.run(Request::from_parts(parts, body)).await),
+        Caching::Never => {
+            // What it did is done, so its reply is sent whether or not there is room.
+            let response = next.run(Request::from_parts(parts, body)).await;
+            return hold_body(response, |size| Ok(registry.budget.charge(size)));
+        }
         Caching::ByPath => target.without_query(),
         Caching::ByPathAndQuery => target.0,
     };
@@ -143,11 +148,18 @@ fn accounted(registry: &Registry, mut response: Response) -> ApiResult<Response>
         protect(registry, &mut reply.headers);
         return Ok(reply.into_response());
     }
+    hold_body(response, |size| registry.budget.reserve(size))
+}
+
+fn hold_body(
+    mut response: Response,
+    reserve: impl FnOnce(u64) -> ApiResult<Reservation>,
+) -> ApiResult<Response> {
     // A stream has no known size, and accounts for itself. Any other body is one piece.
     let Some(size) = response.body().size_hint().exact().filter(|size| *size > 0) else {
         return Ok(response);
     };
-    let mut memory = Some(registry.budget.reserve(size)?);
+    let mut memory = Some(reserve(size)?);
     let mut hold = move |bytes| match memory.take() {
         Some(memory) => memory.hold_bytes(bytes),
         None => bytes,
