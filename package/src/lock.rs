@@ -32,6 +32,9 @@ pub struct LockedPackage {
     pub digest: Digest,
     /// A key's fingerprint. Absent for a release that was built from local sources.
     pub signer: Option<String>,
+    /// For a release with no signer: the one that its name had before, which a download must have again.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_signer: Option<String>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub bundles: Vec<ReleaseId>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -109,7 +112,11 @@ impl LockedClosure {
         let is_allowed = |package: &LockedPackage| {
             self.package(&package.id()).is_some_and(|old| {
                 let signer = old.signer.as_ref().and(package.signer.clone());
-                *old == LockedPackage { signer, ..package.clone() }
+                *old == LockedPackage {
+                    signer,
+                    last_signer: old.last_signer.clone(),
+                    ..package.clone()
+                }
             })
         };
         let changed = new.packages.iter().filter(|package| !is_allowed(package)).map(|package| {
@@ -126,6 +133,11 @@ impl LockedClosure {
 }
 
 impl LockedPackage {
+    /// The key that is trusted for its name.
+    pub fn trusted_signer(&self) -> Option<&str> {
+        self.signer.as_deref().or(self.last_signer.as_deref())
+    }
+
     pub fn id(&self) -> ReleaseId {
         ReleaseId { name: self.name.clone(), version: self.version.clone() }
     }

@@ -83,10 +83,9 @@ pub fn has_usual_name(bundle: &ReleaseInfo) -> bool {
     bundle.standing.keys().any(|contract| usual(contract).as_ref() == Some(&bundle.name))
 }
 
-/// Whether `release` came under its name through a mirror or a processor's owner, and not through its namespace.
+/// Whether `release` may have come under its name without its publisher owning the namespace.
 fn is_guest(release: &ReleaseInfo) -> bool {
-    let is_processor_owners = release.standing.values().any(|own| *own == Standing::ProcessorOwner);
-    release.mirrored || (is_processor_owners && has_usual_name(release))
+    release.mirrored || has_usual_name(release)
 }
 
 /// The guests' releases that `new` yanks: those that would hide it, or that are of another kind.

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use tosca::bind::{Runtime, Selectors};
@@ -66,7 +67,9 @@ pub struct Candidate {
     /// Absent for one of TOSCA's own functions.
     pub profile: Option<ReleaseId>,
     /// Such as `clamp(integer, list<integer>) -> integer`.
-    pub signature: Option<String>,
+    // Shared, since a long one may be in a candidate for each of many bundles.
+    #[schema(value_type = Option<String>)]
+    pub signature: Option<Arc<str>>,
     /// This and the rest are absent if no bundle binds the signature.
     pub processor: Option<Processor>,
     pub bundle: Option<ReleaseId>,
@@ -143,7 +146,7 @@ impl FunctionReference {
                 .map_or_else(String::new, |result| format!(" -> {result}"));
             let unbound = Candidate {
                 profile: Some(id.clone()),
-                signature: Some(format!("{}{}{result}", self.function, signature.arguments)),
+                signature: Some(format!("{}{}{result}", self.function, signature.arguments).into()),
                 ..self.bare(format!("{id}/{}", signature.site.title()))
             };
             let before = candidates.len();

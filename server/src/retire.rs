@@ -132,6 +132,7 @@ impl Registry {
         self.blobs.delete(archive).await.map_err(|error| {
             error.hint("the release is gone, and its archive is not: run the same command again")
         })?;
+        self.database.erase_deleted().await?;
         Ok(Removed { release: id.clone(), dependents })
     }
 }

@@ -122,7 +122,7 @@ fn a_query_string_makes_no_new_page(engine: Engine) {
     assert!(registry.metric(RESERVED) < before + page);
 }
 
-/// The budget is 160 MiB. Each of these programs weighs about 25, and 75 while it is flattened.
+/// The budget is 160 MiB. Each of these programs weighs about 22, and 110 while it is flattened.
 fn requests_take_turns_when_memory_is_short(engine: Engine) {
     let arguments = ["--max-model", "32MiB", "--cache-size", "32MiB", "--timeout", "300"];
     let registry = Registry::start_as(engine.operator(), &arguments);

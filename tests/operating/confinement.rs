@@ -70,6 +70,8 @@ fn no_reply_names_what_the_token_cannot_read(engine: Engine) {
         .says("did you mean `com.acme.shop`");
     ask(&token, "GET", "/api/v1/resolve?profile=com.acme.shop&processor=q", &[])
         .says("are: p, portable");
+    ask(&token, "GET", "/api/v1/resolve?profile=com.acme.user&processor=bankos", &[]).is(403);
+    ask(&token, "GET", "/import/bankos/com.acme.shop/1.0/profile.yaml", &[]).is(404);
     ask(&token, "GET", "/import/p/com.acme.shop/1.0/profile.yaml", &[]).is(200);
     ask(&token, "GET", &signer("/api/v1/profiles/com.acme.shop/1.0"), &[]).says("acme");
 }

@@ -7,6 +7,8 @@ use crate::support::{Engine, Registry, User, on_both};
 on_both!(
     the_owner_takes_back_a_name_from_a_processors_owner,
     a_guest_cannot_undo_the_owners_yank,
+    a_longer_grant_takes_a_name_from_the_contracts_owner,
+    others_bundles_never_fill_the_owners_room,
     the_owners_bundle_displaces_one_that_came_first,
     a_mirror_takes_no_name_in_a_local_prefix,
     an_import_url_links_the_bundle_that_was_named,
@@ -62,6 +64,38 @@ fn a_guest_cannot_undo_the_owners_yank(engine: Engine) {
     maker.sh("yank com.acme.shop.db:1.0 --undo").exits(1).says("acme did that");
     publish_bundle(&maker, "guest", "com.acme.shop.db:1.1").exits(1).says("does not own");
     assert_eq!(closure(&registry, CONTRACT), [CONTRACT]);
+    registry.admin().sh("admin remove com.acme.shop.db:1.0").ok();
+    maker.sh("publish guest").exits(1).says("does not own");
+}
+
+fn a_longer_grant_takes_a_name_from_the_contracts_owner(engine: Engine) {
+    let (registry, acme, _) = shop(engine);
+    publish_bundle(&acme, "own", "com.acme.shop.db:1.0").ok();
+    let team = registry.publisher("team", "--prefix com.acme.shop.db");
+    team.profile("db", "com.acme.shop.db:2.0", SHOP)
+        .sh("publish db")
+        .ok()
+        .says("com.acme.shop.db:1.0");
+    team.profile("db", "com.acme.shop.db:2.1", SHOP)
+        .sh("publish db")
+        .ok()
+        .omits("com.acme.shop.db:1.0");
+}
+
+fn others_bundles_never_fill_the_owners_room(engine: Engine) {
+    let (mut registry, acme, maker) = shop(engine);
+    registry.restart(&["--max-model", "16MiB", "--cache-size", "16MiB"]);
+    let publish = |user: &User, id: &str| {
+        let location = format!("https://example.com/{}", "a".repeat(1 << 20));
+        let body = format!(
+            "metadata: {{toscapkg.processor: db}}\nimports: [{{profile: '{CONTRACT}'}}]\nimplementations:\n  node_types:\n    Store: {{interfaces: {{Standard: {{operations: {{create: '{location}'}}}}}}}}\n"
+        );
+        user.profile("long", id, &body).sh("publish long")
+    };
+    publish(&maker, "io.maker.shop:1.0").ok();
+    publish(&maker, "io.maker.shop:1.1").ok();
+    publish(&maker, "io.maker.shop:1.2").exits(1).says("would pass the limit");
+    publish(&acme, "com.acme.shop.db:1.0").ok();
 }
 
 fn the_owners_bundle_displaces_one_that_came_first(engine: Engine) {

@@ -43,6 +43,10 @@ fn a_removed_release_is_gone_for_good(engine: Engine) {
         admin.sh("admin remove shop:1.1 --reason leak").ok().says("top:1.0 depends on it");
     }
     assert!(!archive_path(&storage, &leaky.bytes).exists());
+    for file in std::fs::read_dir(storage.data()).unwrap().flatten() {
+        let bytes = std::fs::read(file.path()).unwrap_or_default();
+        assert!(!String::from_utf8_lossy(&bytes).contains("hunter2"), "{file:?}");
+    }
     eventually(|| replica.get(&leaky.path).status == 410);
 
     let (exporter, restored) = (storage.operator(), Storage::new(engine));

@@ -56,6 +56,20 @@ fn a_lost_bundle_and_then_a_new_signer_each_need_accepting() {
 }
 
 #[test]
+fn linking_local_sources_does_not_forget_a_signer() {
+    let ((registry, _), (impostor, _)) = (registry_with(&["1.0"]), registry_with(&["1.0"]));
+    let user = registry.visitor();
+    link(&user, "").ok();
+    user.profile("own/shop", "shop:1.0", SHOP);
+    for options in ["-I own", "-I own --locked", "-I own"] {
+        user.sh(&format!("link shop:1.0 --processor p --out out {options}")).ok();
+    }
+    assert!(user.read("out/toscapkg.lock").contains("last_signer"));
+    link(&user, &format!("--registry {}", impostor.url)).exits(1).says("signer of shop:1.0");
+    link(&user, "").ok();
+}
+
+#[test]
 fn an_older_version_needs_a_yank_or_the_users_word() {
     let (registry, author) = registry_with(&["1.0", "1.1"]);
     let (mock, lie) = liar(&registry);

@@ -63,6 +63,11 @@ impl Workspace {
                 Some((source, release)) => local_entry(source, release),
                 None => self.published_entry(&id)?,
             };
+            if let (None, Some(previous)) = (&package.signer, self.options.linking.previous()) {
+                let mut before = previous.predecessors(&id).into_iter();
+                package.last_signer =
+                    before.find_map(LockedPackage::trusted_signer).map(str::to_owned);
+            }
             let bundles = selection.chosen.iter().filter(|each| each.contract == id);
             package.bundles = bundles.map(|each| each.bundle.id()).collect();
             package.bound_elsewhere.extend(elsewhere.remove(&id).unwrap_or_default());
@@ -189,6 +194,7 @@ fn local_entry(source: &Source, release: &Release) -> LockedPackage {
         kind: release.manifest.kind,
         digest: release.digest,
         signer: source.csar.as_ref().map(|csar| csar.signer.fingerprint()),
+        last_signer: None,
         bundles: Vec::new(),
         bound_elsewhere: Vec::new(),
     }

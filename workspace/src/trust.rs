@@ -22,7 +22,7 @@ impl From<&Csar> for Received {
 }
 
 fn signers<'l>(packages: impl IntoIterator<Item = &'l LockedPackage>) -> Vec<&'l str> {
-    packages.into_iter().filter_map(|package| package.signer.as_deref()).collect()
+    packages.into_iter().filter_map(LockedPackage::trusted_signer).collect()
 }
 
 impl Workspace {

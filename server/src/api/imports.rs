@@ -121,9 +121,9 @@ pub async fn flat(
     }
     registry.catalog.require_processor(&linking.processor, viewer.reach.as_ref()).await?;
     let link = Link { registry: &registry, viewer: &viewer, release: &release, linking };
-    // Flattening loads the linked files once more, and then writes them all out.
+    // Flattening loads and checks the linked files once more, in forms that may be longer, and then writes them all out.
     let flat =
-        link.run(|loaded| 2 * loaded.program.weight(), |linker, _, base| linker.served_flat(base));
+        link.run(|loaded| 4 * loaded.program.weight(), |linker, _, base| linker.served_flat(base));
     flat.await.map_err(|error| match error.code {
         Code::TooLarge => error.hint("`toscapkg link --layout flat` makes it on your own machine"),
         _ => error,

@@ -1,6 +1,4 @@
-use package::family::Family;
 use package::which::{Candidate, FunctionReference, settle};
-use package::{ReleaseInfo, Summary};
 
 use super::State;
 use crate::error::{ApiResult, Code};
@@ -25,35 +23,32 @@ pub async fn which(
 ) -> ApiResult<Reply> {
     const MOST_PROFILES: i64 = 1000;
     let reference: FunctionReference = question.reference.parse()?;
-    let within = |contract: &ReleaseInfo, family: &Family| {
-        let id = contract.id();
-        reference.candidates(
-            contract,
-            &family
-                .chosen_bundles(&id)
-                .iter()
-                .map(|bundle| &bundle.summary)
-                .collect::<Vec<&Summary>>(),
-        )
-    };
-    let mut candidates = Vec::from_iter(reference.builtin());
+    let mut contracts = Vec::new();
     if let Some(query) = &reference.profile {
         let contract = registry.catalog.release(query, None).await?;
-        candidates.extend(within(&contract, &**registry.catalog.family(&query.name).await?));
+        contracts.push((contract, registry.catalog.family(&query.name).await?));
     } else if !reference.is_builtin() {
         let names =
-            releases::names_with_function(&registry.database, &reference.function, MOST_PROFILES)
-                .await?;
-        for family in registry.catalog.families(names).await?.values() {
-            candidates.extend(
-                package::latest(&family.releases)
-                    .into_iter()
-                    .flat_map(|contract| within(contract, family)),
-            );
+            releases::names_with_function(&registry.database, &reference.function, MOST_PROFILES);
+        for family in registry.catalog.families(names.await?).await?.into_values() {
+            contracts
+                .extend(package::latest(&family.releases).map(|own| (own.clone(), family.clone())));
         }
     }
-    settle(&question.reference, candidates).map(|found| Reply::json(&found)).map_err(|unsettled| {
-        let code = if unsettled.candidates.is_empty() { Code::NotFound } else { Code::Ambiguous };
-        code.error(unsettled.message).details(unsettled.candidates).hint(unsettled.hint)
-    })
+    let weight = contracts.iter().map(|(_, family)| family.weight()).sum();
+    let answer = move || {
+        let mut candidates = Vec::from_iter(reference.builtin());
+        for (contract, family) in &contracts {
+            let bundles = family.chosen_bundles(&contract.id());
+            let bundles = Vec::from_iter(bundles.iter().map(|bundle| &bundle.summary));
+            candidates.extend(reference.candidates(contract, &bundles));
+        }
+        let found = settle(&question.reference, candidates).map_err(|unsettled| {
+            let code =
+                if unsettled.candidates.is_empty() { Code::NotFound } else { Code::Ambiguous };
+            code.error(unsettled.message).details(unsettled.candidates).hint(unsettled.hint)
+        })?;
+        Ok(Reply::json(&found))
+    };
+    registry.budget.run((weight, 2 * weight), answer).await
 }

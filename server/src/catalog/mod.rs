@@ -31,8 +31,8 @@ pub struct Catalog {
     budget: Budget,
     families: WeightedCache<String, Held<Family>>,
     misses: Batches<ApiResult<Arc<Families>>>,
-    /// Processors that some bundle is for, each with the purge after which that was seen.
-    processors: Cache<(Processor, u64), ()>,
+    /// Processors that some bundle within a reach is for, each with the purge after which that was seen.
+    processors: Cache<(Processor, Option<Prefix>, u64), ()>,
     freshness: Freshness,
 }
 
@@ -178,11 +178,11 @@ impl Catalog {
         processor: &Processor,
         reach: Option<&Prefix>,
     ) -> ApiResult<()> {
-        let key = (processor.clone(), self.purged_at());
+        let key = (processor.clone(), reach.cloned(), self.purged_at());
         if processor.is_portable() || self.processors.get(&key).is_some() {
             return Ok(());
         }
-        if !releases::has_processor(&self.database, processor).await? {
+        if !releases::has_processor(&self.database, processor, reach).await? {
             return Err(misses::no_processor(&self.database, processor, reach).await?);
         }
         self.processors.insert(key, ());

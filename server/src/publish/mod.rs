@@ -15,7 +15,7 @@ use package::archive::Source;
 use package::family::Family;
 use package::mirror::Origin;
 use package::verdict::Verdict;
-use package::{Csar, Digest, ReleaseId, ReleaseInfo, rules};
+use package::{Csar, Digest, ReleaseId, ReleaseInfo, Standing, rules};
 use rights::Claim;
 pub use uploads::Uploads;
 
@@ -107,8 +107,11 @@ impl Registry {
     async fn require_room(&self, release: &ReleaseInfo) -> ApiResult<()> {
         let weight = catalog::weight_of(release);
         for (key, family) in self.catalog.families(Family::keys_of(release)).await? {
-            // Bundles get half, so that they can never keep their contract from a new version.
-            let limit = self.budget.capacity() / if key == release.name.key() { 8 } else { 16 };
+            // Others' bundles get a small share, so that they never take the room of the contract's owner.
+            let is_others = release.standing.iter().any(|(contract, standing)| {
+                contract.name.key() == key && *standing == Standing::ProcessorOwner
+            });
+            let limit = self.budget.capacity() / if is_others { 32 } else { 8 };
             if family.weight() + weight > limit {
                 return Err(Code::TooLarge.error(format!(
                     "the records of `{key}`, with all its versions and bundles, would pass the limit of {} MiB",
@@ -167,7 +170,14 @@ impl Upload<'_> {
         if info.mirrored {
             origin::require_foreign_name(self.registry, self.caller, info, &family).await?;
         }
-        let displaced = rules::displaced(info, claim == Claim::Owner && !info.mirrored, &family)?;
+        let mut displaced =
+            rules::displaced(info, claim == Claim::Owner && !info.mirrored, &family)?;
+        if !displaced.is_empty() {
+            let changed_by = status::changed_by(&self.registry.database, &info.name).await?;
+            let yanked_by =
+                |other: &ReleaseInfo| changed_by.get(&other.version.key())?.yanked_by.as_ref();
+            displaced.retain(|other| yanked_by(other) != Some(&self.caller.account.name));
+        }
         self.registry.require_no_overlap(info).await?;
         self.registry.require_room(info).await?;
         Ok(Some(Placement { baseline: rules::baseline(info, &family), family, displaced }))

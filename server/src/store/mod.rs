@@ -80,6 +80,12 @@ impl Database {
         }
     }
 
+    /// SQLite keeps deleted rows in its log until that is emptied. Postgres keeps them until it vacuums.
+    pub async fn erase_deleted(&self) -> ApiResult<()> {
+        let Pool::Sqlite(_) = self.pool else { return Ok(()) };
+        sql("PRAGMA wal_checkpoint(TRUNCATE)").number(self).await.map(drop)
+    }
+
     /// Fails unless a write could be made now.
     pub async fn require_writable(&self) -> ApiResult<()> {
         let Pool::Postgres(_) = self.pool else { return Ok(()) };

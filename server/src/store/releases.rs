@@ -184,9 +184,20 @@ pub async fn names_near(database: &Database, name_key: &str) -> ApiResult<Vec<St
 /// Holds for the releases under the prefix `$1`. `/` is the character after `.`.
 const UNDER_PREFIX: &str = "(name_key = $1 OR (name_key > $1 || '.' AND name_key < $1 || '/'))";
 
-pub async fn has_processor(database: &Database, processor: &Processor) -> ApiResult<bool> {
-    let query = sql("SELECT id FROM releases WHERE processor = $1 LIMIT 1");
-    Ok(!query.bind(&**processor).column::<i64>(database).await?.is_empty())
+fn reach_key(reach: Option<&Prefix>) -> String {
+    reach.map(|prefix| prefix.to_lowercase()).unwrap_or_default()
+}
+
+/// Whether some bundle within `reach` is for the processor.
+pub async fn has_processor(
+    database: &Database,
+    processor: &Processor,
+    reach: Option<&Prefix>,
+) -> ApiResult<bool> {
+    let query = sql(format!(
+        "SELECT id FROM releases WHERE ($1 = '' OR {UNDER_PREFIX}) AND processor = $2 LIMIT 1"
+    ));
+    Ok(!query.bind(reach_key(reach)).bind(&**processor).column::<i64>(database).await?.is_empty())
 }
 
 /// Some of the processors that the bundles within `reach` are for.
@@ -195,7 +206,7 @@ pub async fn processors(database: &Database, reach: Option<&Prefix>) -> ApiResul
         "SELECT DISTINCT processor FROM releases WHERE processor > '' AND ($1 = '' OR {UNDER_PREFIX})
          ORDER BY processor LIMIT 50"
     ));
-    query.bind(reach.map(|prefix| prefix.to_lowercase()).unwrap_or_default()).column(database).await
+    query.bind(reach_key(reach)).column(database).await
 }
 
 /// Whether the key signed any release under the prefix.

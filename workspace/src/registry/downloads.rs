@@ -33,7 +33,16 @@ fn wanted(package: ResolvedPackage) -> Wanted {
     let ResolvedPackage { name, version, kind, digest, bundles, bound_elsewhere, .. } = package;
     let ResolvedPackage { yanked, deprecated, compromised, .. } = package;
     let signer = Some(package.signer);
-    let record = LockedPackage { name, version, kind, digest, signer, bundles, bound_elsewhere };
+    let record = LockedPackage {
+        name,
+        version,
+        kind,
+        digest,
+        signer,
+        last_signer: None,
+        bundles,
+        bound_elsewhere,
+    };
     (record, Notices { yanked, deprecated, compromised })
 }
 
