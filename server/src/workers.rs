@@ -8,7 +8,7 @@ use crate::error::{ApiError, ApiResult, StartError};
 
 /// Work on up to so many bytes of memory costs less than handing it to another thread.
 pub const TINY: u64 = 512 << 10;
-/// Work on up to so many is over within a tenth of a second.
+/// Work on up to so many is usually over within a tenth of a second.
 const LIGHT: u64 = 24 << 20;
 
 pub struct Workers {
@@ -32,8 +32,10 @@ fn pool(threads: usize, niceness: i32) -> Result<ThreadPool, StartError> {
 impl Workers {
     pub fn new() -> Result<Self, StartError> {
         let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get());
+        // Memory does not tell how long work takes, so there are more threads than one account's uploads can fill.
+        let light = pool(cores + 4, 10)?;
         // A low priority does not help while a thread is in the kernel, so heavy work leaves a core free.
-        Ok(Self { light: pool(cores.max(2), 5)?, heavy: pool((cores - 1).max(1), 15)? })
+        Ok(Self { light, heavy: pool((cores - 1).max(1), 15)? })
     }
 
     /// Runs `work` on a thread that suits the `bytes` of memory that it handles.

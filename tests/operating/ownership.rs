@@ -7,6 +7,7 @@ use crate::support::{Engine, Registry, User, on_both};
 on_both!(
     the_owner_takes_back_a_name_from_a_processors_owner,
     a_guest_cannot_undo_the_owners_yank,
+    a_new_owner_can_yank_the_former_owners_bundle,
     a_longer_grant_takes_a_name_from_the_contracts_owner,
     others_bundles_never_fill_the_owners_room,
     the_owners_bundle_displaces_one_that_came_first,
@@ -66,6 +67,17 @@ fn a_guest_cannot_undo_the_owners_yank(engine: Engine) {
     assert_eq!(closure(&registry, CONTRACT), [CONTRACT]);
     registry.admin().sh("admin remove com.acme.shop.db:1.0").ok();
     maker.sh("publish guest").exits(1).says("does not own");
+}
+
+fn a_new_owner_can_yank_the_former_owners_bundle(engine: Engine) {
+    let (registry, acme, maker) = shop(engine);
+    registry.admin().sh("admin grant acme --prefix org.acme").ok();
+    publish_bundle(&acme, "old", "org.acme.shop:1.0").ok();
+    maker.sh("yank org.acme.shop:1.0").exits(1).says("does not own");
+    let buyer = registry.publisher("buyer", "--prefix com.acme.shop");
+    buyer.sh("yank org.acme.shop:1.0").ok();
+    publish_bundle(&buyer, "new", "com.acme.shop.db:1.0").ok();
+    acme.sh("yank org.acme.shop:1.0 --undo").exits(1).says("overlaps");
 }
 
 fn a_longer_grant_takes_a_name_from_the_contracts_owner(engine: Engine) {

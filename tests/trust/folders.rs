@@ -112,3 +112,26 @@ fn pins_that_are_made_at_once_are_all_kept() {
     assert_eq!(pins.matches("SHA256:").count(), 20, "{pins}");
     assert_eq!(fs::read_dir(user.home()).unwrap().count(), 1);
 }
+
+#[test]
+fn a_csar_in_a_folder_keeps_its_locked_digest() {
+    let author = publisher("shop.p:1.0");
+    let user = customer(&author);
+    link(&user, "").ok();
+    author.write("b/b.sh", "other code").sh("build shop b --out dist").ok();
+    receive(&user, &author, "shop.p-1.0.csar");
+    link(&user, "").exits(1).says("shop.p:1.0 has the digest").says("--accept-change shop.p");
+    link(&user, "--accept-change shop.p").ok();
+}
+
+#[test]
+fn a_key_that_is_known_as_compromised_is_refused_in_a_folder_too() {
+    let (registry, author) = super::lock::registry_with(&[]);
+    author.sh(&format!("key revoke {} --compromised", fingerprint(&author))).ok();
+    let user = registry.visitor();
+    user.write("lib/shop.csar", registry.get("/packages/shop/1.0.csar").body);
+    for include in ["", "-I lib"] {
+        let line = format!("link shop:1.0 --processor portable --out out {include}");
+        user.sh(&line).exits(1).says("revoked as compromised");
+    }
+}

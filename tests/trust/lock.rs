@@ -60,12 +60,18 @@ fn linking_local_sources_does_not_forget_a_signer() {
     let ((registry, _), (impostor, _)) = (registry_with(&["1.0"]), registry_with(&["1.0"]));
     let user = registry.visitor();
     link(&user, "").ok();
-    user.profile("own/shop", "shop:1.0", SHOP);
-    for options in ["-I own", "-I own --locked", "-I own"] {
-        user.sh(&format!("link shop:1.0 --processor p --out out {options}")).ok();
+    user.profile("own/shop", "shop:1.0", SHOP).bundle(
+        "b",
+        "shop.p:1.0",
+        "p",
+        "shop:1.0",
+        &["Store"],
+    );
+    for options in ["", "--locked", ""] {
+        user.sh(&format!("link shop:1.0 --processor p --out out -I own -I b {options}")).ok();
     }
     assert!(user.read("out/toscapkg.lock").contains("last_signer"));
-    link(&user, &format!("--registry {}", impostor.url)).exits(1).says("signer of shop:1.0");
+    link(&user, &format!("--registry {}", impostor.url)).exits(1).says("signer of shop");
     link(&user, "").ok();
 }
 

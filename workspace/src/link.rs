@@ -60,7 +60,7 @@ impl Workspace {
         let (local, mut packages) = (self.local_releases(), Vec::new());
         for (unit, id) in releases(program) {
             let mut package = match local.iter().find(|(_, own)| Arc::ptr_eq(&own.unit, unit)) {
-                Some((source, release)) => local_entry(source, release),
+                Some((source, release)) => self.accepted(local_entry(source, release))?,
                 None => self.published_entry(&id)?,
             };
             if let (None, Some(previous)) = (&package.signer, self.options.linking.previous()) {
@@ -78,16 +78,25 @@ impl Workspace {
         Ok(LockedClosure { pins: self.downloads.pins(), packages })
     }
 
+    /// A signed archive in a folder answers to what a download does.
+    fn accepted(&self, local: LockedPackage) -> Result<LockedPackage> {
+        let Some(signer) = &local.signer else { return Ok(local) };
+        if self.downloads.is_known_compromised(&local) {
+            return Err(compromised(&local.id(), signer));
+        }
+        if !self.options.linking.accepted_changes.contains(&local.name) {
+            let hint =
+                format!("if you built it again yourself, pass `--accept-change {}`", local.name);
+            self.check_digest(&local).map_err(|error| error.hint(hint))?;
+        }
+        Ok(local)
+    }
+
     fn published_entry(&self, id: &ReleaseId) -> Result<LockedPackage> {
         let download = self.download(&id.clone().into())?;
         let (notices, reporter) = (&download.notices, &self.sources.reporter);
         if notices.compromised {
-            let signer = download.csar.signer.fingerprint();
-            let message =
-                format!("{id} is signed by {signer}, a key that was revoked as compromised");
-            return Err(
-                Error::input(message).hint("move to a release that its publisher has signed since")
-            );
+            return Err(compromised(id, &download.csar.signer.fingerprint()));
         }
         if let Some(message) = &notices.deprecated {
             reporter.warning(&format!("{id} is deprecated: {message}"));
@@ -184,6 +193,11 @@ impl Workspace {
             imports.is_displaced(&old.csar.release, contract, &selection.chosen)
         })
     }
+}
+
+fn compromised(id: &ReleaseId, signer: &str) -> Error {
+    Error::input(format!("{id} is signed by {signer}, a key that was revoked as compromised"))
+        .hint("move to a release that its publisher has signed since")
 }
 
 fn local_entry(source: &Source, release: &Release) -> LockedPackage {

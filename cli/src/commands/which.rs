@@ -35,7 +35,7 @@ impl Which {
         global.format.print(&found, |found| {
             output::data(&found.reference);
             let rows = [
-                ("signature", found.signature.clone()),
+                ("signature", found.signature.as_deref().map(str::to_owned)),
                 ("bundle", found.bundle.as_ref().map(ToString::to_string)),
                 (
                     "runtime",

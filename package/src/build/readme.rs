@@ -59,7 +59,14 @@ fn markdown_links(event: Event) -> Vec<String> {
 }
 
 fn html_links(html: &str) -> Vec<String> {
-    values_after(html, &["src=", "srcset=", "href="])
+    let tight = Vec::from_iter(html.split('=').map(str::trim)).join("=").replace("&amp;", "&");
+    // A `srcset` lists several, each with its size after it.
+    let sets = values_after(&tight, &["srcset="]);
+    let listed = sets
+        .iter()
+        .flat_map(|set| set.split(','))
+        .filter_map(|each| each.split_whitespace().next());
+    listed.map(str::to_owned).chain(values_after(&tight, &["src=", "href="])).collect()
 }
 
 /// The word or quoted text after each of `markers`, which match in any letter case.
@@ -77,4 +84,10 @@ fn values_after(text: &str, markers: &[&str]) -> Vec<String> {
         letters.take_while(|letter| !is_end(*letter)).collect()
     };
     markers.iter().flat_map(|marker| lower.match_indices(*marker)).map(value).collect()
+}
+
+#[test]
+fn html_names_images_in_several_ways() {
+    let html = r#"<img SRC = "a.png" srcset='b.png 1x, c.png 2x'> <a href=d&amp;e.pdf>"#;
+    assert_eq!(html_links(html), ["b.png", "c.png", "a.png", "d&e.pdf"]);
 }

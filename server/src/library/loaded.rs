@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use package::{Closure, PackageKind, Release};
+use tokio::sync::Semaphore;
 use tosca::{Limits, LoadOptions, Program, Unit};
 
 use super::Archive;
@@ -13,6 +14,8 @@ pub struct Loaded {
     pub release: Arc<Release>,
     pub program: Program,
     index: OnceLock<site::Index>,
+    /// However slow its pages are, one program never keeps more than a few workers busy.
+    pub(super) turns: Arc<Semaphore>,
     _archives: Vec<Arc<Archive>>,
 }
 
@@ -59,8 +62,13 @@ impl Load {
             let (_, memory) = units.parts_mut();
             if let Some(program) = program {
                 memory.settle(0);
-                let loaded =
-                    Loaded { release, program, index: OnceLock::new(), _archives: archives };
+                let loaded = Loaded {
+                    release,
+                    program,
+                    index: OnceLock::new(),
+                    turns: Semaphore::new(2).into(),
+                    _archives: archives,
+                };
                 return Ok(budget.charge(reached.min(weight)).hold(loaded));
             }
             let wanted = reached.max(weight.saturating_mul(2)).min(limits.weight);

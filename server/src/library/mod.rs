@@ -167,7 +167,22 @@ impl Library {
         memory: u64,
         work: impl FnOnce(&Loaded) -> ApiResult<T> + Send + 'static,
     ) -> ApiResult<T> {
+        self.work_beside(loaded, (loaded.weight(), memory), work).await
+    }
+
+    /// As [`work_on`](Self::work_on), for a request that holds `held` bytes in all.
+    pub async fn work_beside<T: Send + 'static>(
+        &self,
+        loaded: &SharedProgram,
+        (held, memory): (u64, u64),
+        work: impl FnOnce(&Loaded) -> ApiResult<T> + Send + 'static,
+    ) -> ApiResult<T> {
+        let turn = loaded.turns.clone().acquire_owned().await.map_err(ApiError::internal)?;
         let loaded = loaded.clone();
-        self.budget.run((loaded.weight(), memory), move || work(&loaded)).await
+        let work = move || {
+            let _turn = turn;
+            work(&loaded)
+        };
+        self.budget.run((held, memory), work).await
     }
 }

@@ -184,8 +184,8 @@ async fn render(
     let others = load_related(registry, related.unwrap_or_default(), held).await;
     held += others.iter().map(|other| other.weight()).sum::<u64>();
     memory += others.iter().map(|other| other.working_memory()).sum::<u64>();
-    let render = move || {
-        let programs = others.iter().chain([&loaded]).map(|each| &each.program);
+    let render = move |loaded: &Loaded| {
+        let programs = others.iter().map(|each| &each.program).chain([&loaded.program]);
         let joined = site::Neighbours::new(programs.filter(|_| !others.is_empty()), Naming::Urls);
         let pages =
             Pages::new(&loaded.release, &loaded.program, loaded.index(), &around, links.clone())
@@ -210,5 +210,5 @@ async fn render(
         };
         Ok(rendered.map_or_else(missing, html))
     };
-    registry.budget.run((held, memory), render).await
+    registry.library.work_beside(&loaded, (held, memory), render).await
 }

@@ -55,7 +55,21 @@ impl Registry {
                 && !release.mirrored
                 && release.processor.iter().any(|own| caller.account.processors.contains(own))
         };
-        if releases.iter().all(is_own_bundle) { Ok(true) } else { Err(not_owner(caller, name)) }
+        if releases.iter().all(is_own_bundle) {
+            return Ok(true);
+        }
+        // A former owner's bundle still stands as the owner's, so the present owner must be able to yank it.
+        for release in releases {
+            let mut is_for_own_contract = false;
+            for (contract, standing) in &release.standing {
+                is_for_own_contract |= *standing == Standing::ContractOwner
+                    && self.is_owner(caller, &contract.name).await?;
+            }
+            if !is_for_own_contract {
+                return Err(not_owner(caller, name));
+            }
+        }
+        Ok(false)
     }
 }
 

@@ -151,6 +151,11 @@ impl Downloads {
         pairs.map(|(contract, bundle)| Ok((contract, self.get(&bundle.clone().into())?))).collect()
     }
 
+    /// Whether the registry has said that the release or its signer is compromised. It is not asked now.
+    pub fn is_known_compromised(&self, record: &LockedPackage) -> bool {
+        self.cache.is_compromised(record)
+    }
+
     /// Whether the registry says that the release is yanked or removed.
     pub fn is_withdrawn(&self, id: &ReleaseId) -> Result<bool> {
         let query = Query::from(id.clone());
