@@ -90,3 +90,17 @@ fn windows_can_create_every_file() {
         assert!(!forbidden.is_match(&path), "{path}");
     }
 }
+
+#[test]
+fn a_snippet_stops_trying_values_against_a_huge_clause() {
+    let (user, values) = (User::new(), numbered(20_000, |at| format!("v{at}, ")));
+    let properties = numbered(100, |at| format!("p{at}: {{type: Pick}}, "));
+    let body = format!(
+        "data_types:\n  Pick:\n    derived_from: string\n    \
+         validation: {{$valid_values: [$value, [{values}]]}}\n\
+         node_types: {{Many: {{properties: {{{properties}}}}}}}\n"
+    );
+    documented(user.profile("big", "big:1.0", &body));
+    let page = user.read("site/profiles/big/1.0/node_types/Many.html");
+    assert_eq!(page.matches("$get_input").count(), 99);
+}

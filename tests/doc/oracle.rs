@@ -65,9 +65,8 @@ impl Generator {
     fn body(&mut self, section: &str, name: &str) -> String {
         let parent = self.maybe(2, section, "derived_from: ", ", ");
         let schema = self.rng.choice(SCHEMAS).unwrap().replace("BASE", self.base);
-        let escape = if section == "artifact_types" { "" } else { "$$" };
         let mut body = format!(
-            "{parent}properties: {{{escape}{name}: {{type: boolean}}, of_{name}: {{{schema}}}}}, "
+            "{parent}properties: {{$${name}: {{type: boolean}}, of_{name}: {{{schema}}}}}, "
         );
         if section == "relationship_types" && parent.is_empty() {
             body += &self.maybe(3, "capability_types", "valid_capability_types: [", "], ");

@@ -162,3 +162,19 @@ fn a_large_profile_that_only_grows_by_its_aliases_is_linked() {
     user.profile("big", "big:1.0", &format!("metadata: {{a: &list [{items}], b: [{copies}]}}\n"));
     user.sh("link big --processor portable --layout flat --out out").ok();
 }
+
+#[test]
+fn a_type_that_a_1_x_query_or_filter_names_loses_its_prefix_too() {
+    let (user, head) = (User::new(), "tosca_definitions_version: tosca_simple_yaml_1_3\n");
+    let types = "capability_types: {Plug: {}}\nnode_types: {Box: {capabilities: {plug: Plug}}}\n";
+    let body = "imports: [{file: types.yaml, namespace_prefix: old}]
+topology_template:
+  node_templates:
+    box: {type: 'old:Box', node_filter: {capabilities: [{'old:Plug': {}}]}}
+  outputs: {all: {value: {get_nodes_of_type: 'old:Box'}}}
+";
+    user.write("types.yaml", format!("{head}{types}")).write("main.yaml", format!("{head}{body}"));
+    user.sh("link main.yaml --processor portable --layout flat --out flat").ok();
+    let flat = user.read("flat/main.yaml");
+    assert!(flat.contains("get_nodes_of_type: Box") && !flat.contains("old:"), "{flat}");
+}

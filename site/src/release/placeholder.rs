@@ -11,10 +11,13 @@ use tosca::yaml::{Entry, Node, Span, Style, emit};
 
 use super::Pages;
 use super::snippet::{free_name, pair};
+use crate::room::Room;
 use crate::text::source::parse;
 
 /// Past this many values, a snippet is no longer a help.
 const MOST_VALUES: usize = 300;
+/// The size of all the clauses that one snippet's candidates are tried against. Later values are inputs.
+const MOST_EVALUATED: usize = 50_000;
 const DEEPEST: usize = 6;
 const LONGEST_TEXT: usize = 500;
 /// Of the constants in validation clauses that are tried as values or as lengths.
@@ -53,12 +56,20 @@ pub struct Placeholders<'a> {
     pub probe: Probe<'a>,
     inputs: IndexMap<String, Node>,
     left: usize,
+    evaluation: Room,
 }
 
 impl<'a> Placeholders<'a> {
     pub fn new(pages: &'a Pages<'a>) -> Self {
         let (types, probe) = (pages.program.types(), Probe::new(pages.program));
-        Self { pages, types, probe, inputs: IndexMap::new(), left: MOST_VALUES }
+        Self {
+            pages,
+            types,
+            probe,
+            inputs: IndexMap::new(),
+            left: MOST_VALUES,
+            evaluation: Room::new(MOST_EVALUATED),
+        }
     }
 
     /// The definitions of the inputs that the values so far ask for.
@@ -123,7 +134,15 @@ impl<'a> Placeholders<'a> {
     }
 
     fn accepts(&mut self, value: &Node, typing: &Arc<Typing>) -> bool {
-        self.probe.accepts(value, typing) == Answer::Yes
+        let affordable = self.types.clauses_of(typing).all(|clause| {
+            if self.evaluation.is_left() {
+                clause.value.node.walk(&mut |node| {
+                    self.evaluation.take(1 + node.text().map_or(0, str::len) / 16)
+                });
+            }
+            self.evaluation.is_left()
+        });
+        affordable && self.probe.accepts(value, typing) == Answer::Yes
     }
 
     /// The constants in the validation clauses of `typing`.
