@@ -9,6 +9,7 @@ use crate::support::storage::Storage;
 use crate::support::{Engine, Registry, User, on_both, repository};
 
 on_both!(
+    the_export_of_format_2_imports,
     the_database_opens,
     a_third_partys_bundle_stays_one,
     the_export_imports,
@@ -129,6 +130,13 @@ fn the_export_imports(engine: Engine) {
 
     make_newer(&operator, "export/export.json");
     operator.sh("admin import export").exits(1).says(&format!("the export {NEWER}"));
+}
+
+fn the_export_of_format_2_imports(engine: Engine) {
+    let (storage, export) = (Storage::new(engine), repository().join("tests/samples/2/export"));
+    storage.operator().run(&["admin", "import", export.to_str().unwrap()]).ok();
+    assert_is_the_sample_registry(&storage);
+    storage.serve().get("/packages/org.sample.shop/1.2.csar").is(410);
 }
 
 fn the_mirror_folder_and_the_lock_file_work(engine: Engine) {
