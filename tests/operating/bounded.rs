@@ -196,3 +196,17 @@ fn third_parties_bundles_are_not_read_to_resolve(engine: Engine) {
     let release = registry.get("/api/v1/profiles/shop/1.0").is(200).json();
     assert_eq!(release["bundles"].as_array().unwrap().len(), 21);
 }
+
+#[test]
+fn long_namespaces_along_a_chain_of_imports_are_weighed() {
+    let (user, namespace) = (crate::support::User::new(), "n".repeat(1000));
+    let import = |at| format!("imports: [{{url: {at}.yaml, namespace: {namespace}}}]\n");
+    for at in 0..2000 {
+        let text = format!("tosca_definitions_version: tosca_2_0\n{}{}", import(at + 1), types(1));
+        user.write(&format!("shop/{at}.yaml"), text);
+    }
+    user.write("shop/2000.yaml", "tosca_definitions_version: tosca_2_0\n");
+    user.profile("shop", "shop:1.0", &import(0));
+    user.sh("check shop/profile.yaml").exits(1).says("MiB of memory");
+    user.profile("shop", "shop:1.0", &import(1950)).sh("check shop/profile.yaml").ok();
+}

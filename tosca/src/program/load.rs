@@ -9,7 +9,7 @@ use super::locate::{Destination, starts_at_root};
 use super::resolver::{Located, Resolver, TryResolver, Unavailable};
 use super::{DefId, File, FileId, Imported, Program, UnitId, normative};
 use crate::model::{Import, ImportTarget};
-use crate::weight::Scale;
+use crate::weight::{Scale, Size};
 use crate::yaml::{Span, Text};
 use crate::{Code, Document, Fault, FileError, Limits, Unit, builtin, keys, path};
 
@@ -69,6 +69,7 @@ impl Program {
         if loader.program.files.iter().any(|file| !file.document.dialect.is_v2()) {
             loader.add_file(normative::unit(), &normative::unit().entry, None).ok();
         }
+        loader.weigh_prefixes();
         let mut program = Program { weight: loader.scale.weight(), ..loader.program };
         program.names = super::names::Names::new(&program);
         program.relate_types();
@@ -219,6 +220,21 @@ impl<E> Loader<'_, E> {
         Ok((Edge { repository: edge.repository.or(around).filter(|_| !is_url), ..edge }, located))
     }
 
+    /// A name is spelled with every namespace on the way to it, so a chain of imports multiplies their length.
+    fn weigh_prefixes(&mut self) {
+        let size = Size { weight: self.program.weight_of_prefixes(), entries: 0 };
+        let is_weighed = !self.program.unit(UnitId(0)).has_passed_limits;
+        if is_weighed && !self.scale.is_over() && !self.scale.add(size) {
+            self.program.files.iter_mut().for_each(|file| file.imports.fill(Imported::Failed));
+            self.refuse_weight();
+        }
+    }
+
+    fn refuse_weight(&mut self) {
+        let fault = Fault::new(Code::LimitExceeded, Span::default(), self.scale.refusal());
+        self.program.faults.push((self.program.root(), fault));
+    }
+
     fn is_provided(&self, unit: UnitId, document: &Document, name: &str) -> bool {
         let entry = self.program.entry(unit).map(|entry| self.program.document(entry));
         let unversioned = name.split(':').next();
@@ -264,8 +280,7 @@ impl<E> Loader<'_, E> {
         unparsed.dedup_by_key(|(unit, path)| (Arc::as_ptr(unit), path));
         self.parse_together(unparsed);
         if self.scale.is_over() {
-            let fault = Fault::new(Code::LimitExceeded, Span::default(), self.scale.refusal());
-            return self.program.faults.push((self.program.root(), fault));
+            return self.refuse_weight();
         }
         for (edge, target) in found {
             match target.and_then(|(unit, path)| self.add_import(edge, &unit, &path)) {
