@@ -22,7 +22,7 @@ struct Attack {
     paths: &'static [&'static str],
 }
 
-const ATTACKS: [Attack; 6] = [
+const ATTACKS: [Attack; 7] = [
     Attack {
         title: "41 profiles of aliases",
         publish: aliases,
@@ -41,6 +41,16 @@ const ATTACKS: [Attack; 6] = [
         title: "a README of 1 MB",
         publish: readme,
         paths: &["/t/N/profiles/bench.readme/1.0"],
+    },
+    Attack {
+        title: "a profile of 500 kB",
+        publish: |registry, _| {
+            publish(&registry.admin(), "bench.usual:1.0", &inputs::types(0..500))
+        },
+        paths: &[
+            "/t/N/profiles/bench.usual/1.0/node_types/Service72",
+            "/t/N/flat/portable/bench.usual/1.0.yaml",
+        ],
     },
     Attack {
         title: "15 MB of TOSCA named `types.txt`",
@@ -64,7 +74,7 @@ const ATTACKS: [Attack; 6] = [
         paths: &[
             "/t/N/import/portable/bench.library/1.0/parts/part7.yaml",
             "/t/N/profiles/bench.library/1.0",
-            "/t/N/profiles/bench.library/1.0/node_types/Service72",
+            "/t/N/profiles/bench.library/1.0/node_types/ServiceN",
         ],
     },
 ];

@@ -140,7 +140,9 @@ pub fn check_compatible(
     let (message, details, hint) = match verdict {
         Some(verdict) if verdict.forbids(&new.version) => verdict.refusal(new),
         None if assumed_breaking(previous).forbids(&new.version) => (
-            format!("{new} cannot be compared with {previous}, which can no longer be loaded"),
+            format!(
+                "{new} cannot be compared with {previous}, which imports a removed release or is past the limit of memory"
+            ),
             Vec::new(),
             format!("yank {previous}, or pass `--allow-breaking`"),
         ),

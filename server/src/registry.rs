@@ -46,7 +46,7 @@ impl Registry {
             library: Library::new(blobs.clone(), budget.clone(), config.limits, cache_bytes / 2),
             replies: http::ReplyCache::new(cache_bytes / 8 * 3),
             gate: auth::Gate::new(&config),
-            uploads: publish::Uploads::new(&config, &budget),
+            uploads: publish::Uploads::new(&config),
             metrics: metrics::Metrics::new(),
             short_of_memory: Default::default(),
             config,

@@ -16,26 +16,36 @@ pub struct Workers {
     heavy: ThreadPool,
 }
 
-/// The higher `niceness` is, the more the threads give way to those that answer requests.
+/// Keeps the calling thread out of the way of those that answer requests.
+#[cfg(target_os = "linux")]
+fn give_way(niceness: i32) {
+    use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
+    rustix::process::setpriority_process(None, niceness).ok();
+    // Even at a low priority a thread finishes its time slice, so one core is kept free of workers.
+    let Ok(mut cores) = sched_getaffinity(None) else { return };
+    let usable = Vec::from_iter((0..CpuSet::MAX_CPU).filter(|core| cores.is_set(*core)));
+    if usable.len() > 1 {
+        // Servers on one machine should not all choose the same.
+        cores.unset(usable[std::process::id() as usize % usable.len()]);
+        sched_setaffinity(None, &cores).ok();
+    }
+}
+
+/// Elsewhere a priority is the whole process's.
+#[cfg(not(target_os = "linux"))]
+fn give_way(_: i32) {}
+
 fn pool(threads: usize, niceness: i32) -> Result<ThreadPool, StartError> {
     let builder = ThreadPoolBuilder::new().num_threads(threads).stack_size(8 << 20);
-    let builder = builder.start_handler(move |_| {
-        // Elsewhere the priority is the whole process's.
-        if cfg!(target_os = "linux") {
-            #[cfg(unix)]
-            rustix::process::setpriority_process(None, niceness).ok();
-        }
-    });
-    builder.build().map_err(|error| StartError(format!("cannot start threads: {error}")))
+    let pool = builder.start_handler(move |_| give_way(niceness)).build();
+    pool.map_err(|error| StartError(format!("cannot start threads: {error}")))
 }
 
 impl Workers {
     pub fn new() -> Result<Self, StartError> {
         let cores = std::thread::available_parallelism().map_or(1, |cores| cores.get());
-        // Memory does not tell how long work takes, so there are more threads than one account's uploads can fill.
-        let light = pool(cores + 4, 10)?;
-        // A low priority does not help while a thread is in the kernel, so heavy work leaves a core free.
-        Ok(Self { light, heavy: pool((cores - 1).max(1), 15)? })
+        // Memory does not tell how long work takes, so there are more light threads than one account's uploads can fill.
+        Ok(Self { light: pool(cores + 4, 5)?, heavy: pool((cores - 1).max(1), 10)? })
     }
 
     /// Runs `work` on a thread that suits the `bytes` of memory that it handles.

@@ -12,6 +12,7 @@ on_both!(
     check_and_publish_weigh_the_whole_closure,
     a_file_is_weighed_whatever_its_ending,
     a_large_file_is_streamed,
+    a_large_upload_is_compared_with_the_version_before,
     a_query_string_makes_no_new_page,
     requests_take_turns_when_memory_is_short,
     an_unread_reply_is_counted_and_then_dropped,
@@ -87,6 +88,22 @@ fn a_file_is_weighed_whatever_its_ending(engine: Engine) {
     registry.restart(&[]);
     registry.get("/import/portable/shop/1.0/profile.yaml").is(200);
     assert!(registry.metric(RESERVED) > 10 << 20);
+}
+
+/// Here an upload is large from 10 MiB on.
+fn a_large_upload_is_compared_with_the_version_before(engine: Engine) {
+    let arguments = ["--max-model", "32MiB", "--cache-size", "32MiB"];
+    let registry = Registry::start_as(engine.operator(), &arguments);
+    let send = |version: &str, count: usize, own: &str| {
+        let text = format!("tosca_definitions_version: tosca_2_0\n{}", types(count));
+        let body = format!("imports: [types.yaml]\nnode_types: {{{own}: {{}}}}");
+        Upload::with_files(&format!("shop:{version}"), &body, &[("types.yaml", text.as_bytes())])
+            .send(&registry)
+    };
+    send("1.0", 16_000, "Store").is(201);
+    send("1.1", 16_000, "Till").is(409).says("Store").omits("T15999");
+    send("1.1", 8_000, "Store").is(409).says("breaks users of 1.0");
+    send("1.1", 16_001, "Store").is(201).says("T16000").omits("T15999");
 }
 
 fn a_large_file_is_streamed(engine: Engine) {

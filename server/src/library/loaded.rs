@@ -69,7 +69,10 @@ impl Load {
                     turns: Semaphore::new(2).into(),
                     _archives: archives,
                 };
-                return Ok(budget.charge(reached.min(weight)).hold(loaded));
+                // Its effective types are built as pages ask for them. The largest program must still fit.
+                let weight = reached.min(weight);
+                let grown = (weight + weight / 5).min(budget.capacity() / 8 * 7);
+                return Ok(budget.charge(grown.max(weight)).hold(loaded));
             }
             let wanted = reached.max(weight.saturating_mul(2)).min(limits.weight);
             memory.grow(wanted - weight)?;

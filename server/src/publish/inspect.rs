@@ -5,10 +5,10 @@ use std::sync::Arc;
 use package::archive::Source;
 use package::verdict::Verdict;
 use package::{Csar, Digest, ReleaseId, Summary, describe};
-use tokio::sync::OwnedSemaphorePermit;
 
+use super::large::LargeUpload;
 use crate::budget::{Budget, Held};
-use crate::error::{ApiResult, Code};
+use crate::error::{ApiError, ApiResult, Code};
 use crate::library::{Archive, Load, SharedProgram};
 use crate::resolve::Request;
 use crate::workers::TINY;
@@ -20,8 +20,8 @@ const LEAST_MEMORY: u64 = TINY + 1;
 pub struct Inspection {
     pub findings: Held<(Summary, search::Index)>,
     loaded: SharedProgram,
-    budget: Budget,
-    _large_turn: Option<OwnedSemaphorePermit>,
+    /// If it is too large to share the readers' budget.
+    large: Option<LargeUpload>,
 }
 
 /// Checks the signature and every file, and gives the hash of the whole too.
@@ -72,22 +72,19 @@ pub async fn inspect(registry: &Registry, upload: &Arc<Archive>) -> ApiResult<In
         if loaded.program.weight() > weight && weight < limits.weight {
             return Ok(Err(closure));
         }
-        check(Arc::new(loaded), budget, None).await.map(Ok)
+        check(Arc::new(loaded), budget).await.map(Ok)
     });
     let closure = match shared.await? {
         Ok(inspection) => return Ok(inspection),
         Err(closure) => closure,
     };
-    let (turn, budget) = (registry.uploads.large_turn().await?, &registry.uploads.large_budget);
-    let loaded = load(closure).run(budget, limits, limits.weight).await?;
-    check(Arc::new(loaded), budget, Some(turn)).await
+    let mut large = LargeUpload::wait_for_turn(registry).await?;
+    let loaded = large.load(registry, load(closure)).await?;
+    let inspection = check(loaded, &large.budget).await?;
+    Ok(Inspection { large: Some(large), ..inspection })
 }
 
-async fn check(
-    loaded: SharedProgram,
-    budget: &Budget,
-    large_turn: Option<OwnedSemaphorePermit>,
-) -> ApiResult<Inspection> {
+async fn check(loaded: SharedProgram, budget: &Budget) -> ApiResult<Inspection> {
     let (own, weight) = (loaded.clone(), loaded.weight());
     let work = move || {
         let (release, program) = (&own.release, &own.program);
@@ -101,10 +98,10 @@ async fn check(
     };
     let findings = budget.run((weight, weight.max(LEAST_MEMORY)), work).await?;
     let findings = budget.charge(weight / 4).hold(findings);
-    Ok(Inspection { findings, loaded, budget: budget.clone(), _large_turn: large_turn })
+    Ok(Inspection { findings, loaded, large: None })
 }
 
-/// `None` if `baseline` cannot be loaded any more, so that nothing is known.
+/// `None` if `baseline` cannot be loaded beside the upload, so that nothing is known.
 pub async fn verdict(
     registry: &Registry,
     baseline: &ReleaseId,
@@ -112,11 +109,19 @@ pub async fn verdict(
 ) -> ApiResult<Option<Verdict>> {
     let compare = || async {
         let release = registry.catalog.release(&baseline.clone().into(), None).await?;
-        let Some(old) = registry.load_if_possible(&release).await? else { return Ok(None) };
         let (new, previous) = (inspection.loaded.clone(), baseline.version.clone());
-        let memory = new.weight().max(old.working_memory()).max(LEAST_MEMORY);
-        let work = move || Ok(Some(Verdict::new(&previous, &old.program, &new.program)));
-        inspection.budget.run((inspection.loaded.weight(), memory), work).await
+        let (old, budget, _borrowed) = match &inspection.large {
+            Some(large) => {
+                let (old, borrowed) = large.load_baseline(registry, &release, &new).await?;
+                (old, &large.budget, Some(borrowed))
+            }
+            None => (registry.load(&release, None).await?, &registry.budget, None),
+        };
+        let memory = (new.weight(), new.weight().max(old.working_memory()).max(LEAST_MEMORY));
+        budget.run(memory, move || Ok(Verdict::new(&previous, &old.program, &new.program))).await
     };
-    registry.with_memory(compare).await
+    match registry.with_memory(compare).await {
+        Err(ApiError { code: Code::Removed | Code::TooLarge, .. }) => Ok(None),
+        verdict => verdict.map(Some),
+    }
 }

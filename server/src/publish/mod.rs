@@ -3,6 +3,7 @@
 //! The archive is stored before its row is committed, so a release that shows is always whole.
 
 mod inspect;
+mod large;
 pub mod origin;
 mod rights;
 mod uploads;

@@ -12,7 +12,6 @@ use tokio::time::timeout;
 use tower_http::timeout::{TimeoutBody, TimeoutError};
 
 use crate::blobs;
-use crate::budget::Budget;
 use crate::error::{ApiResult, Code};
 use crate::{Config, Registry};
 
@@ -21,10 +20,7 @@ const LONGEST_UPLOAD: Duration = Duration::from_secs(600);
 pub struct Uploads {
     slots_per_account: usize,
     slots: Mutex<FxHashMap<String, Arc<Semaphore>>>,
-    /// An upload that is too large to share the readers' budget is checked alone, beside it.
     large_turn: Arc<Semaphore>,
-    /// Has no bound of its own: the one upload in it is bounded by the limits.
-    pub(super) large_budget: Budget,
 }
 
 async fn acquire(
@@ -37,12 +33,11 @@ async fn acquire(
 }
 
 impl Uploads {
-    pub fn new(config: &Config, budget: &Budget) -> Self {
+    pub fn new(config: &Config) -> Self {
         Self {
             slots_per_account: config.concurrent_uploads.get() as usize,
             slots: Mutex::default(),
             large_turn: Arc::new(Semaphore::new(1)),
-            large_budget: Budget::unbounded(budget.workers().clone()),
         }
     }
 
