@@ -191,7 +191,7 @@ impl Comparison<'_, '_> {
                 (&path(member, "inputs"), refined(inputs)),
                 Role::Input,
                 inputs,
-                Some(&old.inputs),
+                Some((&old.inputs, &new.inputs)),
             );
             this.properties(
                 (&path(member, "outputs"), refined(outputs)),

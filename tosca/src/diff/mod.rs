@@ -72,6 +72,7 @@ pub fn diff(old: &Program, new: &Program) -> Diff {
     let mut shared = Shared {
         code_types: types::implementation_types(old),
         validated_fields: validated_fields(new),
+        twice_refined: twice_refined(new),
         old_evaluator: Evaluator::new(old, None),
         new_evaluator: Evaluator::new(new, None),
         compared: FxHashSet::default(),
@@ -159,10 +160,31 @@ fn validated_fields(program: &Program) -> FxHashSet<&str> {
     steps.filter_map(|step| step.literal()).collect()
 }
 
+/// The properties that both a requirement and a relationship type refine. A template may join the two.
+fn twice_refined(program: &Program) -> FxHashSet<&str> {
+    let (mut by_requirements, mut by_types) = (FxHashSet::default(), FxHashSet::default());
+    for &id in program.parents_first() {
+        let definition = program.definition(id);
+        let relationships = definition.requirements.values().flat_map(|each| &each.relationship);
+        by_requirements.extend(
+            relationships.flat_map(|each| each.properties.keys().map(|name| name.as_str())),
+        );
+        if definition.kind == Kind::Relationship {
+            let table = &program.types().of(id).properties;
+            let names = definition.properties.keys().map(|name| name.as_str());
+            by_types.extend(
+                names.filter(|name| table.get(name).is_some_and(|each| each.refined().is_some())),
+            );
+        }
+    }
+    &by_requirements & &by_types
+}
+
 /// What the comparisons of all definitions share.
 struct Shared<'p> {
     code_types: types::ImplementationTypes,
     validated_fields: FxHashSet<&'p str>,
+    twice_refined: FxHashSet<&'p str>,
     old_evaluator: Evaluator<'p>,
     /// Its budget bounds the comparison too.
     new_evaluator: Evaluator<'p>,

@@ -227,7 +227,7 @@ impl<'p> Comparison<'_, 'p> {
             Named::new(old.number, None),
             Named::new(new.number, None),
         );
-        if old.canonical.is_some() && old.canonical != new.canonical {
+        if old.canonical_unit() != new.canonical_unit() {
             self.note(Impact::Breaking, "canonical_unit", "the canonical unit changed");
         }
         for (key, old, new) in
@@ -295,7 +295,13 @@ impl<'p> Comparison<'_, 'p> {
             match [old, new].map(|table| table.get(name).map(|trigger| &trigger.declaration.body)) {
                 [None, _] => self.added(&member, None),
                 [Some(_), None] => self.note(Impact::Breaking, &member, "removed"),
-                [old, new] if old != new => self.note(Impact::Breaking, &member, "changed"),
+                [Some(old), Some(new)]
+                    if ["event", "condition", "action"]
+                        .iter()
+                        .any(|key| old.get(key) != new.get(key)) =>
+                {
+                    self.note(Impact::Breaking, &member, "changed")
+                }
                 _ => {}
             }
         }

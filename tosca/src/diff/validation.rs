@@ -97,7 +97,10 @@ impl Reader<'_, '_> {
         let (subject, operand, is_flipped) = match (function, arguments) {
             (Function::And, _) => return Some(Meaning::All(terms())),
             (Function::Or, _) => return Some(Meaning::Any(terms())),
-            (Function::Not, [_]) => return Some(Meaning::Not(terms().pop()?.into())),
+            (Function::Not, [_]) => {
+                let term = terms().pop()?;
+                return Some(self.opposite(&term).unwrap_or_else(|| Meaning::Not(term.into())));
+            }
             (_, [left, right]) if left.call().is_some() => (left, right, false),
             (_, [left, right]) if function.compares() => (right, left, true),
             _ => return None,
@@ -141,6 +144,16 @@ impl Reader<'_, '_> {
         ))
     }
 
+    /// An integer that fails a bound passes the opposite one. A float may be NaN, and fail both.
+    fn opposite(&self, test: &Test) -> Option<Meaning> {
+        let Meaning::Beyond(subject, side, Value::Integer(bound), true) = &test.meaning else {
+            return None;
+        };
+        let next = Value::Integer(bound.checked_sub(*side as i64)?);
+        (self.types.base(self.typing_of(subject)?.of) == Some(BuiltinType::Integer))
+            .then(|| Meaning::Beyond(subject.clone(), side.reverse(), next, true))
+    }
+
     /// For `$value`, a property of it, or a length. `None` unless it is of a built-in type in the end.
     fn typing_of(&self, subject: &Expr) -> Option<Arc<Typing>> {
         let call = subject.call()?;
@@ -170,6 +183,12 @@ impl Comparison<'_, '_> {
                 || match (&known.meaning, &wanted.meaning) {
                     (_, All(terms)) => terms.iter().all(|term| self.implies(known, term)),
                     (Any(terms), _) => terms.iter().all(|term| self.implies(term, wanted)),
+                    (OneOf(subject, values), Any(_)) if values.len() > 1 => {
+                        values.iter().all(|value| {
+                            let meaning = OneOf(subject.clone(), vec![value.clone()]);
+                            self.implies(&Test { written: known.written.clone(), meaning }, wanted)
+                        })
+                    }
                     (_, Any(terms)) => terms.iter().any(|term| self.implies(known, term)),
                     (All(terms), _) => terms.iter().any(|term| self.implies(term, wanted)),
                     (Not(known), Not(wanted)) => self.implies(wanted, known),

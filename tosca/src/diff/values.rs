@@ -6,7 +6,7 @@ use super::members::Names;
 use super::validation::is_same;
 use super::{Comparison, Impact, Named, Pair, path};
 use crate::Kind;
-use crate::builtin::BuiltinType;
+use crate::builtin::{BuiltinType, Function};
 use crate::effective::{
     EffectiveProperty, Member, Properties, Refinable, SourcedExpr, TypeRef, Typing,
 };
@@ -25,6 +25,15 @@ impl Role {
     fn is_given(self) -> bool {
         matches!(self, Self::Property | Self::Input)
     }
+}
+
+fn reads_members(expr: &SourcedExpr) -> bool {
+    let mut reads = false;
+    expr.value.walk(&mut |each| {
+        let function = each.call().and_then(|call| call.builtin);
+        reads |= matches!(function, Some(Function::GetProperty | Function::GetAttribute));
+    });
+    reads
 }
 
 impl Comparison<'_, '_> {
@@ -51,22 +60,29 @@ impl Comparison<'_, '_> {
             (&path(owner, "attributes"), attribute_names),
             Role::Attribute,
             attributes,
-            Some(properties.0),
+            Some(properties),
         );
     }
 
-    /// `outer` has the old definitions that counted for a name which `tables` did not have.
+    /// `outer` has the definitions that count for a name which `tables` does not have.
     pub(super) fn properties(
         &mut self,
-        names: (&str, Names),
+        (group, mut names): (&str, Names),
         role: Role,
         tables: Pair<Properties>,
-        outer: Option<&Properties>,
+        outer: Option<Pair<Properties>>,
     ) {
+        names.retain(|name| {
+            let successor =
+                outer.filter(|_| tables.1.get(name).is_none()).and_then(|outer| outer.1.get(name));
+            let Some((old, new)) = tables.0.get(name).zip(successor) else { return true };
+            self.property(&path(group, name), role, old, new);
+            false
+        });
         let added = |this: &mut Self, member: &str, new: &Member<EffectiveProperty>| {
             let is_typed = new.typing.of != TypeRef::Absent || !new.typing.clauses.is_empty();
             let is_open = matches!(role, Role::Input | Role::Output);
-            match outer.and_then(|outer| outer.get(&new.name)) {
+            match outer.and_then(|outer| outer.0.get(&new.name)) {
                 Some(old) if role == Role::Input => this.property(member, role, old, new),
                 Some(old) => {
                     if is_typed {
@@ -86,7 +102,7 @@ impl Comparison<'_, '_> {
                 None => this.added(member, None),
             }
         };
-        self.each(names, tables, added, |this, member, old, new| {
+        self.each((group, names), tables, added, |this, member, old, new| {
             this.property(member, role, old, new)
         });
     }
@@ -126,6 +142,14 @@ impl Comparison<'_, '_> {
                 default_differs && self.is_validated_field(member),
                 "the default changed, and a validation clause reads it",
             ),
+            (
+                default_differs && self.is_twice_refined(member),
+                "the default changed, and another refinement of the relationship may rule it out",
+            ),
+            (
+                default_differs && new.default.as_ref().is_some_and(reads_members),
+                "the default changed, and reads values that a template may compute from it",
+            ),
         ];
         let compatible = [
             (value_differs, "no longer has a fixed value"),
@@ -154,6 +178,14 @@ impl Comparison<'_, '_> {
             && member
                 .rsplit_once("properties.")
                 .is_some_and(|(_, name)| self.shared.validated_fields.contains(name))
+    }
+
+    fn is_twice_refined(&self, member: &str) -> bool {
+        let name = match self.new.program.kind(self.new_id) {
+            Kind::Relationship => member.strip_prefix("properties."),
+            _ => member.split_once(".relationship.properties.").map(|(_, name)| name),
+        };
+        name.is_some_and(|name| self.shared.twice_refined.contains(name))
     }
 
     fn differs(
@@ -201,11 +233,23 @@ impl Comparison<'_, '_> {
                 (None, _) => {
                     self.note(Impact::Breaking, &member, "narrowed: entries were of any type")
                 }
+                (Some(entry), None) if self.is_read_by_clauses(entry, new) => self.note(
+                    Impact::Breaking,
+                    &member,
+                    "removed, so the validation reads the entries as plain text",
+                ),
                 (_, None) => {
                     self.note(Impact::Compatible, &member, "widened to entries of any type")
                 }
             }
         }
+    }
+
+    /// Whether `entry` decided what the clauses of `whole` see: `1.0` and `1.0.0` are one version.
+    fn is_read_by_clauses(&self, entry: &Typing, whole: &Typing) -> bool {
+        use BuiltinType::{Boolean, Float, Integer, String};
+        !matches!(self.old.base(entry.of), Some(Boolean | Float | Integer | String))
+            && self.new.clauses_of(whole).next().is_some()
     }
 
     /// Schemas may nest very deep, and a data type may hold itself.

@@ -26,6 +26,16 @@ impl Units {
             .flat_map(move |unit| prefixes().map(move |prefix| format!("{prefix}{unit}")))
     }
 
+    /// The unit that is named as canonical, or else the one whose multiplier is 1.
+    pub fn canonical_unit(&self) -> Option<String> {
+        fn one(table: &RedBlackTreeMapSync<Text, f64>) -> Option<&str> {
+            table.iter().find(|(_, multiplier)| **multiplier == 1.0).map(|(name, _)| name.as_str())
+        }
+        let implied =
+            || Some([one(&self.prefixes).unwrap_or_default(), one(&self.units)?].concat());
+        self.canonical.as_ref().map(ToString::to_string).or_else(implied)
+    }
+
     pub fn multiplier(&self, unit: &str) -> Option<f64> {
         const LONGEST_PREFIX: usize = 32;
         let prefixed =
