@@ -7,7 +7,7 @@ use crate::builtin::BuiltinType;
 use crate::effective::{
     EffectiveCapability, EffectiveInterface, Properties, Table, TypeRef, Typing,
 };
-use crate::model::{Expr, Members, Name, Property, Template};
+use crate::model::{Expr, Interface, Members, Name, Property, Template};
 
 use crate::{Code, Dialect, Fault};
 
@@ -113,6 +113,7 @@ impl<'p> Checker<'p> {
             };
             let of = self.types.name(interface.of);
             self.input_assignments(&item.inputs, &[&interface.inputs], scope);
+            self.shared_inputs(item, interface);
             for (noun, items, table) in [
                 ("operation", &item.operations, &interface.operations),
                 ("notification", &item.notifications, &interface.notifications),
@@ -133,6 +134,41 @@ impl<'p> Checker<'p> {
                 }
             }
         }
+    }
+
+    /// An input of an interface goes to each operation (11.3), which may be the one that defines it.
+    fn shared_inputs(&mut self, item: &Interface, interface: &EffectiveInterface) {
+        let undefined =
+            assigned(&item.inputs).filter(|(name, _)| interface.inputs.get(name).is_none());
+        for (name, value) in undefined {
+            for operation in interface.operations.names() {
+                if self.spend(1, name.span).is_none() {
+                    return;
+                }
+                let has_own = item
+                    .operations
+                    .get(operation)
+                    .is_some_and(|own| own.inputs.contains_key(&**name));
+                let defined =
+                    interface.operations.get(operation).and_then(|each| each.inputs.get(name));
+                let Some(defined) = defined.filter(|_| !has_own) else { continue };
+                if let Some(cause) = self
+                    .refusal(value, |checker| checker.property_value(value, defined, &Scope::TRIAL))
+                {
+                    let note = format!("it is an input of the operation `{operation}`");
+                    self.report(cause.note(note));
+                    break;
+                }
+            }
+        }
+    }
+
+    /// The first error that `check` finds in `value`, which it holds against a second definition.
+    pub(super) fn refusal(&mut self, value: &Expr, check: impl FnOnce(&mut Self)) -> Option<Fault> {
+        self.spend(value.size(), value.span)?;
+        let mut trial = self.trial(check);
+        self.log.unchecked.append(&mut trial.unchecked);
+        trial.first_error()
     }
 
     /// A template may assign inputs that no definition has.
@@ -190,7 +226,8 @@ impl<'p> Checker<'p> {
     /// A `count` or an index.
     pub(super) fn count(&mut self, node: &Expr, scope: &Scope<'p>) {
         self.value(node, &Typing::of(TypeRef::Builtin(BuiltinType::Integer)), scope);
-        if node.as_integer().is_some_and(i64::is_negative) {
+        let computed = || self.evaluator.value(self.file, node, None).ok()?.as_integer();
+        if node.as_integer().or_else(computed).is_some_and(i64::is_negative) {
             self.report(Fault::new(Code::InvalidValue, node.span, "this cannot be negative"));
         }
     }

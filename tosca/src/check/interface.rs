@@ -22,12 +22,9 @@ impl<'p> Checker<'p> {
             match (before, refined) {
                 (Some(before), _) => {
                     self.refines_type(item.type_name.as_ref(), now.of, before.of);
-                    self.retyped_values(
-                        item.type_name.as_ref().filter(|_| now.of != before.of),
-                        &item.inputs,
-                        &now.inputs,
-                        &before.inputs,
-                    );
+                    if now.of != before.of {
+                        self.retyped_inputs(item, now, before);
+                    }
                 }
                 _ if table.is_open() => {}
                 (None, Some(owner)) => {
@@ -43,6 +40,26 @@ impl<'p> Checker<'p> {
                 &now.notifications,
                 scope,
             );
+        }
+    }
+
+    /// The inputs that an interface and its operations inherit, when `item` gives it a derived type.
+    fn retyped_inputs(
+        &mut self,
+        item: &Interface,
+        now: &EffectiveInterface,
+        before: &EffectiveInterface,
+    ) {
+        let (at, none) = (item.type_name.as_ref(), Members::default());
+        self.retyped_values(at, &item.inputs, &now.inputs, &before.inputs);
+        for name in before.operations.own_names() {
+            if self.spend(4, item.name.span).is_none() {
+                return;
+            }
+            if let Some((now, before)) = now.operations.get(name).zip(before.operations.get(name)) {
+                let items = item.operations.get(name).map_or(&none, |own| &own.inputs);
+                self.retyped_values(at, items, &now.inputs, &before.inputs);
+            }
         }
     }
 

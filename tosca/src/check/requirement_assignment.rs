@@ -7,8 +7,8 @@ use super::classes::Classes;
 use super::path::Entity;
 use super::service::Copied;
 use super::{Checker, Scope};
-use crate::effective::{EffectiveCapability, EffectiveRequirement, TypeRef, Typing};
-use crate::model::{RequirementAssignment, Service};
+use crate::effective::{EffectiveCapability, EffectiveRequirement, Properties, TypeRef, Typing};
+use crate::model::{RequirementAssignment, Service, Template};
 use crate::{Code, Fault};
 
 impl<'p> Checker<'p> {
@@ -102,11 +102,22 @@ impl<'p> Checker<'p> {
             scope.this.as_deref().cloned(),
         )));
         item.node_filter.iter().for_each(|filter| self.condition(filter, scope));
-        self.allocation(item, capabilities.first().map(|first| &***first), scope);
+        let only = capabilities.first().filter(|_| capabilities.len() == 1);
+        self.allocation(item, only.map(|only| &***only), scope);
         let (owner, what) =
             (self.types.name(relationship), format!("the relationship of `{}`", item.name));
         match &item.relationship {
             Some(assigned) => {
+                if is_template {
+                    self.template_values(assigned, &own, service);
+                } else if relationship != definition.relationship {
+                    self.retyped_values(
+                        assigned.type_name.as_ref(),
+                        &assigned.properties,
+                        &own.properties,
+                        &definition.properties,
+                    );
+                }
                 let tables = (&own.properties, &own.attributes);
                 self.assignments(
                     owner,
@@ -125,6 +136,44 @@ impl<'p> Checker<'p> {
             }
             None => {
                 self.missing_values(item.name.span, &what, "property", own.properties.wanting())
+            }
+        }
+    }
+
+    /// The values of the relationship template that `item` names, against what `requirement` refines.
+    fn template_values(
+        &mut self,
+        item: &Template,
+        requirement: &EffectiveRequirement,
+        service: &'p Service,
+    ) {
+        let Some(at) = &item.type_name else { return };
+        let Some(template) = service.relationships.get(&**at) else { return };
+        let template = Copied::new(template, &service.relationships);
+        let of_type = self.types.of_type(requirement.relationship).map(|of| &of.properties);
+        for name in
+            requirement.properties.own_names().filter(|name| !item.properties.contains_key(*name))
+        {
+            if self.spend(4, at.span).is_none() {
+                return;
+            }
+            let given = template.both().find_map(|each| each.properties.get(name));
+            let Some((name, value)) = given.and_then(|own| Some((&own.name, own.given()?))) else {
+                continue;
+            };
+            let mut refusal = |table: &Properties| {
+                let defined = table.get(name)?;
+                self.refusal(value, |checker| checker.assign(name, value, defined, &Scope::TRIAL))
+            };
+            // A value that its own type refuses is reported where it is written.
+            if let Some(cause) = refusal(&requirement.properties)
+                && of_type.and_then(refusal).is_none()
+            {
+                let message = format!("the `{name}` of `{at}` is not valid for this requirement");
+                let mut fault =
+                    Fault::new(cause.code, at.span, message).also(cause.span, cause.message);
+                fault.notes.extend(cause.notes);
+                self.report(fault);
             }
         }
     }

@@ -30,9 +30,10 @@ impl Checker<'_> {
                 let message = format!("this has no value: {why}");
                 return self.report(Fault::new(Code::InvalidValue, expr.span, message));
             }
+            Err(Undecided::IllTyped) => return self.undecided(expr.span, Undecided::IllTyped),
             Err(_) if !has_clauses => return,
             // Only a running service has this value, and so only a processor can validate it.
-            Err(Undecided::Runtime) => return,
+            Err(Undecided::Runtime) if expr.call().is_some() => return,
             Err(why) => return self.undecided(expr.span, why),
         };
         let mut undecided = None;

@@ -6,13 +6,14 @@ use rustc_hash::FxHashSet;
 
 use super::classes::Classes;
 use super::{Checker, Scope};
-use crate::builtin::BuiltinType;
+use crate::builtin::{BuiltinType, Function};
 use crate::diagnostic::Reason;
 use crate::effective::{EffectiveProperty, Member, TypeRef, Typing};
+use crate::evaluate::keeps_type;
 use crate::literal::{self, Version};
 use crate::model::{Expr, Name};
 use crate::yaml::{Node, ScalarKind, Span, Style};
-use crate::{Code, Dialect, Fault};
+use crate::{Code, Dialect, Fault, Kind};
 
 impl<'p> Checker<'p> {
     /// Checks an assignment to `defined`.
@@ -64,7 +65,34 @@ impl<'p> Checker<'p> {
             None => self.literal(node, typing, scope),
         }
         if self.log.errors == errors {
+            self.ingredients(node, typing);
+        }
+        if self.log.errors == errors {
             self.validate(node, typing);
+        }
+    }
+
+    /// The constants that a call makes its result of, which must fit `typing` as the result does.
+    fn ingredients(&mut self, node: &Expr, typing: &Arc<Typing>) {
+        use Function as F;
+        let Some(call) = node.call() else { return };
+        let is_declared = self.program.resolve(self.file, Kind::Function, &call.name).is_some();
+        let Some(function) = call.builtin.filter(|_| !is_declared) else { return };
+        let base = self.types.base(typing.of);
+        let adds_numbers = matches!(function, F::Sum | F::Difference)
+            && matches!(base, Some(BuiltinType::Integer | BuiltinType::Float));
+        // An intersection may drop any of its entries.
+        if function == F::Intersection || !(adds_numbers || keeps_type(function, base)) {
+            return;
+        }
+        for argument in &call.arguments {
+            if argument.call().is_some() {
+                self.ingredients(argument, typing);
+            } else if base == Some(BuiltinType::List) {
+                self.collection(argument, typing, &Scope::TRIAL);
+            } else if argument.as_str().is_some() {
+                self.operand(argument, typing.of);
+            }
         }
     }
 

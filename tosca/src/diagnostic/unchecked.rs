@@ -13,9 +13,9 @@ pub enum Reason {
     /// Its validation has this pattern, which could not be read.
     Pattern(Text),
     Budget,
-    /// Its validation queries the running service.
+    /// Its validation, or a part of it that is validated with the rest, queries the running service.
     Runtime,
-    /// Its validation gives a function arguments that it does not take.
+    /// It or its validation gives a function arguments from which no result can be computed.
     Clause,
     UnknownType,
     /// It is in a 1.x file.
@@ -40,8 +40,11 @@ impl Reason {
             Self::Function(name) => format!("that takes running the function `{}`", clip(name)),
             Self::Pattern(pattern) => format!("the pattern `{}` cannot be read", clip(pattern)),
             Self::Budget => "the budget of steps was spent".to_owned(),
-            Self::Runtime => "its validation queries the running service".to_owned(),
-            Self::Clause => "its validation does not fit a value of this type".to_owned(),
+            Self::Runtime => "validating it takes the running service".to_owned(),
+            Self::Clause => {
+                "a function in it or in its validation cannot be computed on these arguments"
+                    .to_owned()
+            }
             Self::UnknownType => "its type is not known".to_owned(),
             Self::Dialect => "values in TOSCA 1.x are not looked at".to_owned(),
         }

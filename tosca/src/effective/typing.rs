@@ -162,6 +162,10 @@ impl<'p> Types<'p> {
         typing.of = self.type_ref(source.file, Kind::Data, schema.type_name.as_deref(), typing.of);
         typing.type_name =
             schema.type_name.as_ref().map(|name| source.of(name)).or(typing.type_name);
+        if let Some(before) = inherited.filter(|before| before.of != typing.of) {
+            typing.key = self.retyped_schema(before, &typing, |each| &each.key);
+            typing.entry = self.retyped_schema(before, &typing, |each| &each.entry);
+        }
         if let Some(key) = &schema.key_schema {
             typing.key = Some(self.typing(source, key, self.key_of(&typing)));
         }
@@ -174,6 +178,26 @@ impl<'p> Types<'p> {
             typing.clauses.push_front_mut(Arc::new(source.of(clause)));
         }
         Arc::new(typing)
+    }
+
+    /// A key or entry schema that is inherited along with another data type, whose own holds too.
+    fn retyped_schema(
+        self,
+        before: &Typing,
+        now: &Typing,
+        schema: fn(&Typing) -> &Option<Arc<Typing>>,
+    ) -> Option<Arc<Typing>> {
+        let own = schema(now).as_ref()?;
+        let of_type = |typing| schema(self.data_typing(typing)?).as_ref();
+        let Some(new) = of_type(now).filter(|new| !Arc::ptr_eq(new, own)) else {
+            return Some(own.clone());
+        };
+        let mut both = own.rebased(of_type(before).map(Arc::as_ref), new);
+        if new.of.id().is_some() && self.may_derive(new.of, both.of) {
+            let both = Arc::make_mut(&mut both);
+            (both.of, both.type_name) = (new.of, new.type_name.clone());
+        }
+        Some(both)
     }
 
     /// `table`, with `members` added or refined.

@@ -77,6 +77,18 @@ pub(crate) fn standard_form(call: &Call) -> Option<Expr> {
     Some(Expr::new(&clause, Dialect::V2_0))
 }
 
+/// Whether `function` makes a list or a scalar, as `result` says, out of arguments of that same type.
+pub(crate) fn keeps_type(function: Function, result: Option<BuiltinType>) -> bool {
+    use Function as F;
+    match function {
+        F::Concat | F::Union | F::Intersection => result == Some(BuiltinType::List),
+        F::Sum | F::Difference | F::Product | F::Quotient | F::Remainder => {
+            result.is_some_and(BuiltinType::has_unit)
+        }
+        _ => false,
+    }
+}
+
 impl<'p> Evaluator<'p> {
     /// Its budget grows with the size of the program.
     pub fn new(program: &'p Program, functions: Option<&'p dyn DeclaredFunctions>) -> Self {
@@ -139,7 +151,7 @@ impl<'p> Evaluator<'p> {
                 });
                 Value::Map(entries.collect::<Evaluated<_>>()?)
             }
-            Form::Call(call) => match self.call(call, context)? {
+            Form::Call(call) => match self.call(call, typing, context)? {
                 Typed { value: Value::String(text), typing: None } => {
                     Value::of_text(types, of, &text).unwrap_or(Value::String(text))
                 }
@@ -154,7 +166,12 @@ impl<'p> Evaluator<'p> {
         items.collect::<Evaluated<_>>().map(Value::List)
     }
 
-    fn call(&mut self, call: &Call, context: Context) -> Evaluated<Typed> {
+    fn call(
+        &mut self,
+        call: &Call,
+        wanted: Option<&Arc<Typing>>,
+        context: Context,
+    ) -> Evaluated<Typed> {
         let untyped = |value| Typed { value, typing: None };
         if let Some(function) = self.types.program.resolve(context.file, Kind::Function, &call.name)
         {
@@ -174,7 +191,9 @@ impl<'p> Evaluator<'p> {
                 .map(Value::Boolean)
                 .map(untyped),
             (Some(function), arguments) => {
-                let (arguments, typing) = self.arguments(function, arguments, context)?;
+                let wanted =
+                    wanted.filter(|wanted| keeps_type(function, self.types.base(wanted.of)));
+                let (arguments, typing) = self.arguments(function, arguments, wanted, context)?;
                 let is_range = typing
                     .as_ref()
                     .is_some_and(|typing| self.types.base(typing.of) == Some(BuiltinType::Range));
@@ -210,17 +229,23 @@ impl<'p> Evaluator<'p> {
         result
     }
 
-    /// The arguments, and the type of the first that has one. The constants among them are read as that.
+    /// The arguments, and the type of the first that has one, or else the `wanted` one. The constants
+    /// among them are read as that.
     fn arguments(
         &mut self,
         function: Function,
         arguments: &[Expr],
+        wanted: Option<&Arc<Typing>>,
         context: Context,
     ) -> Evaluated<(Vec<Value>, Option<Arc<Typing>>)> {
-        let computed = |each: &Expr| each.call().map(|_| self.evaluate(each, None, context));
+        let computed = |each: &Expr| each.call().map(|_| self.evaluate(each, wanted, context));
         let computed: Vec<Option<Typed>> =
             arguments.iter().map(computed).map(Option::transpose).collect::<Evaluated<_>>()?;
-        let typing = computed.iter().flatten().find_map(|each| each.typing.clone());
+        let typing = computed
+            .iter()
+            .flatten()
+            .find_map(|each| each.typing.clone())
+            .or_else(|| wanted.cloned());
         let entry = typing.as_ref().and_then(|typing| self.types.entry_of(typing));
         let of = typing.as_ref().map(|typing| typing.of).unwrap_or_default();
         let mut values = Vec::with_capacity(arguments.len());

@@ -59,6 +59,15 @@ fn values_that_were_not_checked_are_listed() {
 }
 
 #[test]
+fn a_value_that_cannot_be_computed_in_full_is_listed() {
+    let report = check(&load(include_str!("cases/indirect_values.yaml")));
+    let lines: Vec<String> = report.unchecked.iter().map(|each| each.render()).collect();
+    assert_eq!(lines.len(), 2, "{lines:?}");
+    assert!(lines[0].contains("$sum") && lines[0].contains("cannot be computed"), "{lines:?}");
+    assert!(lines[1].contains("[a, b,") && lines[1].contains("running service"), "{lines:?}");
+}
+
+#[test]
 fn a_declared_function_runs_through_the_hook() {
     struct IsEven;
     impl DeclaredFunctions for IsEven {
