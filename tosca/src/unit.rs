@@ -104,7 +104,7 @@ impl Unit {
             return Some(Ok(Arc::new(Document::too_large(limits))));
         }
         let document = match self.files.read(path) {
-            Ok(bytes) if !scale.has_room_for(Size::of_text(&bytes)) => return None,
+            Ok(bytes) if !scale.has_room_to_parse(&bytes) => return None,
             Ok(bytes) => {
                 // Nobody is editing a release, and a registry must not pay for reading on in one.
                 let recovers = !matches!(self.origin, Origin::Release { .. });

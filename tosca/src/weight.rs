@@ -27,7 +27,7 @@ pub(crate) struct Size {
 
 impl Size {
     /// The size of the YAML tree alone. It goes by punctuation, since the tree is not built yet.
-    pub fn of_text(yaml: &[u8]) -> Self {
+    fn of_text(yaml: &[u8]) -> Self {
         // In UTF-16 a zero byte follows, in place of the space.
         let starts_entry = |(byte, next): &(&u8, &u8)| {
             matches!(byte, b',' | b'[' | b'{')
@@ -122,13 +122,21 @@ impl Scale {
 
     /// Whether there is room for `size`, which is needed only for a moment. It counts only if there is none.
     pub fn has_room_for(&self, size: Size) -> bool {
-        let entries = self.entries.load(Ordering::Relaxed);
-        if self.weight().saturating_add(size.weight) > self.limits.weight
-            || entries + size.entries > self.limits.yaml_entries as u64
-        {
-            self.add(size);
-        }
-        !self.is_over()
+        self.fits(size) || self.add(size)
+    }
+
+    /// Whether there is room to build the YAML tree of `text`.
+    pub fn has_room_to_parse(&self, text: &[u8]) -> bool {
+        // Most files would fit even if each byte began an entry, which spares counting them.
+        let bytes = text.len() as u64;
+        let most = Size { weight: (TEXT_BYTE + LIST_ITEM) * bytes, entries: bytes };
+        self.fits(most) || self.has_room_for(Size::of_text(text))
+    }
+
+    fn fits(&self, size: Size) -> bool {
+        let entries = self.entries.load(Ordering::Relaxed) + size.entries;
+        self.weight().saturating_add(size.weight) <= self.limits.weight
+            && entries <= self.limits.yaml_entries as u64
     }
 
     pub fn weight(&self) -> u64 {
@@ -136,8 +144,7 @@ impl Scale {
     }
 
     pub fn is_over(&self) -> bool {
-        self.weight() > self.limits.weight
-            || self.entries.load(Ordering::Relaxed) > self.limits.yaml_entries as u64
+        !self.fits(Size::default())
     }
 
     /// Names the limit that the total is past.

@@ -150,7 +150,8 @@ impl Write {
         rows: impl IntoIterator<Item = [Cell<'_>; COLUMNS], IntoIter: Send>,
         tail: &'static str,
     ) -> ApiResult<()> {
-        const ROWS_AT_ONCE: usize = 512;
+        // A database that shares our cores holds up a read for as long as one statement takes.
+        const ROWS_AT_ONCE: usize = 80;
         let source = match self.transaction {
             Transaction::Postgres(_) => "jsonb_array_elements($1::jsonb)",
             Transaction::Sqlite(_) => "json_each($1)",
