@@ -85,8 +85,12 @@ impl Checker<'_> {
         fixed: &SourcedExpr,
         typing: &Arc<Typing>,
     ) -> bool {
-        let own = self.evaluator.value(self.file, expr, Some(typing));
-        match (own, self.evaluator.value(fixed.source.file, &fixed.value, Some(typing))) {
+        let mut whole = |file, expr| {
+            let value = self.evaluator.value(file, expr, Some(typing))?;
+            // A default that cannot be computed is the same in two values that leave it out.
+            Ok::<_, Undecided>(self.evaluator.completed(&value, typing).unwrap_or(value))
+        };
+        match (whole(self.file, expr), whole(fixed.source.file, &fixed.value)) {
             (Ok(own), Ok(fixed)) => own == fixed,
             _ => expr.node == fixed.value.node,
         }

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Change, Impact};
-use crate::builtin::Function;
+use crate::builtin::{Function, OLDER_OPERATORS};
 use crate::{DefId, Kind, Origin, Program};
 
 struct Side<'p> {
@@ -121,7 +121,8 @@ impl<'p> Matching<'p> {
         let mut changes = self.old.changes(removed, Impact::Breaking, "removed");
         let (hiding, added): (Vec<_>, Vec<_>) = added.partition(|id| {
             let name = self.new.names[id.index()].as_deref().unwrap_or_default();
-            self.new.program.kind(*id) == Kind::Function && Function::named(name).is_some()
+            let has_meaning = Function::named(name).is_some() || OLDER_OPERATORS.contains(&name);
+            self.new.program.kind(*id) == Kind::Function && has_meaning
         });
         changes.extend(self.new.changes(
             hiding.into_iter(),

@@ -3,6 +3,7 @@
 //! Each type is compared on its effective members. One that it only inherits, from the same parent in
 //! both versions, is compared on the ancestor that declares it.
 
+mod defaults;
 mod functions;
 mod matching;
 mod members;
@@ -72,6 +73,7 @@ pub fn diff(old: &Program, new: &Program) -> Diff {
     let mut shared = Shared {
         code_types: types::implementation_types(old),
         validated_fields: validated_fields(new),
+        whole_reads: Default::default(),
         twice_refined: twice_refined(new),
         old_evaluator: Evaluator::new(old, None),
         new_evaluator: Evaluator::new(new, None),
@@ -80,8 +82,7 @@ pub fn diff(old: &Program, new: &Program) -> Diff {
         temporary_tables: Vec::new(),
     };
 
-    // The last type that had each finding. Parents come first, so their subtypes need not repeat it.
-    let mut reported: FxHashMap<Finding, DefId> = FxHashMap::default();
+    let mut compared = Vec::new();
     for &old_id in old.parents_first() {
         let Some(new_id) = matching.successor(old_id) else { continue };
         let mut comparison = Comparison {
@@ -102,7 +103,13 @@ pub fn diff(old: &Program, new: &Program) -> Diff {
                 "it takes too long to compare, and may break templates",
             );
         }
-        for finding in comparison.findings {
+        compared.push((old_id, comparison.findings));
+    }
+
+    // The last type that had each finding. Parents come first, so their subtypes need not repeat it.
+    let mut reported: FxHashMap<Finding, DefId> = FxHashMap::default();
+    for (old_id, findings) in compared {
+        for finding in findings.into_iter().map(|finding| shared.whole_reads.judged(finding)) {
             let is_inherited = finding.impact != Impact::Cosmetic
                 && reported.get(&finding).is_some_and(|other| old.derives_from(old_id, *other));
             if !is_inherited {
@@ -130,6 +137,8 @@ struct Finding {
     /// Empty for the definition as a whole.
     member: String,
     reason: String,
+    /// It is breaking after all if something reads this default.
+    default: Option<defaults::DefaultChange>,
 }
 
 /// The old version's, and the new one's.
@@ -184,6 +193,7 @@ fn twice_refined(program: &Program) -> FxHashSet<&str> {
 struct Shared<'p> {
     code_types: types::ImplementationTypes,
     validated_fields: FxHashSet<&'p str>,
+    whole_reads: defaults::WholeReads,
     twice_refined: FxHashSet<&'p str>,
     old_evaluator: Evaluator<'p>,
     /// Its budget bounds the comparison too.
@@ -208,7 +218,12 @@ struct Comparison<'a, 'p> {
 
 impl Comparison<'_, '_> {
     fn note(&mut self, impact: Impact, member: &str, reason: impl Into<String>) {
-        self.findings.push(Finding { impact, member: member.to_owned(), reason: reason.into() });
+        self.findings.push(Finding {
+            impact,
+            member: member.to_owned(),
+            reason: reason.into(),
+            default: None,
+        });
     }
 
     /// Whether the budget had that many `steps` left.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::defaults::DefaultChange;
 use super::members::Names;
 use super::validation::is_same;
 use super::{Comparison, Impact, Named, Pair, path};
@@ -99,7 +100,10 @@ impl Comparison<'_, '_> {
                         Some("and a template could give that name any value before"),
                     );
                 }
-                None => this.added(member, None),
+                None => {
+                    this.added(member, None);
+                    this.of_default(DefaultChange::added(new));
+                }
             }
         };
         self.each((group, names), tables, added, |this, member, old, new| {
@@ -161,6 +165,13 @@ impl Comparison<'_, '_> {
             .into_iter()
             .find_map(|(impact, all)| Some((impact, all.iter().find(|(holds, _)| *holds)?.1)));
         worst.into_iter().for_each(|(impact, reason)| self.note(impact, member, reason));
+        if default_differs {
+            self.of_default(DefaultChange::changed(new));
+        }
+        // A fixed value may be restated, and is then compared whole.
+        if new.value.is_some() {
+            self.note_whole_read(&new.typing, false);
+        }
         let fields = old.typing.fields.iter().chain(&new.typing.fields);
         let names: Names = fields.flat_map(|fields| fields.own_names()).collect();
         if !names.is_empty() {
@@ -217,6 +228,7 @@ impl Comparison<'_, '_> {
     /// What two typings add to their data type.
     pub(super) fn schemas(&mut self, member: &str, old: &Arc<Typing>, new: &Arc<Typing>) {
         self.validation(member, old, new);
+        self.note_whole_reads(new);
         if old.key.is_some() || new.key.is_some() {
             let string = Typing::of(TypeRef::Builtin(BuiltinType::String));
             let (old, new) = (self.old.key_of(old), self.new.key_of(new));

@@ -1,10 +1,12 @@
 //! Evaluates expressions, as far as that can be done before a service runs.
 
 mod builtins;
+mod defaults;
 mod value;
 
 use std::sync::Arc;
 
+pub(crate) use defaults::sees_defaults;
 use regex::{Regex, RegexBuilder};
 use rustc_hash::FxHashMap;
 pub use value::Value;
@@ -65,6 +67,8 @@ pub struct Evaluator<'p> {
     /// Bounds the work that is a product of two sizes, such as values times clauses. `None` once spent.
     steps_left: Option<usize>,
     patterns: FxHashMap<Text, Option<Regex>>,
+    /// Of the part of a value that is being completed with defaults.
+    depth: usize,
 }
 
 /// What an undeclared call of a 1.x operator, such as `$in_range`, means.
@@ -94,7 +98,13 @@ impl<'p> Evaluator<'p> {
     pub fn new(program: &'p Program, functions: Option<&'p dyn DeclaredFunctions>) -> Self {
         let bytes: usize = program.files().map(|file| program.document(file).yaml.text.len()).sum();
         let steps_left = Some(5_000_000 + 16 * bytes);
-        Self { types: program.types(), functions, steps_left, patterns: FxHashMap::default() }
+        Self {
+            types: program.types(),
+            functions,
+            steps_left,
+            patterns: FxHashMap::default(),
+            depth: 0,
+        }
     }
 
     /// Takes `steps` from the budget.
@@ -198,7 +208,8 @@ impl<'p> Evaluator<'p> {
                     .as_ref()
                     .is_some_and(|typing| self.types.base(typing.of) == Some(BuiltinType::Range));
                 let value = self.builtin(function, &arguments, is_range)?;
-                Ok(Typed { typing: typing.filter(|_| matches!(value, Value::Scalar(..))), value })
+                let is_typed = matches!(value, Value::Scalar(..) | Value::List(_));
+                Ok(Typed { typing: typing.filter(|_| is_typed), value })
             }
             (None, _) if let Some(clause) = standard_form(call) => {
                 self.spend(clause.size())?;
@@ -241,11 +252,8 @@ impl<'p> Evaluator<'p> {
         let computed = |each: &Expr| each.call().map(|_| self.evaluate(each, wanted, context));
         let computed: Vec<Option<Typed>> =
             arguments.iter().map(computed).map(Option::transpose).collect::<Evaluated<_>>()?;
-        let typing = computed
-            .iter()
-            .flatten()
-            .find_map(|each| each.typing.clone())
-            .or_else(|| wanted.cloned());
+        let typings: Vec<_> = computed.iter().map(|each| each.as_ref()?.typing.clone()).collect();
+        let typing = typings.iter().flatten().next().or(wanted).cloned();
         let entry = typing.as_ref().and_then(|typing| self.types.entry_of(typing));
         let of = typing.as_ref().map(|typing| typing.of).unwrap_or_default();
         let mut values = Vec::with_capacity(arguments.len());
@@ -270,6 +278,7 @@ impl<'p> Evaluator<'p> {
                 (None, ..) => self.evaluate(argument, typing.as_ref(), context)?.value,
             });
         }
+        self.complete_arguments(function, &mut values, &typings, wanted)?;
         Ok((values, typing))
     }
 
