@@ -47,13 +47,18 @@ fn rule(function: F) -> Option<Rule> {
         F::Sum => (1..=MANY, vec![amount], None),
         F::Difference => (2..=2, vec![amount], None),
         F::Product => (1..=MANY, vec![amount, C::NUMBER], None),
-        F::Quotient => (2..=2, vec![amount, C::NUMBER], Some(C::FLOAT | C::SCALAR)),
+        F::Quotient => (2..=2, vec![amount, C::NUMBER], None),
         F::Remainder => (2..=2, vec![C::INTEGER | C::SCALAR, C::INTEGER], None),
         F::Round | F::Floor | F::Ceil => (1..=1, vec![C::NUMBER], Some(C::INTEGER)),
         F::NodeIndex | F::RelationshipIndex => (0..=0, Vec::new(), Some(C::INTEGER)),
         _ => return None,
     };
     Some(Rule { counts, arguments, result })
+}
+
+/// Whether an amount has a unit. `None` if it may be either a scalar or a number.
+fn is_scalar(classes: Classes) -> Option<bool> {
+    Some(classes.meets(Classes::SCALAR)).filter(|is| *is != classes.meets(Classes::NUMBER))
 }
 
 impl<'p> Checker<'p> {
@@ -93,9 +98,15 @@ impl<'p> Checker<'p> {
             self.operands(function, nodes, arguments);
         }
         Outcome::of(rule.result.unwrap_or_else(|| match arguments[0].classes {
+            first if function == F::Quotient => match is_scalar(first) {
+                Some(true) => Classes::SCALAR,
+                Some(false) => Classes::FLOAT,
+                None => Classes::FLOAT | Classes::SCALAR,
+            },
             Classes::ANY => Classes::ANY,
             Classes::LIST => Classes::LIST,
             _ if function == F::Concat => Classes::TEXT,
+            first if is_scalar(first).is_none() => Classes::NUMBER | Classes::SCALAR,
             first if first.meets(Classes::SCALAR) => Classes::SCALAR,
             _ if arguments.iter().any(|each| each.classes == Classes::FLOAT) => Classes::FLOAT,
             _ => Classes::NUMBER,
@@ -147,6 +158,16 @@ impl<'p> Checker<'p> {
                     (right, first, left)
                 };
                 self.comparable(known, node, other);
+            }
+            (F::Sum | F::Difference, ..) => {
+                let sorts = nodes.iter().zip(arguments);
+                let mut sorts =
+                    sorts.filter_map(|(node, found)| Some((node, is_scalar(found.classes)?)));
+                let first = sorts.next().map(|(_, sort)| sort);
+                if let Some((node, _)) = sorts.find(|(_, sort)| Some(*sort) != first) {
+                    let message = "these must all be numbers, or all be scalars with a unit";
+                    self.report(Fault::new(Code::TypeMismatch, node.span, message));
+                }
             }
             (F::ValidValues, [_, list], [subject, _]) => {
                 let faults = self.log.faults.len();

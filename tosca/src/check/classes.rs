@@ -182,9 +182,14 @@ impl<'p> Checker<'p> {
         if self.can_be(found, wanted) {
             return true;
         }
-        // Processors write any primitive out as text.
-        let is_text = self.classes(wanted.of).meets(Classes::TEXT)
-            && found.classes.meets(Classes::TEXT | Classes::NUMBER | Classes::BOOLEAN);
+        // Processors write any primitive out as text, but that gives it no unit and no date.
+        let classes = self.classes(wanted.of);
+        let is_text = classes.meets(Classes::TEXT)
+            && found.classes.meets(if classes.meets(Classes::SCALAR | Classes::TIMESTAMP) {
+                Classes::TEXT
+            } else {
+                Classes::TEXT | Classes::NUMBER | Classes::BOOLEAN
+            });
         let code = if is_text { Code::LooseType } else { Code::TypeMismatch };
         let message = format!(
             "expected `{}`, but this gives {}",
