@@ -31,7 +31,7 @@ const SCHEMAS: [&str; 20] = [
     "type: BASEAddress",
     "type: BASEAddress, validation: {$equal: [{$value: [port]}, 8080]}",
     "type: BASEChain",
-    "type: integer, default: 3",
+    "type: integer, default: {$get_input: size}",
 ];
 
 const DATA: &str = "\

@@ -168,7 +168,7 @@ pub(crate) fn retarget_import(root: &mut Node, import: &Import, location: &str, 
     let body = if is_named { &mut item.entries_mut()[0].value } else { item };
     body.remove("repository");
     if let Some(entry) = body.entries_mut().iter_mut().find(|entry| entry.name() == "profile") {
-        entry.key = Node::string(if dialect.is_v2() { "url" } else { "file" });
+        entry.key = Node::string(dialect.keynames().location);
     }
 }
 
@@ -241,6 +241,36 @@ pub(crate) fn respelled(node: &Node, mut change: impl FnMut(Span, &str) -> Optio
         Some(scalar.with_text(&change(scalar.span, text).filter(|new| new != text)?))
     };
     with_scalars(node, &mut respell).unwrap_or_else(|| node.clone())
+}
+
+/// [`respelled`], for an implementation or an artifact. Its data stays, even if an alias repeats a name there.
+pub(crate) fn respelled_code(
+    node: &Node,
+    mut change: impl FnMut(Span, &str) -> Option<String>,
+) -> Node {
+    // The scalars that may be names, in the order in which `respelled` meets them.
+    fn mark(node: &Node, may_be_name: &mut Vec<bool>) {
+        may_be_name.extend(node.text().map(|_| true));
+        node.items().iter().for_each(|item| mark(item, may_be_name));
+        for entry in node.entries() {
+            let mut data = |node: &Node| {
+                // A value has no names but those of functions.
+                let is_call = |text: &str| entry.name() == "properties" && text.starts_with('$');
+                node.walk(&mut |each| may_be_name.extend(each.text().map(is_call)));
+            };
+            data(&entry.key);
+            match entry.name() {
+                "primary" | "dependencies" | "type" | "file" | "repository" => {
+                    mark(&entry.value, may_be_name)
+                }
+                _ => data(&entry.value),
+            }
+        }
+    }
+    let mut may_be_name = Vec::new();
+    mark(node, &mut may_be_name);
+    let mut may_be_name = may_be_name.into_iter();
+    respelled(node, |span, text| may_be_name.next()?.then(|| change(span, text))?)
 }
 
 /// `None` if `change` replaces no scalar. Unchanged parts stay shared.

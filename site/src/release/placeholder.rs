@@ -1,12 +1,14 @@
 //! Values for a snippet. The checker accepts each constant, and an input stands in where it accepts none.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
 use tosca::DefId;
-use tosca::builtin::BuiltinType;
+use tosca::builtin::{BuiltinType, Function};
 use tosca::check::{Answer, Probe};
 use tosca::effective::{Properties, TypeRef, Types, Typing};
+use tosca::model::Keynames;
 use tosca::yaml::{Entry, Node, Span, Style, emit};
 
 use super::Pages;
@@ -57,6 +59,7 @@ pub struct Placeholders<'a> {
     inputs: IndexMap<String, Node>,
     left: usize,
     evaluation: Room,
+    types_read_inputs: bool,
 }
 
 impl<'a> Placeholders<'a> {
@@ -69,6 +72,10 @@ impl<'a> Placeholders<'a> {
             inputs: IndexMap::new(),
             left: MOST_VALUES,
             evaluation: Room::new(MOST_EVALUATED),
+            types_read_inputs: pages
+                .program
+                .files()
+                .any(|file| pages.program.document(file).types_read_inputs),
         }
     }
 
@@ -88,6 +95,40 @@ impl<'a> Placeholders<'a> {
         self.fields(properties, 0)
     }
 
+    /// Declares the inputs that the defaults and fixed values in `tables` read, at any depth.
+    pub fn declare_inputs<'t>(
+        &mut self,
+        tables: impl IntoIterator<Item = &'t Properties>,
+    ) -> Option<()> {
+        if !self.types_read_inputs {
+            return Some(());
+        }
+        let mut pending: Vec<Properties> = tables.into_iter().cloned().collect();
+        let (mut names, mut seen) = (Vec::new(), HashSet::new());
+        while let Some(table) = pending.pop() {
+            for member in table.members() {
+                let Some(preset) = member.preset() else { continue };
+                preset.value.walk(&mut |each| {
+                    let call = each.call().filter(|call| call.builtin == Some(Function::GetInput));
+                    names.extend(call.and_then(|call| call.arguments.first()?.name()));
+                });
+                let entries =
+                    std::iter::successors(Some(&member.typing), |each| self.types.entry_of(each));
+                let within = entries
+                    .take(DEEPEST)
+                    .filter(|each| each.of.id().is_some_and(|id| seen.insert(id)));
+                pending.extend(within.map(|each| self.types.fields_of(each).into_owned()));
+            }
+        }
+        for name in names {
+            if !self.inputs.contains_key(&*name) {
+                let name = self.counted(&name)?.to_owned();
+                self.inputs.insert(name, pair("description", Node::string("The type reads this.")));
+            }
+        }
+        Some(())
+    }
+
     /// A value of the data type `id` that needs no input.
     pub fn constant(&mut self, id: DefId) -> Option<Node> {
         let value = self.value("", &Typing::of(TypeRef::Defined(id)), 0);
@@ -96,11 +137,12 @@ impl<'a> Placeholders<'a> {
     }
 
     fn fields(&mut self, properties: &Properties, depth: usize) -> Option<Node> {
+        self.declare_inputs([properties])?;
         let mut entries = Vec::new();
         for name in properties.wanting() {
             let value = self.value(name, &properties.get(name)?.typing, depth)?;
             // A key that starts with `$` would be a call.
-            let escape = if self.is_v2() && name.starts_with('$') { "$" } else { "" };
+            let escape = if name.starts_with('$') { self.keynames().call_prefix } else { "" };
             entries.push(Entry::new(&format!("{escape}{name}"), value));
         }
         Some(Node::map(entries))
@@ -129,8 +171,8 @@ impl<'a> Placeholders<'a> {
         Some(self.input(name, typing))
     }
 
-    fn is_v2(&self) -> bool {
-        self.pages.program.document(self.pages.program.root()).dialect.is_v2()
+    fn keynames(&self) -> Keynames {
+        self.pages.program.document(self.pages.program.root()).dialect.keynames()
     }
 
     fn accepts(&mut self, value: &Node, typing: &Arc<Typing>) -> bool {
@@ -240,7 +282,7 @@ impl<'a> Placeholders<'a> {
             .schema(typing, 0)
             .unwrap_or_else(|| pair("description", Node::string("Any value.")));
         self.inputs.insert(name.clone(), body);
-        marked(pair(if self.is_v2() { "$get_input" } else { "get_input" }, Node::string(&name)))
+        marked(pair(&format!("{}get_input", self.keynames().call_prefix), Node::string(&name)))
     }
 
     /// `None` if the snippet cannot name the type.

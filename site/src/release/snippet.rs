@@ -71,6 +71,9 @@ impl<'a> Snippet<'a> {
     /// `type`, and the properties that need a value.
     fn template(&mut self, id: DefId) -> Option<Node> {
         let (mut body, of) = (self.typed(id)?, self.pages.program.types().of(id));
+        let capabilities = of.capabilities.names().filter_map(|name| of.capabilities.get(name));
+        let tables = capabilities.flat_map(|each| [&each.properties, &each.attributes]);
+        self.values.declare_inputs(tables.chain([&of.attributes]))?;
         set_filled(&mut body, "properties", self.values.required(&of.properties)?);
         Some(body)
     }
@@ -170,6 +173,7 @@ impl<'a> Snippet<'a> {
         if let Some([first, _, ..]) = best.map(|(_, found)| &found.capabilities[..]) {
             assignment.set("capability", Node::string(self.values.counted(first)?));
         }
+        self.values.declare_inputs([&requirement.attributes])?;
         let properties = self.values.required(&requirement.properties)?;
         if !properties.entries().is_empty() {
             let typed = requirement.relationship.id().and_then(|id| self.typed(id));
@@ -231,8 +235,7 @@ impl<'a> Snippet<'a> {
         let mut file = pair("tosca_definitions_version", Node::string(dialect.name()));
         file.set("imports", Node::list([self.pages.import()]));
         set_filled(&mut file, "node_types", Node::map(self.own_types.values().cloned()));
-        let key = if dialect.is_v2() { "service_template" } else { "topology_template" };
-        let template = file.get_or_insert(key);
+        let template = file.get_or_insert(dialect.keynames().template);
         set_filled(template, "inputs", self.values.inputs());
         let nodes = self.nodes.iter().map(|(name, (_, body))| Entry::new(name, body.clone()));
         template.set("node_templates", Node::map(nodes));

@@ -60,7 +60,20 @@ impl<'p> Checker<'p> {
         if let Some(what) = what.filter(|_| !is_misspelt) {
             let missing =
                 properties.wanting().filter(|name| !template.properties.contains_key(*name));
-            self.missing_values(template.name.span, what, "property", missing);
+            let at = template.name.span;
+            self.missing_values(at, what, "property", missing);
+            self.presets_in_force(
+                at,
+                properties,
+                |name| template.properties.contains_key(name),
+                scope,
+            );
+            self.presets_in_force(
+                at,
+                attributes,
+                |name| template.attributes.contains_key(name),
+                scope,
+            );
         }
     }
 
@@ -94,6 +107,16 @@ impl<'p> Checker<'p> {
                     .into_iter()
                     .flat_map(|capability| capability.properties.wanting());
                 self.missing_values(node.own.name.span, &what(name), "property", missing);
+            }
+            let at = node.own.name.span;
+            let inherited = if self.types_read_inputs { table.members() } else { Vec::new() };
+            for capability in inherited {
+                if self.spend(1, at).is_some()
+                    && !node.own.capabilities.contains_key(&*capability.name)
+                {
+                    self.presets_in_force(at, &capability.properties, |_| false, scope);
+                    self.presets_in_force(at, &capability.attributes, |_| false, scope);
+                }
             }
         }
     }

@@ -26,25 +26,26 @@ impl Checker<'_> {
 
     pub(super) fn shadowed_imports(&mut self) {
         let (program, file) = (self.program, self.file);
-        let is_v2 = program.document(file).dialect.is_v2();
-        if is_v2 && program.scope(file).nth(1).is_none() {
+        let has_own_names = !program.document(file).shares_names;
+        if has_own_names && program.scope(file).nth(1).is_none() {
             return;
         }
         let is_normative = |id: DefId| program.unit(program.home(id)).origin == Origin::Normative;
         // Libraries of 1.x often hold copies of each other's types.
-        let is_hidden =
-            |id: DefId, other: DefId| match (is_v2, program.sees(file, program.file_of(other))) {
-                (true, is_imported) => is_imported,
-                (false, true) => program.definition(id).node != program.definition(other).node,
-                // Whoever defines the root of the family as well has a copy of the Simple Profile.
-                (false, false) => {
-                    is_normative(other)
-                        && program.lineage(other).last().is_some_and(|root| {
-                            program.named(program.kind(root), &program.definition(root).name).len()
-                                == 1
-                        })
-                }
-            };
+        let is_hidden = |id: DefId, other: DefId| match (
+            has_own_names,
+            program.sees(file, program.file_of(other)),
+        ) {
+            (true, is_imported) => is_imported,
+            (false, true) => program.definition(id).node != program.definition(other).node,
+            // Whoever defines the root of the family as well has a copy of the Simple Profile.
+            (false, false) => {
+                is_normative(other)
+                    && program.lineage(other).last().is_some_and(|root| {
+                        program.named(program.kind(root), &program.definition(root).name).len() == 1
+                    })
+            }
+        };
         let is_profile = |file: FileId| {
             let entry = program.entry(program.file(file).unit).unwrap_or(file);
             [file, entry].iter().any(|file| program.document(*file).profile.is_some())
@@ -78,14 +79,14 @@ impl Checker<'_> {
             };
             let fault =
                 Fault::new(code, name.span, message).label("this one wins").note(note).help(help);
-            if is_v2 { self.report(fault) } else { self.report_sparingly("hidden", fault) }
+            if has_own_names { self.report(fault) } else { self.report_sparingly("hidden", fault) }
         }
     }
 
     /// Names that two imports of the root define. Those that are used have been reported there.
     pub(super) fn unused_clashes(&mut self) {
         let (program, root) = (self.program, self.file);
-        let is_v2 = program.document(root).dialect.is_v2();
+        let has_own_names = !program.document(root).shares_names;
         let reported: FxHashSet<String> = self
             .log
             .faults
@@ -108,7 +109,10 @@ impl Checker<'_> {
                 };
                 let are_versions = program.home(candidates[0]) != program.home(candidates[1])
                     && profile(&candidates[0]) == profile(&candidates[1]);
-                let code = if !is_v2 || are_versions || program.document(root).bindings.is_some() {
+                let code = if !has_own_names
+                    || are_versions
+                    || program.document(root).bindings.is_some()
+                {
                     Code::ShadowedImport
                 } else {
                     Code::NameClash
@@ -117,9 +121,9 @@ impl Checker<'_> {
                 let differs = |id: &DefId| {
                     program.definition(*id).node != program.definition(candidates[0]).node
                 };
-                if !is_v2 && candidates.iter().any(differs) {
+                if !has_own_names && candidates.iter().any(differs) {
                     self.report_sparingly("clash", fault.label("the last import wins"));
-                } else if is_v2 && !reported.contains(&fault.message) {
+                } else if has_own_names && !reported.contains(&fault.message) {
                     self.report(fault);
                 }
             }

@@ -14,6 +14,7 @@ mod imports;
 mod interface;
 mod log;
 mod path;
+mod presets;
 mod probe;
 mod property;
 mod query;
@@ -71,6 +72,9 @@ struct Checker<'p> {
     repeats: FxHashMap<(FileId, &'static str), (usize, Option<Fault>)>,
     out_of_budget_at: Option<(FileId, Span)>,
     suggestion_steps_left: usize,
+    /// Few do, and otherwise no template need look at the values that it inherits.
+    types_read_inputs: bool,
+    presets: presets::Presets,
 }
 
 /// What the functions in an expression refer to.
@@ -114,6 +118,8 @@ impl<'p> Checker<'p> {
             repeats: FxHashMap::default(),
             out_of_budget_at: None,
             suggestion_steps_left: 1_000_000,
+            types_read_inputs: program.files().any(|file| program.document(file).types_read_inputs),
+            presets: Default::default(),
         }
     }
 

@@ -114,7 +114,7 @@ impl<'p> Checker<'p> {
         let code =
             if kind == Kind::Repository { Code::UnknownRepository } else { Code::UnknownType };
         let fault = Fault::new(code, name.span, format!("no {} `{name}`", kind.noun()));
-        if name.starts_with("tosca.") && self.program.document(self.file).dialect.is_v2() {
+        if name.starts_with("tosca.") && !self.program.document(self.file).shares_names {
             return fault
                 .label("TOSCA 2.0 has no implicit Simple Profile types")
                 .help("import a profile that defines it, such as `org.oasis-open.simple:2.0`");

@@ -135,7 +135,9 @@ impl<'p> Checker<'p> {
                 );
             }
             None => {
-                self.missing_values(item.name.span, &what, "property", own.properties.wanting())
+                self.missing_values(item.name.span, &what, "property", own.properties.wanting());
+                self.presets_in_force(item.name.span, &own.properties, |_| false, scope);
+                self.presets_in_force(item.name.span, &own.attributes, |_| false, scope);
             }
         }
     }

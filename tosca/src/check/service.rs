@@ -45,6 +45,7 @@ impl<'p> Copied<'p> {
 
 impl<'p> Checker<'p> {
     pub(super) fn service(&mut self, service: &'p Service) {
+        self.presets = Default::default();
         let inputs =
             Arc::new(self.types.properties(self.source(), &service.inputs, Properties::default()));
         let outputs = self.types.properties(self.source(), &service.outputs, Properties::default());
@@ -247,6 +248,9 @@ impl<'p> Checker<'p> {
             &effective.interfaces,
             scope,
         );
+        if template.is_complete() {
+            self.operation_presets(own, &effective.interfaces, scope);
+        }
         self.capability_assignments(owner, template, &effective.capabilities, scope);
         self.requirement_assignments(template, of, service, scope);
     }

@@ -247,6 +247,7 @@ impl<'p> Checker<'p> {
                 "property",
                 fields.wanting().filter(|name| !given.contains(name)),
             );
+            self.presets_in_force(node.span, &fields, |name| given.contains(name), scope);
         }
     }
 

@@ -166,7 +166,8 @@ impl<'p> Renderer<'_, 'p> {
             let preferred = each.name.strip_prefix(prefix).unwrap_or(each.name);
             Some(each.renamed(written, &self.spelled(each.lookup.found()?, preferred)?))
         };
-        let node = edit::respelled(bound, |span, text| layout.budget.text(respell(span, text)?));
+        let node =
+            edit::respelled_code(bound, |span, text| layout.budget.text(respell(span, text)?));
         self.bundles.insert(binding.file, names);
         Some(node)
     }
@@ -238,18 +239,14 @@ impl<'p> Renderer<'_, 'p> {
     fn new_import(&self, target: FileId, prefix: &str) -> Node {
         let program = self.linker.program;
         let (from, to) = (program.file(self.file), program.file(target));
-        let (location_key, prefix_key) = if program.document(self.file).dialect.is_v2() {
-            ("url", "namespace")
-        } else {
-            ("file", "namespace_prefix")
-        };
+        let keynames = program.document(self.file).dialect.keynames();
         let sibling = || (from.unit == to.unit).then(|| path::relative(&from.path, &to.path));
         let location = self.linker.import_location(self.file, target, self.layout).or_else(sibling);
         let location = match location {
-            Some(location) => Entry::new(location_key, Node::string(&location)),
+            Some(location) => Entry::new(keynames.location, Node::string(&location)),
             None => Entry::new("profile", Node::string(&program.unit_name(to.unit))),
         };
-        Node::map([location, Entry::new(prefix_key, Node::string(prefix))])
+        Node::map([location, Entry::new(keynames.namespace, Node::string(prefix))])
     }
 
     /// A bundle's file keeps its imports only if its own artifact types need them, as they make a cycle.

@@ -18,6 +18,8 @@ pub struct Document {
     /// False unless the whole file is YAML, and TOSCA in a dialect that we know.
     pub is_readable: bool,
     pub dialect: Dialect,
+    /// Tools for 1.x keep one table of names for all files, which starts with the normative types.
+    pub shares_names: bool,
     pub profile: Option<Name>,
     pub imports: Vec<Import>,
     pub definitions: Vec<Definition>,
@@ -31,6 +33,8 @@ pub struct Document {
     pub references: Vec<Reference>,
     /// Every function call of a 2.0 file, wherever it stands.
     pub calls: Vec<Arc<Call>>,
+    /// Whether one of `calls` outside the service template reads an input.
+    pub types_read_inputs: bool,
     /// The values of a 1.x file, which the checker does not look at.
     pub unchecked_values: Vec<Span>,
     /// Every artifact definition, named or inline, wherever it stands.

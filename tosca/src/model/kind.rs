@@ -116,4 +116,32 @@ impl Dialect {
     pub fn is_v2(self) -> bool {
         self == Self::V2_0
     }
+
+    pub fn keynames(self) -> Keynames {
+        match self {
+            Self::V2_0 => Keynames {
+                location: "url",
+                namespace: "namespace",
+                template: "service_template",
+                call_prefix: "$",
+            },
+            _ => Keynames {
+                location: "file",
+                namespace: "namespace_prefix",
+                template: "topology_template",
+                call_prefix: "",
+            },
+        }
+    }
+}
+
+/// The words that differ between the dialects, for whatever writes TOSCA.
+#[derive(Clone, Copy)]
+pub struct Keynames {
+    /// These two are an import's.
+    pub location: &'static str,
+    pub namespace: &'static str,
+    pub template: &'static str,
+    /// What the name of a function starts with. Text that starts with it doubles it.
+    pub call_prefix: &'static str,
 }

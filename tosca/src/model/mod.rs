@@ -12,7 +12,7 @@ pub use binding::{Binding, Bound, BoundMember};
 pub use definition::{Definition, Signature};
 pub use document::{Document, IfUndefined, Import, ImportTarget, Reference};
 pub use expr::{Call, Expr, Form};
-pub use kind::{Dialect, Kind};
+pub use kind::{Dialect, Keynames, Kind};
 pub use member::{
     Artifact, ArtifactUse, Capability, Declared, Implementation, Interface, Members, Operation,
     Property, Relationship, Requirement, Schema,

@@ -66,7 +66,7 @@ impl Program {
         }
         root.others.iter().for_each(|other| loader.add_root(root, other));
         loader.follow_imports()?;
-        if loader.program.files.iter().any(|file| !file.document.dialect.is_v2()) {
+        if loader.program.files.iter().any(|file| file.document.shares_names) {
             loader.add_file(normative::unit(), &normative::unit().entry, None).ok();
         }
         loader.weigh_prefixes();

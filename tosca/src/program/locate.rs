@@ -93,9 +93,7 @@ impl Program {
                 pending.extend(next.filter(|next| seen.insert(*next)));
             }
         }
-        // Tools for 1.x keep one table of names.
-        let local_name =
-            name.rsplit(':').next().filter(|_| !self.document(file).dialect.is_v2())?;
+        let local_name = name.rsplit(':').next().filter(|_| self.document(file).shares_names)?;
         self.files().find_map(|file| defined_in(file, local_name))
     }
 }

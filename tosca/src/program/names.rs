@@ -155,7 +155,9 @@ impl Program {
         match (lookup, builtin) {
             (found @ Lookup::Found(_), _) => found,
             (_, Some(builtin)) => Lookup::Builtin(builtin),
-            (lookup, _) if !dialect.is_v2() => self.lookup_leniently(file, kind, name, lookup),
+            (lookup, _) if self.document(file).shares_names => {
+                self.lookup_leniently(file, kind, name, lookup)
+            }
             (Lookup::Missing, _) if kind == Kind::Artifact && self.provides(file, name) => {
                 Lookup::Provided
             }
@@ -301,8 +303,8 @@ impl Program {
             return Lookup::Found(candidates[candidates.len() - 1]);
         }
         let anywhere = |name: &str| {
-            let in_1_x = |id: &&DefId| !self.document(self.file_of(**id)).dialect.is_v2();
-            let all = || self.named(kind, name).iter().filter(in_1_x);
+            let is_shared = |id: &&DefId| self.document(self.file_of(**id)).shares_names;
+            let all = || self.named(kind, name).iter().filter(is_shared);
             all().find(|id| self.sees(file, self.file_of(**id))).or_else(|| all().next()).copied()
         };
         let prefixed = || {

@@ -144,6 +144,8 @@ impl Reader {
         }
         if let Form::Call(call) = &expr.form {
             self.document.calls.push(call.clone());
+            self.document.types_read_inputs |=
+                !self.is_in_template && call.builtin == Some(Function::GetInput);
         }
         expr.children().for_each(|child| self.note_calls(child));
     }

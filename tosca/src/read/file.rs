@@ -16,6 +16,7 @@ impl Reader {
     pub(super) fn file(&mut self, root: &Node, inherited: Option<Dialect>) {
         let Some(dialect) = self.dialect(root, inherited) else { return };
         self.document.dialect = dialect;
+        self.document.shares_names = !dialect.is_v2();
         self.document.is_readable = self.document.yaml.skipped.is_empty();
         for entry in root.entries() {
             let node = &entry.value;

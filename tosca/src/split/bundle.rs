@@ -160,7 +160,7 @@ fn implementations(plan: &Plan) -> Result<Node, Report> {
                 let is_code = !matches!(site.member, MemberPath::Artifact(_));
                 let mut keys = site.bundle_keys().split_off(2);
                 keys.extend(is_code.then_some("implementation"));
-                (keys, edit::respelled(node, &mut translate))
+                (keys, edit::respelled_code(node, &mut translate))
             });
             let body = nested(leaves.collect(), 0);
             sections

@@ -68,6 +68,18 @@ fn a_value_that_cannot_be_computed_in_full_is_listed() {
 }
 
 #[test]
+fn what_a_default_leaves_undecided_is_listed() {
+    let unchecked = |case| -> Vec<String> {
+        check(&load(case)).unchecked.iter().map(|each| each.render()).collect()
+    };
+    let whole = unchecked(include_str!("cases/whole_values.yaml"));
+    assert_eq!(whole.len(), 2, "{whole:?}");
+    assert!(whole[0].contains("cannot be computed") && whole[1].contains("running"), "{whole:?}");
+    let inputs = unchecked(include_str!("cases/inputs_in_types.yaml"));
+    assert!(matches!(&inputs[..], [only] if only.contains("`started`")), "{inputs:?}");
+}
+
+#[test]
 fn a_declared_function_runs_through_the_hook() {
     struct IsEven;
     impl DeclaredFunctions for IsEven {

@@ -7,6 +7,7 @@ mod diff_cases;
 mod diff_oracle;
 mod fuzz;
 mod manual;
+mod moved_data;
 mod reading;
 mod scale;
 mod snapshots;

@@ -1,0 +1,135 @@
+//! A type's default or fixed value may read inputs, which only a template that leaves it in force can judge.
+
+use rustc_hash::FxHashMap;
+
+use super::{Checker, Scope};
+use crate::diagnostic::Reason;
+use crate::effective::{EffectiveInterface, EffectiveProperty, Properties, Table};
+use crate::model::{Members, Property, Template};
+use crate::yaml::Span;
+use crate::{DefId, Fault, FileId};
+
+/// What is known of the presets, for the inputs of one service template.
+#[derive(Default)]
+pub(super) struct Presets {
+    /// By where each is written, and its data type.
+    faults: FxHashMap<(FileId, Span, Option<DefId>), Option<Fault>>,
+    /// How many are being checked, each within the one before.
+    depth: usize,
+}
+
+impl<'p> Checker<'p> {
+    /// Reports at `at` each member of `table` that is not given, and whose preset the inputs do not suit.
+    pub(super) fn presets_in_force(
+        &mut self,
+        at: Span,
+        table: &Properties,
+        is_given: impl Fn(&str) -> bool,
+        scope: &Scope<'p>,
+    ) {
+        self.unsuited_presets(at, table, is_given, scope)
+            .into_iter()
+            .for_each(|fault| self.report(fault));
+    }
+
+    /// Whoever calls an operation may give it other inputs, so a preset that fails is not surely wrong.
+    pub(super) fn operation_presets(
+        &mut self,
+        template: &Template,
+        table: &Table<EffectiveInterface>,
+        scope: &Scope<'p>,
+    ) {
+        if !self.types_read_inputs {
+            return;
+        }
+        let (at, none) = (template.name.span, Members::<Property>::default());
+        for interface in table.members() {
+            let own = template.interfaces.get(&*interface.name);
+            let shared = own.map_or(&none, |own| &own.inputs);
+            let operations = interface.operations.members().into_iter().map(|operation| {
+                let own = own.and_then(|own| own.operations.get(&*operation.name));
+                (&operation.inputs, own.map_or(&none, |own| &own.inputs))
+            });
+            for (inputs, given) in operations.chain([(&interface.inputs, &none)]) {
+                let is_given = |name: &str| given.contains_key(name) || shared.contains_key(name);
+                if self.spend(1, at).is_none() {
+                    return;
+                }
+                if !self.unsuited_presets(at, inputs, is_given, scope).is_empty() {
+                    return self.not_checked(at, Reason::Runtime);
+                }
+            }
+        }
+    }
+
+    fn unsuited_presets(
+        &mut self,
+        at: Span,
+        table: &Properties,
+        is_given: impl Fn(&str) -> bool,
+        scope: &Scope<'p>,
+    ) -> Vec<Fault> {
+        const MOST_REPORTED: usize = 10;
+        let mut faults = Vec::new();
+        if !self.types_read_inputs || scope.inputs.is_none() {
+            return faults;
+        }
+        for member in table.names().filter_map(|name| table.get(name)) {
+            if faults.len() == MOST_REPORTED || self.spend(1, at).is_none() {
+                break;
+            }
+            let Some(preset) = member.preset().filter(|_| !is_given(&member.name)) else {
+                continue;
+            };
+            let Some(cause) = self.preset_fault(at, member, scope) else { continue };
+            let file = preset.source.file;
+            let line = self.program.document(file).lines().line(preset.value.span.start);
+            let noun = if member.value.is_some() { "fixed value" } else { "default" };
+            let place = format!("{}:{line}", self.program.file_name(file));
+            let note = format!("the {noun} of `{}` reads it, at {place}", member.name);
+            let mut fault = Fault::new(cause.code, at, cause.message);
+            fault.notes = cause.notes;
+            faults.push(fault.note(note).help("declare the input as the type needs it"));
+        }
+        faults
+    }
+
+    /// The error that the preset of `member` has only with the inputs of `scope`.
+    fn preset_fault(
+        &mut self,
+        at: Span,
+        member: &EffectiveProperty,
+        scope: &Scope<'p>,
+    ) -> Option<Fault> {
+        const DEEPEST: usize = 16;
+        let preset = member.preset().filter(|preset| preset.value.text().is_none())?;
+        let key = (preset.source.file, preset.value.span, member.typing.of.id());
+        if let Some(known) = self.presets.faults.get(&key) {
+            return known.clone();
+        }
+        if self.presets.depth == DEEPEST {
+            self.not_checked(at, Reason::Budget);
+            return None;
+        }
+        self.spend(2 * preset.value.size(), at)?;
+        // A default that holds a value of its own type finds this, and ends there.
+        self.presets.faults.insert(key, None);
+        self.presets.depth += 1;
+        let here = std::mem::replace(&mut self.file, preset.source.file);
+        let mut trial_with = |inputs| {
+            let scope = Scope { inputs, ..Scope::default() };
+            self.trial(|checker| checker.property_value(&preset.value, member, &scope))
+        };
+        let trial = trial_with(scope.inputs.clone());
+        // A value that is wrong by itself is reported where it is written.
+        let was_wrong = trial.has_errors() && trial_with(None).has_errors();
+        self.file = here;
+        self.presets.depth -= 1;
+        if trial.unchecked.iter().any(|(_, _, reason)| *reason == Reason::Budget) {
+            self.not_checked(at, Reason::Budget);
+        }
+        let fault = trial.first_error().filter(|_| !was_wrong);
+        self.presets.faults.insert(key, fault.clone());
+        fault
+    }
+}

@@ -1,0 +1,35 @@
+tosca_definitions_version: tosca_2_0
+data_types:
+  Login: {properties: {user: {type: string, default: {$get_input: user}}}}
+capability_types:
+  Port: {properties: {number: {type: integer, default: {$get_input: port}}}}
+relationship_types:
+  Wire: {properties: {gauge: {type: integer, default: {$get_input: gauge}}}}
+interface_types:
+  Life: {inputs: {tries: {type: integer}}, operations: {start: {}}}
+node_types:
+  Named: {properties: {name: {type: string, default: {$concat: [a, {$get_input: nope}]}}}}
+  Sized: {properties: {size: {type: integer, value: {$get_input: size}}}}
+  Flagged: {attributes: {flag: {type: boolean, default: {$get_input: size}}}}
+  Guarded: {properties: {login: {type: Login, default: {}}}}
+  Open: {capabilities: {port: Port}}
+  Wired: {requirements: [{wire: {capability: Port, relationship: Wire}}]}
+  Started:
+    interfaces: {life: {type: Life, operations: {start: {inputs: {tries: {type: string, default: {$get_input: tries}}}}}}}
+service_template:
+  inputs: {size: {type: integer}}
+  node_templates:
+    unnamed: {type: Named} #~ unknown-name: the default of `name`
+    named: {type: Named, properties: {name: a}}
+    copied: {copy: named}
+    selected: {type: Named, directives: [select]}
+    sized: {type: Sized, attributes: {size: 1}}
+    flagged: {type: Flagged} #~ type-mismatch: the default of `flag`
+    guarded: {type: Guarded} #~ unknown-name: no input `user`
+    empty: {type: Guarded, properties: {login: {}}} #~ unknown-name: no input `user`
+    given: {type: Guarded, properties: {login: {user: a}}}
+    open: {type: Open} #~ unknown-name: no input `port`
+    numbered: {type: Open, capabilities: {port: {properties: {number: 1}}}}
+    wired: {type: Wired, requirements: [{wire: numbered}]} #~ unknown-name: no input `gauge`
+    started: {type: Started}
+    told: {type: Started, interfaces: {life: {operations: {start: {inputs: {tries: many}}}}}}
