@@ -33,7 +33,7 @@ fn a_dry_run_without_a_token_has_the_registrys_answer() {
         ("shop:1.0.0", SHOP, 1, "is the same version"),
         ("shop:1.1", "", 1, "--allow-breaking"),
         ("base:1.0", "", 1, "cannot be published again"),
-        ("top:1.1", SHOP, 1, "can no longer be loaded"),
+        ("top:1.1", SHOP, 1, "cannot be compared with 1.0"),
     ] {
         for user in [&admin, &registry.visitor()] {
             user.profile("new", id, body).sh("publish new --dry-run").exits(status).says(answer);

@@ -56,24 +56,28 @@ impl Index {
     }
 
     async fn insert(&self, write: &mut Write, release_id: i64) -> ApiResult<()> {
+        // Each statement's rows are made just before it runs, so no one step holds up the thread.
         let id = || Cell::from(release_id);
-        let entries = self.entries.iter().zip(0_i64..).map(|(entry, ordinal)| {
+        let entries = (0..self.entries.len()).map(|ordinal| {
+            let entry = &self.entries[ordinal];
             let [name, slug, summary] = [&entry.name, &entry.slug, &entry.summary].map(Cell::from);
-            [id(), ordinal.into(), entry.kind.into(), name, slug, summary]
+            [id(), (ordinal as i64).into(), entry.kind.into(), name, slug, summary]
         });
         let head = "INSERT INTO search_entries (release_id, ordinal, kind, name, slug, summary)";
-        write.insert_rows(head, Vec::from_iter(entries), "").await?;
-        let postings = self.postings.iter().map(|each| {
+        write.insert_rows(head, entries, "").await?;
+        let postings = (0..self.postings.len()).map(|at| {
+            let each = &self.postings[at];
             let [term, ordinals] = [&each.term, &each.ordinals].map(Cell::from);
             [id(), term, (each.field as i64).into(), each.kind.into(), ordinals]
         });
         let head = "INSERT INTO search_terms (release_id, term, field, kind, ordinals)";
-        write.insert_rows(head, Vec::from_iter(postings), "").await?;
-        let mentions = self.mentions.iter().map(|(key, Mention { source, .. })| {
+        write.insert_rows(head, postings, "").await?;
+        let mentions = (0..self.mentions.len()).map(|at| {
+            let (key, Mention { source, .. }) = &self.mentions[at];
             [key.into(), id(), source.kind.section().into(), (&source.slug).into()]
         });
         let head = "INSERT INTO mentions (target, release_id, section, slug)";
-        write.insert_rows(head, Vec::from_iter(mentions), "").await
+        write.insert_rows(head, mentions, "").await
     }
 }
 
