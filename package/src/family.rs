@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::{Query, ReleaseId, ReleaseInfo, Standing, Version, VersionQuery, latest};
+use crate::{Query, ReleaseId, ReleaseInfo, Version, VersionQuery, latest};
 
 /// All that resolving and publishing need to know of one name.
 ///
@@ -84,8 +84,7 @@ impl Family {
     pub fn chosen_bundles(&self, contract: &ReleaseId) -> Vec<&Arc<ReleaseInfo>> {
         let by_name = self.bundles(contract).chunk_by(|one, other| one.name == other.name);
         let mut newest: Vec<_> = by_name.filter_map(latest).collect();
-        let is_owners =
-            |bundle: &ReleaseInfo| bundle.standing.get(contract) == Some(&Standing::ContractOwner);
+        let is_owners = |bundle: &ReleaseInfo| bundle.is_from_owner_of(contract);
         let owners: Vec<_> = newest.iter().copied().filter(|bundle| is_owners(bundle)).collect();
         newest.retain(|bundle| {
             let displaces = |own: &&Arc<ReleaseInfo>| {

@@ -54,6 +54,11 @@ impl std::ops::Deref for ReleaseInfo {
 }
 
 impl ReleaseInfo {
+    /// Whether the owner of `contract` published this bundle.
+    pub fn is_from_owner_of(&self, contract: &ReleaseId) -> bool {
+        self.standing.get(contract) == Some(&Standing::ContractOwner)
+    }
+
     /// Whether `--processor` may pick this bundle for `contract` without being told to.
     pub fn is_eligible(&self, contract: &ReleaseId) -> bool {
         self.standing.get(contract).is_some_and(|standing| *standing != Standing::ThirdParty)

@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::api::BoundElsewhere;
 use crate::family::Family;
-use crate::{PackageKind, PackageName, Prefix, Processor, ReleaseId, ReleaseInfo, Role, Standing};
+use crate::{PackageKind, PackageName, Prefix, Processor, ReleaseId, ReleaseInfo, Role};
 
 /// Which bundles a closure gets.
 #[derive(Clone, Copy, Default)]
@@ -112,7 +112,7 @@ impl BundleChoice<'_> {
         let chosen: Vec<Arc<ReleaseInfo>> = chosen.into_iter().chain(named()).cloned().collect();
         let bound: FxHashSet<_> = chosen.iter().flat_map(|bundle| bundle.sites(contract)).collect();
         let elsewhere = others.into_iter().flat_map(|bundle| {
-            let required = bundle.standing.get(contract) == Some(&Standing::ContractOwner);
+            let required = bundle.is_from_owner_of(contract);
             let is_in_reach = self.reach.is_none_or(|prefix| prefix.covers(&bundle.name));
             let sites = bundle.sites(contract);
             let left_out = sites.filter(|site| site.member.is_operation() && !bound.contains(site));

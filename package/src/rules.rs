@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::family::Family;
 use crate::verdict::{Verdict, new_version_hint};
-use crate::{Manifest, PackageKind, Release, ReleaseId, ReleaseInfo, Standing, Version};
+use crate::{Manifest, PackageKind, Release, ReleaseId, ReleaseInfo, Version};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rule {
@@ -165,8 +165,7 @@ pub fn check_overlap(
     if bundle.yanked || !bundle.is_eligible(contract) {
         return Ok(());
     }
-    let is_owners =
-        |bundle: &ReleaseInfo| bundle.standing.get(contract) == Some(&Standing::ContractOwner);
+    let is_owners = |bundle: &ReleaseInfo| bundle.is_from_owner_of(contract);
     // Nobody else's bundle stands in the way of the contract's owner.
     let is_rival = |other: &ReleaseInfo| {
         other.name != bundle.name

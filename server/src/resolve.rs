@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use package::resolve::{BundleChoice, Plan, Planned, plan};
-use package::{PackageKind, PackageName, Prefix, Processor, Query, ReleaseId, ReleaseInfo};
+use package::{
+    Dependency, PackageKind, PackageName, Prefix, Processor, Query, ReleaseId, ReleaseInfo,
+};
 use rustc_hash::FxHashSet;
 
 use crate::Registry;
@@ -189,6 +191,11 @@ impl Registry {
 }
 
 impl Request {
+    pub fn of_dependencies(dependencies: &[Dependency]) -> Self {
+        let profiles = dependencies.iter().map(|each| each.id().into()).collect();
+        Self { profiles, ..Self::default() }
+    }
+
     pub fn of(id: ReleaseId, reach: Option<&Prefix>) -> Self {
         Self { profiles: vec![id.into()], reach: reach.cloned(), ..Self::default() }
     }

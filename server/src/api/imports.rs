@@ -54,11 +54,18 @@ impl fmt::Display for Linking {
 #[utoipa::path(
     get, path = "/import/{processor}/{name}/{version}/{*path}", tag = "Resolving",
     params(
-        ("processor" = String, Path, description = "`portable` binds no implementations. Each `~NAME~VERSION` after it names a bundle."),
+        (
+            "processor" = String, Path,
+            description = "`portable` binds no implementations. Each `~NAME~VERSION` after it names a bundle."
+        ),
         ("name" = String, Path), ("version" = String, Path),
         ("path" = String, Path, description = "Within the release; it may have slashes."),
     ),
-    responses((status = 200, description = "Linked YAML follows the newest bundle. Any other file never changes.", content(("application/yaml"), ("application/octet-stream"))))
+    responses((
+        status = 200,
+        description = "Linked YAML follows the newest bundle. Any other file never changes.",
+        content(("application/yaml"), ("application/octet-stream"))
+    ))
 )]
 pub async fn import(
     registry: State,
@@ -105,7 +112,11 @@ pub async fn import(
         ("processor" = String, Path, description = "As for `/import`."),
         ("name" = String, Path), ("version" = String, Path),
     ),
-    responses((status = 200, description = "YAML with no imports but those that the processor provides.", content_type = "application/yaml"))
+    responses((
+        status = 200,
+        description = "YAML with no imports but those that the processor provides.",
+        content_type = "application/yaml"
+    ))
 )]
 pub async fn flat(
     registry: State,

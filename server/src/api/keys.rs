@@ -65,7 +65,8 @@ pub async fn add(registry: State, caller: Caller, Json(new): Json<NewKey>) -> Ap
 
 /// Stops a key from signing. If it is compromised, its releases are flagged too.
 #[utoipa::path(
-    post, path = "/api/v1/keys/revoke", operation_id = "revoke_key", tag = "Keys", security(("token" = [])), request_body = KeyRevocation,
+    post, path = "/api/v1/keys/revoke", operation_id = "revoke_key", tag = "Keys", security(("token" = [])),
+    request_body = KeyRevocation,
     responses((status = 200, description = "The key as it is now.", body = Key))
 )]
 pub async fn revoke(

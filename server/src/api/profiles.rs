@@ -33,7 +33,8 @@ pub async fn versions(registry: State, Path(name): Path<PackageName>) -> ApiResu
 
 /// One release.
 #[utoipa::path(
-    get, path = "/api/v1/profiles/{name}/{version}", tag = "Releases", params(("name" = String, Path), ("version" = String, Path)),
+    get, path = "/api/v1/profiles/{name}/{version}", tag = "Releases",
+    params(("name" = String, Path), ("version" = String, Path)),
     responses((status = 200, description = "What the registry knows of it.", body = ReleaseDetail))
 )]
 pub async fn release(

@@ -15,7 +15,11 @@ pub struct Question {
 /// The signature and implementation that a function reference means.
 #[utoipa::path(
     get, path = "/api/v1/which", tag = "Resolving", params(Question),
-    responses((status = 200, description = "The one candidate. If there are several, the refusal's `details` list them.", body = Candidate))
+    responses((
+        status = 200,
+        description = "The one candidate. If there are several, the refusal's `details` list them.",
+        body = Candidate
+    ))
 )]
 pub async fn which(
     registry: State,

@@ -39,9 +39,7 @@ pub async fn verify(registry: &Registry, source: &Source) -> ApiResult<(Arc<Arch
 }
 
 async fn dependencies(registry: &Registry, upload: &Archive) -> ApiResult<Vec<Arc<Archive>>> {
-    let direct = upload.csar.release.manifest.dependencies.iter();
-    let request =
-        Request { profiles: direct.map(|each| each.id().into()).collect(), ..Request::default() };
+    let request = Request::of_dependencies(&upload.csar.release.manifest.dependencies);
     let resolved = registry.resolve(&request).await.map_err(|error| {
         let hint = match error.code {
             Code::NotFound => "publish it first",

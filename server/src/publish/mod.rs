@@ -23,6 +23,7 @@ pub use uploads::Uploads;
 use crate::auth::Caller;
 use crate::catalog::{self, Change, SharedFamily};
 use crate::error::{ApiError, ApiResult, Code};
+use crate::resolve::Request;
 use crate::store::status::{self, ChangedBy};
 use crate::store::{self, Event, releases};
 use crate::{Registry, search};
@@ -222,10 +223,7 @@ impl Upload<'_> {
             if catalog.purged_at() != purged_at {
                 // A prune may have taken the archive, and a removal a dependency.
                 drop(change);
-                let dependencies = info.dependencies.iter().map(|each| each.id().into()).collect();
-                let request =
-                    crate::resolve::Request { profiles: dependencies, ..Default::default() };
-                registry.resolve(&request).await?;
+                registry.resolve(&Request::of_dependencies(&info.dependencies)).await?;
             } else if placement.baseline == early.baseline {
                 let allowed_breaking = info.allowed_breaking || is_allowed;
                 let info = ReleaseInfo { allowed_breaking, ..info };

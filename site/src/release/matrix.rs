@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use package::{BindingInfo, ReleaseId, ReleaseInfo, Standing};
+use package::{BindingInfo, ReleaseId, ReleaseInfo};
 use rustc_hash::FxHashMap;
 use tosca::bind::{MemberPath, Runtime, Site, signature_keys, unbound_sites};
 use tosca::{DefId, Kind, Program};
@@ -99,7 +99,7 @@ impl Matrix {
             declared_sites(program, index).map(|site| (site, (true, Vec::new()))).collect();
         for (position, column) in columns.iter().enumerate() {
             for bundle in &column.bundles {
-                let is_owners = bundle.standing.get(contract) == Some(&Standing::ContractOwner);
+                let is_owners = bundle.is_from_owner_of(contract);
                 let bindings = bundle.bindings.iter().enumerate();
                 for (at, binding) in bindings.filter(|(_, each)| is_code_of(contract, each)) {
                     let (is_needed, cells) =
