@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::Checker;
+use super::editor::Notes;
 use crate::effective::Typing;
 use crate::evaluate::DeclaredFunctions;
 use crate::yaml::Span;
@@ -31,10 +32,31 @@ pub enum Referent {
     Step(Span),
 }
 
+impl Referent {
+    /// Where its name is defined. `file` is the one that refers to it.
+    pub fn place(self, program: &Program, file: FileId) -> (FileId, Span) {
+        match self {
+            Self::Definition(id) => (program.file_of(id), program.definition(id).name.span),
+            Self::Member { file, span, .. } => (file, span),
+            Self::Template { span, .. }
+            | Self::Parameter(span)
+            | Self::Workflow(span)
+            | Self::Step(span) => (file, span),
+        }
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Findings {
     pub referents: BTreeMap<(FileId, Span), Referent>,
     pub typings: BTreeMap<(FileId, Span), Arc<Typing>>,
+    pub notes: Option<Box<Notes>>,
+}
+
+impl Findings {
+    pub fn for_editor(notes: Notes) -> Self {
+        Self { notes: Some(Box::new(notes)), ..Self::default() }
+    }
 }
 
 /// Of the files that are [checked](super::is_checked).
@@ -48,10 +70,7 @@ pub fn analyze<'p>(program: &'p Program, functions: Option<&'p dyn DeclaredFunct
     let mut checker = Checker::new(program, functions);
     checker.findings = Some(Findings::default());
     checker.check_program();
-    Analysis {
-        findings: checker.findings.take().unwrap_or_default(),
-        report: checker.into_report(),
-    }
+    checker.into_analysis()
 }
 
 impl Analysis {
@@ -63,6 +82,11 @@ impl Analysis {
     /// Every name that refers to something, in the order of the text.
     pub fn references(&self) -> impl Iterator<Item = (FileId, Span, Referent)> {
         self.findings.referents.iter().map(|((file, span), referent)| (*file, *span, *referent))
+    }
+
+    /// The type that the value at `span` must have.
+    pub fn typing_of(&self, file: FileId, span: Span) -> Option<&Arc<Typing>> {
+        self.findings.typings.get(&(file, span))
     }
 
     /// The type that the innermost value around `offset` must have.
@@ -105,6 +129,10 @@ impl std::ops::Deref for Valid<'_> {
 }
 
 impl Checker<'_> {
+    pub(super) fn into_analysis(mut self) -> Analysis {
+        Analysis { findings: self.findings.take().unwrap_or_default(), report: self.into_report() }
+    }
+
     /// Notes what the name at `span` refers to.
     pub(super) fn refers(&mut self, span: Span, referent: Referent) {
         if let Some(findings) = &mut self.findings {

@@ -61,6 +61,7 @@ impl<'p> Checker<'p> {
             let missing =
                 properties.wanting().filter(|name| !template.properties.contains_key(*name));
             let at = template.name.span;
+            self.requires_values(at, &["properties"], properties);
             self.missing_values(at, what, "property", missing);
             self.presets_in_force(
                 at,
@@ -102,6 +103,10 @@ impl<'p> Checker<'p> {
             let unassigned =
                 table.wanting().filter(|name| !node.own.capabilities.contains_key(*name));
             for name in unassigned.take(MOST_REPORTED) {
+                if let Some(capability) = table.get(name) {
+                    let path = ["capabilities", name, "properties"];
+                    self.requires_values(node.own.name.span, &path, &capability.properties);
+                }
                 let missing = table
                     .get(name)
                     .into_iter()

@@ -17,6 +17,7 @@ impl<'p> Checker<'p> {
         scope: &Scope<'p>,
     ) {
         for (name, item) in items {
+            self.declares(&item.name, table);
             let Some(now) = table.get(name) else { continue };
             let before = now.refined();
             match (before, refined) {
@@ -97,6 +98,7 @@ impl<'p> Checker<'p> {
         scope: &Scope<'p>,
     ) {
         for (name, item) in items {
+            self.declares(&item.name, table);
             let Some(now) = table.get(name) else { continue };
             let before = now.refined();
             if let Some((of, noun)) = refined.filter(|_| before.is_none() && !table.is_open()) {

@@ -10,6 +10,7 @@ mod call;
 mod classes;
 mod cycles;
 mod data_type;
+pub mod editor;
 mod imports;
 mod interface;
 mod log;
@@ -127,7 +128,9 @@ impl<'p> Checker<'p> {
         let program = self.program;
         for file in program.files() {
             self.file = file;
-            if is_checked(program, file) || !program.document(file).is_readable {
+            if (is_checked(program, file) || !program.document(file).is_readable)
+                && self.is_in_focus()
+            {
                 self.check_file();
             }
         }
@@ -207,6 +210,7 @@ impl<'p> Checker<'p> {
         known: impl IntoIterator<Item = &'c str>,
     ) {
         const MOST_LISTED: usize = 8;
+        let Some(known) = self.expects_name(name, noun, known) else { return };
         let mut known = known.into_iter();
         let first: Vec<&str> = known.by_ref().take(MOST_LISTED + 1).collect();
         let mut fault = Fault::new(code, name.span, format!("{owner} has no {noun} `{name}`"));
@@ -238,13 +242,14 @@ impl<'p> Checker<'p> {
     }
 
     /// The member called `name`. If there is surely none, that is reported with `code`.
-    fn member<'t, T: Refinable>(
+    fn member<'t, T: editor::Described>(
         &mut self,
         code: Code,
         (owner, noun): (&str, &str),
         table: &'t Table<T>,
         name: &Name,
     ) -> Option<&'t Member<T>> {
+        self.expects_member(name, table);
         let member = table.get(name);
         match member {
             Some(member) => self.refers_to_member(name, member),
@@ -252,14 +257,6 @@ impl<'p> Checker<'p> {
             None => self.absent(code, &format!("`{owner}`"), noun, name, table.names()),
         }
         member
-    }
-
-    fn refers_to_member<T>(&mut self, name: &Name, member: &Member<T>) {
-        let (Source { file, owner }, span) = (member.declaration.source, member.declaration.span);
-        self.refers(
-            name.span,
-            owner.map_or(Referent::Parameter(span), |owner| Referent::Member { owner, file, span }),
-        );
     }
 }
 

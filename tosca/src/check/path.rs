@@ -156,6 +156,7 @@ impl<'p> Checker<'p> {
         steps: &'n [Expr],
         scope: &Scope<'p>,
     ) -> Option<(Entity, &'n [Expr], bool)> {
+        self.expects_step(steps, scope);
         let (start, mut steps) = (steps.first()?.name()?, &steps[1..]);
         let mut is_single = true;
         let mut entity = match (&*start, scope.service) {

@@ -7,7 +7,7 @@ use super::{Checker, Scope};
 use crate::effective::{TypeRef, Typing};
 use crate::model::{Expr, Name, RequirementAssignment};
 use crate::yaml::{Node, Span, Text};
-use crate::{DefId, Program};
+use crate::{DefId, FileId, Program};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Answer {
@@ -29,6 +29,11 @@ pub struct Probe<'p>(Checker<'p>);
 impl<'p> Probe<'p> {
     pub fn new(program: &'p Program) -> Self {
         Self(Checker::new(program, None))
+    }
+
+    /// For values that are written in `file`.
+    pub fn in_file(program: &'p Program, file: FileId) -> Self {
+        Self(Checker { file, ..Checker::new(program, None) })
     }
 
     /// Whether a node template of type `target` fulfils the `requirement` of one of type `source`.

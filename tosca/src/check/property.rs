@@ -32,6 +32,7 @@ impl<'p> Checker<'p> {
         scope: &Scope<'p>,
     ) {
         for (name, item) in items {
+            self.declares(&item.name, table);
             let Some(now) = table.get(name) else { continue };
             let before = now.refined();
             match (before, group) {

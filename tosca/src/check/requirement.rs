@@ -12,6 +12,7 @@ use crate::{Code, DefId, Fault, Kind};
 impl<'p> Checker<'p> {
     pub(super) fn requirement(&mut self, owner: DefId, item: &'p Requirement) {
         let table = &self.types.of(owner).requirements;
+        self.declares(&item.name, table);
         let Some(now) = table.get(&item.name) else { return };
         let before = now.refined();
         let faults = self.log.faults.len();

@@ -80,6 +80,7 @@ impl<'p> Checker<'p> {
         service: &'p Service,
         scope: &Scope<'p>,
     ) {
+        self.expects_target(item, definition, source, service);
         let errors = self.log.errors;
         let target = self.target(item, definition, service);
         let (relationship, is_template) = self.relationship_type(item, definition, service);
@@ -135,6 +136,11 @@ impl<'p> Checker<'p> {
                 );
             }
             None => {
+                self.requires_values(
+                    item.name.span,
+                    &["relationship", "properties"],
+                    &own.properties,
+                );
                 self.missing_values(item.name.span, &what, "property", own.properties.wanting());
                 self.presets_in_force(item.name.span, &own.properties, |_| false, scope);
                 self.presets_in_force(item.name.span, &own.attributes, |_| false, scope);

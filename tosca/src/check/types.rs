@@ -32,6 +32,7 @@ impl<'p> Checker<'p> {
             scope,
         );
         for (name, item) in &definition.capabilities {
+            self.declares(&item.name, &effective.capabilities);
             if let Some(now) = effective.capabilities.get(name) {
                 self.capability(
                     item,
@@ -152,6 +153,7 @@ impl<'p> Checker<'p> {
 
     /// A refinement that names a type must name the same one, or one derived from it.
     pub(super) fn refines_type(&mut self, name: Option<&Name>, now: TypeRef, before: TypeRef) {
+        self.expects_subtype(name, before);
         if let Some(name) = name.filter(|_| !self.types.may_derive(now, before)) {
             let inherited = self.types.name(before);
             let fault = Fault::new(
@@ -182,6 +184,7 @@ impl<'p> Checker<'p> {
     fn narrows(&mut self, now: Option<&ValidTypes>, before: Option<&ValidTypes>) {
         let Some((now, before)) = now.zip(before) else { return };
         for (name, id) in now.names.iter().zip(&*now.types) {
+            self.expects_valid_type(name, before);
             if id.is_some_and(|id| !before.admits(self.program, id)) {
                 let fault = Fault::new(
                     Code::InvalidRefinement,

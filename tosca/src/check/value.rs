@@ -239,6 +239,7 @@ impl<'p> Checker<'p> {
             }
         }
         if !has_unknown {
+            self.requires_values(node.span, &[], &fields);
             let given: FxHashSet<&str> =
                 node.entries().iter().filter_map(|(key, _)| key.literal()).collect();
             self.missing_values(

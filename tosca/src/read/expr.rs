@@ -105,6 +105,7 @@ impl Lowering<'_> {
 impl Reader {
     /// Takes a value or a condition, noting the calls in it.
     pub(super) fn value(&mut self, node: &Node) -> Expr {
+        self.expects_expression(node);
         let expr = Lowering { dialect: self.document.dialect, shared: &mut self.shared }.expr(node);
         if self.is_v2() {
             self.note_calls(&expr);

@@ -9,6 +9,7 @@ const LEGACY_KEYS: [&str; 4] = ["file", "repository", "namespace_prefix", "names
 impl Reader {
     pub(super) fn imports(&mut self, node: &Node) {
         for item in self.list(node) {
+            self.expects_keys(item, if self.is_v2() { &KEYS } else { &LEGACY_KEYS });
             // 1.x may give an import a name, which means nothing.
             let body = match item.entries() {
                 [named]

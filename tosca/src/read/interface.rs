@@ -31,6 +31,7 @@ impl Reader {
     }
 
     pub(super) fn interface(&mut self, name: Name, node: &Node) -> Interface {
+        self.expects_keys(node, &["type"]);
         self.typed_interface(Within::Type, name, node)
     }
 
@@ -57,6 +58,7 @@ impl Reader {
         node: &Node,
         entries: impl Iterator<Item = &'n Entry>,
     ) -> Interface {
+        self.expects_keys(node, &KEYS);
         let mut interface = Interface { name, node: node.clone(), ..Interface::default() };
         let operation = |reader: &mut Self, name, node: &Node| reader.operation(within, name, node);
         for entry in entries {

@@ -5,6 +5,7 @@ mod bundle;
 mod constraints;
 mod damage;
 mod document;
+mod expected;
 mod expr;
 mod file;
 mod function;
@@ -44,6 +45,7 @@ struct Reader {
     is_in_template: bool,
     shared: expr::Shared,
     quota: Quota,
+    expected: expected::Expected,
 }
 
 impl Reader {

@@ -70,6 +70,10 @@ impl Reader {
     }
 
     fn property(&mut self, name: Name, node: &Node, role: Role) -> Property {
+        if !matches!(role, Role::Assigned | Role::AssignedInput) {
+            self.expects_keys(node, role.keys());
+            self.expects_keys(node, &OTHER_KEYS[..2]);
+        }
         let is_short = match role {
             Role::Assigned => true,
             Role::AssignedInput => {

@@ -29,6 +29,8 @@ impl Reader {
 
     /// Handles a key that its construct did not: the common ones pass, the rest are reported.
     pub(super) fn other_key(&mut self, entry: &Entry, construct: &str, known: &[&str]) {
+        self.expects(entry.key.span, known);
+        self.expects(entry.key.span, &COMMON_KEYS);
         // 1.x files come from many tools, each with keys of its own.
         if !self.common_key(entry) && self.is_v2() {
             let message = format!("{construct} has no key `{}`", entry.name());
@@ -195,6 +197,7 @@ impl Reader {
     }
 
     pub(super) fn boolean(&mut self, node: &Node) -> Option<bool> {
+        self.expects(node.span, &["true", "false"]);
         if !self.is_v2() {
             match node.text().map(str::to_ascii_lowercase).as_deref() {
                 Some("yes" | "on" | "true") => return Some(true),

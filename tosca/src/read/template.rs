@@ -168,6 +168,7 @@ impl Reader {
 
     fn directives(&mut self, node: &Node, known: &[&str]) -> Vec<Name> {
         let directives = self.names(node);
+        directives.iter().for_each(|directive| self.expects(directive.span, known));
         let is_v2 = self.is_v2();
         for directive in
             directives.iter().filter(|directive| is_v2 && !known.contains(&&***directive))

@@ -45,6 +45,7 @@ impl Reader {
         if let Some(version) = node.get("version") {
             self.version(version);
         }
+        self.expects_keys(node, &["derived_from", "version"]);
         if kind == Kind::Interface {
             definition.interface =
                 Some(Box::new(self.interface_type(definition.name.clone(), node)));

@@ -12,5 +12,5 @@ pub use emit::{emit, emit_flow};
 pub use node::{Entry, Node, Span, Style, Text, Value};
 pub use parse::{Alias, Yaml, decode, parse};
 pub(crate) use recover::recover;
-pub use rewrite::rewrite;
+pub use rewrite::*;
 pub use scalar::ScalarKind;
