@@ -11,6 +11,7 @@ mod examples;
 mod flat_forms;
 mod formats;
 mod guidance;
+mod libraries;
 mod linking;
 mod operating;
 mod pages;
