@@ -88,10 +88,10 @@ fn mapping(text: &str) -> Result<(String, PathBuf), String> {
 #[derive(Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Naming")]
 pub struct Identity {
-    /// The name of a library, which declares none
+    /// The name of a library or service, which declares none
     #[arg(long)]
     pub name: Option<PackageName>,
-    /// The version of a library, or of a profile whose name has none
+    /// The version of a library or service, or of a profile whose name has none
     #[arg(long)]
     pub version: Option<Version>,
 }

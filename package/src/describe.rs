@@ -3,23 +3,35 @@
 use std::collections::BTreeMap;
 
 use tosca::bind::{Bindings, Locations};
-use tosca::model::ImportTarget;
-use tosca::{Code, Program, Report, UnitId, keys};
+use tosca::model::{Import, ImportTarget, Service};
+use tosca::{Code, Document, FileId, Program, Report, UnitId, keys};
 
 use crate::meta::{self, Meta};
 use crate::{Dependency, PackageKind, Processor, Refusal, Release, ReleaseId, Role};
 
 pub fn kind(program: &Program) -> PackageKind {
-    let entry = program.document(program.root());
-    match (entry.dialect.is_v2(), entry.bindings.is_some()) {
-        (false, _) => PackageKind::Library,
-        (true, true) => PackageKind::Bundle,
-        (true, false) => PackageKind::Contract,
+    kind_of(program.document(program.root()))
+}
+
+/// The kind of the package whose entry is `entry`.
+pub fn kind_of(entry: &Document) -> PackageKind {
+    let has_topology =
+        |service: &Service| !service.nodes.is_empty() || service.substitution.is_some();
+    if entry.service.as_deref().is_some_and(has_topology) {
+        PackageKind::Service
+    } else if !entry.dialect.is_v2() {
+        PackageKind::Library
+    } else if entry.bindings.is_some() {
+        PackageKind::Bundle
+    } else if entry.template.is_some() {
+        PackageKind::Service
+    } else {
+        PackageKind::Contract
     }
 }
 
 /// The processor that the entry's metadata names.
-pub fn declared_processor(entry: &tosca::Document) -> Result<Option<Processor>, Refusal> {
+pub fn declared_processor(entry: &Document) -> Result<Option<Processor>, Refusal> {
     let Some(name) = entry.metadata(keys::PROCESSOR).and_then(|name| name.text()) else {
         return Ok(None);
     };
@@ -33,6 +45,20 @@ pub fn declared_processor(entry: &tosca::Document) -> Result<Option<Processor>, 
     }
 }
 
+/// The root unit's imports that lead to another unit, each with the file there.
+fn outside_imports(program: &Program) -> impl Iterator<Item = (&Import, FileId)> {
+    program.files_of(program.root_unit()).flat_map(move |file| {
+        let imports = program.document(file).imports.iter().zip(&program.file(file).imports);
+        let found = imports.filter_map(|(import, imported)| Some((import, imported.file()?)));
+        found.filter(|(_, target)| program.file(*target).unit != program.root_unit())
+    })
+}
+
+/// Whether an import names a file of another release, and not a profile.
+pub fn imports_release_file(program: &Program) -> bool {
+    outside_imports(program).any(|(import, _)| matches!(import.target, ImportTarget::File { .. }))
+}
+
 pub fn dependencies(program: &Program) -> Vec<Dependency> {
     let mut found: BTreeMap<ReleaseId, (Role, bool)> = BTreeMap::new();
     let mut add = |unit: UnitId, role: Role, pinned: bool| {
@@ -43,14 +69,10 @@ pub fn dependencies(program: &Program) -> Vec<Dependency> {
             *known = (known.0.max(role), known.1 || pinned);
         }
     };
-    for file in program.files_of(program.root_unit()) {
-        for (import, imported) in
-            program.document(file).imports.iter().zip(&program.file(file).imports)
-        {
-            if let (ImportTarget::Profile(name), Some(target)) = (&import.target, imported.file()) {
-                add(program.file(target).unit, Role::Imports, !name.contains(':'));
-            }
-        }
+    for (import, target) in outside_imports(program) {
+        let is_pinned =
+            matches!(&import.target, ImportTarget::Profile(name) if !name.contains(':'));
+        add(program.file(target).unit, Role::Imports, is_pinned);
     }
     if kind(program) == PackageKind::Bundle {
         let bindings = Bindings::of(program);
@@ -76,7 +98,7 @@ pub fn dependencies(program: &Program) -> Vec<Dependency> {
 /// The checker's report, as it counts for a release: a 2.0 package must hold every file that it names.
 pub fn check(program: &Program) -> Report {
     let mut report = tosca::check::check(program);
-    if kind(program) != PackageKind::Library {
+    if program.document(program.root()).dialect.is_v2() {
         report.deny(|code| code == Code::MissingArtifact);
     }
     report
@@ -85,10 +107,21 @@ pub fn check(program: &Program) -> Report {
 /// What keeps checked TOSCA from being a release at all.
 pub fn check_content(program: &Program) -> Result<(), Refusal> {
     let entry = program.document(program.root());
-    if kind(program) != PackageKind::Library && entry.template.is_some() {
+    if kind(program) == PackageKind::Service && entry.profile.is_some() && entry.dialect.is_v2() {
         return Err(Refusal::new(
-            "this is a service template, not a profile",
-            "`toscapkg link` makes it ready to deploy",
+            "this file is both a profile and a service template",
+            "move the template to a file of its own, which imports the profile",
+        ));
+    }
+    let is_service = |(import, target): &(&Import, FileId)| {
+        matches!(import.target, ImportTarget::Profile(_))
+            && kind_of(program.document(*target)) == PackageKind::Service
+            && program.document(*target).dialect.is_v2()
+    };
+    if let Some((import, _)) = outside_imports(program).find(is_service) {
+        return Err(Refusal::new(
+            format!("{} is a service, and is imported as a profile", import.location()),
+            "import the profile that defines its types",
         ));
     }
     if entry.bindings.as_ref().is_some_and(Vec::is_empty) {
@@ -129,7 +162,10 @@ pub fn check_manifest(release: &Release, program: &Program) -> Result<(), Refusa
         .ok()
         .filter(|_| metas.len() == 1)
         .and_then(|bytes| Meta::parse(&bytes).entry);
-    let untrue = if manifest.kind != kind(program) {
+    // Format 1 held a 1.x template as a library.
+    let is_older_service =
+        manifest.format == 1 && manifest.kind == PackageKind::Library && !entry.dialect.is_v2();
+    let untrue = if manifest.kind != kind(program) && !is_older_service {
         format!("its entry file is a {}, not a {}", kind(program), manifest.kind)
     } else if declared
         .is_some_and(|name| name != &*manifest.name && name != manifest.id().to_string())

@@ -14,6 +14,8 @@ pub enum PackageKind {
     Contract,
     Bundle,
     Library,
+    /// A service or substitution template.
+    Service,
 }
 
 impl fmt::Display for PackageKind {
@@ -22,6 +24,7 @@ impl fmt::Display for PackageKind {
             Self::Contract => "contract",
             Self::Bundle => "bundle",
             Self::Library => "library",
+            Self::Service => "service",
         })
     }
 }
@@ -76,12 +79,18 @@ pub struct Manifest {
 }
 
 impl Manifest {
-    pub const FORMAT: u64 = 1;
+    /// The latest. A manifest is written in the [earliest](Self::earliest_format) that can hold it.
+    pub const FORMAT: u64 = 2;
     pub const PATH: &str = "TOSCA-Metadata/toscapkg-manifest.json";
     pub const SIGNATURE_PATH: &str = "TOSCA-Metadata/toscapkg-manifest.json.sig";
 
     pub fn parse(bytes: &[u8]) -> Result<Self, PackageError> {
         crate::parse_versioned("the manifest", bytes, Self::FORMAT)
+    }
+
+    /// Format 2 brought services, and imports of another release's file.
+    pub fn earliest_format(kind: PackageKind, imports_release_file: bool) -> u64 {
+        if kind == PackageKind::Service || imports_release_file { 2 } else { 1 }
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {

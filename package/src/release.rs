@@ -3,7 +3,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use tosca::{Origin, Unit};
 
-use crate::{Digest, Manifest, ReleaseId};
+use crate::{Digest, Manifest, PackageKind, ReleaseId};
 
 /// A manifest with its files: what a CSAR holds, less the signature.
 pub struct Release {
@@ -31,6 +31,15 @@ impl Release {
             .map(|dependency| (dependency.name.to_string(), dependency.version.to_string()))
             .collect();
         Self { digest: Digest::of(&manifest_bytes), manifest, manifest_bytes, unit: Arc::new(unit) }
+    }
+
+    /// Whether this is the release that is stored with `digest`. Format 1 held a 1.x template as a library.
+    pub fn is_same_as(&self, digest: Digest) -> bool {
+        let as_library =
+            || Manifest { format: 1, kind: PackageKind::Library, ..self.manifest.clone() };
+        self.digest == digest
+            || self.manifest.kind == PackageKind::Service
+                && Digest::of(as_library().to_bytes()) == digest
     }
 
     pub fn id(&self) -> ReleaseId {

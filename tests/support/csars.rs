@@ -18,7 +18,7 @@ pub fn signed_entries(id: &str, body: &str, others: &[(&str, &[u8])]) -> Entries
     let record = |bytes| FileRecord { sha256: Digest::of(bytes), executable: false };
     let ReleaseId { name, version } = id.parse().unwrap();
     let manifest = Manifest {
-        format: Manifest::FORMAT,
+        format: 1,
         name,
         version,
         kind: PackageKind::Contract,

@@ -22,6 +22,7 @@ pub mod path;
 pub mod portable;
 pub mod program;
 mod read;
+mod release_file;
 
 pub mod split;
 mod suggest;
@@ -35,5 +36,6 @@ pub use files::{Blob, FileError, Files, Listed, MemoryFiles};
 pub use limits::Limits;
 pub use model::{Dialect, Document, Kind};
 pub use program::{DefId, FileId, LoadOptions, Program, Resolver, Unavailable, UnitId};
+pub use release_file::ReleaseFile;
 pub use suggest::closest;
 pub use unit::{Origin, Unit};

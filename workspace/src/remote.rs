@@ -40,6 +40,11 @@ impl Remotes {
         Self { fetcher, hosts: Mutex::default(), located: Mutex::default() }
     }
 
+    pub fn adopt(&self, other: &Self) {
+        let known = lock(&other.located).clone();
+        lock(&self.located).extend(known);
+    }
+
     /// `own` is the package being loaded, with its folder: a URL that leads back into it is its own
     /// file.
     pub fn locate(&self, url: &Url, own: Option<(&Arc<Unit>, &Path)>) -> Result<Located> {
@@ -53,6 +58,9 @@ impl Remotes {
         {
             return Ok(Ok((unit.clone(), path)));
         }
+        if let Some(known) = lock(&self.located).get(url) {
+            return Ok(Ok(known.clone()));
+        }
         let refusal = if mapped.is_none() && !matches!(url.scheme(), "http" | "https") {
             format!("cannot import `{url}`")
         } else if mapped.is_none() && self.fetcher.offline {
@@ -65,9 +73,6 @@ impl Remotes {
 
     /// Fetches the file and its artifacts now, so that an outage is never taken for a missing file.
     fn download(&self, url: &Url) -> Result<Located> {
-        if let Some(known) = lock(&self.located).get(url) {
-            return Ok(Ok(known.clone()));
-        }
         let Some((mut host, mut path)) = self.place(url) else {
             return Ok(Err(Unavailable::new(format!("`{url}` names no file"), USE_MAP)));
         };

@@ -77,6 +77,11 @@ impl Workspace {
         self.with_imports(|imports| build::load(unit, processor, imports, &self.sources.limits))
     }
 
+    /// Takes over the files that `other` has fetched by URL, so that an offline workspace can import them.
+    pub fn adopt_remote_files(&self, other: &Self) {
+        self.remotes.adopt(&other.remotes);
+    }
+
     /// The unit that a path or `NAME:VERSION` stands for.
     pub fn unit(&self, target: &Target) -> Result<Arc<Unit>> {
         match target {

@@ -1,11 +1,12 @@
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use package::build::Built;
 use package::{Csar, Release};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 use tosca::MemoryFiles;
-use workspace::{Mode, Options, Source, Workspace};
+use workspace::{Home, Mode, Options, Source, SourceOptions, Sources, Workspace};
 
 use crate::failure::{Failure, Outcome};
 use crate::options::{Global, Identity, Imports, Splitting};
@@ -28,7 +29,7 @@ pub struct Build {
 // What `build` and `publish` work on.
 #[derive(clap::Args, Default)]
 pub struct Packages {
-    /// A TOSCA file, a profile's folder, a tree of profiles, or a CSAR
+    /// A TOSCA file, a profile's or service's folder, a tree of profiles, or a CSAR
     #[arg(value_name = "PATH", required = true)]
     pub paths: Vec<PathBuf>,
     #[command(flatten)]
@@ -38,6 +39,9 @@ pub struct Packages {
     /// Make errors of the non-standard forms that are otherwise tolerated
     #[arg(long)]
     pub strict: bool,
+    /// Take a tree's service templates too, each named by a `toscapkg.toml` beside it
+    #[arg(long)]
+    pub services: bool,
     #[command(flatten)]
     pub identity: Identity,
     #[command(flatten)]
@@ -51,7 +55,10 @@ impl Packages {
     }
 
     pub fn open(&self, options: Options) -> Outcome<Workspace> {
-        self.imports.open(&self.paths, &self.identity, options)
+        let usual = self.imports.source_options(&self.paths, &self.identity);
+        let sources = SourceOptions { services: self.services, ..usual };
+        let sources = Sources::open(sources, Arc::new(output::Terminal))?;
+        Ok(Workspace::new(sources, options, &Home::locate()?)?)
     }
 
     /// `--bundle-version` is meant for one mixed profile.

@@ -190,7 +190,11 @@ fn identity(program: &Program, options: &BuildOptions) -> Result<ReleaseId, Refu
         (None, Some(_)) => ("name", "`--name`"),
         (None, None) => ("name or version", "`--name` and `--version`"),
     };
-    let noun = if entry.dialect.is_v2() { "profile" } else { "library" };
+    let noun = match describe::kind(program) {
+        PackageKind::Contract | PackageKind::Bundle => "profile",
+        PackageKind::Library => "library",
+        PackageKind::Service => "service template",
+    };
     Err(Refusal::new(
         format!("this {noun} has no {lacks}"),
         format!("pass {flags}, or set the same in a `toscapkg.toml` beside it"),
@@ -305,11 +309,12 @@ fn release(
         sha256: Digest::of(&blob.bytes),
         executable: blob.executable,
     };
+    let kind = describe::kind(program);
     let manifest = Manifest {
-        format: Manifest::FORMAT,
+        format: Manifest::earliest_format(kind, describe::imports_release_file(program)),
         name: id.name,
         version: id.version,
-        kind: describe::kind(program),
+        kind,
         processor,
         entry,
         dependencies: describe::dependencies(program),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use url::Url;
 
-use crate::Unit;
+use crate::{ReleaseFile, Unit};
 
 /// Why one import cannot be had. It becomes a diagnostic, and the load goes on.
 #[derive(Clone, Debug)]
@@ -18,7 +18,7 @@ impl Unavailable {
         Self { reason: reason.into(), help: Some(help.into()) }
     }
 
-    /// A release imports nothing by URL.
+    /// A release imports nothing from a host.
     pub fn outside_package(url: &Url) -> Self {
         let help = "`toscapkg build` embeds files imported by URL";
         Self::new(format!("`{url}` is outside the package"), help)
@@ -43,7 +43,13 @@ pub trait TryResolver<E> {
 
     /// Finds a file that is imported by URL. `root` is the unit that is being loaded.
     fn remote(&self, url: &Url, _root: &Arc<Unit>) -> Result<Located, E> {
-        Ok(Err(Unavailable::outside_package(url)))
+        let Some(file) = ReleaseFile::parse(url) else {
+            return Ok(Err(Unavailable::outside_package(url)));
+        };
+        let unit = self.try_profiles(&[&file.release()])?.pop();
+        Ok(unit
+            .unwrap_or_else(|| Err(Unavailable::outside_package(url)))
+            .and_then(|unit| file.within(unit)))
     }
 }
 

@@ -85,7 +85,7 @@ fn read_archive(file: &Path, limits: &Limits) -> Result<Option<Bytes>> {
 }
 
 /// A file that is the entry of the package around it stands for that package.
-fn single_file(given: &Path, limits: &Limits) -> Result<Source> {
+pub(super) fn single_file(given: &Path, limits: &Limits) -> Result<Source> {
     const LEVELS: usize = 3;
     let parent = given.parent().filter(|parent| !parent.as_os_str().is_empty());
     let folder = std::fs::canonicalize(parent.unwrap_or(Path::new(".")))

@@ -25,6 +25,8 @@ pub struct SourceOptions {
     pub name: Option<PackageName>,
     /// With several packages, this is for those that give none.
     pub version: Option<Version>,
+    /// A tree's service templates are packages too.
+    pub services: bool,
     pub limits: Limits,
 }
 
@@ -73,7 +75,11 @@ impl Sources {
     pub fn open(options: SourceOptions, reporter: Arc<dyn Reporter>) -> Result<Self> {
         let (limits, mut subjects) = (options.limits, Vec::new());
         for path in &options.paths {
-            subjects.extend(discover(path, options.entry.as_deref(), Purpose::Subjects, &limits)?);
+            let mut found = discover(path, options.entry.as_deref(), Purpose::Subjects, &limits)?;
+            if let [only] = &mut found[..] {
+                only.is_alone = true;
+            }
+            subjects.extend(found);
         }
         let mut seen = HashSet::new();
         subjects.retain(|source| entry_file(source).is_none_or(|file| seen.insert(file)));
@@ -116,10 +122,26 @@ impl Sources {
         }
     }
 
-    /// The subjects that can be releases. Among several, templates and stray files are passed over.
+    /// The subjects that can be releases. Among several, stray files are passed over, and so are
+    /// services unless they were asked for.
     pub fn packages(&self) -> Result<Vec<&Source>> {
-        let packages: Vec<&Source> = self.subjects().iter().filter(|it| it.is_package()).collect();
-        if packages.is_empty() { Ok(vec![self.only_subject()?]) } else { Ok(packages) }
+        let is_wanted = |source: &&Source| match source.is_service() {
+            true if self.options.services => true,
+            true if source.csar.is_none() && !source.is_alone => false,
+            _ => source.is_package(),
+        };
+        let packages: Vec<&Source> = self.subjects().iter().filter(is_wanted).collect();
+        if !packages.is_empty() {
+            return Ok(packages);
+        }
+        match self.subjects() {
+            all @ [_, _, ..] if all.iter().all(Source::is_service) => {
+                Err(Error::input("there are only service templates here, and several")
+                    .details(all.iter().take(20).map(Source::label))
+                    .hint("name one of them, or pass `--services` to take them all"))
+            }
+            _ => Ok(vec![self.only_subject()?]),
+        }
     }
 
     /// The packages that only `-I` and `--bundle` bring in.

@@ -7,14 +7,14 @@ mod parts;
 mod tree;
 mod unpacked;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use discover::{Purpose, discover};
 pub use disk::{OUTPUT_RECORD, package_path, walk};
 pub use index::{SourceOptions, Sources};
 use indexmap::IndexSet;
-use package::{Csar, PackageName, Processor, Release, Version};
+use package::{Csar, PackageKind, PackageName, Processor, Release, Version, describe};
 use tosca::gather::Scope;
 use tosca::{Document, Unit};
 
@@ -73,6 +73,8 @@ pub struct Source {
     others: Vec<String>,
     /// It was found in a folder, and nothing says that it is meant as a package.
     is_loose: bool,
+    /// Nothing else is at the path that the user gave.
+    is_alone: bool,
     /// Why its settings or its archive could not be read.
     fault: Option<Error>,
     limits: tosca::Limits,
@@ -92,10 +94,16 @@ impl Source {
             csar: None,
             others: Vec::new(),
             is_loose: false,
+            is_alone: false,
             fault: None,
             limits: limits.language,
             declared: OnceLock::new(),
         }
+    }
+
+    /// The file at `path` as a package, whether or not it is saved yet. Its folder must exist.
+    pub fn of_file(path: &Path, limits: &package::Limits) -> Result<Self> {
+        discover::single_file(path, limits)
     }
 
     /// Fails if its `toscapkg.toml`, `TOSCA.meta` or archive is damaged. That stops no other package.
@@ -103,11 +111,20 @@ impl Source {
         self.fault.clone().map_or(Ok(()), Err)
     }
 
-    /// Whether it is meant to be a release, unlike a service template or a stray file.
+    /// Whether it is meant to be a release, unlike a template with no name or a stray file.
     pub fn is_package(&self) -> bool {
         let is_template =
             || self.name().is_none() && self.entry().is_some_and(|entry| entry.template.is_some());
         self.fault.is_some() || (!self.is_loose && !is_template())
+    }
+
+    /// Whether it is a service or substitution template.
+    pub fn is_service(&self) -> bool {
+        // Only a file that mentions a template can be one, which spares parsing the others.
+        let bytes = self.unit.read(&self.unit.entry).unwrap_or_default();
+        let text = tosca::yaml::decode(&bytes).0;
+        (text.contains("service_template") || text.contains("topology_template"))
+            && self.entry().is_some_and(|entry| describe::kind_of(&entry) == PackageKind::Service)
     }
 
     pub(crate) fn is_subject(&self) -> bool {
