@@ -12,6 +12,7 @@ mod flat_forms;
 mod formats;
 mod guidance;
 mod libraries;
+mod hosting;
 mod linking;
 mod operating;
 mod pages;
