@@ -117,7 +117,7 @@ pub struct Published {
     pub status: PublishStatus,
     /// Of its documentation.
     pub url: String,
-    /// Absent for a bundle and for a first version.
+    /// Absent for a first version.
     pub verdict: Option<Verdict>,
     /// Others' releases under this name, which its namespace's owner has yanked by publishing.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]

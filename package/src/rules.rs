@@ -1,10 +1,11 @@
 //! What a new release must not contradict, in any registry.
 
+use std::borrow::Borrow;
 use std::sync::Arc;
 
 use crate::family::Family;
 use crate::verdict::{Verdict, new_version_hint};
-use crate::{Manifest, PackageKind, Release, ReleaseId, ReleaseInfo, Version};
+use crate::{Manifest, PackageName, Processor, Release, ReleaseId, ReleaseInfo, Version};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rule {
@@ -77,10 +78,18 @@ pub fn is_repeat(release: &Release, family: &Family) -> Result<bool, Violation> 
     }
 }
 
-/// Whether `bundle` is called `CONTRACT.PROCESSOR`, the one name that is open to those who do not own it.
+/// Whether `name` is `CONTRACT.PROCESSOR`, the one name that is open to those who do not own it.
+pub fn is_usual_name(
+    name: &PackageName,
+    processor: Option<&Processor>,
+    contracts: impl IntoIterator<Item = impl Borrow<ReleaseId>>,
+) -> bool {
+    let usual = |contract: &ReleaseId| contract.name.bundle(processor?).ok();
+    contracts.into_iter().any(|contract| usual(contract.borrow()).as_ref() == Some(name))
+}
+
 pub fn has_usual_name(bundle: &ReleaseInfo) -> bool {
-    let usual = |contract: &ReleaseId| contract.name.bundle(bundle.processor.as_ref()?).ok();
-    bundle.standing.keys().any(|contract| usual(contract).as_ref() == Some(&bundle.name))
+    is_usual_name(&bundle.name, bundle.processor.as_ref(), bundle.standing.keys())
 }
 
 /// Whether `release` may have come under its name without its publisher owning the namespace.
@@ -123,11 +132,13 @@ pub fn displaced(
 
 /// The release whose users this one must not break.
 pub fn baseline(new: &ReleaseInfo, family: &Family) -> Option<ReleaseId> {
-    let is_comparable = |other: &ReleaseInfo| {
-        !other.yanked && ![new.kind, other.kind].contains(&PackageKind::Bundle)
-    };
-    let versions = family.releases.iter().filter(|other| is_comparable(other));
-    Verdict::baseline(&new.version, versions.map(|other| &other.version))
+    let others =
+        || family.releases.iter().filter(|other| !other.yanked && other.processor == new.processor);
+    // A bundle takes the place of the one that users of the same contract get now.
+    let of_same_contract =
+        others().filter(|other| other.standing.keys().any(|own| new.standing.contains_key(own)));
+    Verdict::baseline(&new.version, of_same_contract.map(|other| &other.version))
+        .or_else(|| Verdict::baseline(&new.version, others().map(|other| &other.version)))
         .map(|version| ReleaseId { name: new.name.clone(), version: version.clone() })
 }
 

@@ -24,6 +24,8 @@ pub struct Credentials {
 pub struct Gate {
     /// By the token's hash, and the accounts' epoch from before it was read.
     identities: Cache<(Digest, u64), Arc<Identity>>,
+    /// The account that owns a name, by the name's key and the accounts' epoch from before it was read.
+    owners: Cache<(String, u64), Option<String>>,
     in_use: Cache<Digest, ()>,
     failures: DefaultKeyedRateLimiter<IpAddr>,
     blocked_until: Cache<IpAddr, Instant>,
@@ -41,6 +43,7 @@ impl Gate {
     pub fn new(config: &Config) -> Self {
         Self {
             identities: Cache::new(4096),
+            owners: Cache::new(4096),
             in_use: Cache::new(4096),
             failures: RateLimiter::keyed(Quota::per_minute(config.failed_logins_per_minute)),
             blocked_until: Cache::new(4096),
@@ -149,8 +152,13 @@ impl Registry {
     /// Whether the caller's account holds the longest granted prefix of `name`.
     pub(crate) async fn is_owner(&self, caller: &Caller, name: &PackageName) -> ApiResult<bool> {
         let holds_some = caller.account.prefixes.iter().any(|prefix| prefix.covers(name));
-        Ok(holds_some
-            && accounts::owner(&self.database, name).await?.as_ref() == Some(&caller.account.name))
+        if !holds_some {
+            return Ok(false);
+        }
+        let key = (name.key(), self.catalog.accounts_epoch());
+        let read = accounts::owner(&self.database, name);
+        let owner = self.gate.owners.get_or_insert_async(&key, read).await?;
+        Ok(owner.as_ref() == Some(&caller.account.name))
     }
 }
 

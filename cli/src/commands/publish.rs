@@ -4,7 +4,7 @@ use std::sync::Arc;
 use package::api::{PublishStatus, Published};
 use package::keys::SigningKey;
 use package::verdict::Verdict;
-use package::{Csar, PackageKind, Release, ReleaseId, Version, rules};
+use package::{Csar, Release, ReleaseId, Version, rules};
 use serde_json::json;
 use tosca::Report;
 use workspace::{Client, Options, Source, Target, Workspace};
@@ -205,8 +205,7 @@ impl Run<'_> {
             rules::check_paths(&release.manifest)?;
             let unyanked =
                 versions.iter().filter(|entry| !entry.yanked).map(|entry| &entry.version);
-            let previous =
-                Verdict::baseline(&id.version, unyanked).filter(|_| kind != PackageKind::Bundle);
+            let previous = Verdict::baseline(&id.version, unyanked);
             let verdict = previous.map(|previous| self.compare(release, previous)).transpose()?;
             (PublishStatus::WouldPublish, verdict.flatten())
         };

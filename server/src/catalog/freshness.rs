@@ -79,18 +79,23 @@ impl Catalog {
 
     /// Takes in every change that was committed before this call.
     pub async fn sync(&self) -> ApiResult<()> {
+        self.generation().await.map(drop)
+    }
+
+    /// Syncs, and gives the generation of the last write that has been taken in.
+    pub async fn generation(&self) -> ApiResult<i64> {
         let freshness = &self.freshness;
         let asked = freshness.clock();
         let mut seen = freshness.seen.lock().await;
         if freshness.synced_at.load(Ordering::Acquire) > asked {
-            return Ok(());
+            return Ok(*seen);
         }
         let began = freshness.clock();
         let (latest, invalidations) = feed::since(&self.database, *seen).await?;
         invalidations.iter().for_each(|invalidation| self.invalidate(invalidation, None));
         *seen = latest;
         freshness.synced_at.store(began, Ordering::Release);
-        Ok(())
+        Ok(latest)
     }
 
     /// If the change only `added` a release, its families are extended, which spares reading all their versions again.
@@ -152,6 +157,11 @@ impl DerefMut for Change<'_> {
 }
 
 impl Change<'_> {
+    /// Whether no write came between that one and this, so that all that was read since still holds.
+    pub fn follows(&self, generation: i64) -> bool {
+        self.write.generation == generation + 1
+    }
+
     pub async fn commit(self, actor: &str, event: Event<'_>) -> ApiResult<()> {
         let (catalog, generation) = (self.catalog, self.write.generation);
         let _turn = self.write.commit(actor, &event).await?;

@@ -20,6 +20,7 @@ pub struct Loaded {
 }
 
 /// What is to be loaded.
+#[derive(Clone)]
 pub struct Load {
     pub root: Arc<Archive>,
     pub root_unit: Arc<Unit>,

@@ -37,6 +37,14 @@ pub struct Library {
     weights: Cache<Digest, u64>,
 }
 
+fn others<'c>(
+    root: &ReleaseInfo,
+    closure: &'c [Arc<ReleaseInfo>],
+) -> impl Iterator<Item = &'c Arc<ReleaseInfo>> + use<'c> {
+    let digest = root.digest;
+    closure.iter().filter(move |other| other.digest != digest)
+}
+
 impl Library {
     pub fn new(blobs: Blobs, budget: Budget, limits: Limits, capacity: u64) -> Self {
         Self {
@@ -108,9 +116,8 @@ impl Library {
         root: &ReleaseInfo,
         closure: &[Arc<ReleaseInfo>],
     ) -> ApiResult<SharedProgram> {
-        let others = closure.iter().filter(|other| other.digest != root.digest);
-        let others: Vec<Arc<ReleaseInfo>> = others.cloned().collect();
-        let digests = [root.digest].into_iter().chain(others.iter().map(|other| other.digest));
+        let digests =
+            [root.digest].into_iter().chain(others(root, closure).map(|other| other.digest));
         let key = Digest::of(digests.map(|digest| digest.hex()).collect::<String>());
         let oversized = || {
             let mut slot = self.oversized();
@@ -122,7 +129,7 @@ impl Library {
             if let Some(loaded) = oversized() {
                 return Ok(loaded);
             }
-            let loaded = Arc::new(self.load_afresh(key, root, &others).await?);
+            let loaded = Arc::new(self.load_afresh(key, root, closure).await?);
             if loaded.weight() > self.programs.capacity() / 2 {
                 let used_at = Instant::now();
                 *self.oversized() = Some(Oversized { key, loaded: loaded.clone(), used_at });
@@ -132,13 +139,29 @@ impl Library {
         self.programs.get_or_insert_async(&key, load).await
     }
 
+    /// A stored release may have been accepted under a higher limit of YAML entries.
+    pub fn stored_limits(&self) -> tosca::Limits {
+        tosca::Limits { yaml_entries: usize::MAX, ..self.limits.language }
+    }
+
+    /// Opens the archives that it takes to load `root` among `closure`.
+    pub async fn prepare(
+        &self,
+        root: &ReleaseInfo,
+        closure: &[Arc<ReleaseInfo>],
+    ) -> ApiResult<Load> {
+        let others = Vec::from_iter(others(root, closure).cloned());
+        let root = self.archive(root).await?;
+        Ok(Load { root_unit: root.unit(), root, closure: self.archives(&others).await? })
+    }
+
     async fn load_afresh(
         &self,
         key: Digest,
         root: &ReleaseInfo,
-        others: &[Arc<ReleaseInfo>],
+        closure: &[Arc<ReleaseInfo>],
     ) -> ApiResult<Held<Loaded>> {
-        let limits = tosca::Limits { yaml_entries: usize::MAX, ..self.limits.language };
+        let limits = self.stored_limits();
         let require_within_limit = |weight| {
             if weight <= limits.weight {
                 return Ok(());
@@ -152,8 +175,7 @@ impl Library {
         };
         let known = self.weights.get(&key);
         known.map_or(Ok(()), require_within_limit)?;
-        let root = self.archive(root).await?;
-        let load = Load { root_unit: root.unit(), root, closure: self.archives(others).await? };
+        let load = self.prepare(root, closure).await?;
         let first = known.unwrap_or_else(|| load.likely_weight());
         let loaded = load.run(&self.budget, limits, first).await?;
         self.weights.insert(key, loaded.program.weight());

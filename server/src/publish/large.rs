@@ -60,12 +60,11 @@ impl LargeUpload {
         baseline: &ReleaseInfo,
         new: &Loaded,
     ) -> ApiResult<(SharedProgram, Reservation)> {
-        let mut closure = registry.resolve(&Request::of(baseline.id(), None)).await?.releases();
-        closure.retain(|other| other.digest != baseline.digest);
-        let closure = registry.library.archives(&closure).await?;
-        let root = registry.library.archive(baseline).await?;
-        let (root_unit, shared) = unit_sharing_with(&root.csar.release, new);
-        let (limits, own) = (registry.config.limits.language, new.program.weight());
+        let closure = registry.resolve(&Request::of(baseline.id(), None)).await?.releases();
+        let load = registry.library.prepare(baseline, &closure).await?;
+        let (root_unit, shared) = unit_sharing_with(&load.root.csar.release, new);
+        let load = Load { root_unit, ..load };
+        let (limits, own) = (registry.library.stored_limits(), new.program.weight());
         let total = |weight: u64| {
             (own * CHECKED_AND_INDEXED + weight * COMPARED - shared.min(weight) * PARSED) / 100
         };
@@ -73,10 +72,7 @@ impl LargeUpload {
         for weight in [own + own / 50, own + own / 4, own * 2, limits.weight] {
             let weight = weight.min(limits.weight);
             let borrowed = self.borrow(registry, total(weight))?;
-            let load =
-                Load { root: root.clone(), root_unit: root_unit.clone(), closure: closure.clone() };
-            let limits = Limits { weight, yaml_entries: usize::MAX, ..limits };
-            let old = load.run(&self.budget, limits, weight).await?;
+            let old = load.clone().run(&self.budget, Limits { weight, ..limits }, weight).await?;
             if old.program.weight() <= weight {
                 return Ok((Arc::new(old), borrowed));
             }

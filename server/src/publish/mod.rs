@@ -11,7 +11,7 @@ mod uploads;
 use std::sync::Arc;
 
 use inspect::Inspection;
-use package::api::{Access, PublishStatus, Published};
+use package::api::{Access, Key, PublishStatus, Published};
 use package::archive::Source;
 use package::family::Family;
 use package::mirror::Origin;
@@ -25,7 +25,7 @@ use crate::catalog::{self, Change, SharedFamily};
 use crate::error::{ApiError, ApiResult, Code};
 use crate::resolve::Request;
 use crate::store::status::{self, ChangedBy};
-use crate::store::{self, Event, releases};
+use crate::store::{self, Event, On, releases};
 use crate::{Registry, search};
 
 #[derive(Default, serde::Deserialize, utoipa::IntoParams)]
@@ -53,7 +53,12 @@ struct Upload<'a> {
     caller: &'a Caller,
     csar: &'a Csar<Source>,
     options: Options,
+    /// The last write before any rule was applied to it.
+    generation: i64,
 }
+
+/// The caller's right to a name, with the name's family.
+type Claimed = (Claim, SharedFamily);
 
 /// Where a release would stand among the others.
 struct Placement {
@@ -75,24 +80,26 @@ impl Registry {
             origin::require_well_formed(origin)?;
         }
         let verify = self.with_memory(|| inspect::verify(self, &source));
-        let ((archive, archive_digest), ()) = tokio::try_join!(verify, self.catalog.sync())?;
-        let upload = Upload { registry: self, caller, csar: &archive.csar, options };
+        let ((archive, archive_digest), generation) =
+            tokio::try_join!(verify, self.catalog.generation())?;
+        let upload = Upload { registry: self, caller, csar: &archive.csar, options, generation };
         let release = &archive.csar.release;
         if release.id() != *id {
             let message = format!("the archive is {}, and was sent as {id}", release.id());
             return Err(Code::InvalidPackage.error(message));
         }
-        if self.with_memory(|| upload.claim()).await?.is_none() {
+        let Some(claimed) = self.with_memory(|| upload.claim()).await? else {
             return Ok(upload.published(PublishStatus::Unchanged, None, &[]));
-        }
+        };
+        let mut new_key = None;
         // Its source has accepted a mirrored release, perhaps before these rules.
         if upload.options.origin.is_none() {
             rules::check_paths(&release.manifest)?;
-            rights::signing_key((&self.database).into(), caller, &archive.csar.signer).await?;
+            new_key = upload.signing_key((&self.database).into()).await?;
         }
         let inspection = inspect::inspect(self, &archive).await?;
         let info = upload.info(&inspection, archive_digest).await?;
-        upload.admit(info, &inspection).await
+        upload.admit(info, &inspection, claimed, new_key).await
     }
 
     pub(crate) async fn require_no_overlap(&self, bundle: &ReleaseInfo) -> ApiResult<()> {
@@ -126,8 +133,12 @@ impl Registry {
 }
 
 impl Upload<'_> {
-    /// The caller's right to the name, with its family; or `None` if this very release is there already.
-    async fn claim(&self) -> ApiResult<Option<(Claim, SharedFamily)>> {
+    async fn signing_key(&self, on: On<'_>) -> ApiResult<Option<Key>> {
+        rights::signing_key(on, self.caller, &self.csar.signer).await
+    }
+
+    /// `None` if this very release is there already.
+    async fn claim(&self) -> ApiResult<Option<Claimed>> {
         let (registry, release) = (self.registry, &self.csar.release);
         let family = registry.catalog.cached_family(&release.manifest.name).await?;
         let claim = rights::claim(registry, self.caller, release, &family).await?;
@@ -166,9 +177,8 @@ impl Upload<'_> {
         }
     }
 
-    /// Applies the rules that another write could change. `None` if this very release is there already.
-    async fn place(&self, info: &ReleaseInfo) -> ApiResult<Option<Placement>> {
-        let Some((claim, family)) = self.claim().await? else { return Ok(None) };
+    /// Applies the rules that another write could change.
+    async fn place(&self, info: &ReleaseInfo, (claim, family): Claimed) -> ApiResult<Placement> {
         if info.mirrored {
             origin::require_foreign_name(self.registry, self.caller, info, &family).await?;
         }
@@ -182,7 +192,7 @@ impl Upload<'_> {
         }
         self.registry.require_no_overlap(info).await?;
         self.registry.require_room(info).await?;
-        Ok(Some(Placement { baseline: rules::baseline(info, &family), family, displaced }))
+        Ok(Placement { baseline: rules::baseline(info, &family), family, displaced })
     }
 
     /// The verdict, and whether it takes `--allow-breaking`.
@@ -204,30 +214,43 @@ impl Upload<'_> {
         }
     }
 
-    /// Judges and stores without the write lock. If what that rested on has changed by then, it starts over.
-    async fn admit(&self, info: ReleaseInfo, inspection: &Inspection) -> ApiResult<Published> {
+    /// Judges and stores without the write lock. If another write came first, the rules are applied again under it.
+    async fn admit(
+        &self,
+        info: ReleaseInfo,
+        inspection: &Inspection,
+        claimed: Claimed,
+        mut new_key: Option<Key>,
+    ) -> ApiResult<Published> {
         let (registry, catalog) = (self.registry, &self.registry.catalog);
-        let unchanged = || Ok(self.published(PublishStatus::Unchanged, None, &[]));
+        let mut purged_at = catalog.purged_at();
+        let mut placement = registry.with_memory(|| self.place(&info, claimed.clone())).await?;
         loop {
-            let purged_at = catalog.purged_at();
-            let Some(early) = registry.with_memory(|| self.place(&info)).await? else {
-                return unchanged();
-            };
-            let (verdict, is_allowed) = self.judge(early.baseline.as_ref(), inspection).await?;
+            let baseline = placement.baseline.clone();
+            let (verdict, is_allowed) = self.judge(baseline.as_ref(), inspection).await?;
             if self.options.dry_run {
-                return Ok(self.published(PublishStatus::WouldPublish, verdict, &early.displaced));
+                let status = PublishStatus::WouldPublish;
+                return Ok(self.published(status, verdict, &placement.displaced));
             }
             registry.blobs.put(info.archive_digest, &self.csar.bytes).await?;
-            let change = catalog.change().await?;
-            let Some(placement) = self.place(&info).await? else { return unchanged() };
-            if catalog.purged_at() != purged_at {
+            let mut change = catalog.change().await?;
+            if !change.follows(self.generation) {
+                let Some(claimed) = self.claim().await? else {
+                    return Ok(self.published(PublishStatus::Unchanged, None, &[]));
+                };
+                placement = self.place(&info, claimed).await?;
+                if !info.mirrored {
+                    new_key = self.signing_key((&mut *change).into()).await?;
+                }
+            }
+            if std::mem::replace(&mut purged_at, catalog.purged_at()) != purged_at {
                 // A prune may have taken the archive, and a removal a dependency.
                 drop(change);
                 registry.resolve(&Request::of_dependencies(&info.dependencies)).await?;
-            } else if placement.baseline == early.baseline {
+            } else if placement.baseline == baseline {
                 let allowed_breaking = info.allowed_breaking || is_allowed;
                 let info = ReleaseInfo { allowed_breaking, ..info };
-                self.record(change, info, &placement, &inspection.findings.1).await?;
+                self.record(change, (info, new_key), &placement, &inspection.findings.1).await?;
                 registry.metrics.published.inc();
                 return Ok(self.published(PublishStatus::Published, verdict, &placement.displaced));
             }
@@ -237,18 +260,14 @@ impl Upload<'_> {
     async fn record(
         &self,
         mut change: Change<'_>,
-        mut info: ReleaseInfo,
+        (mut info, new_key): (ReleaseInfo, Option<Key>),
         Placement { family, displaced, .. }: &Placement,
         index: &search::Index,
     ) -> ApiResult<()> {
         let (actor, key) = (&self.caller.account.name, info.name.key());
-        let mut new_key = None;
         if info.mirrored {
             info.compromised |=
                 store::keys::is_compromised_at_source(&mut change, &info.signer).await?;
-        } else {
-            new_key =
-                rights::signing_key((&mut *change).into(), self.caller, &self.csar.signer).await?;
         }
         if let Some(key) = &new_key {
             store::keys::insert(&mut change, key).await?;

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use package::api::{Access, Key, KeyState};
 use package::family::Family;
 use package::keys::PublicKey;
-use package::{Manifest, PackageKind, PackageName, Release, ReleaseId, ReleaseInfo, Standing};
+use package::{
+    Manifest, PackageKind, PackageName, Release, ReleaseId, ReleaseInfo, Standing, rules,
+};
 
 use crate::Registry;
 use crate::auth::Caller;
@@ -105,11 +107,9 @@ pub async fn claim(
     } else if caller.account.admin {
         return Ok(Claim::Admin);
     }
-    let is_usual_name = |contract: ReleaseId| {
-        manifest.processor.as_ref().and_then(|own| contract.name.bundle(own).ok()).as_ref()
-            == Some(&manifest.name)
-    };
-    if !owns_processor(caller, manifest) || !manifest.contracts().any(is_usual_name) {
+    let has_usual_name =
+        rules::is_usual_name(&manifest.name, manifest.processor.as_ref(), manifest.contracts());
+    if !owns_processor(caller, manifest) || !has_usual_name {
         return Err(not_owner(caller, &manifest.name));
     }
     // The name's owner ends a guest's stay by publishing under the name, or by yanking what the guest did.

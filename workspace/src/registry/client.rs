@@ -94,6 +94,10 @@ impl Client {
         self.get(&versions_path(name), &[])
     }
 
+    pub fn release(&self, id: &ReleaseId) -> Result<ReleaseDetail> {
+        self.get(&release_path(id), &[])
+    }
+
     /// The part of its name's family that decides whether `id` may be published, and all the versions.
     pub fn neighbours(&self, id: &ReleaseId) -> Result<(Family, Vec<VersionEntry>)> {
         let (name, versions) = match self.versions(&id.name) {
@@ -104,8 +108,7 @@ impl Client {
         let same = all().find(|version| version.key() == id.version.key()).unwrap_or(&id.version);
         let mut family = Family::default();
         for version in all().max().into_iter().chain([same]).collect::<BTreeSet<_>>() {
-            let path = release_path(&ReleaseId { name: name.clone(), version: version.clone() });
-            match self.get::<ReleaseDetail>(&path, &[]) {
+            match self.release(&ReleaseId { name: name.clone(), version: version.clone() }) {
                 Ok(detail) => family.insert(&name.key(), &Arc::new(detail.release)),
                 Err(error) if error.is_removed() => family.removed.push(version.clone()),
                 Err(error) if error.is_missing() => {}
