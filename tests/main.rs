@@ -19,6 +19,7 @@ mod pages;
 mod publishing;
 mod search;
 mod serving;
+mod simple_profile;
 mod sources;
 mod splitting;
 mod substitutions;
