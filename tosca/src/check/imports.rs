@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use super::Checker;
 use crate::program::{Imported, Lookup};
 use crate::yaml::Span;
-use crate::{Code, DefId, Fault, FileId, Origin};
+use crate::{Code, DefId, Fault, FileId};
 
 impl Checker<'_> {
     pub(super) fn older_imports(&mut self) {
@@ -30,7 +30,7 @@ impl Checker<'_> {
         if has_own_names && program.scope(file).nth(1).is_none() {
             return;
         }
-        let is_normative = |id: DefId| program.unit(program.home(id)).origin == Origin::Normative;
+        let is_normative = |id| program.is_normative_in(id, program.document(file).dialect);
         // Libraries of 1.x often hold copies of each other's types.
         let is_hidden = |id: DefId, other: DefId| match (
             has_own_names,

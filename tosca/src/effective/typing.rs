@@ -234,7 +234,8 @@ impl<'p> Types<'p> {
                 .required
                 .or(before.map(|before| before.is_required))
                 .unwrap_or(true),
-            default: field(&property.default, |before| &before.default),
+            default: field(&property.default, |before| &before.default)
+                .filter(|_| !property.has_no_default),
             value: field(&property.value, |before| &before.value),
             mapping: field(&property.mapping, |before| &before.mapping),
         }

@@ -12,6 +12,8 @@ pub struct Definition {
     /// The body, for the keys that have no field here.
     pub node: Node,
     pub parent: Option<Name>,
+    /// It names further parents, as Unfurl allows. What it inherits from those is not known.
+    pub has_other_parents: bool,
     pub properties: Members<Property>,
     pub attributes: Members<Property>,
     pub capabilities: Members<Capability>,

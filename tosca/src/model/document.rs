@@ -2,7 +2,9 @@ use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 
-use super::{Artifact, Binding, Call, Definition, Dialect, Implementation, Kind, Name, Service};
+use super::{
+    Artifact, Binding, Call, Definition, Dialect, Extension, Implementation, Kind, Name, Service,
+};
 use crate::Fault;
 use crate::diagnostic::{Lines, Position};
 use crate::yaml::{Node, Span, Yaml};
@@ -18,6 +20,7 @@ pub struct Document {
     /// False unless the whole file is YAML, and TOSCA in a dialect that we know.
     pub is_readable: bool,
     pub dialect: Dialect,
+    pub extension: Option<Extension>,
     /// Tools for 1.x keep one table of names for all files, which starts with the normative types.
     pub shares_names: bool,
     pub profile: Option<Name>,
@@ -53,6 +56,12 @@ pub struct Document {
 impl Document {
     pub fn description(&self) -> Option<&str> {
         self.yaml.root.get("description")?.text()
+    }
+
+    /// The `tosca_definitions_version` that a file must have to be read as this one is.
+    pub fn dialect_name(&self) -> &str {
+        let written = self.extension.and_then(|_| self.yaml.root.get("tosca_definitions_version"));
+        written.and_then(Node::text).unwrap_or(self.dialect.name())
     }
 
     pub fn metadata(&self, key: &str) -> Option<&Node> {

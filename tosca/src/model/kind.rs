@@ -113,6 +113,11 @@ impl Dialect {
         }
     }
 
+    /// Such as `1.3`.
+    pub fn number(self) -> &'static str {
+        ["1.0", "1.1", "1.2", "1.3", "2.0"][self as usize]
+    }
+
     pub fn is_v2(self) -> bool {
         self == Self::V2_0
     }

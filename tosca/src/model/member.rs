@@ -54,6 +54,8 @@ pub struct Property {
     pub schema: Schema,
     pub required: Option<bool>,
     pub default: Option<Box<Expr>>,
+    /// In 1.x, `default: null` says that there is none, not even an inherited one.
+    pub has_no_default: bool,
     pub value: Option<Box<Expr>>,
     pub mapping: Option<Box<Expr>>,
     /// The draft form that refines the properties of its data type in place.

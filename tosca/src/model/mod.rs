@@ -4,6 +4,7 @@ mod binding;
 mod definition;
 mod document;
 mod expr;
+mod extension;
 mod kind;
 mod member;
 mod service;
@@ -12,6 +13,7 @@ pub use binding::{Binding, Bound, BoundMember};
 pub use definition::{Definition, Signature};
 pub use document::{Document, IfUndefined, Import, ImportTarget, Reference};
 pub use expr::{Call, Expr, Form};
+pub use extension::Extension;
 pub use kind::{Dialect, Keynames, Kind};
 pub use member::{
     Artifact, ArtifactUse, Capability, Declared, Implementation, Interface, Members, Operation,

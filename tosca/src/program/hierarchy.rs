@@ -2,7 +2,7 @@
 
 use super::{DefId, Lookup, Program, RelationshipKind};
 use crate::builtin::BuiltinType;
-use crate::{Code, Fault, Kind, Origin};
+use crate::{Code, Fault, Kind};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Parent {
@@ -50,10 +50,9 @@ impl Program {
         pending.reverse();
         let mut order = Vec::with_capacity(families.len());
         while let Some(id) = pending.pop() {
-            let is_normative = self.unit(self.home(id)).origin == Origin::Normative;
             let (base, is_open) = match families[id.0].parent {
                 Parent::Type(parent) => (families[parent.0].base, families[parent.0].is_open),
-                top => (top, top == Parent::Unknown || is_normative),
+                top => (top, top == Parent::Unknown),
             };
             if self.kind(id) == Kind::Relationship {
                 let own = RelationshipKind::declarations(self.definition(id))
@@ -66,7 +65,8 @@ impl Program {
             let family = &mut families[id.0];
             let is_damaged =
                 self.document(self.file_of(id)).is_damaged(self.definition(id).name.span);
-            (family.base, family.is_open) = (base, is_open || is_damaged);
+            (family.base, family.is_open) =
+                (base, is_open || is_damaged || self.definition(id).has_other_parents);
             family.subtree = (order.len(), order.len() + 1);
             order.push(id);
             pending.extend(family.children.iter().rev());
@@ -178,8 +178,8 @@ impl Program {
         }
     }
 
-    /// Whether the type may have members that we cannot see: it has an unresolved or a normative
-    /// ancestor, or lost lines to a syntax error.
+    /// Whether the type may have members that we cannot see: it has an unresolved ancestor or
+    /// several parents, or lost lines to a syntax error.
     pub fn is_open(&self, id: DefId) -> bool {
         self.family(id).is_open
     }

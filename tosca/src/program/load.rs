@@ -7,11 +7,11 @@ use rustc_hash::FxHashMap;
 
 use super::locate::{Destination, starts_at_root};
 use super::resolver::{Located, Resolver, TryResolver, Unavailable};
-use super::{DefId, File, FileId, Imported, Program, UnitId, normative};
+use super::{DefId, File, FileId, Imported, Program, UnitId, normative_unit};
 use crate::model::{Import, ImportTarget};
 use crate::weight::{Scale, Size};
 use crate::yaml::{Span, Text};
-use crate::{Code, Document, Fault, FileError, Limits, Unit, builtin, keys, path};
+use crate::{Code, Document, Fault, FileError, Kind, Limits, Unit, builtin, keys, path};
 
 #[derive(Clone, Debug, Default)]
 pub struct LoadOptions {
@@ -43,6 +43,8 @@ impl Program {
             units: Vec::new(),
             entries: Vec::new(),
             roots: Vec::new(),
+            normative: None,
+            extension: None,
             files: Vec::new(),
             definition_files: Vec::new(),
             names: Default::default(),
@@ -66,8 +68,8 @@ impl Program {
         }
         root.others.iter().for_each(|other| loader.add_root(root, other));
         loader.follow_imports()?;
-        if loader.program.files.iter().any(|file| file.document.shares_names) {
-            loader.add_file(normative::unit(), &normative::unit().entry, None).ok();
+        if let Some(unit) = loader.program.normative_version().map(normative_unit) {
+            loader.program.normative = loader.add_file(unit, &unit.entry, None).ok();
         }
         loader.weigh_prefixes();
         let mut program = Program { weight: loader.scale.weight(), ..loader.program };
@@ -152,6 +154,10 @@ impl<E> Loader<'_, E> {
                             match self.program.find_repository(file, name) {
                                 Some(id) if self.program.file_of(id) == file => {
                                     found.push(self.locate(Edge { repository: Some(id), ..edge })?)
+                                }
+                                None if self.program.provides(file, Kind::Repository, name) => {
+                                    self.program.files[file.0].imports[position] =
+                                        Imported::Provided;
                                 }
                                 _ => from_repository.push((edge, name.text.clone(), MOST_RETRIES)),
                             }
@@ -399,6 +405,7 @@ impl<E> Loader<'_, E> {
             UnitId(program.units.len() - 1)
         });
         let id = FileId(program.files.len());
+        program.extension = program.extension.or(document.extension);
         if path == unit.entry {
             program.entries[unit_id.0] = Some(id);
         }

@@ -14,11 +14,12 @@ use std::sync::Arc;
 pub use hierarchy::Parent;
 pub use load::LoadOptions;
 pub use names::Lookup;
+pub use normative::normative_unit;
 pub use relationship_kind::RelationshipKind;
 pub use resolver::{Located, NoImports, Resolver, TryResolver, Unavailable};
 
 use crate::diagnostic::Class;
-use crate::model::Definition;
+use crate::model::{Definition, Extension};
 use crate::{Diagnostic, Document, Fault, Kind, Origin, Severity, Unit};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -71,6 +72,8 @@ pub struct Program {
     /// The entry file of each unit that was entered through it.
     entries: Vec<Option<FileId>>,
     roots: Vec<FileId>,
+    normative: Option<FileId>,
+    extension: Option<Extension>,
     files: Vec<File>,
     definition_files: Vec<FileId>,
     names: names::Names,
@@ -99,6 +102,11 @@ impl Program {
     /// The root unit's entry, and then its [other templates](Unit::others).
     pub fn starts(&self) -> impl Iterator<Item = FileId> {
         self.roots.iter().copied().filter(|file| self.file(*file).unit == self.root_unit())
+    }
+
+    /// The dialect of the processor that it needs, if a file is in one.
+    pub fn extension(&self) -> Option<Extension> {
+        self.extension
     }
 
     pub fn root_unit(&self) -> UnitId {

@@ -3,11 +3,11 @@
 use fixedbitset::FixedBitSet;
 use rustc_hash::FxHashMap;
 
-use super::{DefId, FileId, Imported, Program, normative};
+use super::{DefId, FileId, Imported, Program};
 use crate::builtin::BuiltinType;
 use crate::model::Reference;
 use crate::yaml::Text;
-use crate::{Kind, Origin, keys};
+use crate::{Kind, keys};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Lookup {
@@ -158,9 +158,7 @@ impl Program {
             (lookup, _) if self.document(file).shares_names => {
                 self.lookup_leniently(file, kind, name, lookup)
             }
-            (Lookup::Missing, _) if kind == Kind::Artifact && self.provides(file, name) => {
-                Lookup::Provided
-            }
+            (Lookup::Missing, _) if self.provides(file, kind, name) => Lookup::Provided,
             (lookup, _) => lookup,
         }
     }
@@ -288,12 +286,19 @@ impl Program {
             .map_or(Lookup::Missing, |(_, miss)| miss.clone())
     }
 
-    fn provides(&self, file: FileId, artifact_type: &str) -> bool {
+    /// Whether the processor has a definition of this name built in, by what `file` and the dialects say.
+    pub(super) fn provides(&self, file: FileId, kind: Kind, name: &str) -> bool {
+        if self.document(file).shares_names {
+            return self.extension.is_some_and(|extension| match kind {
+                Kind::Repository => extension.provides_repository(name),
+                _ => extension.provides_type(name),
+            });
+        }
         let entry = self.entry(self.file(file).unit).unwrap_or(file);
         let mut provided = [entry, file]
             .into_iter()
             .flat_map(|file| self.document(file).metadata_list(keys::PROVIDED));
-        provided.any(|name| name.text() == Some(artifact_type))
+        kind == Kind::Artifact && provided.any(|each| each.text() == Some(name))
     }
 
     /// 1.x tools keep one table of names: a file may use what its importer imports, with or without a prefix.
@@ -307,24 +312,34 @@ impl Program {
             let all = || self.named(kind, name).iter().filter(is_shared);
             all().find(|id| self.sees(file, self.file_of(**id))).or_else(|| all().next()).copied()
         };
-        let prefixed = || {
-            let mut splits =
+        let behind_prefixes = || {
+            let splits =
                 name.match_indices(['.', ':']).map(|(at, _)| (&name[..at], &name[at + 1..]));
-            splits.find_map(|(prefix, local)| {
+            splits.filter_map(|(prefix, local)| {
                 let declared = self.names.namespaces.get(prefix)?;
                 let imports: Vec<Imported> =
                     declared.iter().map(|(_, imported)| *imported).collect();
                 let near = self.namespace(file, prefix).unwrap_or(imports);
-                self.lookup_plain(&near, kind, local).found()
+                Some(self.lookup_plain(&near, kind, local))
             })
         };
-        let shorthand = || anywhere(normative::full_name(kind, name)?);
-        let is_normative = |id: &DefId| self.unit(self.home(*id)).origin == Origin::Normative;
+        let version = self.document(file).dialect;
         let direct = anywhere(name);
-        let found =
-            direct.filter(|id| !is_normative(id)).or_else(prefixed).or(direct).or_else(shorthand);
-        let failed_import =
-            self.names.incomplete.iter().any(|(_, miss)| *miss == Lookup::Unknowable);
-        found.map_or(if failed_import { Lookup::Unknowable } else { strict }, Lookup::Found)
+        let found = (direct.filter(|id| !self.is_built_in(*id)))
+            .or_else(|| behind_prefixes().find_map(|lookup| lookup.found()))
+            .or(direct)
+            .or_else(|| anywhere(self.built_in_name(kind, name, version)?));
+        match found {
+            Some(id) => Lookup::Found(self.as_meant_in(id, version)),
+            None if self.provides(file, kind, name)
+                || behind_prefixes().any(|lookup| lookup == Lookup::Provided) =>
+            {
+                Lookup::Provided
+            }
+            None if self.names.incomplete.iter().any(|(_, miss)| *miss == Lookup::Unknowable) => {
+                Lookup::Unknowable
+            }
+            None => strict,
+        }
     }
 }

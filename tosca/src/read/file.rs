@@ -1,16 +1,12 @@
 use super::Reader;
 use super::document::{VERSION_KEY, no_version};
 use crate::builtin::BuiltinType;
-use crate::model::{Definition, Name};
+use crate::model::{Definition, Extension, Name};
 use crate::yaml::{Entry, Node, Span};
 use crate::{Code, Dialect, Fault, Kind};
 
-const VENDOR_DIALECTS: [(&str, &str); 4] = [
-    ("cloudify_dsl", "Cloudify's DSL"),
-    ("alien_dsl", "Alien4Cloud's DSL"),
-    ("tosca_simple_profile_for_nfv", "the NFV profile's own dialect"),
-    ("tosca_simple_unfurl", "Unfurl's dialect"),
-];
+const VENDOR_DIALECTS: [(&str, &str); 2] =
+    [("cloudify_dsl", "Cloudify's DSL"), ("alien_dsl", "Alien4Cloud's DSL")];
 
 impl Reader {
     pub(super) fn file(&mut self, root: &Node, inherited: Option<Dialect>) {
@@ -115,15 +111,17 @@ impl Reader {
             return inherited;
         };
         let written = node.as_str().unwrap_or_default();
-        let dialect = Dialect::named(written);
+        let (extension, extended) = Extension::named(written).unzip();
+        self.document.extension = extension;
+        let dialect = extended.or(Dialect::named(written));
         if dialect.is_none() {
             let message =
                 match VENDOR_DIALECTS.iter().find(|(prefix, _)| written.starts_with(prefix)) {
                     Some((_, vendor)) => format!("`{written}` is {vendor}, not standard TOSCA"),
                     None => format!("`{}` is not a TOSCA version", node.text().unwrap_or_default()),
                 };
-            let help = "toscapkg reads `tosca_2_0`, \
-                        and `tosca_simple_yaml_1_0` to `tosca_simple_yaml_1_3`";
+            let help = "toscapkg reads `tosca_2_0`, `tosca_simple_yaml_1_0` to \
+                        `tosca_simple_yaml_1_3`, and the dialects of Unfurl and the NFV profile";
             self.report(Fault::new(Code::UnknownDialect, node.span, message).help(help));
         }
         dialect

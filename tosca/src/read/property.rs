@@ -112,6 +112,9 @@ impl Reader {
                     }
                 }
                 "required" => property.required = self.boolean(&entry.value),
+                "default" if entry.value.is_null() && !self.is_v2() => {
+                    property.has_no_default = true
+                }
                 "default" => property.default = Some(self.value(&entry.value).into()),
                 "value" => property.value = Some(self.value(&entry.value).into()),
                 "mapping" if role != Role::Property && role != Role::Attribute => {

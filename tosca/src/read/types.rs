@@ -1,6 +1,6 @@
 use super::Reader;
 use super::property::Role;
-use crate::model::{Capability, Definition, Name};
+use crate::model::{Capability, Definition, Extension, Name};
 use crate::yaml::{Entry, Node};
 use crate::{Code, Fault, Kind};
 
@@ -40,8 +40,15 @@ fn keys(kind: Kind) -> &'static [&'static str] {
 impl Reader {
     pub(super) fn type_definition(&mut self, kind: Kind, name: Name, node: &Node) -> Definition {
         let mut definition = Definition { kind, name, node: node.clone(), ..Definition::default() };
-        definition.parent =
-            node.get("derived_from").and_then(|parent| self.reference(parent, kind));
+        if let Some(parent) = node.get("derived_from") {
+            let has_several =
+                parent.is_list() && self.document.extension == Some(Extension::Unfurl);
+            let parents = if has_several { parent.items() } else { std::slice::from_ref(parent) };
+            let names: Vec<Name> =
+                parents.iter().filter_map(|parent| self.reference(parent, kind)).collect();
+            definition.has_other_parents = names.len() > 1;
+            definition.parent = names.into_iter().next();
+        }
         if let Some(version) = node.get("version") {
             self.version(version);
         }

@@ -8,6 +8,7 @@ mod diff_oracle;
 mod fuzz;
 mod manual;
 mod moved_data;
+mod normative;
 mod reading;
 mod scale;
 mod snapshots;

@@ -87,3 +87,14 @@ pub fn cases(folder: &str) -> Vec<(String, String)> {
     };
     paths.into_iter().map(read).collect()
 }
+
+/// The corpus of real files, which is not part of the repository. Without it, CI fails.
+pub fn corpus() -> Option<std::path::PathBuf> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/corpus");
+    if !folder.is_dir() {
+        assert!(std::env::var_os("CI").is_none(), "the corpus is missing");
+        std::io::Write::write_all(&mut std::io::stderr(), b"skipped: there is no corpus\n")
+            .unwrap();
+    }
+    folder.is_dir().then_some(folder)
+}

@@ -1,7 +1,6 @@
 //! The same edits, made to the community's profiles.
 
 use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -9,7 +8,7 @@ use tosca::yaml::{Node, emit};
 use tosca::{Blob, LoadOptions, MemoryFiles, Origin, Program, Unit};
 
 use super::{Random, Subject, Tally, error_lines, rounds, try_change};
-use crate::support::Profiles;
+use crate::support::{Profiles, corpus};
 
 const ENTRY: &str = "profile.yaml";
 
@@ -64,12 +63,7 @@ impl Subject for Edited<'_> {
 
 #[test]
 fn on_the_corpus() {
-    let folder =
-        Path::new(env!("CARGO_MANIFEST_DIR")).join("../../shared/corpus/community/profiles");
-    if !folder.is_dir() {
-        assert!(std::env::var_os("CI").is_none(), "the corpus is missing");
-        return writeln!(std::io::stderr(), "skipped: there is no corpus").unwrap();
-    }
+    let Some(folder) = corpus().map(|corpus| corpus.join("community/profiles")) else { return };
     let mut files = MemoryFiles::default();
     add_files(&folder, &folder, &mut files);
     let shared = Arc::new(files.clone());
