@@ -8,7 +8,7 @@ pub mod builtin;
 pub mod check;
 pub mod diagnostic;
 pub mod diff;
-mod edit;
+pub mod edit;
 pub mod effective;
 pub mod evaluate;
 mod files;
@@ -27,7 +27,7 @@ mod release_file;
 pub mod split;
 mod suggest;
 mod unit;
-mod upgrade;
+pub mod upgrade;
 mod weight;
 pub mod yaml;
 
