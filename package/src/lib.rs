@@ -20,6 +20,7 @@ mod release;
 pub mod resolve;
 pub mod rules;
 mod summary;
+pub mod tested;
 pub mod verdict;
 mod version;
 pub mod which;

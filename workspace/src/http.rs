@@ -114,6 +114,24 @@ impl Request {
     }
 }
 
+/// Posts JSON once, and gives the reply's status and body. All of it must end within `limit`.
+pub fn post_json(
+    url: Url,
+    body: Vec<u8>,
+    largest: u64,
+    limit: Duration,
+) -> Result<(u16, Bytes), NoReply> {
+    let json = (header::CONTENT_TYPE, header::HeaderValue::from_static("application/json"));
+    let (headers, body) = (HeaderMap::from_iter([json]), body.into());
+    let request = Request { method: Method::POST, url, headers, body, largest };
+    let runtime = RUNTIME.as_ref().map_err(|error| NoReply::Unreachable(error.to_string()))?;
+    let client = client_for(&request.url)?;
+    let reply = runtime.block_on(async { timeout(limit, request.attempt(&client, false)).await });
+    let reply =
+        reply.map_err(|_| NoReply::Unreachable("it did not answer in time".to_owned()))??;
+    Ok((reply.status.as_u16(), reply.body))
+}
+
 impl Reply {
     pub fn header(&self, name: HeaderName) -> Option<&str> {
         std::str::from_utf8(self.headers.get(name)?.as_bytes()).ok()

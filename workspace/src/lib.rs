@@ -24,6 +24,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use error::{Cause, Error, IoContext, Result, Status, count};
 pub use home::Home;
+pub use http::{NoReply, post_json};
 pub use link::Closure;
 pub use lock_file::LockFile;
 pub use options::{Linking, Mode, Options, RegistryOptions, Reporter};

@@ -79,6 +79,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn into_report(mut self) -> Report {
+        let cases = self.case_report();
         for ((file, _), (count, last_shown)) in std::mem::take(&mut self.repeats) {
             match (last_shown, count.saturating_sub(MOST_REPEATS)) {
                 (None, _) => {}
@@ -106,6 +107,7 @@ impl Checker<'_> {
             self.log.faults.into_iter().map(|(file, fault)| program.diagnose(file, fault));
         let mut report =
             Report { diagnostics: diagnostics.collect(), unchecked: unchecked.collect() };
+        report.extend(cases);
         report.tidy();
         report
     }

@@ -7,6 +7,7 @@ mod analysis;
 mod assignment;
 mod builtin_call;
 mod call;
+pub mod cases;
 mod classes;
 mod cycles;
 mod data_type;

@@ -91,6 +91,7 @@ codes! {
     Warning UnresolvedPath "unresolved-path",
     Warning IncompleteCheck "incomplete-check",
     Error CircularReference "circular-reference",
+    Error InvalidCase "invalid-case",
 
     // Service templates
     Error UnknownName "unknown-name",
