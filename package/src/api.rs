@@ -192,6 +192,12 @@ pub struct Deprecation {
     pub message: String,
 }
 
+pub fn is_account_name(name: &str) -> bool {
+    let is_allowed =
+        |byte: u8| byte.is_ascii_lowercase() || byte.is_ascii_digit() || b".-_".contains(&byte);
+    (1..=64).contains(&name.len()) && name.bytes().all(is_allowed)
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]
 pub struct Account {
     pub name: String,
@@ -292,6 +298,22 @@ impl Key {
     pub fn endorser(&self) -> Option<PublicKey> {
         self.key.endorser(self.endorsement.as_deref()?).ok()
     }
+}
+
+/// Whether the endorsements in `chain` lead from `signer` to a key with one of the `trusted` fingerprints.
+pub fn follows_from(signer: &PublicKey, chain: &[Key], trusted: &[&str]) -> bool {
+    let mut current = signer.clone();
+    for (position, link) in chain.iter().enumerate() {
+        let is_compromised =
+            chain.get(position + 1).is_some_and(|next| next.state == KeyState::Compromised);
+        let endorsement = link.endorsement.as_deref().filter(|_| !is_compromised);
+        match endorsement.and_then(|endorsement| current.endorser(endorsement).ok()) {
+            Some(endorser) if trusted.contains(&endorser.fingerprint().as_str()) => return true,
+            Some(endorser) => current = endorser,
+            None => break,
+        }
+    }
+    false
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, ToSchema)]

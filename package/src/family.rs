@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::{Query, ReleaseId, ReleaseInfo, Version, VersionQuery, latest};
+use crate::{PackageName, Query, ReleaseId, ReleaseInfo, Version, VersionQuery, latest};
 
 /// All that resolving and publishing need to know of one name.
 ///
@@ -53,6 +53,16 @@ impl Family {
         if release.name.key() == key {
             put(&mut self.releases);
         }
+    }
+
+    /// Whether its releases spell their name just so.
+    pub fn has_name(&self, name: &PackageName) -> bool {
+        self.releases.first().is_some_and(|first| first.name == *name)
+    }
+
+    /// The release that stands for the name: its latest, or its newest if all are yanked.
+    pub fn current(&self) -> Option<&Arc<ReleaseInfo>> {
+        latest(&self.releases).or(self.releases.last())
     }
 
     pub fn pick(&self, query: &Query) -> Option<&Arc<ReleaseInfo>> {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use crate::keys::PublicKey;
 use crate::{Digest, ReleaseId, Summary, VersionQuery};
 
 /// Who a bundle's publisher is to a contract that it binds.
@@ -54,6 +55,35 @@ impl std::ops::Deref for ReleaseInfo {
 }
 
 impl ReleaseInfo {
+    /// A release that has just been published, before its standing is known.
+    pub fn new(
+        summary: Summary,
+        (publisher, signer): (&str, &PublicKey),
+        (size, archive_digest): (u64, Digest),
+        published_at: String,
+    ) -> Self {
+        Self {
+            summary,
+            publisher: publisher.to_owned(),
+            signer: signer.fingerprint(),
+            published_at,
+            size,
+            archive_digest,
+            standing: BTreeMap::new(),
+            allowed_breaking: false,
+            mirrored: false,
+            yanked: false,
+            deprecated: None,
+            compromised: false,
+        }
+    }
+
+    /// Whether all that can change of a release is the same in both.
+    pub fn has_state_of(&self, other: &Self) -> bool {
+        (self.yanked, self.compromised) == (other.yanked, other.compromised)
+            && self.deprecated == other.deprecated
+    }
+
     /// Whether the owner of `contract` published this bundle.
     pub fn is_from_owner_of(&self, contract: &ReleaseId) -> bool {
         self.standing.get(contract) == Some(&Standing::ContractOwner)

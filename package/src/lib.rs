@@ -1,5 +1,6 @@
 //! Releases: their names, manifests, signatures and archives, and how a registry describes them.
 
+pub mod answers;
 pub mod api;
 pub mod archive;
 pub mod build;

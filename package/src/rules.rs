@@ -3,9 +3,14 @@
 use std::borrow::Borrow;
 use std::sync::Arc;
 
+use tosca::{Program, Report};
+
 use crate::family::Family;
 use crate::verdict::{Verdict, new_version_hint};
-use crate::{Manifest, PackageName, Processor, Release, ReleaseId, ReleaseInfo, Version};
+use crate::{
+    Manifest, PackageKind, PackageName, Processor, Refusal, Release, ReleaseId, ReleaseInfo,
+    Version, describe,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rule {
@@ -19,6 +24,10 @@ pub enum Rule {
     NoOverlap,
     /// Only a new major version may break its users.
     Compatible,
+    /// A mirror adds nothing under a name that is published here.
+    OneSource,
+    /// What is said beside a release has its form and its bounds.
+    WellFormed,
 }
 
 #[derive(Clone, Debug)]
@@ -30,9 +39,34 @@ pub struct Violation {
 }
 
 impl Rule {
-    fn violated(self, message: String, hint: impl Into<String>) -> Violation {
+    pub fn violated(self, message: String, hint: impl Into<String>) -> Violation {
         Violation { rule: self, message, details: Vec::new(), hint: hint.into() }
     }
+}
+
+/// Why a release's own content keeps it out of a registry.
+pub enum Unfit {
+    /// With the checker's findings.
+    Faulty(String, Report),
+    Untrue(Refusal),
+}
+
+/// `release` is the root of `program`.
+pub fn check_content(release: &Release, program: &Program, is_mirrored: bool) -> Result<(), Unfit> {
+    // Its source may have accepted a 1.x release before the checker covered 1.x, and it must still travel.
+    let is_accepted = is_mirrored && release.manifest.kind == PackageKind::Library;
+    let report = match is_accepted {
+        true => {
+            let faults = program.load_faults().iter().cloned();
+            faults.map(|(file, fault)| program.diagnose(file, fault)).collect()
+        }
+        false => describe::check(program),
+    };
+    if report.has_errors() {
+        let message = format!("{} does not pass the registry's check", release.id());
+        return Err(Unfit::Faulty(message, report));
+    }
+    describe::check_manifest(release, program).map_err(Unfit::Untrue)
 }
 
 pub fn check_paths(manifest: &Manifest) -> Result<(), Violation> {
@@ -43,6 +77,16 @@ pub fn check_paths(manifest: &Manifest) -> Result<(), Violation> {
         }
         None => Ok(()),
     })
+}
+
+/// For a deprecation's message, or a removal's reason.
+pub fn check_message(message: Option<&str>) -> Result<(), Violation> {
+    const LONGEST: usize = 1000;
+    if message.is_some_and(|message| message.len() > LONGEST || message.contains('\0')) {
+        let limit = format!("a message is text, within the limit of {LONGEST} bytes");
+        return Err(Rule::WellFormed.violated(limit, "shorten it"));
+    }
+    Ok(())
 }
 
 /// Whether this very release is there already. One that takes the place of another is refused.
@@ -67,7 +111,7 @@ pub fn is_repeat(release: &Release, family: &Family) -> Result<bool, Violation> 
     let key = id.version.key();
     match family.releases.iter().find(|present| present.version.key() == key) {
         None => Ok(false),
-        Some(present) if present.digest == release.digest => Ok(true),
+        Some(present) if release.is_same_as(present.digest) => Ok(true),
         Some(present) if present.version == id.version => {
             taken(Rule::Immutable, format!("{id} is published already, with other content"))
         }
@@ -132,8 +176,12 @@ pub fn displaced(
 
 /// The release whose users this one must not break.
 pub fn baseline(new: &ReleaseInfo, family: &Family) -> Option<ReleaseId> {
-    let others =
-        || family.releases.iter().filter(|other| !other.yanked && other.processor == new.processor);
+    let is_comparable = |other: &&Arc<ReleaseInfo>| {
+        // Nothing imports a service, so it has no users to break.
+        let has_users = ![new.kind, other.kind].contains(&PackageKind::Service);
+        has_users && !other.yanked && other.processor == new.processor
+    };
+    let others = || family.releases.iter().filter(is_comparable);
     // A bundle takes the place of the one that users of the same contract get now.
     let of_same_contract =
         others().filter(|other| other.standing.keys().any(|own| new.standing.contains_key(own)));
@@ -160,6 +208,22 @@ pub fn check_compatible(
         _ => return Ok(()),
     };
     Err(Violation { rule: Rule::Compatible, message, details, hint })
+}
+
+/// Whether `new` is published only because its publisher allows it to break its users.
+pub fn is_allowed_breaking(
+    new: &ReleaseInfo,
+    previous: &Version,
+    verdict: Option<&Verdict>,
+    may_break: bool,
+) -> Result<bool, Violation> {
+    match check_compatible(&new.id(), previous, verdict) {
+        Ok(()) => Ok(false),
+        // Its source has judged a mirrored release, against versions that may not be here.
+        Err(_) if new.mirrored => Ok(false),
+        Err(_) if may_break => Ok(true),
+        Err(violation) => Err(violation),
+    }
 }
 
 fn assumed_breaking(previous: &Version) -> Verdict {

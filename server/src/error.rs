@@ -100,6 +100,10 @@ impl Code {
         ApiError { code: self, reply: Box::new(reply), cause: None, retry_after_seconds: None }
     }
 
+    pub fn refusal(self, refusal: Refusal) -> ApiError {
+        self.error(refusal.message).hint(refusal.hint)
+    }
+
     /// With the errors of `report`.
     pub fn with_report(self, message: impl Into<String>, report: &Report) -> ApiError {
         const MOST: usize = 200;
@@ -226,7 +230,7 @@ impl From<PackageError> for ApiError {
 
 impl From<Refusal> for ApiError {
     fn from(refusal: Refusal) -> Self {
-        Code::InvalidPackage.error(refusal.message).hint(refusal.hint)
+        Code::InvalidPackage.refusal(refusal)
     }
 }
 
@@ -234,7 +238,8 @@ impl From<Violation> for ApiError {
     fn from(Violation { rule, message, details, hint }: Violation) -> Self {
         let code = match rule {
             Rule::PortablePaths => Code::InvalidPackage,
-            Rule::Immutable => Code::Conflict,
+            Rule::Immutable | Rule::OneSource => Code::Conflict,
+            Rule::WellFormed => Code::BadRequest,
             Rule::Removed => Code::Removed,
             Rule::NoOverlap => Code::BundleOverlap,
             Rule::Compatible => Code::BreakingChange,

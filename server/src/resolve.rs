@@ -3,9 +3,7 @@
 use std::sync::Arc;
 
 use package::resolve::{BundleChoice, Plan, Planned, plan};
-use package::{
-    Dependency, PackageKind, PackageName, Prefix, Processor, Query, ReleaseId, ReleaseInfo,
-};
+use package::{Dependency, PackageName, Prefix, Processor, Query, ReleaseId, ReleaseInfo, answers};
 use rustc_hash::FxHashSet;
 
 use crate::Registry;
@@ -113,16 +111,9 @@ impl Registry {
                 }
             }
         }
-        let is_stray = |bundle: &&Arc<ReleaseInfo>| {
-            bundle.kind != PackageKind::Bundle || bundle.processor != request.processor
-        };
-        match roots[request.profiles.len()..].iter().find(is_stray) {
-            Some(stray) => Err(Code::BadRequest.error(format!(
-                "{} is not a bundle for the processor that was asked for",
-                stray.id()
-            ))),
-            None => Ok((roots, families)),
-        }
+        answers::check_named(&roots[request.profiles.len()..], request.processor.as_ref())
+            .map_err(|refusal| Code::BadRequest.refusal(refusal))?;
+        Ok((roots, families))
     }
 
     /// Adds to `families` what it takes from the cache.

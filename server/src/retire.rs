@@ -72,7 +72,7 @@ impl Registry {
         name: &PackageName,
         Deprecation { mut versions, message }: Deprecation,
     ) -> ApiResult<Vec<ReleaseInfo>> {
-        status::require_message(Some(&message))?;
+        package::rules::check_message(Some(&message))?;
         caller.require_scope(name)?;
         if versions.is_empty() {
             return Err(Code::BadRequest.error("`versions` is empty"));
@@ -110,7 +110,7 @@ impl Registry {
     /// The archive goes after the commit, so a release that shows is always whole. A repeat deletes it again.
     pub(crate) async fn remove(&self, caller: &Caller, removal: &Removal) -> ApiResult<Removed> {
         let Removal { release: id, reason } = removal;
-        status::require_message(Some(reason))?;
+        package::rules::check_message(Some(reason))?;
         let mut change = self.catalog.change().await?;
         let dependents = releases::dependents(&mut *change, id).await?;
         let archive = match status::removed_archive(&mut change, id).await? {

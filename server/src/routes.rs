@@ -56,7 +56,7 @@ fn browsing(all: &mut Routes) {
     );
     all.describe(
         policy(Label::Api, Readers, ByPathAndQuery),
-        [routes!(which::which), routes!(definitions::search)],
+        [routes!(profiles::names), routes!(which::which), routes!(definitions::search)],
     );
     all.describe(policy(Label::Api, Readers, ByPath), [routes!(api::openapi)]);
 }

@@ -1,6 +1,6 @@
 //! Whether a release's signer is one that the user has accepted. The registry's word is never enough.
 
-use package::api::KeyState;
+use package::api::follows_from;
 use package::keys::PublicKey;
 use package::lock::LockedPackage;
 use package::{Csar, PackageName, ReleaseId};
@@ -113,22 +113,8 @@ impl Workspace {
     }
 
     fn follows_from(&self, signer: &PublicKey, trusted: &[&str]) -> bool {
-        let is_trusted = |key: &PublicKey| trusted.contains(&key.fingerprint().as_str());
-        if is_trusted(signer) {
-            return true;
-        }
-        let (chain, mut current) =
-            (self.downloads.key_chain(&signer.fingerprint()), signer.clone());
-        for (position, link) in chain.iter().enumerate() {
-            let is_compromised =
-                chain.get(position + 1).is_some_and(|next| next.state == KeyState::Compromised);
-            let endorsement = link.endorsement.as_deref().filter(|_| !is_compromised);
-            match endorsement.and_then(|endorsement| current.endorser(endorsement).ok()) {
-                Some(endorser) if is_trusted(&endorser) => return true,
-                Some(endorser) => current = endorser,
-                None => break,
-            }
-        }
-        false
+        let own = signer.fingerprint();
+        trusted.contains(&own.as_str())
+            || follows_from(signer, &self.downloads.key_chain(&own), trusted)
     }
 }

@@ -1,9 +1,8 @@
 //! What unmodified compilers import. The linker is the one that the command line uses.
 
-use std::fmt;
-
 use axum::response::{IntoResponse, Response};
-use package::{InvalidName, PackageKind, PackageName, Processor, ReleaseId, ReleaseInfo, Version};
+use package::answers::Linking;
+use package::{PackageKind, PackageName, Processor, ReleaseId, ReleaseInfo, Version};
 use tosca::check::Valid;
 use tosca::link::Linker;
 use tosca::{Program, Report, path};
@@ -18,37 +17,6 @@ use crate::resolve::Request;
 const YAML: &str = "application/yaml";
 /// Whatever a publisher's file holds, a browser runs nothing of it.
 const INERT: &str = "default-src 'none'; sandbox";
-
-/// What a URL's files are linked for: `PROCESSOR`, and `~NAME~VERSION` for each bundle that was named.
-///
-/// It is a part of the path, so that every URL in a linked file leads to the same bundles.
-#[derive(Clone, serde::Deserialize)]
-#[serde(try_from = "String")]
-pub struct Linking {
-    pub processor: Processor,
-    pub bundles: Vec<ReleaseId>,
-}
-
-impl TryFrom<String> for Linking {
-    type Error = InvalidName;
-
-    fn try_from(text: String) -> Result<Self, InvalidName> {
-        let parts: Vec<&str> = text.split('~').collect();
-        let bundle = |pair: &[&str]| ReleaseId::new(pair[0], pair.get(1).unwrap_or(&""));
-        let mut bundles: Vec<_> = parts[1..].chunks(2).map(bundle).collect::<Result<_, _>>()?;
-        bundles.sort();
-        bundles.dedup();
-        Ok(Self { processor: parts[0].parse()?, bundles })
-    }
-}
-
-impl fmt::Display for Linking {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{}", self.processor)?;
-        let mut bundles = self.bundles.iter().map(|id| id.url_path().replace('/', "~"));
-        bundles.try_for_each(|bundle| write!(out, "~{bundle}"))
-    }
-}
 
 /// One file of a release, linked for a processor, with each import and artifact path as an absolute URL.
 #[utoipa::path(

@@ -1,12 +1,10 @@
-use package::api::{
-    BundleEntry, Deprecation, ReleaseChange, ReleaseDetail, VersionEntry, VersionList,
-};
-use package::{PackageName, ReleaseId, ReleaseInfo, Version};
+use package::api::{BundleEntry, Deprecation, ReleaseChange, ReleaseDetail, VersionList};
+use package::{PackageName, ReleaseId, ReleaseInfo, Version, answers};
 
 use super::State;
 use crate::auth::Caller;
 use crate::error::ApiResult;
-use crate::http::{Json, Path, Reply, Viewer};
+use crate::http::{Json, Parameters, Path, Reply, Viewer};
 use crate::store::releases;
 
 /// The versions of a profile, bundle or library.
@@ -16,19 +14,25 @@ use crate::store::releases;
 )]
 pub async fn versions(registry: State, Path(name): Path<PackageName>) -> ApiResult<Reply> {
     let family = registry.catalog.family(&name).await?;
-    let entry = |release: &ReleaseInfo| VersionEntry {
-        version: release.version.clone(),
-        kind: release.kind,
-        digest: release.digest,
-        published_at: release.published_at.clone(),
-        yanked: release.yanked,
-    };
-    let latest = package::latest(&family.releases).map(|release| release.version.clone());
-    Ok(Reply::json(&VersionList {
-        name,
-        latest,
-        versions: family.releases.iter().rev().map(|release| entry(release)).collect(),
-    }))
+    Ok(Reply::json(&VersionList::new(name, &family)))
+}
+
+#[derive(Default, serde::Deserialize, utoipa::IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct Listing {
+    /// The last name of the page before.
+    after: String,
+}
+
+/// The names of all releases, in pages of 1000.
+#[utoipa::path(
+    get, path = "/api/v1/profiles", tag = "Releases", params(Listing),
+    responses((status = 200, description = "In order, whatever their letter case. Empty after the last.", body = Vec<PackageName>))
+)]
+pub async fn names(registry: State, Parameters(listing): Parameters<Listing>) -> ApiResult<Reply> {
+    let after = listing.after.to_lowercase().replace('\0', "");
+    Ok(Reply::json(&releases::names_after(&registry.database, &after, 1000).await?))
 }
 
 /// One release.
@@ -45,14 +49,7 @@ pub async fn release(
     let id = ReleaseId { name, version };
     let release = viewer.release(&registry, id.clone()).await?;
     let family = registry.catalog.family(&id.name).await?;
-    let bundles = family.bundles(&id).iter().filter_map(|bundle| {
-        Some(BundleEntry {
-            id: bundle.id(),
-            processor: bundle.processor.clone(),
-            standing: *bundle.standing.get(&id)?,
-            yanked: bundle.yanked,
-        })
-    });
+    let bundles = family.bundles(&id).iter().filter_map(|bundle| BundleEntry::new(bundle, &id));
     let mut bundles: Vec<BundleEntry> = bundles.collect();
     bundles.extend(releases::third_party_entries(&registry.database, &id).await?);
     bundles.sort_by(|one, other| one.id.cmp(&other.id));
@@ -60,12 +57,7 @@ pub async fn release(
     let memory = family.weight() + loaded.as_ref().map_or(0, |loaded| loaded.working_memory());
     let held = loaded.as_ref().map_or(0, |loaded| loaded.weight());
     let describe = move || {
-        let kinds = loaded.iter().map(|loaded| &loaded.program).flat_map(|program| {
-            program.definitions_of(program.root_unit()).filter_map(|own| {
-                let kind = program.relationship_kind(own)?.name().to_owned();
-                Some((program.definition(own).name.to_string(), kind))
-            })
-        });
+        let kinds = loaded.iter().flat_map(|loaded| answers::relationship_kinds(&loaded.program));
         let release = ReleaseInfo::clone(&release);
         Ok(Reply::json(&ReleaseDetail { release, bundles, relationship_kinds: kinds.collect() }))
     };

@@ -1,9 +1,8 @@
 use package::Processor;
+use package::answers::Linking;
 use package::api::{Resolution, ResolvedPackage};
-use package::resolve::Planned;
 
 use super::State;
-use super::imports::Linking;
 use crate::error::{ApiResult, Code};
 use crate::http::{Parameters, Reply, Viewer};
 use crate::resolve::Request;
@@ -60,35 +59,11 @@ pub async fn resolve(
     let linking = Linking { processor, bundles: named.collect() }.to_string();
     let memory = resolved.weight + (resolved.packages.len() * linking.len()) as u64;
     let describe = move || {
-        let packages =
-            resolved.packages.into_iter().map(|each| entry(each, &viewer.base, &linking));
+        let packages = resolved
+            .packages
+            .into_iter()
+            .map(|each| ResolvedPackage::new(each, &viewer.base, &linking));
         Ok(Reply::json(&Resolution { packages: packages.collect(), roots }))
     };
     registry.budget.run((0, memory), describe).await
-}
-
-fn entry(
-    Planned { release, bundles, bound_elsewhere }: Planned,
-    base: &str,
-    linking: &str,
-) -> ResolvedPackage {
-    let (path, entry) = (release.id().url_path(), tosca::path::url_encode(&release.entry));
-    ResolvedPackage {
-        name: release.name.clone(),
-        version: release.version.clone(),
-        kind: release.kind,
-        digest: release.digest,
-        url: format!("{base}/packages/{path}.csar"),
-        import_url: format!("{base}/import/{linking}/{path}/{entry}"),
-        size: release.size,
-        publisher: release.publisher.clone(),
-        signer: release.signer.clone(),
-        processor: release.processor.clone(),
-        dependencies: release.dependencies.clone(),
-        bundles,
-        bound_elsewhere,
-        yanked: release.yanked,
-        deprecated: release.deprecated.clone(),
-        compromised: release.compromised,
-    }
 }

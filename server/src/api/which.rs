@@ -1,4 +1,5 @@
-use package::which::{Candidate, FunctionReference, settle};
+use package::answers;
+use package::which::{Candidate, FunctionReference};
 
 use super::State;
 use crate::error::{ApiResult, Code};
@@ -41,17 +42,12 @@ pub async fn which(
     }
     let weight = contracts.iter().map(|(_, family)| family.weight()).sum();
     let answer = move || {
-        let mut candidates = Vec::from_iter(reference.builtin());
-        for (contract, family) in &contracts {
-            let bundles = family.chosen_bundles(&contract.id());
-            let bundles = Vec::from_iter(bundles.iter().map(|bundle| &bundle.summary));
-            candidates.extend(reference.candidates(contract, &bundles));
-        }
-        let found = settle(&question.reference, candidates).map_err(|unsettled| {
-            let code =
-                if unsettled.candidates.is_empty() { Code::NotFound } else { Code::Ambiguous };
-            code.error(unsettled.message).details(unsettled.candidates).hint(unsettled.hint)
-        })?;
+        let found =
+            answers::which(&question.reference, &reference, &contracts).map_err(|unsettled| {
+                let code =
+                    if unsettled.candidates.is_empty() { Code::NotFound } else { Code::Ambiguous };
+                code.error(unsettled.message).details(unsettled.candidates).hint(unsettled.hint)
+            })?;
         Ok(Reply::json(&found))
     };
     registry.budget.run((weight, 2 * weight), answer).await

@@ -1,7 +1,7 @@
 //! What to say of a name that is not there. Nothing outside the caller's reach is suggested.
 
 use package::family::Family;
-use package::{Prefix, Processor, Query, ReleaseId};
+use package::{Prefix, Processor, Query, ReleaseId, answers};
 
 use crate::error::{ApiError, ApiResult, Code};
 use crate::store::{Database, releases};
@@ -18,25 +18,15 @@ pub async fn no_release(
     family: &Family,
     reach: Option<&Prefix>,
 ) -> ApiResult<ApiError> {
-    const LISTED: usize = 20;
     if let Some(id) = query.exact().filter(|id| family.has_removed(&id.version)) {
         return Ok(removed(&id));
     }
-    let error = Code::NotFound.error(format!("no profile `{query}` in the registry"));
-    if family.releases.first().is_some_and(|release| release.name == query.name) {
-        let versions = family.releases.iter().rev().take(LISTED).map(|release| {
-            format!("{}{}", release.version, if release.yanked { " (yanked)" } else { "" })
-        });
-        return Ok(error.hint(format!("its versions are: {}", Vec::from_iter(versions).join(", "))));
+    let mut near = Vec::new();
+    if !family.has_name(&query.name) {
+        near = releases::names_near(database, &query.name.key()).await?;
+        near.retain(|name| reach.is_none_or(|prefix| prefix.covers(name)));
     }
-    let near = releases::names_near(database, &query.name.key()).await?;
-    let near = near.iter().filter(|name| reach.is_none_or(|prefix| prefix.covers(name)));
-    Ok(match tosca::closest(&query.name, near.map(String::as_str)) {
-        Some(name) => error.hint(format!("did you mean `{name}`?")),
-        None => error.hint(
-            "look for it with `toscapkg search`; an import that is not published needs `-I DIR`",
-        ),
-    })
+    Ok(Code::NotFound.refusal(answers::no_release(query, family, near.iter().map(String::as_str))))
 }
 
 pub async fn no_processor(
@@ -44,9 +34,6 @@ pub async fn no_processor(
     processor: &Processor,
     reach: Option<&Prefix>,
 ) -> ApiResult<ApiError> {
-    let mut names = releases::processors(database, reach).await?;
-    names.push(Processor::portable().to_string());
-    Ok(Code::UnknownProcessor
-        .error(format!("no bundle in the registry is for the processor `{processor}`"))
-        .hint(format!("the processors are: {}", names.join(", "))))
+    let known = releases::processors(database, reach).await?;
+    Ok(Code::UnknownProcessor.refusal(answers::no_processor(processor, known)))
 }

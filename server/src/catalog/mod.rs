@@ -139,9 +139,7 @@ impl Catalog {
 
     /// The family of a name that has a release.
     pub async fn family(&self, name: &PackageName) -> ApiResult<SharedFamily> {
-        let has_name = |family: &SharedFamily| {
-            family.releases.first().filter(|first| first.name == *name).map(|_| family.clone())
-        };
+        let has_name = |family: &SharedFamily| family.has_name(name).then(|| family.clone());
         self.find(&name.clone().into(), None, has_name).await
     }
 

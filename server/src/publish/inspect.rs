@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use package::archive::Source;
+use package::rules::{self, Unfit};
 use package::verdict::Verdict;
-use package::{Csar, Digest, ReleaseId, Summary, describe};
+use package::{Csar, Digest, ReleaseId, Summary};
 
 use super::large::LargeUpload;
 use crate::budget::{Budget, Held};
@@ -52,7 +53,11 @@ async fn dependencies(registry: &Registry, upload: &Archive) -> ApiResult<Vec<Ar
     registry.library.archives(&resolved.releases()).await
 }
 
-pub async fn inspect(registry: &Registry, upload: &Arc<Archive>) -> ApiResult<Inspection> {
+pub async fn inspect(
+    registry: &Registry,
+    upload: &Arc<Archive>,
+    is_mirrored: bool,
+) -> ApiResult<Inspection> {
     let limits = registry.config.limits.language;
     let load = |closure| {
         let root_unit = Arc::new(upload.csar.release.unit.with_documents(Vec::new()));
@@ -70,7 +75,7 @@ pub async fn inspect(registry: &Registry, upload: &Arc<Archive>) -> ApiResult<In
         if loaded.program.weight() > weight && weight < limits.weight {
             return Ok(Err(closure));
         }
-        check(Arc::new(loaded), budget).await.map(Ok)
+        check(Arc::new(loaded), budget, is_mirrored).await.map(Ok)
     });
     let closure = match shared.await? {
         Ok(inspection) => return Ok(inspection),
@@ -78,20 +83,18 @@ pub async fn inspect(registry: &Registry, upload: &Arc<Archive>) -> ApiResult<In
     };
     let mut large = LargeUpload::wait_for_turn(registry).await?;
     let loaded = large.load(registry, load(closure)).await?;
-    let inspection = check(loaded, &large.budget).await?;
+    let inspection = check(loaded, &large.budget, is_mirrored).await?;
     Ok(Inspection { large: Some(large), ..inspection })
 }
 
-async fn check(loaded: SharedProgram, budget: &Budget) -> ApiResult<Inspection> {
+async fn check(loaded: SharedProgram, budget: &Budget, is_mirrored: bool) -> ApiResult<Inspection> {
     let (own, weight) = (loaded.clone(), loaded.weight());
     let work = move || {
         let (release, program) = (&own.release, &own.program);
-        let report = describe::check(program);
-        if report.has_errors() {
-            let message = format!("{} does not pass the registry's check", release.id());
-            return Err(Code::InvalidPackage.with_report(message, &report));
-        }
-        describe::check_manifest(release, program)?;
+        rules::check_content(release, program, is_mirrored).map_err(|unfit| match unfit {
+            Unfit::Faulty(message, report) => Code::InvalidPackage.with_report(message, &report),
+            Unfit::Untrue(refusal) => refusal.into(),
+        })?;
         Ok((Summary::new(release, program), search::Index::of(release, program)))
     };
     let findings = budget.run((weight, weight.max(LEAST_MEMORY)), work).await?;

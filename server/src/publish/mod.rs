@@ -97,7 +97,7 @@ impl Registry {
             rules::check_paths(&release.manifest)?;
             new_key = upload.signing_key((&self.database).into()).await?;
         }
-        let inspection = inspect::inspect(self, &archive).await?;
+        let inspection = inspect::inspect(self, &archive, upload.options.origin.is_some()).await?;
         let info = upload.info(&inspection, archive_digest).await?;
         upload.admit(info, &inspection, claimed, new_key).await
     }
@@ -158,18 +158,13 @@ impl Upload<'_> {
     ) -> ApiResult<ReleaseInfo> {
         let (registry, csar) = (self.registry, self.csar);
         let info = ReleaseInfo {
-            summary: inspection.findings.0.clone(),
-            publisher: self.caller.account.name.clone(),
-            signer: csar.signer.fingerprint(),
-            published_at: store::now(),
-            size: csar.bytes.size(),
-            archive_digest,
             standing: rights::standing(registry, self.caller, &csar.release.manifest).await?,
-            allowed_breaking: false,
-            mirrored: false,
-            yanked: false,
-            deprecated: None,
-            compromised: false,
+            ..ReleaseInfo::new(
+                inspection.findings.0.clone(),
+                (&self.caller.account.name, &csar.signer),
+                (csar.bytes.size(), archive_digest),
+                store::now(),
+            )
         };
         match &self.options.origin {
             Some(origin) => origin::apply(registry, origin, info).await,
@@ -198,20 +193,15 @@ impl Upload<'_> {
     /// The verdict, and whether it takes `--allow-breaking`.
     async fn judge(
         &self,
+        info: &ReleaseInfo,
         baseline: Option<&ReleaseId>,
         inspection: &Inspection,
     ) -> ApiResult<(Option<Verdict>, bool)> {
-        let (Some(baseline), id) = (baseline, self.csar.release.id()) else {
-            return Ok((None, false));
-        };
+        let Some(baseline) = baseline else { return Ok((None, false)) };
         let verdict = inspect::verdict(self.registry, baseline, inspection).await?;
-        match rules::check_compatible(&id, &baseline.version, verdict.as_ref()) {
-            Ok(()) => Ok((verdict, false)),
-            // Its source has judged a mirrored release, against versions that may not be here.
-            Err(_) if self.options.origin.is_some() => Ok((verdict, false)),
-            Err(_) if self.options.allow_breaking => Ok((verdict, true)),
-            Err(violation) => Err(violation.into()),
-        }
+        let (previous, may_break) = (&baseline.version, self.options.allow_breaking);
+        let is_allowed = rules::is_allowed_breaking(info, previous, verdict.as_ref(), may_break)?;
+        Ok((verdict, is_allowed))
     }
 
     /// Judges and stores without the write lock. If another write came first, the rules are applied again under it.
@@ -227,7 +217,7 @@ impl Upload<'_> {
         let mut placement = registry.with_memory(|| self.place(&info, claimed.clone())).await?;
         loop {
             let baseline = placement.baseline.clone();
-            let (verdict, is_allowed) = self.judge(baseline.as_ref(), inspection).await?;
+            let (verdict, is_allowed) = self.judge(&info, baseline.as_ref(), inspection).await?;
             if self.options.dry_run {
                 let status = PublishStatus::WouldPublish;
                 return Ok(self.published(status, verdict, &placement.displaced));

@@ -119,7 +119,7 @@ pub async fn claim(
             && changed_by.values().flat_map(|by| &by.yanked_by).all(|by| by == account);
     // A removal leaves no trace of whose release it was, so it must not free the name.
     let is_welcome = is_welcome && (family.removed.is_empty() || !family.releases.is_empty());
-    let is_repeat = family.releases.iter().any(|other| other.digest == release.digest);
+    let is_repeat = family.releases.iter().any(|other| release.is_same_as(other.digest));
     if is_welcome || is_repeat { Ok(Claim::Guest) } else { Err(not_owner(caller, &manifest.name)) }
 }
 

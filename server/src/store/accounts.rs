@@ -1,6 +1,6 @@
 //! Accounts, and the name prefixes and processor names that they own.
 
-use package::api::{Account, GrantChange, NewAccount};
+use package::api::{Account, GrantChange, NewAccount, is_account_name};
 
 use super::{Database, Event, On, Write, placeholders, sql, tokens};
 use crate::error::{ApiResult, Code};
@@ -29,7 +29,7 @@ pub async fn bootstrap(database: &Database, token: Option<&str>) -> ApiResult<Op
 }
 
 pub async fn insert(write: &mut Write, new: &NewAccount) -> ApiResult<()> {
-    if !is_name(&new.name) {
+    if !is_account_name(&new.name) {
         return Err(Code::BadRequest
             .error("an account's name has up to 64 lower-case letters, digits, `.`, `-` and `_`"));
     }
@@ -38,13 +38,6 @@ pub async fn insert(write: &mut Write, new: &NewAccount) -> ApiResult<()> {
         0 => Err(Code::Conflict.error(format!("the account `{}` exists already", new.name))),
         _ => Ok(()),
     }
-}
-
-pub fn is_name(name: &str) -> bool {
-    (1..=64).contains(&name.len())
-        && name.bytes().all(|byte| {
-            byte.is_ascii_lowercase() || byte.is_ascii_digit() || b".-_".contains(&byte)
-        })
 }
 
 /// All of them, or with `name` that one.
@@ -69,7 +62,7 @@ pub async fn list<'c>(on: impl Into<On<'c>>, name: Option<&str>) -> ApiResult<Ve
 }
 
 pub async fn get<'c>(on: impl Into<On<'c>>, name: &str) -> ApiResult<Account> {
-    let found = if is_name(name) { list(on, Some(name)).await?.pop() } else { None };
+    let found = if is_account_name(name) { list(on, Some(name)).await?.pop() } else { None };
     found.ok_or_else(|| {
         Code::NotFound
             .error(format!("no account `{}`", name.escape_debug()))

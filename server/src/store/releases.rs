@@ -172,6 +172,17 @@ pub async fn names_with_function(
     query.bind(function_hash(function)).bind(limit).column(database).await
 }
 
+pub async fn names_after(
+    database: &Database,
+    name_key: &str,
+    limit: i64,
+) -> ApiResult<Vec<String>> {
+    let query = sql(
+        "SELECT MIN(name) FROM releases WHERE name_key > $1 GROUP BY name_key ORDER BY name_key LIMIT $2",
+    );
+    query.bind(name_key).bind(limit).column(database).await
+}
+
 /// The names that sort nearest to `name_key`, for a suggestion.
 pub async fn names_near(database: &Database, name_key: &str) -> ApiResult<Vec<String>> {
     let query = sql(

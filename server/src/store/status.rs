@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use package::{Digest, PackageName, ReleaseId, ReleaseInfo, Version};
 
 use super::{On, Write, padded, placeholders, present, sql};
-use crate::error::{ApiResult, Code};
+use crate::error::ApiResult;
 
 /// The accounts that yanked and deprecated a release here. What came with a mirror has none.
 #[derive(Clone, Default, serde::Serialize, serde::Deserialize)]
@@ -33,15 +33,6 @@ pub async fn changed_by<'c>(
 
 pub async fn changed_by_of(write: &mut Write, release: &ReleaseInfo) -> ApiResult<ChangedBy> {
     Ok(changed_by(write, &release.name).await?.remove(&release.version.key()).unwrap_or_default())
-}
-
-pub fn require_message(message: Option<&str>) -> ApiResult<()> {
-    const LONGEST: usize = 1000;
-    if message.is_some_and(|message| message.len() > LONGEST || message.contains('\0')) {
-        let limit = format!("a message is text, within the limit of {LONGEST} bytes");
-        return Err(Code::BadRequest.error(limit));
-    }
-    Ok(())
 }
 
 pub async fn save(write: &mut Write, release: &ReleaseInfo, by: &ChangedBy) -> ApiResult<()> {
