@@ -10,6 +10,8 @@ pub enum Compiler {
     ToscaParser,
     GoPuccini,
     RustPuccini,
+    Unfurl,
+    XOpera,
 }
 
 /// Go Puccini's Python package has no command.
@@ -38,9 +40,13 @@ impl Compiler {
             Self::ToscaParser => ("venv/bin/tosca-parser", &["--template-file"]),
             Self::GoPuccini => ("venv/bin/python", &["-c", GO_PUCCINI]),
             Self::RustPuccini => ("puccini-driver", &[]),
+            Self::Unfurl => ("unfurl/bin/unfurl", &["--home", "", "--no-runtime", "validate"]),
+            Self::XOpera => ("xopera/bin/opera", &["validate"]),
         };
         let mut command = tool(user, program);
-        command.args(arguments);
+        // Unfurl looks for git, and both it and xOpera load Ansible, which writes in the home folder.
+        command.args(arguments).env("HOME", user.home()).env("LANG", "C.UTF-8");
+        command.envs(std::env::var_os("PATH").map(|path| ("PATH", path)));
         if location.contains("://") {
             command.arg(location);
         } else {
