@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use tosca::bind::{Bindings, Locations};
 use tosca::model::{Import, ImportTarget, Service};
-use tosca::{Code, Document, FileId, Program, Report, UnitId, keys};
+use tosca::{Code, Document, FileId, Program, Report, Severity, UnitId, keys, path};
 
 use crate::meta::{self, Meta};
 use crate::{Dependency, PackageKind, Processor, Refusal, Release, ReleaseId, Role};
@@ -98,10 +98,24 @@ pub fn dependencies(program: &Program) -> Vec<Dependency> {
 /// The checker's report, as it counts for a release: a 2.0 package must hold every file that it names.
 pub fn check(program: &Program) -> Report {
     let mut report = tosca::check::check(program);
-    if program.document(program.root()).dialect.is_v2() {
-        report.deny(|code| code == Code::MissingArtifact);
+    if !program.document(program.root()).dialect.is_v2() {
+        return report;
+    }
+    let is_service = kind(program) == PackageKind::Service;
+    for each in
+        report.diagnostics.iter_mut().filter(|each| each.fault.code == Code::MissingArtifact)
+    {
+        let written = each.document.yaml.text.get(each.fault.span.range()).unwrap_or_default();
+        if !is_service || !may_be_image(written) {
+            each.severity = Severity::Error;
+        }
     }
     report
+}
+
+/// A service's artifact may be a name such as `nginx:1.25` or `ubuntu-24.04`, which is no file.
+fn may_be_image(location: &str) -> bool {
+    location.contains([':', '@']) || !path::extension(location).starts_with(char::is_alphabetic)
 }
 
 /// What keeps checked TOSCA from being a release at all.

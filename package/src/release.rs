@@ -3,6 +3,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use tosca::{Origin, Unit};
 
+use crate::meta::{self, Meta};
 use crate::{Digest, Manifest, PackageKind, ReleaseId};
 
 /// A manifest with its files: what a CSAR holds, less the signature.
@@ -30,6 +31,13 @@ impl Release {
         unit.pins = pinned
             .map(|dependency| (dependency.name.to_string(), dependency.version.to_string()))
             .collect();
+        if manifest.kind == PackageKind::Service {
+            const LARGEST_META: u64 = 4 << 20;
+            let is_small = unit.files.size(meta::PATH).is_none_or(|size| size <= LARGEST_META);
+            let bytes = is_small.then(|| unit.files.read(meta::PATH).ok()).flatten();
+            let others = Meta::parse(&bytes.unwrap_or_default()).others;
+            unit.others = meta::present_templates(&others, &*unit.files, &unit.entry);
+        }
         Self { digest: Digest::of(&manifest_bytes), manifest, manifest_bytes, unit: Arc::new(unit) }
     }
 

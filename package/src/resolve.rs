@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::api::BoundElsewhere;
 use crate::family::Family;
-use crate::{PackageKind, PackageName, Prefix, Processor, ReleaseId, ReleaseInfo, Role};
+use crate::{PackageKind, PackageName, Prefix, Processor, ReleaseId, ReleaseInfo, Role, Summary};
 
 /// Which bundles a closure gets.
 #[derive(Clone, Copy, Default)]
@@ -93,6 +93,11 @@ pub fn plan<F: AsRef<Family>>(
     plan
 }
 
+/// Whether `own`, which the user chose, takes the place of `other` as a bundle of `contract`.
+pub fn displaces(own: &Summary, other: &Summary, contract: &ReleaseId) -> bool {
+    own.name == other.name || !own.overlap(other, contract).is_empty()
+}
+
 impl BundleChoice<'_> {
     /// The bundles for `contract`, and the operations that only the others bind.
     fn bundles_of(
@@ -102,9 +107,8 @@ impl BundleChoice<'_> {
     ) -> (Vec<Arc<ReleaseInfo>>, Vec<BoundElsewhere>) {
         let Some(processor) = self.processor else { return Default::default() };
         let named = || self.named.iter().filter(|bundle| bundle.standing.contains_key(contract));
-        let is_displaced = |bundle: &ReleaseInfo| {
-            named().any(|own| own.name == bundle.name || !own.overlap(bundle, contract).is_empty())
-        };
+        let is_displaced =
+            |bundle: &ReleaseInfo| named().any(|own| displaces(own, bundle, contract));
         let (chosen, others): (Vec<_>, Vec<_>) =
             family.chosen_bundles(contract).into_iter().partition(|bundle| {
                 bundle.processor.as_ref() == Some(processor) && !is_displaced(bundle)

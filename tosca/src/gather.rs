@@ -6,13 +6,13 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::bind::{Bindings, Locations};
-use crate::check::is_checked;
+use crate::check::{cases, is_checked};
 use crate::model::ImportTarget;
 use crate::program::Imported;
 use crate::yaml::{self, Span};
 use crate::{
-    Blob, Code, Document, Fault, FileError, FileId, Listed, MemoryFiles, Origin, Program, Report,
-    Unit, edit, path, portable,
+    Blob, Code, Document, Fault, FileError, FileId, Listed, MemoryFiles, Origin, Program,
+    ReleaseFile, Report, Unit, edit, path, portable,
 };
 
 /// Which of the files in the sources' folder to take.
@@ -70,6 +70,12 @@ pub fn is_notice(path: &str) -> bool {
     is_prose && NOTICES.iter().any(|notice| name.starts_with(notice))
 }
 
+/// A file that is not TOSCA, as a document whose lines a diagnostic may show.
+pub fn quotable(text: &str) -> Document {
+    let yaml = yaml::Yaml { text: text.into(), ..Default::default() };
+    Document { yaml, is_tosca: true, ..Document::default() }
+}
+
 /// Copies the root unit's files, and embeds those that it imports by URL or from outside its folder.
 pub fn gather(program: &Program, scope: Scope) -> Result<Snapshot, Report> {
     gather_for(Destination::Release, program, scope)
@@ -100,14 +106,16 @@ fn gather_for(
         destination,
         snapshot: Snapshot::default(),
         searched: FxHashSet::default(),
+        registries: registries(program),
         faults: Vec::new(),
     };
     let root = program.unit(program.root_unit());
     match scope {
         Scope::Folder => gatherer.take_named(program.root(), Span::default(), ""),
         Scope::Named => {
-            for notice in root.files.neighbours("").iter().filter(|path| is_notice(path)) {
-                gatherer.take(program.root(), Span::default(), root.files.list(notice));
+            let notices = root.files.neighbours("").into_iter().filter(|path| is_notice(path));
+            for path in notices.chain(root.files.locate(&cases::path_beside(&root.entry))) {
+                gatherer.take(program.root(), Span::default(), root.files.list(&path));
             }
         }
     }
@@ -123,6 +131,25 @@ fn gather_for(
     Err(gatherer.faults.into_iter().map(|(file, fault)| program.diagnose(file, fault)).collect())
 }
 
+/// The repositories that only lead imports to releases. They go, as they name a host and perhaps a token.
+fn registries(program: &Program) -> FxHashSet<&str> {
+    let own = || program.files().filter(|file| is_checked(program, *file));
+    let imports = own()
+        .flat_map(|file| program.document(file).imports.iter().zip(&program.file(file).imports));
+    let mut names = FxHashSet::default();
+    for (import, imported) in imports {
+        if let ImportTarget::File { repository: Some(name), .. } = &import.target
+            && imported.file().is_some_and(|target| ReleaseFile::of(program, target).is_some())
+        {
+            names.insert(&**name);
+        }
+    }
+    for artifact in own().flat_map(|file| &program.document(file).artifacts) {
+        artifact.repository.iter().for_each(|name| _ = names.remove(&**name));
+    }
+    names
+}
+
 struct Gatherer<'p> {
     program: &'p Program,
     locations: Locations<'p>,
@@ -131,6 +158,7 @@ struct Gatherer<'p> {
     snapshot: Snapshot,
     /// The folders and `FOLDER/*.ENDING` patterns that have been searched for helper files.
     searched: FxHashSet<String>,
+    registries: FxHashSet<&'p str>,
     faults: Vec<(FileId, Fault)>,
 }
 
@@ -229,10 +257,30 @@ impl Gatherer<'_> {
             else {
                 continue;
             };
+            if !is_checked(self.program, *target) {
+                if let Some(reference) = ReleaseFile::of(self.program, *target) {
+                    edit::retarget_import(
+                        &mut root,
+                        import,
+                        &reference.to_string(),
+                        document.dialect,
+                    );
+                }
+                continue;
+            }
             let placed = self.placed(*target, &self.program.file(*target).path);
             let written = if repository.is_some() { "" } else { &**location };
             if let Some(location) = self.respelling(&own, written, &placed) {
                 edit::retarget_import(&mut root, import, &location, document.dialect);
+            }
+        }
+        if let Some(repositories) =
+            root.get_mut("repositories").filter(|_| !self.registries.is_empty())
+        {
+            repositories
+                .edit_entries(|all| all.retain(|each| !self.registries.contains(each.name())));
+            if repositories.entries().is_empty() {
+                root.remove("repositories");
             }
         }
         self.snapshot.store(&own, &source.document, &root);

@@ -10,3 +10,5 @@ pub const UNBOUND: &str = "toscapkg.unbound";
 pub const RESTORE: &str = "toscapkg.restore";
 /// Under [`RESTORE`]: a path that starts with `./` was written from the root, in a file below it.
 pub const ROOT_PATHS: &str = "root_paths";
+/// Marks the entry that toscapkg gave to a library which had none.
+pub const GENERATED: &str = "toscapkg.generated";

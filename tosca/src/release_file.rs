@@ -6,7 +6,7 @@ use std::sync::Arc;
 use url::Url;
 
 use crate::program::Located;
-use crate::{Unavailable, Unit, closest, path};
+use crate::{FileId, Origin, Program, Unavailable, Unit, closest, path};
 
 /// `toscapkg://NAME/VERSION/PATH`. With no path, it is the release's entry.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,6 +28,15 @@ impl ReleaseFile {
             version: version.into(),
             path: path::join("", file),
         })
+    }
+
+    /// `None` unless `file` is in a release other than the program's root.
+    pub fn of(program: &Program, file: FileId) -> Option<Self> {
+        let Origin::Release { name, version } = program.unit_of(file).origin.clone() else {
+            return None;
+        };
+        let file = program.file(file);
+        (file.unit != program.root_unit()).then(|| Self { name, version, path: file.path.clone() })
     }
 
     /// `NAME:VERSION`.

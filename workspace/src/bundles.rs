@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use package::api::BoundElsewhere;
 use package::build::load_options;
+use package::resolve::displaces;
 use package::{Processor, Release, ReleaseId, Summary};
 use tosca::Program;
 
@@ -67,9 +68,7 @@ impl<'w> Imports<'w, '_> {
         chosen: &[Chosen],
     ) -> Result<bool, Halt<'w>> {
         for own in chosen.iter().filter(|own| own.is_users && own.contract == *contract) {
-            if own.bundle.manifest.name == bundle.manifest.name
-                || !self.summary(&own.bundle)?.overlap(&self.summary(bundle)?, contract).is_empty()
-            {
+            if displaces(&self.summary(&own.bundle)?, &self.summary(bundle)?, contract) {
                 return Ok(true);
             }
         }

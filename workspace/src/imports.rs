@@ -4,18 +4,22 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use package::build::Dependencies;
+use package::lock::{LockedClosure, LockedPackage};
 use package::{Processor, Query, Refusal, ReleaseId, VersionQuery};
 use tosca::program::{Located, TryResolver};
-use tosca::{Origin, Report, Unavailable, Unit};
+use tosca::{Origin, ReleaseFile, Report, Unavailable, Unit};
 use url::Url;
 
+use crate::import_url::ImportUrl;
 use crate::sources::SourceId;
-use crate::{Error, Mode, Result, Source, Status, Workspace};
+use crate::{Download, Error, Mode, Result, Source, Status, Workspace, trust};
 
 pub struct Imports<'w, 's> {
     pub workspace: &'w Workspace,
     /// The packages whose builds have begun. One that has not ended is waiting for this load.
     pub started: &'s HashSet<SourceId>,
+    /// What the lock file of the package that is being checked says.
+    pub locked: Option<&'s LockedClosure>,
 }
 
 /// Why a load or a build stopped.
@@ -84,7 +88,7 @@ impl<'w> Imports<'w, '_> {
 
     /// A missing profile is a fault of the import. Any other error ends the load.
     fn published(&self, name: &str) -> Result<Imported> {
-        let error = match importable(name).map(|query| self.workspace.download(&query)) {
+        let error = match self.query(name).map(|query| self.download(&query)) {
             Some(Ok(download)) => return Ok(Ok(download.csar.release.unit.clone())),
             Some(Err(error)) if error.is_missing() => error,
             Some(Err(error)) => return Err(error),
@@ -94,10 +98,92 @@ impl<'w> Imports<'w, '_> {
         let help = self.workspace.sources.suggestion(name).or(error.hint.clone());
         Ok(Err(Unavailable { reason: error.message.clone(), help }))
     }
-}
 
-fn importable(name: &str) -> Option<Query> {
-    name.parse().ok().filter(|query: &Query| !matches!(query.version, VersionQuery::Range(_)))
+    /// What an import of `name` asks the registry for.
+    fn query(&self, name: &str) -> Option<Query> {
+        let pinned = self.locked.and_then(|locked| locked.pins.get(name));
+        let query = pinned.cloned().map(Query::from).or_else(|| name.parse().ok());
+        query.filter(|query| !matches!(query.version, VersionQuery::Range(_)))
+    }
+
+    /// The lock file's entry for a signed release.
+    fn locked_record(&self, id: &ReleaseId) -> Option<&LockedPackage> {
+        let locked = self.locked.or(self.workspace.options.linking.previous())?;
+        locked.package(id).filter(|record| record.signer.is_some())
+    }
+
+    /// As for `link --locked`, a locked release in the cache needs no registry.
+    fn recover(&self, id: Option<&ReleaseId>, error: Error) -> Result {
+        let record = id.filter(|_| self.locked.is_some()).and_then(|id| self.locked_record(id));
+        let is_outage = error.status == Status::Environment;
+        let record = record.filter(|_| is_outage || error.is_missing());
+        let Some(record) = record.filter(|record| self.workspace.downloads.take_cached(record))
+        else {
+            return Err(error);
+        };
+        let message =
+            format!("{} is taken from the cache, as locked: {}", record.id(), error.message);
+        self.workspace.sources.reporter.warning(&message);
+        Ok(())
+    }
+
+    fn download(&self, query: &Query) -> Result<Arc<Download>> {
+        let fetched = self.workspace.downloads.fetch([query.clone()]);
+        fetched.or_else(|error| self.recover(query.exact().as_ref(), error))?;
+        let download = self.workspace.download(query)?;
+        trust::check_digest(&download.record, self.locked).map(|()| download)
+    }
+
+    /// `None` if the URL only looks like a registry's, or is a flat file that renames types.
+    fn release_at(&self, url: &ImportUrl, root: &Arc<Unit>) -> Result<Option<Located>, Halt<'w>> {
+        let (workspace, id) = (self.workspace, &url.id);
+        if !workspace.is_local(id)?
+            && let Err(error) =
+                workspace.downloads.fetch_from(&url.registry, url.token.as_ref(), id)
+            && let Err(error) = self.recover(Some(id), error)
+        {
+            let own = workspace.options.registry.as_ref();
+            let is_registry = own.is_some_and(|own| own.address.is_same(&url.registry))
+                || self.locked_record(id).is_some();
+            return match (error.is_missing(), is_registry) {
+                (true, true) => Ok(Some(Err(Unavailable {
+                    reason: error.message.clone(),
+                    help: error.hint.clone(),
+                }))),
+                (is_missing, false) if is_missing || error.status == Status::Environment => {
+                    Ok(None)
+                }
+                _ => Err(error.into()),
+            };
+        }
+        let located = self.release_file(&url.file, root)?;
+        let is_library = |(unit, path): &(Arc<Unit>, String)| {
+            let document = unit.document(path, &workspace.sources.limits.language);
+            document.is_ok_and(|document| document.shares_names)
+        };
+        if url.file.path.is_empty() && !located.as_ref().map_or(true, is_library) {
+            return Ok(None);
+        }
+        let processor = &workspace.options.linking.processor;
+        if workspace.options.mode == Mode::Link
+            && !["portable", &**processor].contains(&&*url.linking)
+        {
+            workspace.sources.reporter.warning(&format!(
+                "the URL of {id} asks for `{}`, and `--processor {processor}` chooses its bundles",
+                url.linking
+            ));
+        }
+        Ok(Some(located))
+    }
+
+    fn release_file(&self, file: &ReleaseFile, root: &Arc<Unit>) -> Result<Located, Halt<'w>> {
+        let (name, sources) = (file.release(), &self.workspace.sources);
+        // A library may name its own files by the URLs that they will have.
+        if sources.find(&name)?.is_some_and(|source| Arc::ptr_eq(&source.unit.files, &root.files)) {
+            return Ok(file.within(root.clone()));
+        }
+        Ok(self.try_profiles(&[&name])?.remove(0).and_then(|unit| file.within(unit)))
+    }
 }
 
 impl<'w> TryResolver<Halt<'w>> for Imports<'w, '_> {
@@ -110,11 +196,12 @@ impl<'w> TryResolver<Halt<'w>> for Imports<'w, '_> {
         }
         let imports = || names.iter().zip(&local);
         let published = imports().filter(|(_, local)| local.is_none());
-        let published: Vec<Query> = published.filter_map(|(name, _)| importable(name)).collect();
+        let published: Vec<Query> = published.filter_map(|(name, _)| self.query(name)).collect();
         // One request finds them all. If one is missing, each is asked for alone below.
         if published.len() > 1
             && let Err(error) = workspace.downloads.fetch(published)
             && !error.is_missing()
+            && self.locked.is_none()
         {
             return Err(error.into());
         }
@@ -132,11 +219,29 @@ impl<'w> TryResolver<Halt<'w>> for Imports<'w, '_> {
     }
 
     fn remote(&self, url: &Url, root: &Arc<Unit>) -> Result<Located, Halt<'w>> {
+        if let Some(file) = ReleaseFile::parse(url) {
+            return self.release_file(&file, root);
+        }
         if matches!(root.origin, Origin::Release { .. }) {
             return Ok(Err(Unavailable::outside_package(url)));
         }
-        let folder = self.workspace.sources.folder_of(root);
-        Ok(self.workspace.remotes.locate(url, folder.map(|folder| (root, folder)))?)
+        let Workspace { remotes, sources, .. } = self.workspace;
+        let served = ImportUrl::parse(url).filter(|_| !remotes.is_mapped(url));
+        if let Some(located) =
+            served.as_ref().map(|url| self.release_at(url, root)).transpose()?.flatten()
+        {
+            return Ok(located);
+        }
+        let located = remotes.locate(url, sources.folder_of(root).map(|folder| (root, folder)))?;
+        let is_read = |(unit, path): &(Arc<Unit>, String)| unit.files.locate(path).is_some();
+        if let Some(served) = served.filter(|_| located.as_ref().is_ok_and(is_read)) {
+            let (id, registry) = (&served.id, &served.registry);
+            let message = format!(
+                "{id} at {registry} is read as a plain file, and is not verified or locked"
+            );
+            sources.reporter.warning(&message);
+        }
+        Ok(located)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use package::build::check_files;
-use package::meta::{self, Meta};
+use package::meta::{self, Contents};
 use package::{Limits, archive};
 use tosca::Program;
 use tosca::gather::{Scope, gather};
@@ -27,7 +27,10 @@ impl Workspace {
             Err(_) if roots.iter().all(|root| unit.files.list(root).is_ok()) => return Ok(()),
             Err(report) => return Err(report.into()),
         };
-        Meta::install(&mut files, &unit.entry, program.document(program.root()).dialect);
+        let dialect = program.document(program.root()).dialect;
+        source
+            .packaging()
+            .install(&mut files, &Contents { entry: &unit.entry, dialect, ..Contents::default() });
         let sizes = files.0.iter().map(|(path, blob)| (path, blob.bytes.len() as u64));
         check_files(sizes.clone(), limits)?;
         if sizes.map(|(_, size)| size).sum::<u64>() > limits.archive_bytes {

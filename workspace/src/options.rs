@@ -52,6 +52,8 @@ pub struct Options {
     pub bundle_version: Option<Version>,
     /// Tolerated forms in the subjects are errors.
     pub strict: bool,
+    /// A lock file beside a package says what its imports mean, unless `linking` has one.
+    pub uses_lock: bool,
     pub linking: Linking,
 }
 

@@ -40,6 +40,10 @@ impl Remotes {
         Self { fetcher, hosts: Mutex::default(), located: Mutex::default() }
     }
 
+    pub fn is_mapped(&self, url: &Url) -> bool {
+        self.fetcher.mapped(url).is_some()
+    }
+
     pub fn adopt(&self, other: &Self) {
         let known = lock(&other.located).clone();
         lock(&self.located).extend(known);

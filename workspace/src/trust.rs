@@ -2,7 +2,7 @@
 
 use package::api::follows_from;
 use package::keys::PublicKey;
-use package::lock::LockedPackage;
+use package::lock::{LockedClosure, LockedPackage};
 use package::{Csar, PackageName, ReleaseId};
 
 use crate::{Error, Result, Workspace};
@@ -25,18 +25,25 @@ fn signers<'l>(packages: impl IntoIterator<Item = &'l LockedPackage>) -> Vec<&'l
     packages.into_iter().filter_map(LockedPackage::trusted_signer).collect()
 }
 
+/// A published release never changes, whichever processor it was locked for.
+pub fn check_digest<'l>(
+    record: &LockedPackage,
+    closures: impl IntoIterator<Item = &'l LockedClosure>,
+) -> Result {
+    let id = record.id();
+    let mut entries = closures.into_iter().filter_map(|closure| closure.package(&id));
+    let Some(locked) = entries.find(|old| old.signer.is_some() && old.digest != record.digest)
+    else {
+        return Ok(());
+    };
+    let (digest, locked) = (record.digest, locked.digest);
+    Err(Error::input(format!("{id} has the digest {digest}, and the lock file pins {locked}"))
+        .hint("a release never changes: find out why this one did before you remove its entry"))
+}
+
 impl Workspace {
-    /// A published release never changes, whichever processor it was locked for.
     pub(crate) fn check_digest(&self, record: &LockedPackage) -> Result {
-        let (id, closures) = (record.id(), self.options.linking.lock.closures.values());
-        let mut entries = closures.filter_map(|closure| closure.package(&id));
-        let Some(locked) = entries.find(|old| old.signer.is_some() && old.digest != record.digest)
-        else {
-            return Ok(());
-        };
-        let (digest, locked) = (record.digest, locked.digest);
-        Err(Error::input(format!("{id} has the digest {digest}, and the lock file pins {locked}"))
-            .hint("a release never changes: find out why this one did before you remove its entry"))
+        check_digest(record, self.options.linking.lock.closures.values())
     }
 
     /// Holds the signer against the keys that are pinned and locked for the release's name.

@@ -6,8 +6,8 @@ use std::sync::{Arc, Mutex};
 
 use indexmap::IndexMap;
 use package::build::{self, BuildOptions, Built};
-use package::lock::LockedClosure;
-use package::{Processor, Query, Release, ReleaseId};
+use package::lock::{Lock, LockedClosure};
+use package::{Processor, Query, Release, ReleaseId, meta};
 use tosca::{Program, Unit};
 
 use crate::home::Pins;
@@ -15,7 +15,7 @@ use crate::imports::{Halt, Imports};
 use crate::registry::Downloads;
 use crate::remote::Remotes;
 use crate::sources::SourceId;
-use crate::{Download, Home, Mode, Options, Result, Source, Sources, lock};
+use crate::{Download, Home, LockFile, Mode, Options, Result, Source, Sources, lock};
 
 pub struct Workspace {
     pub sources: Sources,
@@ -74,7 +74,26 @@ impl Workspace {
 
     pub fn load(&self, unit: &Arc<Unit>) -> Result<Program> {
         let processor = self.options.processor.as_ref();
-        self.with_imports(|imports| build::load(unit, processor, imports, &self.sources.limits))
+        let lock = self.lock_of(unit)?;
+        // Without a processor any will do, as they differ only in their bundles.
+        let closures = lock.as_ref().map(|lock| &lock.closures);
+        let locked =
+            closures.and_then(|all| processor.and_then(|own| all.get(own)).or(all.values().next()));
+        self.with_imports(|imports| {
+            build::load(unit, processor, &Imports { locked, ..*imports }, &self.sources.limits)
+        })
+    }
+
+    /// The lock file that says what the imports of `unit` mean, if one is to be used.
+    fn lock_of(&self, unit: &Unit) -> Result<Option<Lock>> {
+        let given = &self.options.linking.lock;
+        match self.sources.folder_of(unit) {
+            _ if !self.options.uses_lock => Ok(None),
+            Some(folder) if given.closures.is_empty() => {
+                Ok(Some(LockFile::read(&folder.join(Lock::FILE_NAME))?.lock))
+            }
+            _ => Ok(Some(given.clone())),
+        }
     }
 
     /// Takes over the files that `other` has fetched by URL, so that an offline workspace can import them.
@@ -157,7 +176,7 @@ impl Workspace {
         task: impl Fn(&Imports<'w, '_>) -> Result<T, Halt<'w>>,
     ) -> Result<T> {
         loop {
-            match task(&Imports { workspace: self, started: &HashSet::new() }) {
+            match task(&Imports { workspace: self, started: &HashSet::new(), locked: None }) {
                 Ok(result) => return Ok(result),
                 Err(Halt::Faults(error) | Halt::Obstacle(error)) => return Err(error),
                 Err(Halt::Needs(sources)) => {
@@ -173,7 +192,7 @@ impl Workspace {
         let (mut current, mut waiting, mut started) = (source, Vec::new(), HashSet::new());
         loop {
             started.insert(current.id);
-            let imports = Imports { workspace: self, started: &started };
+            let imports = Imports { workspace: self, started: &started, locked: None };
             let built =
                 match self.built(current).ok_or(()).or_else(|()| self.build_one(current, &imports))
                 {
@@ -211,6 +230,14 @@ impl Workspace {
                     &options.limits,
                 )?;
                 Built { releases: vec![csar.release.clone()], ..Built::default() }
+            }
+            None if source.is_service() => {
+                let others = meta::present_templates(
+                    &source.others(),
+                    &*source.unit.files,
+                    &source.unit.entry,
+                );
+                build::build(&Arc::new(source.unit.with_others(others)), &options, imports)?
             }
             None => build::build(&source.unit, &options, imports)?,
         };

@@ -55,8 +55,13 @@ impl Packages {
     }
 
     pub fn open(&self, options: Options) -> Outcome<Workspace> {
+        self.open_without(Vec::new(), options)
+    }
+
+    /// `left_out` are the labels of the packages to pass over.
+    pub fn open_without(&self, left_out: Vec<String>, options: Options) -> Outcome<Workspace> {
         let usual = self.imports.source_options(&self.paths, &self.identity);
-        let sources = SourceOptions { services: self.services, ..usual };
+        let sources = SourceOptions { services: self.services, left_out, ..usual };
         let sources = Sources::open(sources, Arc::new(output::Terminal))?;
         Ok(Workspace::new(sources, options, &Home::locate()?)?)
     }

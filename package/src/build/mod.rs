@@ -10,10 +10,10 @@ use tosca::bind::{Bindings, Locations};
 use tosca::gather::{Scope, Snapshot, gather};
 use tosca::program::TryResolver;
 use tosca::split::{self, Names};
-use tosca::{LoadOptions, Origin, Program, Report, Unavailable, Unit};
+use tosca::{Files, LoadOptions, Origin, Program, Report, Unavailable, Unit};
 
 use crate::archive::Listing;
-use crate::meta::Meta;
+use crate::meta::{self, Contents, Meta, Packaging};
 use crate::{
     Digest, FileRecord, Limits, Manifest, PackageKind, PackageName, Processor, Refusal, Release,
     ReleaseId, Version, describe,
@@ -101,14 +101,25 @@ fn check_and_gather(program: &Program, scope: Scope) -> (Report, Option<Result<S
     (report, snapshot)
 }
 
+/// What the sources say of their files. A file that is packed by itself has no say.
+pub fn packaging(sources: &Unit, scope: Scope) -> Packaging<'_> {
+    match scope {
+        Scope::Folder => Packaging::of(&*sources.files, &sources.entry).labelled(&sources.label),
+        Scope::Named => Packaging::none(&*sources.files),
+    }
+}
+
 pub fn build<E: From<Report> + From<Refusal>>(
     sources: &Arc<Unit>,
     options: &BuildOptions,
     dependencies: &dyn Dependencies<E>,
 ) -> Result<Built, E> {
-    let load = |unit| load(unit, options.processor.as_ref(), dependencies, &options.limits);
+    let load =
+        |unit: &Arc<Unit>| load(unit, options.processor.as_ref(), dependencies, &options.limits);
     let original = load(sources)?;
     let (mut warnings, snapshot) = check_and_gather(&original, options.scope);
+    let packaging = packaging(sources, options.scope);
+    warnings.extend(packaging.verify());
     if options.strict {
         warnings.make_strict();
     }
@@ -124,14 +135,28 @@ pub fn build<E: From<Report> + From<Refusal>>(
             Refusal::new(message, "make it readable, or list it in a `.toscapkgignore`")
         })?;
     }
+    packaging.add_listed(&mut snapshot.files, |path| sources.files.list(path))?;
     let embedded = snapshot.embedded.clone();
     // The settings stay out, or a new `bundle-version` would change the contract.
     snapshot.files.0.retain(|path, _| {
         ![Manifest::PATH, Manifest::SIGNATURE_PATH].contains(&path.as_str())
             && !path.eq_ignore_ascii_case("toscapkg.toml")
     });
-    let gathered = Arc::new(snapshot.unit(Origin::Sources, &sources.label, &sources.entry));
-    let program = load(&gathered)?;
+    let reload = |snapshot: &Snapshot| {
+        let mut gathered = snapshot.unit(Origin::Sources, &sources.label, &sources.entry);
+        gathered.others = sources.others.clone();
+        load(&Arc::new(gathered))
+    };
+    let mut program = reload(&snapshot)?;
+    if let Some(text) = tosca::link::joined_library(&program) {
+        snapshot.documents.remove(&sources.entry);
+        snapshot.files.write(&sources.entry, text);
+        program = reload(&snapshot)?;
+    }
+    let (entry, dialect) = (&*sources.entry, program.document(program.root()).dialect);
+    warnings.extend(
+        packaging.install(&mut snapshot.files, &Contents { entry, dialect, ..Contents::default() }),
+    );
     let declared = describe::declared_processor(program.document(program.root()))?;
     let releases = match describe::kind(&program) {
         PackageKind::Contract if split::is_mixed(&program) => split_releases(
@@ -233,11 +258,18 @@ fn split_releases<E: From<Report> + From<Refusal>>(
         name,
         version: options.bundle_version.clone().unwrap_or_else(|| id.version.clone()),
     };
-    let halves = split::split(
+    let mut halves = split::split(
         program,
         &snapshot.files,
         &Names { contract: &id.to_string(), bundle: &bundle_id.to_string(), processor },
     )?;
+    // What the contract's meta file lists stays with it, with the hashes of the files as they now are.
+    let (entry, dialect) =
+        (&*program.file(program.root()).path, program.document(program.root()).dialect);
+    let packaging = Packaging::of(&snapshot.files, entry);
+    packaging.add_listed(&mut halves.contract.files, |path| snapshot.files.list(path))?;
+    packaging
+        .install(&mut halves.contract.files, &Contents { entry, dialect, ..Contents::default() });
     let contract = release(id.clone(), None, halves.contract, program, &options.limits)?;
     let unit = Arc::new(halves.bundle.unit(
         Origin::Sources,
@@ -300,7 +332,11 @@ fn release(
     limits: &Limits,
 ) -> Result<Arc<Release>, Refusal> {
     let entry = program.file(program.root()).path.clone();
-    Meta::install(&mut snapshot.files, &entry, program.document(program.root()).dialect);
+    // A bundle that was split off has none yet.
+    if !snapshot.files.0.contains_key(meta::PATH) {
+        let meta = Meta { entry: Some(entry.clone()), ..Meta::default() };
+        snapshot.files.write(meta::PATH, meta.render(program.document(program.root()).dialect));
+    }
     check_files(
         snapshot.files.0.iter().map(|(path, blob)| (path, blob.bytes.len() as u64)),
         limits,

@@ -172,8 +172,17 @@ impl<'p> Locations<'p> {
     }
 
     /// The package path of a local location that `file` writes, if it is there.
-    pub fn find(&self, file: FileId, location: &str) -> Option<String> {
-        self.program.unit_of(file).find(&self.program.file(file).path, location)
+    pub fn find(&self, file: FileId, location: &Name) -> Option<String> {
+        let (unit, from) = (self.program.unit_of(file), &self.program.file(file).path);
+        // Winery keeps an artifact's file in `files/ARTIFACT/`, and writes only its name.
+        let in_own_folder = || {
+            let mut artifacts = self.program.document(file).artifacts.iter();
+            let own = artifacts
+                .find(|each| each.file.as_ref().is_some_and(|own| own.span == location.span))?;
+            unit.files.locate(&path::join(from, &format!("files/{}/{location}", own.name)))
+        };
+        let is_winery = path::extension(from) == "tosca";
+        is_winery.then(in_own_folder).flatten().or_else(|| unit.find(from, location))
     }
 
     /// Tells whether one of `files` names a package path, or a folder that holds it.

@@ -115,6 +115,11 @@ impl<'p> Valid<'p> {
         matches!(origin, Origin::Release { .. }).then_some(Self(program))
     }
 
+    /// `copy` has the files that [`gather`](crate::gather) made of this program, which mean the same.
+    pub fn gathered(self, copy: &Program) -> Valid<'_> {
+        Valid(copy)
+    }
+
     pub fn program(self) -> &'p Program {
         self.0
     }

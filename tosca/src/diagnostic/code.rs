@@ -106,6 +106,8 @@ codes! {
     Error InvalidBundle "invalid-bundle",
     Error UnknownBinding "unknown-binding",
     Error DuplicateBinding "duplicate-binding",
+    Error WrongHash "wrong-hash",
+    Warning ListedFile "listed-file",
     Error CannotPack "cannot-pack",
     Error CannotLink "cannot-link",
     Error CannotSplit "cannot-split",

@@ -16,7 +16,7 @@ use crate::bind::{Bindings, Locations};
 use crate::gather::Snapshot;
 use crate::model::ImportTarget;
 use crate::program::NoImports;
-use crate::yaml::{self, Entry, Node, Style};
+use crate::yaml::{self, Entry, Node, Span, Style};
 use crate::{
     Code, Document, Fault, FileId, Kind, Limits, LoadOptions, MemoryFiles, Origin, Program, Report,
     Unit, edit, keys, path, upgrade,
@@ -38,6 +38,11 @@ impl Linker<'_> {
             named.extend(files.0.keys().filter(|path| is_named(path)).cloned());
             merged.extend(own.iter().map(|file| staged.file(*file).path.clone()));
             flats.push((start, self.flattened(staged)?));
+        }
+        let folder = self.folder(self.program.root_unit());
+        for path in self.request.listed.iter().map(|path| format!("{folder}{path}")) {
+            named.extend(path::below(&files.0, &path).map(|(path, _)| path.clone()));
+            named.extend(Some(path).filter(|path| flats.iter().all(|(start, _)| start != path)));
         }
         // Other TOSCA, such as a shipped example, would import files that are gone.
         let artifacts = with_imports(&files, named);
@@ -82,15 +87,8 @@ impl Linker<'_> {
         Ok(snapshot.unit(Origin::Sources, "", &self.tree_path(self.program.root())))
     }
 
-    /// The tree of a file does not hold tags such as `!!binary`, so a flat file would lose them.
     fn refuse_tags(&self, file: FileId) -> Result<(), Report> {
-        let (yaml, mut tagged) = (&self.program.document(file).yaml, None);
-        if yaml.text.contains('!') {
-            yaml.root.walk(&mut |node| {
-                tagged = tagged.or((node.style == Style::Tagged).then_some(node.span))
-            });
-        }
-        let Some(span) = tagged else { return Ok(()) };
+        let Some(span) = first_tag(self.program, file) else { return Ok(()) };
         let fault = Fault::new(Code::CannotLink, span, "a flat file cannot keep this YAML tag")
             .help("write the value without its tag, or use `--layout tree`");
         Err(Report::from_iter([self.program.diagnose(file, fault)]))
@@ -130,6 +128,33 @@ impl Linker<'_> {
     }
 }
 
+/// A generated entry with the types of all the files that it imports, if none of those imports another.
+///
+/// Go Puccini and xOpera see only what a file itself imports, and imports between the types would form cycles.
+pub fn joined_library(program: &Program) -> Option<String> {
+    program.document(program.root()).metadata(keys::GENERATED)?;
+    let files: Vec<FileId> = program.files_of(program.root_unit()).collect();
+    let is_apart = |file: &FileId| {
+        program.document(*file).imports.is_empty() && first_tag(program, *file).is_none()
+    };
+    if files.len() < 2 || !files[1..].iter().all(is_apart) {
+        return None;
+    }
+    let budget = Budget::new(program);
+    budget.tree(&merged(program, &files, &budget)).map(yaml::emit)
+}
+
+/// Where `file` first has a tag such as `!!binary`, which its tree does not hold.
+fn first_tag(program: &Program, file: FileId) -> Option<Span> {
+    let (yaml, mut tagged) = (&program.document(file).yaml, None);
+    if yaml.text.contains('!') {
+        yaml.root.walk(&mut |node| {
+            tagged = tagged.or((node.style == Style::Tagged).then_some(node.span))
+        });
+    }
+    tagged
+}
+
 /// `named`, and the files that those of them which are TOSCA import.
 fn with_imports(files: &MemoryFiles, mut named: Vec<String>) -> FxHashSet<String> {
     let mut all = FxHashSet::default();
@@ -151,9 +176,11 @@ fn merged(staged: &Program, files: &[FileId], budget: &Budget) -> Node {
     let locations = Locations::new(staged, &Bindings::default());
     let roots: Vec<Node> =
         files.iter().map(|file| names.apply(*file, &locations, budget)).collect();
-    let newest = files.iter().map(|file| staged.document(*file).dialect).max().unwrap_or_default();
-    let mut flat =
-        Node::map([Entry::new("tosca_definitions_version", Node::string(newest.name()))]);
+    let documents = files.iter().map(|file| staged.document(*file));
+    let newest =
+        documents.max_by_key(|each| (each.dialect.is_v2(), each.extension.is_some(), each.dialect));
+    let dialect = newest.map_or("", |newest| newest.dialect_name());
+    let mut flat = Node::map([Entry::new("tosca_definitions_version", Node::string(dialect))]);
     let copy = |flat: &mut Node, key| {
         roots[0].get(key).into_iter().for_each(|value| flat.set(key, value.clone()))
     };

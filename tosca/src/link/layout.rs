@@ -53,9 +53,13 @@ impl Linker<'_> {
         }
     }
 
-    pub(super) fn folder(&self, unit: UnitId) -> String {
+    /// Where a tree has the files of `unit`: `profiles/NAME/VERSION/`, or the top.
+    pub fn folder(&self, unit: UnitId) -> String {
         let own = self.release_folder(unit);
-        if own.is_empty() { own } else { format!("profiles/{}", portable::path(&own)) }
+        if own.is_empty() || (self.request.is_service && unit == self.program.root_unit()) {
+            return String::new();
+        }
+        format!("profiles/{}", portable::path(&own))
     }
 
     pub(super) fn tree_path(&self, file: FileId) -> String {

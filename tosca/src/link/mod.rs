@@ -11,6 +11,7 @@ mod shipped;
 mod unbound;
 
 pub use contents::{LinkedFolder, LinkedPackage};
+pub use flat::joined_library;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::bind::{Bindings, Locations, MemberPath, Resolved, Site};
@@ -40,6 +41,10 @@ pub struct Request {
     pub processor: Option<String>,
     pub choices: Vec<Choice>,
     pub elsewhere: Vec<BoundElsewhere>,
+    /// The root is a service, whose files lie at the top of a tree even if it is a release.
+    pub is_service: bool,
+    /// The root's files and folders that its `TOSCA.meta` lists. A flat layout keeps them.
+    pub listed: Vec<String>,
 }
 
 pub struct Linker<'p> {

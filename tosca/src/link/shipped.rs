@@ -6,6 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::Linker;
+use crate::check::cases;
 use crate::diagnostic::Diagnostic;
 use crate::model::{Import, ImportTarget};
 use crate::{
@@ -17,16 +18,16 @@ impl Linker<'_> {
     /// The shipped files that may import a profile. One that an artifact names is data, and is not among them.
     fn shipped(&self, unit: UnitId) -> Vec<(String, Arc<Document>)> {
         let (program, package) = (self.program, self.program.unit(unit));
-        let is_v2 =
-            program.entry(unit).is_some_and(|entry| program.document(entry).dialect.is_v2());
-        if !is_v2 || self.folder(unit).is_empty() || self.is_bundle(unit) {
+        if self.folder(unit).is_empty() || self.is_bundle(unit) {
             return Vec::new();
         }
         let own: Vec<FileId> = program.files_of(unit).collect();
         let imported: FxHashSet<&str> = own.iter().map(|file| &*program.file(*file).path).collect();
         let is_named = LazyCell::new(|| self.locations.named_paths(&own));
         let paths = package.files.list("").unwrap_or_default().into_iter().map(|each| each.path);
-        let paths = paths.filter(|path| path::is_yaml(path) && !imported.contains(&**path));
+        let paths = paths.filter(|path| {
+            path::is_yaml(path) && !cases::is_cases_file(path) && !imported.contains(&**path)
+        });
         let read = |path: String| {
             let bytes = package.files.read(&path).ok()?;
             let may_import = yaml::decode(&bytes).0.contains("profile");

@@ -8,7 +8,7 @@ use package::lock::{LockedClosure, LockedPackage};
 use package::{Csar, Limits, PackageKind, Processor, Query, ReleaseId};
 
 use super::cache::Cache;
-use super::{Client, archives};
+use super::{Address, Client, archives};
 use crate::{Error, Home, Options, Reporter, Result, lock};
 
 /// A verified release, and what the registry or the lock file says of it.
@@ -49,6 +49,7 @@ fn wanted(package: ResolvedPackage) -> Wanted {
 pub struct Downloads {
     options: Arc<Options>,
     limits: Limits,
+    home: Home,
     cache: Cache,
     /// With `--locked`: the lock file's releases that no local package stands for.
     locked: Option<LockedClosure>,
@@ -67,7 +68,15 @@ impl Downloads {
     ) -> Self {
         let address = options.registry.as_ref().map(|client| &client.address);
         let cache = Cache::new(home, address, reporter);
-        Self { options, limits, cache, locked, pins: Mutex::default(), releases: Mutex::default() }
+        Self {
+            options,
+            limits,
+            home: home.clone(),
+            cache,
+            locked,
+            pins: Mutex::default(),
+            releases: Mutex::default(),
+        }
     }
 
     fn online(&self) -> Option<&Client> {
@@ -116,6 +125,49 @@ impl Downloads {
             lock(&self.releases).entry(entry.0).or_insert(entry.1);
         }
         Ok(())
+    }
+
+    /// Fetches the closure of `id` from the registry that an import names, which need not be the user's.
+    pub fn fetch_from(&self, address: &Address, token: Option<&String>, id: &ReleaseId) -> Result {
+        let own = self.options.registry.as_ref();
+        let is_own = own.is_some_and(|own| {
+            own.address.is_same(address) && (own.has_token() || token.is_none())
+        });
+        let locked = self.locked.as_ref().and_then(|locked| locked.package(id));
+        let is_cached = locked.is_some_and(|record| self.cache.archive(record).exists());
+        if is_own || is_cached || self.known(&id.clone().into()).is_some() {
+            return self.fetch([id.clone().into()]);
+        }
+        // The user's own token goes only where they logged in with it.
+        let token = token.cloned().or(self.home.credentials()?.token(address).cloned());
+        let registry = Some(Client::new(address.clone(), token));
+        let mut options = Options { registry, ..Options::clone(&self.options) };
+        (options.linking.bundles, options.linking.processor_may_be_new) = (Vec::new(), true);
+        let other =
+            Self::new(options.into(), self.limits, None, &self.home, self.cache.reporter.clone());
+        other.fetch([id.clone().into()])?;
+        for (id, download) in lock(&other.releases).drain() {
+            let digest = download.record.digest;
+            if lock(&self.releases).entry(id.clone()).or_insert(download).record.digest != digest {
+                let message =
+                    format!("{address} and another registry have different releases named {id}");
+                return Err(Error::input(message).hint("import it from one of them"));
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes the release from the cache on the lock file's word. False if it is not there.
+    pub fn take_cached(&self, record: &LockedPackage) -> bool {
+        let archives = archives::obtain_all(None, &self.cache, &self.limits, &[record]);
+        let Some(csar) = archives.ok().and_then(|mut archives| archives.pop()) else {
+            return false;
+        };
+        let notices =
+            Notices { compromised: self.cache.is_compromised(record), ..Notices::default() };
+        let download = Download { csar, record: record.clone(), notices };
+        lock(&self.releases).entry(record.id()).or_insert(Arc::new(download));
+        true
     }
 
     /// The registry's bundles of `contracts` for a processor, each with its contract.

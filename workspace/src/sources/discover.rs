@@ -8,9 +8,9 @@ use package::{Csar, Limits, archive, meta};
 use tosca::gather::Scope;
 use tosca::{Files, path};
 
-use super::Source;
 use super::disk::{self, Disk};
 use super::tree::{Marker, Storage, Tree};
+use super::{Source, library};
 use crate::{Error, IoContext, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,9 +23,17 @@ pub enum Purpose {
     Everything,
 }
 
+/// What the command line says of the package at a path.
+#[derive(Clone, Copy, Default)]
+pub struct Given<'a> {
+    pub entry: Option<&'a str>,
+    /// It was given a name, so the path is meant as one package.
+    pub is_named: bool,
+}
+
 pub fn discover(
     given: &Path,
-    entry: Option<&str>,
+    options: Given,
     purpose: Purpose,
     limits: &Limits,
 ) -> Result<Vec<Source>> {
@@ -49,7 +57,7 @@ pub fn discover(
     } else {
         return single_file(given, limits).map(|source| vec![source]);
     };
-    let sources = tree.packages(entry, purpose);
+    let sources = tree.packages(options, purpose);
     if sources.is_empty() && purpose == Purpose::Subjects {
         let hint =
             "a TOSCA file ends in .yaml, .yml or .tosca, and has a `tosca_definitions_version`";
@@ -113,11 +121,26 @@ pub(super) fn single_file(given: &Path, limits: &Limits) -> Result<Source> {
             .collect();
         Result::<_>::Ok((Tree::new(Storage::Disk(root.to_owned()), paths, label, limits), entry))
     };
+    // A file of a Winery repository needs the others, so it stands for them all.
+    if library::winery_root(&file.to_string_lossy().replace('\\', "/")).is_some()
+        && let Some(root) = folder.ancestors().nth(3)
+    {
+        let (mut tree, entry) = open(3, root)?;
+        tree.paths = all_paths(root);
+        let mut packages = tree.packages(Given::default(), Purpose::Subjects).into_iter();
+        let is_service = path::file_name(&entry) == "ServiceTemplate.tosca";
+        let is_own = |source: &Source| {
+            if is_service { source.unit.entry == entry } else { source.is_generated }
+        };
+        if let Some(own) = packages.find(is_own) {
+            return Ok(own);
+        }
+    }
     for (levels_up, root) in folder.ancestors().take(LEVELS).enumerate() {
         let (mut tree, entry) = open(levels_up, root)?;
         if tree.markers().get("").is_some_and(|marker| marker.entry.as_ref() == Some(&entry)) {
             tree.paths = all_paths(root);
-            let mut packages = tree.packages(None, Purpose::Subjects);
+            let mut packages = tree.packages(Given::default(), Purpose::Subjects);
             if let Some(own) =
                 packages.iter().position(|source| source.folder.as_deref() == Some(root))
             {

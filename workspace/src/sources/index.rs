@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use package::{Limits, PackageName, Processor, Version, describe};
 use tosca::Unit;
 
-use super::{Purpose, Source, SourceId, Tier, discover};
+use super::{Given, Purpose, Source, SourceId, Tier, discover};
 use crate::{Error, Reporter, Result};
 
 #[derive(Clone, Default)]
@@ -27,6 +27,8 @@ pub struct SourceOptions {
     pub version: Option<Version>,
     /// A tree's service templates are packages too.
     pub services: bool,
+    /// The labels of subjects that are left out, so that their importers get the published release.
+    pub left_out: Vec<String>,
     pub limits: Limits,
 }
 
@@ -74,8 +76,13 @@ fn entry_file(source: &Source) -> Option<PathBuf> {
 impl Sources {
     pub fn open(options: SourceOptions, reporter: Arc<dyn Reporter>) -> Result<Self> {
         let (limits, mut subjects) = (options.limits, Vec::new());
+        let given = Given { entry: options.entry.as_deref(), is_named: options.name.is_some() };
         for path in &options.paths {
-            let mut found = discover(path, options.entry.as_deref(), Purpose::Subjects, &limits)?;
+            let mut found = discover(path, given, Purpose::Subjects, &limits)?;
+            // A name is for the library, and not for the templates that lie within it.
+            if given.is_named && found.iter().any(Source::has_generated_entry) {
+                found.retain(|source| source.has_generated_entry() || !source.is_service());
+            }
             if let [only] = &mut found[..] {
                 only.is_alone = true;
             }
@@ -101,6 +108,7 @@ impl Sources {
             let message = format!("`-I {}`: there is no such folder", missing.display());
             return Err(Error::usage(message));
         }
+        subjects.retain(|source| !options.left_out.contains(&source.label()));
         let subjects = Found::new(subjects, Tier::Subjects);
         Ok(Self { limits, reporter, options, subjects, searched: Default::default() })
     }
@@ -108,6 +116,11 @@ impl Sources {
     /// The packages at the paths given.
     pub fn subjects(&self) -> &[Source] {
         &self.subjects.sources
+    }
+
+    /// Every version of `name` among the subjects.
+    pub(crate) fn subjects_named(&self, name: &str) -> impl Iterator<Item = &Source> {
+        self.subjects.versions(name)
     }
 
     /// The one package that a command takes.
@@ -246,8 +259,9 @@ impl Sources {
         };
         let mut sources = Vec::new();
         for path in paths {
-            sources.extend(discover(path, None, purpose, &self.limits)?);
+            sources.extend(discover(path, Given::default(), purpose, &self.limits)?);
         }
+        sources.retain(|source| !self.options.left_out.contains(&source.label()));
         // A subject that `-I` covers too must stay one package.
         let subjects: HashSet<PathBuf> = self.subjects().iter().filter_map(entry_file).collect();
         sources.retain(|source| entry_file(source).is_none_or(|file| !subjects.contains(&file)));

@@ -3,6 +3,7 @@
 mod discover;
 mod disk;
 mod index;
+mod library;
 mod parts;
 mod tree;
 mod unpacked;
@@ -10,10 +11,11 @@ mod unpacked;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use discover::{Purpose, discover};
+use discover::{Given, Purpose, discover};
 pub use disk::{OUTPUT_RECORD, package_path, walk};
 pub use index::{SourceOptions, Sources};
 use indexmap::IndexSet;
+use package::meta::Packaging;
 use package::{Csar, PackageKind, PackageName, Processor, Release, Version, describe};
 use tosca::gather::Scope;
 use tosca::{Document, Unit};
@@ -75,6 +77,7 @@ pub struct Source {
     is_loose: bool,
     /// Nothing else is at the path that the user gave.
     is_alone: bool,
+    is_generated: bool,
     /// Why its settings or its archive could not be read.
     fault: Option<Error>,
     limits: tosca::Limits,
@@ -95,10 +98,20 @@ impl Source {
             others: Vec::new(),
             is_loose: false,
             is_alone: false,
+            is_generated: false,
             fault: None,
             limits: limits.language,
             declared: OnceLock::new(),
         }
+    }
+
+    /// Gives it the library's entry: as its own, or to be loaded beside a template of that library.
+    fn add_generated_entry(&mut self, text: String) {
+        let mut unit = self.unit.with_documents(Vec::new());
+        unit.files = Arc::new(library::WithEntry { files: unit.files.clone(), entry: text.into() });
+        self.is_generated = unit.entry == library::ENTRY;
+        unit.others.extend((!self.is_generated).then(|| library::ENTRY.to_owned()));
+        self.unit = Arc::new(unit);
     }
 
     /// The file at `path` as a package, whether or not it is saved yet. Its folder must exist.
@@ -125,6 +138,11 @@ impl Source {
         let text = tosca::yaml::decode(&bytes).0;
         (text.contains("service_template") || text.contains("topology_template"))
             && self.entry().is_some_and(|entry| describe::kind_of(&entry) == PackageKind::Service)
+    }
+
+    /// Whether its entry is not on disk, and was made to import the library's files.
+    pub fn has_generated_entry(&self) -> bool {
+        self.is_generated
     }
 
     pub(crate) fn is_subject(&self) -> bool {
@@ -154,6 +172,11 @@ impl Source {
 
     pub fn entry(&self) -> Option<Arc<Document>> {
         self.unit.document(&self.unit.entry, &self.limits).ok()
+    }
+
+    /// What its `TOSCA.meta` and ETSI manifest say of its files.
+    pub fn packaging(&self) -> Packaging<'_> {
+        package::build::packaging(&self.unit, self.scope)
     }
 
     /// The substitution templates that its `TOSCA.meta` lists, each once.

@@ -1,10 +1,14 @@
 //! Tells packages from the files that are only parts of them.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 use tosca::model::ImportTarget;
-use tosca::{Limits, Unit, path};
+use tosca::{Document, Limits, Unit, path};
+
+use super::library;
+use super::tree::{inside, under};
 
 /// A package's folder and its entry file, both from the top of the tree.
 pub struct Candidate {
@@ -12,6 +16,8 @@ pub struct Candidate {
     pub entry: String,
     /// Nothing says that it is meant as a package.
     pub is_loose: bool,
+    /// The text of the entry of the library at `folder`, which has none on disk.
+    pub generated: Option<String>,
 }
 
 /// The files that each file imports by URL.
@@ -28,6 +34,59 @@ pub fn without_parts(
     drop_enclosed(&mut candidates);
     candidates.sort_by(|one, other| one.entry.cmp(&other.entry));
     candidates
+}
+
+/// Makes one library of the 1.x files of a Winery repository, and of those in a folder that `is_named`.
+pub fn with_libraries(
+    candidates: Vec<Candidate>,
+    is_named: impl Fn(&str) -> bool,
+    survey: &Unit,
+    limits: &Limits,
+) -> Vec<Candidate> {
+    let mut groups: BTreeMap<String, Vec<(Candidate, Arc<Document>)>> = BTreeMap::new();
+    let mut result = Vec::new();
+    for each in candidates {
+        let named = || path::folders_above(&each.entry).find(|folder| is_named(folder));
+        let root = library::winery_root(&each.entry).or_else(named).filter(|_| each.is_loose);
+        let document = root.and_then(|_| survey.document(&each.entry, limits).ok());
+        // A file too damaged to tell must not be left out in silence.
+        match root.zip(document.filter(|document| document.shares_names || !document.is_readable)) {
+            Some((root, document)) => {
+                groups.entry(root.to_owned()).or_default().push((each, document))
+            }
+            None => result.push(each),
+        }
+    }
+    for (folder, group) in groups {
+        let is_template = |(each, document): &(Candidate, Arc<Document>)| {
+            document.service.is_some()
+                && (document.definitions.is_empty() || library::winery_root(&each.entry).is_some())
+        };
+        let (templates, members): (Vec<_>, Vec<_>) = group.into_iter().partition(is_template);
+        if members.len() < 2 || members.iter().all(|(_, document)| document.service.is_some()) {
+            result.extend(templates.into_iter().chain(members).map(|(each, _)| each));
+            continue;
+        }
+        let within =
+            members.iter().map(|(each, document)| (inside(&each.entry, &folder), document.clone()));
+        let generated = Some(library::entry_text(&within.collect::<Vec<_>>()));
+        for (each, _) in templates {
+            // Winery's templates import nothing either.
+            let leans = library::winery_root(&each.entry).is_some();
+            result.push(match leans {
+                true => Candidate { folder: folder.clone(), generated: generated.clone(), ..each },
+                false => each,
+            });
+        }
+        result.push(Candidate {
+            entry: under(&folder, library::ENTRY),
+            folder,
+            is_loose: false,
+            generated,
+        });
+    }
+    result.sort_by(|one, other| one.entry.cmp(&other.entry));
+    result
 }
 
 fn imports_from(candidates: &[Candidate], survey: &Unit, limits: &Limits) -> Imports {

@@ -6,13 +6,14 @@ use std::sync::Arc;
 
 use package::Limits;
 use package::meta::{self, Meta};
+use tosca::check::cases;
 use tosca::gather::Scope;
 use tosca::{Files, MemoryFiles, Origin, Unit, path};
 
 use super::disk::Disk;
-use super::parts::{Candidate, without_parts};
+use super::parts::{Candidate, with_libraries, without_parts};
 use super::unpacked::Unpacked;
-use super::{Purpose, Settings, Source, declared_profile, discover};
+use super::{Given, Purpose, Settings, Source, declared_profile, discover, library};
 use crate::{Error, Result, home};
 
 const SETTINGS: &str = "toscapkg.toml";
@@ -44,12 +45,12 @@ fn is_within(path: &str, folder: &str) -> bool {
     folder.is_empty() || path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
 }
 
-fn inside<'p>(path: &'p str, folder: &str) -> &'p str {
+pub fn inside<'p>(path: &'p str, folder: &str) -> &'p str {
     path[folder.len()..].trim_start_matches('/')
 }
 
 /// The reverse of [`inside`]. It keeps `..`, so that a path which leaves the folder can be refused.
-fn under(folder: &str, path: &str) -> String {
+pub fn under(folder: &str, path: &str) -> String {
     if folder.is_empty() { path.to_owned() } else { format!("{folder}/{path}") }
 }
 
@@ -117,21 +118,31 @@ impl<'l> Tree<'l> {
         Ok(())
     }
 
-    pub fn packages(&self, entry: Option<&str>, purpose: Purpose) -> Vec<Source> {
+    pub fn packages(&self, given: Given, purpose: Purpose) -> Vec<Source> {
         let mut markers = self.markers();
-        if let Some(entry) = entry {
+        if let Some(entry) = given.entry {
             markers.entry(String::new()).or_default().entry = Some(path::join("", entry));
         }
         let mut candidates: Vec<Candidate> = markers
             .iter()
             .filter_map(|(folder, marker)| Some((folder, under(folder, marker.entry.as_ref()?))))
-            .map(|(folder, entry)| Candidate { folder: folder.clone(), entry, is_loose: false })
+            .map(|(folder, entry)| Candidate {
+                folder: folder.clone(),
+                entry,
+                is_loose: false,
+                generated: None,
+            })
             .collect();
         let unmarked = self.unmarked(&markers, &candidates, purpose);
         candidates.extend(unmarked);
         if purpose == Purpose::Subjects && candidates.len() > 1 {
             candidates = without_parts(candidates, &self.survey, &self.limits.language);
         }
+        let is_named = |folder: &str| {
+            (folder.is_empty() && given.is_named)
+                || markers.get(folder).is_some_and(|marker| marker.settings.name.is_some())
+        };
+        let candidates = with_libraries(candidates, is_named, &self.survey, &self.limits.language);
         let mut folders: BTreeMap<String, usize> = BTreeMap::new();
         candidates
             .iter()
@@ -145,7 +156,7 @@ impl<'l> Tree<'l> {
             .iter()
             .filter_map(|(folder, marker)| Some((&**folder, marker.fault.as_ref()?)))
             .collect();
-        for Candidate { folder, entry, is_loose } in candidates {
+        for Candidate { folder, entry, is_loose, generated } in candidates {
             // Settings that cannot be read might have been meant for any entry below them.
             let nearest =
                 path::folders_above(&entry).find_map(|above| markers.get_key_value(above));
@@ -155,6 +166,7 @@ impl<'l> Tree<'l> {
             });
             let marker = markers.get(&folder).filter(|marker| {
                 marker.entry.as_ref().is_none_or(|own| own == inside(&entry, &folder))
+                    && !(is_loose && generated.is_some())
             });
             let owns_folder = marker.is_some_and(|marker| marker.entry.is_some())
                 || is_alone
@@ -163,13 +175,16 @@ impl<'l> Tree<'l> {
                 .map(|(other, _)| inside(other, &folder).to_owned())
                 .filter(|other| !other.is_empty());
             let scope = if owns_folder { Scope::Folder } else { Scope::Named };
-            let source = self.source(
+            let mut source = self.source(
                 &folder,
                 &entry,
                 marker.cloned().unwrap_or_default(),
                 scope,
                 nested.collect(),
             );
+            if let Some(text) = generated {
+                source.add_generated_entry(text);
+            }
             let is_loose = is_loose && source.settings.name.is_none();
             let within =
                 path::below(&paths, &folder).map(|(path, ())| inside(path, &folder).to_owned());
@@ -191,11 +206,13 @@ impl<'l> Tree<'l> {
     fn archives(&self, purpose: Purpose) -> Vec<Source> {
         let Storage::Disk(root) = &self.storage else { return Vec::new() };
         let open = |file: &String| {
-            discover(&root.join(file), None, purpose, self.limits).unwrap_or_else(|fault| {
-                let files = Arc::new(MemoryFiles::default());
-                let unit = Unit::new(Origin::Sources, &self.survey.label, file, files);
-                vec![Source { fault: Some(fault), ..Source::new(Arc::new(unit), self.limits) }]
-            })
+            discover(&root.join(file), Given::default(), purpose, self.limits).unwrap_or_else(
+                |fault| {
+                    let files = Arc::new(MemoryFiles::default());
+                    let unit = Unit::new(Origin::Sources, &self.survey.label, file, files);
+                    vec![Source { fault: Some(fault), ..Source::new(Arc::new(unit), self.limits) }]
+                },
+            )
         };
         self.paths.iter().filter(|file| path::extension(file) == "csar").flat_map(open).collect()
     }
@@ -208,10 +225,9 @@ impl<'l> Tree<'l> {
         purpose: Purpose,
     ) -> Vec<Candidate> {
         let entries: BTreeSet<&str> = marked.iter().map(|each| each.entry.as_str()).collect();
-        let files = self
-            .paths
-            .iter()
-            .filter(|file| path::is_yaml(file) && !entries.contains(file.as_str()));
+        let files = self.paths.iter().filter(|file| {
+            path::is_yaml(file) && !cases::is_cases_file(file) && !entries.contains(file.as_str())
+        });
         let candidate = |file: &String| {
             let marker = path::folders_above(file).find_map(|folder| markers.get_key_value(folder));
             if marker.is_some_and(|(_, marker)| marker.entry.is_some())
@@ -221,7 +237,8 @@ impl<'l> Tree<'l> {
             }
             let is_profile = declared_profile(&self.survey, file, &self.limits.language).is_some();
             let is_configured = marker.is_some_and(|(folder, marker)| {
-                folder == path::folder(file) && marker.entry.is_none()
+                [Some(path::folder(file)), library::winery_root(file)].contains(&Some(folder))
+                    && marker.entry.is_none()
             });
             let is_tosca = || {
                 self.survey.files.read(file).is_ok_and(|bytes| {
@@ -233,6 +250,7 @@ impl<'l> Tree<'l> {
                     folder: path::folder(file).to_owned(),
                     entry: file.clone(),
                     is_loose: !is_profile,
+                    generated: None,
                 },
             )
         };

@@ -1,16 +1,19 @@
+mod layout;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use layout::{Layout, Output, Writer};
 use package::lock::{Lock, LockedClosure};
-use package::meta::{self, Meta};
-use package::{PackageName, Processor, ReleaseId, archive};
+use package::{Manifest, PackageKind, PackageName, Processor, ReleaseId};
 use serde_json::json;
 use tosca::check::{self, Valid};
 use tosca::gather::{Scope, gather_to_deploy};
-use tosca::link::{LinkedFolder, Linker};
-use tosca::{MemoryFiles, Origin, Program, Report, Unit, path};
+use tosca::link::{Linker, Request};
+use tosca::{MemoryFiles, Origin, Report, Unit};
 use workspace::{
-    Closure, Home, Linking, LockFile, Mode, Options, SourceOptions, Sources, Target, Workspace,
+    Closure, Home, Linking, LockFile, Mode, Options, Source, SourceOptions, Sources, Target,
+    Workspace,
 };
 
 use crate::failure::{Failure, Outcome};
@@ -55,22 +58,32 @@ pub struct Link {
     imports: Imports,
 }
 
-#[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Layout {
-    /// A folder for each profile, with imports as relative paths
-    #[default]
-    Tree,
-    /// A CSAR for each profile, with `profile:` imports kept
-    Csars,
-    /// One YAML file with no imports, beside its artifacts
-    Flat,
-}
-
 impl Link {
     pub fn run(self, global: &Global) -> Outcome {
         let target = Target::parse(&self.target);
         let (workspace, lock_file) = self.open(global, &target)?;
-        let (root, warnings) = self.root(&workspace, &target)?;
+        let source = self.source(&workspace, &target)?;
+        // A profile is linked as the release that it would be, and a template as its own files.
+        let template = source.filter(|source| {
+            source.csar.is_none() && (source.name().is_none() || source.is_service())
+        });
+        let load =
+            |source: &Source| workspace.load(&Arc::new(source.unit.with_others(source.others())));
+        let loaded = template.map(load).transpose()?;
+        let (checked, report) = loaded.as_ref().map(check::validate).transpose()?.unzip();
+        let mut report = report.unwrap_or_default();
+        let root = match (template.zip(checked), source) {
+            (Some((source, checked)), _) => gathered(source, checked, &mut report)?,
+            (None, Some(source)) => {
+                let built = workspace.build(source)?;
+                output::embedded(&built.embedded, built.releases[0].id());
+                report.extend(built.warnings.clone());
+                built.releases[0].unit.clone()
+            }
+            (None, None) => workspace.unit(&target)?,
+        };
+        let packaging = template
+            .map_or_else(|| package::build::packaging(&root, Scope::Folder), Source::packaging);
         let Closure { program, locked: lock } = workspace.closure(&root)?;
         if self.locked {
             self.require_unchanged(&lock_file, &lock)?;
@@ -79,19 +92,25 @@ impl Link {
             .packages
             .iter()
             .map(|package| (package.id(), &package.bundles[..], &package.bound_elsewhere[..]));
-        let request = package::link_request(&program, &self.processor, packages);
-        let checked = || check::validate(&program).map(|(valid, _)| valid);
-        let linker = Linker::new(Valid::released(&program).map_or_else(checked, Ok)?, &request);
-        let mut report: Report =
-            warnings.diagnostics.into_iter().chain(linker.report().diagnostics).collect();
+        let own = ReleaseId::of_unit(&root).and_then(|id| lock.package(&id));
+        let request = Request {
+            is_service: own.is_some_and(|own| own.kind == PackageKind::Service),
+            listed: packaging.paths(),
+            ..package::link_request(&program, &self.processor, packages)
+        };
+        let valid = checked.map(|checked| checked.gathered(&program)).or(Valid::released(&program));
+        let valid =
+            valid.ok_or_else(|| Failure::input("this is neither a template nor a release"))?;
+        let linker = Linker::new(valid, &request);
+        report.extend(linker.report());
+        report.tidy();
         if report.has_errors() {
             return Err(report.into());
         }
-        if matches!(self.layout, Layout::Tree) {
-            report.diagnostics.extend(linker.tree_warnings().diagnostics);
-        }
+        let writer = Writer { linker: &linker, program: &program, packaging: &packaging };
+        let Output { files, entry, warnings } = writer.write(self.layout)?;
+        report.extend(warnings);
         output::diagnostics(&report);
-        let (files, entry) = self.lay_out(&linker, &program)?;
         self.write(files, &lock_file, &lock)?;
         let entry = self.out.join(entry).display().to_string();
         output::status(
@@ -188,11 +207,9 @@ impl Link {
         })
     }
 
-    /// A profile is linked as the release that it would be, and a template as its own files.
-    fn root(&self, workspace: &Workspace, target: &Target) -> Outcome<(Arc<Unit>, Report)> {
-        let Target::Path(_) = target else {
-            return Ok((workspace.unit(target)?, Report::default()));
-        };
+    /// `None` for a release in the registry.
+    fn source<'w>(&self, workspace: &'w Workspace, target: &Target) -> Outcome<Option<&'w Source>> {
+        let Target::Path(_) = target else { return Ok(None) };
         let source = workspace.sources.only_subject()?;
         if self.out.canonicalize().is_ok_and(|out| source.folder.as_ref() == Some(&out)) {
             let message = format!("`{}` is the folder of the sources", self.out.display());
@@ -200,47 +217,28 @@ impl Link {
                 Failure::input(message).hint("choose another `--out`, such as one within it")
             );
         }
-        if source.name().is_some() {
-            let built = workspace.build(source)?;
-            output::embedded(&built.embedded, built.releases[0].id());
-            return Ok((built.releases[0].unit.clone(), built.warnings.clone()));
-        }
-        let others = source.others();
-        let program = workspace.load(&Arc::new(source.unit.with_others(others.clone())))?;
-        let report = check::check(&program);
-        if report.has_errors() {
-            return Err(report.into());
-        }
-        let is_whole = source.folder.is_none() || !others.is_empty();
-        let snapshot =
-            gather_to_deploy(&program, if is_whole { Scope::Folder } else { Scope::Named })?;
-        output::embedded(&snapshot.embedded, source.label());
-        let mut gathered = snapshot.unit(Origin::Sources, &source.unit.label, &source.unit.entry);
-        gathered.others = others;
-        Ok((Arc::new(gathered), report))
+        Ok(Some(source))
     }
+}
 
-    /// The files, and the path of the one to hand to a compiler.
-    fn lay_out(&self, linker: &Linker, program: &Program) -> Outcome<(MemoryFiles, String)> {
-        let LinkedFolder { mut files, entry, others } = match self.layout {
-            Layout::Tree => linker.tree()?,
-            Layout::Flat => linker.flat()?,
-            Layout::Csars => {
-                let (mut archives, mut name) = (MemoryFiles::default(), String::new());
-                for mut package in linker.packages()? {
-                    let stem = path::file_name(&package.entry)
-                        .rsplit_once('.')
-                        .map_or("service", |(stem, _)| stem);
-                    name = ReleaseId::of_unit(program.unit(package.unit))
-                        .map_or_else(|| format!("{stem}.csar"), |id| id.file_name());
-                    Meta::install(&mut package.files, &package.entry, package.dialect);
-                    archives.write(&name, archive::zip(&package.files)?);
-                }
-                return Ok((archives, name));
-            }
-        };
-        let meta = Meta { entry: Some(entry.clone()), created_by: None, others };
-        files.write(meta::PATH, meta.render(program.document(program.root()).dialect));
-        Ok((files, entry))
+/// The template with all the files that it needs or lists. Warnings go to `report`.
+fn gathered(source: &Source, checked: Valid, report: &mut Report) -> Outcome<Arc<Unit>> {
+    let (packaging, others) = (source.packaging(), source.others());
+    report.extend(packaging.verify());
+    if report.has_errors() {
+        return Err(std::mem::take(report).into());
     }
+    let is_whole = source.folder.is_none() || !others.is_empty() || !packaging.paths().is_empty();
+    let mut snapshot =
+        gather_to_deploy(&checked, if is_whole { Scope::Folder } else { Scope::Named })?;
+    packaging.add_listed(&mut snapshot.files, |path| source.unit.files.list_even_ignored(path))?;
+    output::embedded(&snapshot.embedded, source.label());
+    // A release that was unpacked and is linked is no longer what was signed.
+    snapshot
+        .files
+        .0
+        .retain(|path, _| ![Manifest::PATH, Manifest::SIGNATURE_PATH].contains(&path.as_str()));
+    let mut unit = snapshot.unit(Origin::Sources, &source.unit.label, &source.unit.entry);
+    unit.others = others;
+    Ok(Arc::new(unit))
 }
