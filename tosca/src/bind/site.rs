@@ -41,7 +41,7 @@ impl MemberPath {
         matches!(self, Self::Operation { .. })
     }
 
-    pub(super) fn keys(&self) -> Vec<&str> {
+    pub(crate) fn keys(&self) -> Vec<&str> {
         match self {
             Self::Signature(key) => vec!["signatures", key],
             Self::Artifact(name) => vec!["artifacts", name],

@@ -118,7 +118,9 @@ impl<'p> Comparison<'_, 'p> {
             self.note(Impact::Breaking, member, "its name, by which bundles bind it, changed");
         }
         let [old, new] = [old, new].map(|each| each.implementation.as_ref().map(|own| &own.node));
-        if old != new {
+        if old.is_some() && new.is_none() && self.shared.is_mixed {
+            self.note(Impact::Breaking, member, "the implementation was dropped");
+        } else if old != new {
             self.note(Impact::Cosmetic, member, "the implementation changed");
         }
     }

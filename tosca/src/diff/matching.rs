@@ -76,6 +76,15 @@ impl<'p> Side<'p> {
     }
 }
 
+/// The names, without namespaces, of the functions that a program calls and nothing declares.
+fn undeclared_functions(program: &Program) -> FxHashSet<&str> {
+    let calls = program.files().flat_map(|file| {
+        let calls = program.document(file).calls.iter().filter(|call| call.builtin.is_none());
+        calls.filter(move |call| program.resolve(file, Kind::Function, &call.name).is_none())
+    });
+    calls.filter_map(|call| call.name.rsplit(':').next()).collect()
+}
+
 pub(super) struct Matching<'p> {
     old: Side<'p>,
     new: Side<'p>,
@@ -128,6 +137,16 @@ impl<'p> Matching<'p> {
             hiding.into_iter(),
             Impact::Breaking,
             "added in place of TOSCA's own",
+        ));
+        let undeclared = undeclared_functions(self.old.program);
+        let (declared, added): (Vec<_>, Vec<_>) = added.into_iter().partition(|id| {
+            let definition = self.new.program.definition(*id);
+            definition.kind == Kind::Function && undeclared.contains(&*definition.name)
+        });
+        changes.extend(self.new.changes(
+            declared.into_iter(),
+            Impact::Breaking,
+            "declared, where any call passed before",
         ));
         changes.extend(self.new.changes(added.into_iter(), Impact::Compatible, "added"));
         changes

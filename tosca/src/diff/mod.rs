@@ -3,6 +3,7 @@
 //! Each type is compared on its effective members. One that it only inherits, from the same parent in
 //! both versions, is compared on the ancestor that declares it.
 
+mod bindings;
 mod defaults;
 mod functions;
 mod matching;
@@ -68,6 +69,20 @@ impl Diff {
 }
 
 pub fn diff(old: &Program, new: &Program) -> Diff {
+    let is_bundle = |program: &Program| program.document(program.root()).bindings.is_some();
+    let mut changes = match (is_bundle(old), is_bundle(new)) {
+        (false, false) => definition_changes(old, new),
+        (true, true) => bindings::changes(old, new),
+        _ => [definition_changes(old, new), bindings::changes(old, new)].concat(),
+    };
+    changes.sort_by(|one, other| {
+        let place = (one.kind, &one.definition).cmp(&(other.kind, &other.definition));
+        other.impact.cmp(&one.impact).then(place)
+    });
+    Diff { changes }
+}
+
+fn definition_changes(old: &Program, new: &Program) -> Vec<Change> {
     let matching = Matching::new(old, new);
     let mut changes = matching.changes();
     let mut shared = Shared {
@@ -77,6 +92,7 @@ pub fn diff(old: &Program, new: &Program) -> Diff {
         twice_refined: twice_refined(new),
         old_evaluator: Evaluator::new(old, None),
         new_evaluator: Evaluator::new(new, None),
+        is_mixed: crate::split::is_mixed(new),
         compared: FxHashSet::default(),
         differing_values: FxHashMap::default(),
         temporary_tables: Vec::new(),
@@ -124,11 +140,7 @@ pub fn diff(old: &Program, new: &Program) -> Diff {
             }
         }
     }
-    changes.sort_by(|one, other| {
-        let place = (one.kind, &one.definition).cmp(&(other.kind, &other.definition));
-        other.impact.cmp(&one.impact).then(place)
-    });
-    Diff { changes }
+    changes
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -198,6 +210,8 @@ struct Shared<'p> {
     old_evaluator: Evaluator<'p>,
     /// Its budget bounds the comparison too.
     new_evaluator: Evaluator<'p>,
+    /// The new version holds implementations, which will be its bundle.
+    is_mixed: bool,
     /// These two go by addresses, since many types may inherit one member or one large value.
     compared: FxHashSet<(usize, usize)>,
     differing_values: FxHashMap<(usize, usize), bool>,
