@@ -1,5 +1,8 @@
 //! Hand-written bundles: what they can bind, and what they cannot.
 
+mod changes;
+mod implementing;
+
 use crate::support::profiles::{SHOP, template};
 use crate::support::{Ran, User};
 

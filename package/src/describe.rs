@@ -187,6 +187,8 @@ pub fn check_manifest(release: &Release, program: &Program) -> Result<(), Refusa
         format!("its entry file declares `{}`", declared.unwrap_or_default())
     } else if manifest.kind == PackageKind::Contract && tosca::split::is_mixed(program) {
         "a contract holds no implementation, and this one does".to_owned()
+    } else if tosca::bind::implemented_contract(entry).is_some() {
+        "a bundle binds no signature by position, and its entry is an implementing file".to_owned()
     } else if manifest.processor != processor {
         "its entry file names another processor".to_owned()
     } else if manifest.dependencies != dependencies(program) {

@@ -251,7 +251,8 @@ impl Workspace {
         let (settings, is_subject, options) =
             (&source.settings, source.is_subject(), &self.options);
         let given = options.processor.clone().filter(|processor| {
-            !processor.is_portable() && (is_subject || options.mode != Mode::Link)
+            let is_bundle = || source.entry().is_some_and(|entry| entry.bindings.is_some());
+            !processor.is_portable() && (is_subject || options.mode != Mode::Link || is_bundle())
         });
         // A mixed profile that is not published must give its contract, even if no processor is known.
         let is_published = is_subject && options.mode == Mode::Build;

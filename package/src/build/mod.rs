@@ -6,7 +6,7 @@ mod readme;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use tosca::bind::{Bindings, Locations};
+use tosca::bind::{Bindings, Locations, as_bundle, implemented_contract};
 use tosca::gather::{Scope, Snapshot, gather};
 use tosca::program::TryResolver;
 use tosca::split::{self, Names};
@@ -167,6 +167,15 @@ pub fn build<E: From<Report> + From<Refusal>>(
             options,
             dependencies,
         )?,
+        PackageKind::Bundle if implemented_contract(program.document(program.root())).is_some() => {
+            let processor = bundle_processor(&id, declared, options)?;
+            let entry = &program.file(program.root()).path;
+            snapshot.documents.remove(entry);
+            snapshot.files.write(entry, as_bundle(&program, &id.to_string(), &processor));
+            let unit = Arc::new(snapshot.unit(Origin::Sources, &sources.label, entry));
+            let program = self::load(&unit, Some(&processor), dependencies, &options.limits)?;
+            vec![release(id, Some(processor), snapshot, &program, &options.limits)?]
+        }
         PackageKind::Bundle => vec![release(id, declared, snapshot, &program, &options.limits)?],
         _ => vec![release(id, None, snapshot, &program, &options.limits)?],
     };
@@ -206,10 +215,13 @@ fn identity(program: &Program, options: &BuildOptions) -> Result<ReleaseId, Refu
             .parse()
             .ok()
     };
+    let usual = usual_bundle_id(entry, options)?;
     let version = settle(version, options.version.as_ref(), "version")?
         .or_else(of_metadata)
+        .or(usual.as_ref().map(|usual| usual.version.clone()))
         .or(options.fallback_version.clone());
-    let (lacks, flags) = match (settle(name, options.name.as_ref(), "name")?, version) {
+    let name = settle(name, options.name.as_ref(), "name")?;
+    let (lacks, flags) = match (name.or(usual.map(|usual| usual.name)), version) {
         (Some(name), Some(version)) => return Ok(ReleaseId { name, version }),
         (Some(_), None) => ("version", "`--version`"),
         (None, Some(_)) => ("name", "`--name`"),
@@ -224,6 +236,25 @@ fn identity(program: &Program, options: &BuildOptions) -> Result<ReleaseId, Refu
         format!("this {noun} has no {lacks}"),
         format!("pass {flags}, or set the same in a `toscapkg.toml` beside it"),
     ))
+}
+
+/// An implementing file need not name itself. It is then called as a bundle split from its contract is.
+fn usual_bundle_id(
+    entry: &tosca::Document,
+    options: &BuildOptions,
+) -> Result<Option<ReleaseId>, Refusal> {
+    let contract = implemented_contract(entry).and_then(|id| id.parse::<ReleaseId>().ok());
+    let Some(contract) = contract else { return Ok(None) };
+    let Some(processor) = describe::declared_processor(entry)?.or(options.processor.clone()) else {
+        let message =
+            format!("this file implements {contract}, and nothing says for which processor");
+        return Err(Refusal::new(
+            message,
+            "pass `--processor NAME`, such as `--processor ubicity`",
+        ));
+    };
+    let version = options.bundle_version.clone().unwrap_or(contract.version);
+    Ok(contract.name.bundle(&processor).ok().map(|name| ReleaseId { name, version }))
 }
 
 fn bundle_processor(

@@ -1,11 +1,14 @@
 //! Resolves what bundles bind against the contracts that they import.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{MemberPath, Selectors, operation_at, signature_keys};
+use super::{IMPLEMENTS, MemberPath, Selectors, operation_at, signature_keys};
 use crate::effective::{EffectiveInterface, Member, Refinable, Table};
 use crate::model::{
     ArtifactUse, Binding, Bound, BoundMember, Definition, Implementation, Name, Signature,
+    SignatureEntry,
 };
 use crate::program::Lookup;
 use crate::yaml::Span;
@@ -63,6 +66,10 @@ impl<'p> Bindings<'p> {
                         Ok(Some(resolved)) => resolved,
                         Ok(None) => continue,
                         Err(fault) => {
+                            // The entries of one list of signatures share its faults.
+                            bindings
+                                .faults
+                                .pop_if(|(at, last)| (*at, last.span) == (file, fault.span));
                             bindings.faults.push((file, *fault));
                             continue;
                         }
@@ -105,19 +112,18 @@ fn bound_twice(
 
 fn bundle_faults(program: &Program, file: FileId) -> Vec<Fault> {
     let document = program.document(file);
-    let key = document
-        .yaml
-        .root
-        .entry("implementations")
-        .map_or_else(Span::default, |entry| entry.key.span);
+    let is_implementing = document.yaml.root.get(IMPLEMENTS).is_some();
+    let keyname = if is_implementing { IMPLEMENTS } else { "implementations" };
+    let key = document.yaml.root.entry(keyname).map_or_else(Span::default, |entry| entry.key.span);
     let mut faults = Vec::new();
     if program.entry(program.file(file).unit) != Some(file) {
         let fault =
-            Fault::new(Code::InvalidBundle, key, "`implementations` is in an imported file");
+            Fault::new(Code::InvalidBundle, key, format!("`{keyname}` is in an imported file"));
         let help = "move it to the bundle's entry file; \
                     a bundle is chosen with `--processor`, never imported";
         faults.push(fault.help(help));
-    } else if document.metadata(keys::PROCESSOR).and_then(|processor| processor.as_str()).is_none()
+    } else if !is_implementing
+        && document.metadata(keys::PROCESSOR).and_then(|processor| processor.as_str()).is_none()
     {
         let fault = Fault::new(Code::InvalidBundle, key, "this bundle names no processor");
         faults.push(fault.help(format!("add `metadata: {{{}: NAME}}`", keys::PROCESSOR)));
@@ -199,6 +205,10 @@ fn resolve(
             selector.as_ref().unwrap_or(name).span,
             signatures.select(definition, selector.as_ref())?,
         ),
+        BoundMember::Listed { entries, own } => (
+            own.map_or(name.span, |own| entries[own].span),
+            signatures.listed(definition, entries, *own)?,
+        ),
         BoundMember::Artifact(artifact) => {
             (artifact.span, vec![MemberPath::Artifact(artifact.text.clone())])
         }
@@ -245,6 +255,8 @@ struct Signatures {
     selectors: Selectors,
     /// The keys of those that the function implements itself.
     implemented: FxHashSet<String>,
+    /// The keys that several of them share.
+    repeated: FxHashSet<String>,
 }
 
 impl Signatures {
@@ -256,7 +268,9 @@ impl Signatures {
             signature.implementation.as_ref().is_some_and(|code| !code.node.is_null())
         });
         let implemented = implemented.map(|(_, key)| key.clone()).collect();
-        Self { selectors: Selectors::new(forms), types, keys, implemented }
+        let mut seen = FxHashSet::default();
+        let repeated = keys.iter().filter(|key| !seen.insert(*key)).cloned().collect();
+        Self { selectors: Selectors::new(forms), types, keys, implemented, repeated }
     }
 
     /// With no selector, all of them.
@@ -265,10 +279,49 @@ impl Signatures {
         function: &Definition,
         selector: Option<&Name>,
     ) -> Result<Vec<MemberPath>, Box<Fault>> {
-        let Some(selector) = selector else {
-            let distinct: std::collections::BTreeSet<&String> = self.keys.iter().collect();
-            return Ok(distinct.into_iter().cloned().map(MemberPath::Signature).collect());
+        Ok(match selector {
+            Some(selector) => self.members([self.position(function, selector)?]),
+            None => self.members(0..self.keys.len()),
+        })
+    }
+
+    fn members(&self, positions: impl IntoIterator<Item = usize>) -> Vec<MemberPath> {
+        let distinct: BTreeSet<&String> = positions.into_iter().map(|at| &self.keys[at]).collect();
+        distinct.into_iter().cloned().map(MemberPath::Signature).collect()
+    }
+
+    /// Those that the entry at `own` stands for, or with `None` those that no entry implements.
+    fn listed(
+        &self,
+        function: &Definition,
+        entries: &[SignatureEntry],
+        own: Option<usize>,
+    ) -> Result<Vec<MemberPath>, Box<Fault>> {
+        let (name, count) = (&function.name, self.keys.len());
+        if let Some(extra) = entries.get(count) {
+            let message =
+                format!("this is entry {}, and `{name}` has no such signature", count + 1);
+            let help = format!("the contract has: {}", self.types.join(", "));
+            return Err(Fault::new(Code::UnknownBinding, extra.span, message).help(help).into());
+        }
+        let position = |at: usize| match &entries[at].name {
+            Some(name) => self.position(function, name),
+            None if self.repeated.contains(&self.keys[at]) => {
+                let message = format!("several signatures of `{name}` take {}", self.types[at]);
+                let help = "give each a `name:` in the contract, or bind the function as a whole";
+                Err(Fault::new(Code::UnknownBinding, entries[at].span, message).help(help).into())
+            }
+            None => Ok(at),
         };
+        if let Some(own) = own {
+            return Ok(self.members([position(own)?]));
+        }
+        let implemented = (0..entries.len()).filter(|at| entries[*at].is_implemented);
+        let taken: FxHashSet<usize> = implemented.filter_map(|at| position(at).ok()).collect();
+        Ok(self.members((0..count).filter(|at| !taken.contains(at))))
+    }
+
+    fn position(&self, function: &Definition, selector: &Name) -> Result<usize, Box<Fault>> {
         let name = |position: usize| function.signatures[position].name.as_deref();
         let matching = self.selectors.select(selector);
         // Among signatures with the same types, the types stand for those that have no name.
@@ -280,7 +333,7 @@ impl Signatures {
             _ => None,
         };
         if let Some(position) = chosen {
-            return Ok(vec![MemberPath::Signature(self.keys[*position].clone())]);
+            return Ok(*position);
         }
         let message = match matching {
             [] => format!("`{}` has no signature `{selector}`", function.name),

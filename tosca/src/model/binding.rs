@@ -1,5 +1,7 @@
+use std::sync::Arc;
+
 use super::{Artifact, Implementation, Kind, Name};
-use crate::yaml::Node;
+use crate::yaml::{Node, Span};
 
 /// One entry of a bundle's `implementations`, as written.
 #[derive(Clone, Debug)]
@@ -16,6 +18,11 @@ pub struct Binding {
 pub enum BoundMember {
     /// By name or by argument types; `None` is every signature.
     Signature(Option<Name>),
+    /// In an implementing file: the entry at `own`, or with `None` every signature that no entry implements.
+    Listed {
+        entries: Arc<[SignatureEntry]>,
+        own: Option<usize>,
+    },
     /// `interface` is `None` in an interface type.
     Operation {
         requirement: Option<Name>,
@@ -24,6 +31,14 @@ pub enum BoundMember {
         name: Name,
     },
     Artifact(Name),
+}
+
+/// An item of an implementing file's `signatures`. With no name, it goes by its position.
+#[derive(Clone, Debug)]
+pub struct SignatureEntry {
+    pub span: Span,
+    pub name: Option<Name>,
+    pub is_implemented: bool,
 }
 
 #[derive(Clone, Debug)]

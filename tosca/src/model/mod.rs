@@ -9,7 +9,7 @@ mod kind;
 mod member;
 mod service;
 
-pub use binding::{Binding, Bound, BoundMember};
+pub use binding::{Binding, Bound, BoundMember, SignatureEntry};
 pub use definition::{Definition, Signature};
 pub use document::{Document, IfUndefined, Import, ImportTarget, Reference};
 pub use expr::{Call, Expr, Form};

@@ -1,35 +1,31 @@
 //! A bundle's `implementations`: paths into its contracts, each ending in an implementation or artifact.
 
+mod implementing;
+
 use super::Reader;
-use crate::bind::{MOST_SITE_BYTES, too_many_sites};
+use crate::bind::{BINDABLE_SECTIONS, MOST_SITE_BYTES, too_many_sites};
 use crate::model::{Binding, Bound, BoundMember, Name};
 use crate::yaml::{Entry, Node};
 use crate::{Code, Fault, Kind};
 
 impl Reader {
     pub(super) fn bindings(&mut self, node: &Node) {
-        const SECTIONS: [&str; 6] = [
-            "functions",
-            "node_types",
-            "relationship_types",
-            "interface_types",
-            "group_types",
-            "policy_types",
-        ];
         self.document.bindings.get_or_insert_default();
         for section in self.map(node) {
-            let Some(kind) =
-                Kind::of_section(section.name()).filter(|_| SECTIONS.contains(&section.name()))
-            else {
-                self.not_bindable(section, &SECTIONS);
-                continue;
-            };
-            for (name, body) in self.named(&section.value) {
-                match kind {
-                    Kind::Function => self.function_bindings(&name, body),
-                    Kind::Interface => self.interface_bindings((kind, &name), None, None, body),
-                    _ => self.type_bindings((kind, &name), body),
-                }
+            self.section_bindings(section, Self::function_bindings);
+        }
+    }
+
+    fn section_bindings(&mut self, section: &Entry, of_function: fn(&mut Self, &Name, &Node)) {
+        let kind = Kind::of_section(section.name());
+        let Some(kind) = kind.filter(|_| BINDABLE_SECTIONS.contains(&section.name())) else {
+            return self.not_bindable(section, &BINDABLE_SECTIONS);
+        };
+        for (name, body) in self.named(&section.value) {
+            match kind {
+                Kind::Function => of_function(self, &name, body),
+                Kind::Interface => self.interface_bindings((kind, &name), None, None, body),
+                _ => self.type_bindings((kind, &name), body),
             }
         }
     }

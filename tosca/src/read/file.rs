@@ -15,6 +15,9 @@ impl Reader {
         self.document.shares_names = !dialect.is_v2();
         self.document.is_readable = self.document.yaml.skipped.is_empty();
         for entry in root.entries() {
+            if self.implementing_key(root, entry) {
+                continue;
+            }
             let node = &entry.value;
             match (entry.name(), Kind::of_section(entry.name())) {
                 (_, Some(kind)) => self.definitions(kind, node),

@@ -168,7 +168,8 @@ impl Sources {
         let processor = |source: &Source| {
             // Only a file that mentions the key can be a bundle, which spares parsing the others.
             let bytes = source.unit.read(&source.unit.entry).ok()?;
-            let mentions_key = tosca::yaml::decode(&bytes).0.contains(tosca::keys::PROCESSOR);
+            let text = tosca::yaml::decode(&bytes).0;
+            let mentions_key = text.contains(tosca::keys::PROCESSOR) || text.contains("implements");
             let entry = mentions_key.then(|| source.entry())??;
             let is_bundle = entry.bindings.is_some() || !entry.is_readable;
             is_bundle.then(|| describe::declared_processor(&entry).ok().flatten())

@@ -233,3 +233,14 @@ fn declared_profile(unit: &Unit, path: &str, limits: &tosca::Limits) -> Option<S
     });
     of_line.or_else(|| unit.document(path, limits).ok()?.profile.as_ref().map(ToString::to_string))
 }
+
+/// Whether a file has `implements:`, which makes it a bundle even if it has no name.
+fn is_implementing(unit: &Unit, path: &str, limits: &tosca::Limits) -> bool {
+    let is_small = unit.files.size(path).is_none_or(|size| size <= limits.yaml_bytes as u64);
+    let mentions_key = |bytes: bytes::Bytes| tosca::yaml::decode(&bytes).0.contains("implements:");
+    is_small
+        && unit.files.read(path).is_ok_and(mentions_key)
+        && unit
+            .document(path, limits)
+            .is_ok_and(|file| tosca::bind::implemented_contract(&file).is_some())
+}

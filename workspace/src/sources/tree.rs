@@ -13,7 +13,7 @@ use tosca::{Files, MemoryFiles, Origin, Unit, path};
 use super::disk::Disk;
 use super::parts::{Candidate, with_libraries, without_parts};
 use super::unpacked::Unpacked;
-use super::{Given, Purpose, Settings, Source, declared_profile, discover, library};
+use super::{Given, Purpose, Settings, Source, declared_profile, discover, is_implementing, library};
 use crate::{Error, Result, home};
 
 const SETTINGS: &str = "toscapkg.toml";
@@ -235,7 +235,8 @@ impl<'l> Tree<'l> {
             {
                 return None;
             }
-            let is_profile = declared_profile(&self.survey, file, &self.limits.language).is_some();
+            let is_profile = declared_profile(&self.survey, file, &self.limits.language).is_some()
+                || is_implementing(&self.survey, file, &self.limits.language);
             let is_configured = marker.is_some_and(|(folder, marker)| {
                 [Some(path::folder(file)), library::winery_root(file)].contains(&Some(folder))
                     && marker.entry.is_none()
