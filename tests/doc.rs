@@ -40,7 +40,7 @@ fn shows_changes_and_portability() {
     );
     assert_shows(
         &user.read("site/profiles/org.farm.base/1.0/portability.html"),
-        &["tractor 1 of 2", "weigh(integer) missing", "weigh(string) built in"],
+        &["tractor links 1 of 2 bound", "weigh(integer) missing", "weigh(string) built in"],
     );
 }
 

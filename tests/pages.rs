@@ -47,7 +47,7 @@ fn a_profile_shows_how_to_use_it(engine: Engine) {
         "profile: org.farm.base:1.0",
         &import,
         "toscapkg link org.farm.base:1.0 --processor tractor",
-        "Used by org.farm.dairy:1.0",
+        "Used by org.farm.base.tractor:1.0 org.farm.dairy:1.0",
         "Incomplete on tractor",
         "The latest is 2.0",
         release["digest"].as_str().unwrap(),

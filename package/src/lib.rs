@@ -17,6 +17,7 @@ mod manifest;
 pub mod meta;
 pub mod mirror;
 mod name;
+pub mod portability;
 mod release;
 pub mod resolve;
 pub mod rules;

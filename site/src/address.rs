@@ -93,16 +93,27 @@ impl Page {
 
     /// The page's file in a static site.
     pub fn file(&self, release: &ReleaseId) -> String {
-        url_decode(&Links::on_disk("").page(release, self.clone()))
+        Links::on_disk().file_of(release, self.clone())
     }
+}
+
+/// What holds the pages.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Host {
+    Server,
+    /// A static registry: files, with the archives beside them.
+    Folder,
+    /// Files, with nothing beside them.
+    Doc,
 }
 
 /// How one page refers to the others.
 #[derive(Clone, Debug)]
 pub struct Links {
+    host: Host,
     /// What leads to the site's root: `/registry/`, or `../../`.
     root: Arc<str>,
-    /// Without a final slash. A static site has none.
+    /// Without a final slash.
     public_url: Option<Arc<str>>,
 }
 
@@ -112,7 +123,7 @@ impl Links {
         let public_url = public_url.trim_end_matches('/');
         let sub_path = public_url.splitn(4, '/').nth(3);
         let root = sub_path.map_or_else(|| "/".to_owned(), |path| format!("/{path}/"));
-        Self { root: root.into(), public_url: Some(public_url.into()) }
+        Self { host: Host::Server, root: root.into(), public_url: Some(public_url.into()) }
     }
 
     /// The same, with each link a full URL.
@@ -120,17 +131,47 @@ impl Links {
         Self { root: format!("{public_url}/").into(), ..Self::registry(public_url) }
     }
 
-    /// For the page of a static site that is written to `file`.
-    pub(crate) fn on_disk(file: &str) -> Self {
-        Self { root: "../".repeat(file.matches('/').count()).into(), public_url: None }
+    /// For the static registry at `url`, with each link a full URL.
+    pub fn absolute_hosted(url: &str) -> Self {
+        Self { host: Host::Folder, ..Self::absolute(url) }
+    }
+
+    /// For a page at the root of a site that `doc` writes.
+    pub(crate) fn on_disk() -> Self {
+        Self { host: Host::Doc, root: "".into(), public_url: None }
+    }
+
+    /// For a page at the root of a static registry. One with no public URL has no imports to offer.
+    pub(crate) fn hosted(public_url: Option<&str>) -> Self {
+        let public_url = public_url.map(|url| url.trim_end_matches('/').into());
+        Self { host: Host::Folder, root: "".into(), public_url }
+    }
+
+    /// The same site, seen from the page that is written to `file`.
+    pub(crate) fn seen_from(&self, file: &str) -> Self {
+        Self { root: "../".repeat(file.matches('/').count()).into(), ..self.clone() }
+    }
+
+    /// The file that holds a page. These are the links of the site's root.
+    pub(crate) fn file_of(&self, release: &ReleaseId, page: impl Into<Page>) -> String {
+        url_decode(&self.page(release, page))
     }
 
     pub(crate) fn public_url(&self) -> Option<&str> {
         self.public_url.as_deref()
     }
 
+    /// Whether a server answers, and so may be asked for any page.
     pub(crate) fn is_registry(&self) -> bool {
-        self.public_url.is_some()
+        self.host == Host::Server
+    }
+
+    pub(crate) fn is_hosted(&self) -> bool {
+        self.host == Host::Folder
+    }
+
+    pub(crate) fn has_downloads(&self) -> bool {
+        self.host != Host::Doc
     }
 
     /// `path` is percent-encoded, and relative to the site's root.
@@ -152,7 +193,11 @@ impl Links {
     }
 
     pub fn page(&self, release: &ReleaseId, page: impl Into<Page>) -> String {
-        let (root, release, path) = (&self.root, release.url_path(), page.into().path());
+        let page = page.into();
+        // Each release of a name would otherwise change a page of every other.
+        let is_shared = self.is_hosted() && page.view == View::Versions;
+        let release = if is_shared { release.name.to_string() } else { release.url_path() };
+        let (root, path) = (&self.root, page.path());
         match (self.is_registry(), path.is_empty()) {
             (true, true) => format!("{root}profiles/{release}"),
             (true, false) => format!("{root}profiles/{release}/{path}"),
@@ -161,13 +206,28 @@ impl Links {
         }
     }
 
-    /// The link to a static site's file, under a name that every file system can create.
+    /// The link to a static site's file, under a name that every file system and host can hold.
     fn file(&self, path: &str, ending: &str) -> String {
-        const LONGEST_NAME: usize = 240;
+        const LONGEST_NAME: usize = 200;
         let path = url_decode(path);
-        let (folder, name) = path.rsplit_once('/').unwrap_or_default();
-        let path = format!("{folder}/{}{ending}", abridged(name, LONGEST_NAME));
-        self.to(&url_encode(&portable::path(&path)))
+        let (folders, name) = path.rsplit_once('/').unwrap_or_default();
+        let segment = |name: &str| {
+            // Jekyll leaves out what starts with one of the first four.
+            let escape = if name.starts_with(['_', '.', '#', '~', '-']) { "-" } else { "" };
+            format!("{escape}{}", abridged(&portable::path(name), LONGEST_NAME))
+        };
+        let mut file = String::new();
+        for (depth, folder) in folders.split('/').enumerate() {
+            // The page of a file `notes` must not take the place of a folder `notes.html`.
+            let mark = if depth > 3 && tosca::path::extension(folder) == "html" { "-" } else { "" };
+            file += &if depth > 2 { segment(folder) } else { portable::path(folder).into_owned() };
+            file.extend([mark, "/"]);
+        }
+        let (name, ending) = match name.rfind('.').filter(|_| ending.is_empty()) {
+            Some(dot) => name.split_at(dot),
+            None => (name, ending),
+        };
+        self.to(&url_encode(&format!("{file}{}{ending}", segment(name))))
     }
 
     pub fn overview(&self, release: &ReleaseId) -> String {

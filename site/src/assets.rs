@@ -11,7 +11,7 @@ pub struct Asset {
     pub text: &'static str,
 }
 
-pub const ALL: [Asset; 3] = [
+pub const ALL: [Asset; 4] = [
     Asset {
         name: "site.css",
         media_type: "text/css; charset=utf-8",
@@ -25,6 +25,11 @@ pub const ALL: [Asset; 3] = [
         name: "site.js",
         media_type: "text/javascript; charset=utf-8",
         text: include_str!("../../templates/static/site.js"),
+    },
+    Asset {
+        name: "search.js",
+        media_type: "text/javascript; charset=utf-8",
+        text: include_str!("../../templates/static/search.js"),
     },
     Asset {
         name: "icon.svg",

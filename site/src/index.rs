@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use package::{PackageName, ReleaseId};
 use rustc_hash::{FxHashMap, FxHashSet};
+use tosca::bind::unbound_sites;
 use tosca::yaml::{Span, Text};
 use tosca::{DefId, FileId, Kind, Program, UnitId};
 
@@ -47,16 +48,25 @@ pub struct Index {
     /// The node types that declare a capability of each type.
     offerers: FxHashMap<DefId, Vec<DefId>>,
     pub(crate) prefixes: FxHashMap<FileId, String>,
+    /// The program has a function, or an operation that must be bound.
+    pub(crate) has_declared_needs: bool,
 }
 
 impl Index {
     /// `program` has a release as its root.
     pub fn new(program: &Program, naming: Naming) -> Self {
         let release = |unit| Some((unit, ReleaseId::of_unit(program.unit(unit))?));
+        let mut releases: FxHashMap<_, _> = program.units().filter_map(release).collect();
+        let mut shown = program.root_unit();
+        if let Some((file, id)) = program.normative_file().zip(crate::normative::id_in(program)) {
+            let unit = program.file(file).unit;
+            shown = if releases.get(&shown) == Some(&id) { unit } else { shown };
+            releases.insert(unit, id);
+        }
         let mut index = Self {
-            releases: program.units().filter_map(release).collect(),
+            releases,
             files: program
-                .files_of(program.root_unit())
+                .files_of(shown)
                 .map(|file| (program.file(file).path.clone(), file))
                 .collect(),
             slugs: slugs(program, naming),
@@ -66,8 +76,12 @@ impl Index {
             users: FxHashMap::default(),
             offerers: FxHashMap::default(),
             prefixes: program.prefixes(program.root()),
+            has_declared_needs: program.definitions().any(|id| program.kind(id) == Kind::Function)
+                || program
+                    .files()
+                    .any(|file| unbound_sites(program.document(file)).next().is_some()),
         };
-        for id in program.definitions_of(program.root_unit()) {
+        for id in program.definitions_of(shown) {
             index.sections.entry(program.kind(id)).or_default().push(id);
             index.by_slug.insert((program.kind(id), index.slugs[id.index()].clone()), id);
             for used in index.used_by(program, id) {
@@ -105,9 +119,12 @@ impl Index {
         self.sections.get(&kind).map_or(&[], Vec::as_slice)
     }
 
-    /// `None` for the normative types, which have no pages.
-    pub(crate) fn release(&self, unit: UnitId) -> Option<&ReleaseId> {
+    pub fn release(&self, unit: UnitId) -> Option<&ReleaseId> {
         self.releases.get(&unit)
+    }
+
+    pub(crate) fn releases(&self) -> impl Iterator<Item = &ReleaseId> {
+        self.releases.values()
     }
 
     /// The root unit's file at `path`, if the program holds it.

@@ -20,7 +20,9 @@ pub struct Named {
     pub slug: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize,
+)]
 #[serde(rename_all = "lowercase")]
 pub enum Relation {
     Child,
@@ -41,7 +43,8 @@ pub struct Mention {
 
 impl Index {
     pub(crate) fn named(&self, program: &Program, id: DefId) -> Option<Named> {
-        let release = self.release(program.home(id))?.clone();
+        // Nearly all of 1.x builds on the built-in types, so their mentions would tell nothing.
+        let release = self.release(program.home(id)).filter(|_| !program.is_built_in(id))?.clone();
         Some(Named { release, kind: program.kind(id), slug: self.slug(id).to_owned() })
     }
 

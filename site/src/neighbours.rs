@@ -47,6 +47,17 @@ pub(crate) fn passes_check(template: &str, program: &Program) -> bool {
     !tosca::check::check(&Loaded::new([program]).load(&unit, &[])).has_errors()
 }
 
+/// A unit that imports no release.
+pub(crate) fn load_alone(unit: &Arc<Unit>) -> Program {
+    Loaded(BTreeMap::new()).load(unit, &[])
+}
+
+/// One of the releases of `program`, as the root of a program of its own.
+pub(crate) fn rooted_at(program: &Program, root: &ReleaseId) -> Option<Program> {
+    let loaded = Loaded::new([program]);
+    Some(loaded.load(loaded.0.get(&root.to_string())?, &[]))
+}
+
 impl Neighbours {
     /// Joins the releases of `programs`, whose files it shares. `None` if they hold no release.
     pub fn new<'p>(

@@ -1,19 +1,19 @@
 //! The pages that belong to no release: home, the list of profiles, and errors.
 
 use askama::Template;
-use package::{PackageKind, ReleaseInfo};
+use package::PackageKind;
 
-use crate::Links;
-use crate::frame::{Frame, copyable, counted, day};
+use crate::frame::{Frame, copyable, counted};
 use crate::html::Html;
 use crate::paging::{page_count, pager};
+use crate::{Links, Listed};
 
 #[derive(Template)]
 #[template(path = "home.html")]
 pub struct Home<'a> {
     pub links: &'a Links,
     /// The newest first. A static site lists all that it holds.
-    pub releases: Vec<&'a ReleaseInfo>,
+    pub releases: Vec<Listed>,
     /// Each with how many names it has.
     pub namespaces: Vec<(String, usize)>,
     pub names: usize,
@@ -31,10 +31,13 @@ impl Home<'_> {
     }
 
     fn example(&self) -> Option<Html> {
-        let example = self.releases.iter().find(|release| release.kind == PackageKind::Contract)?;
+        let example = self
+            .releases
+            .iter()
+            .find(|release| release.kind == PackageKind::Contract && release.state.is_sound())?;
         Some(copyable(
             "import",
-            crate::text::source::yaml(&format!("imports:\n- profile: {}", example.id())),
+            crate::text::source::yaml(&format!("imports:\n- profile: {}", example.id)),
         ))
     }
 }
@@ -51,7 +54,7 @@ pub struct Profiles<'a> {
     /// Empty for the whole registry.
     pub namespace: &'a str,
     /// The latest release of each name on this page.
-    pub releases: Vec<&'a ReleaseInfo>,
+    pub releases: Vec<Listed>,
     pub names: usize,
     pub number: usize,
 }

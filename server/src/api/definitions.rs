@@ -1,13 +1,15 @@
 //! Finding definitions, and reading one.
 
-use package::{PackageName, ReleaseId, Version};
+use package::{PackageName, Query, Release, VersionQuery};
+use site::normative::Normative;
 use site::search::Results;
-use site::{DefinitionRecord, Links};
-use tosca::Kind;
+use site::{DefinitionRecord, Index, Links};
+use tosca::{Kind, Program};
 
 use super::State;
 use crate::error::{ApiResult, Code};
 use crate::http::{Parameters, Path, Reply, Viewer};
+use crate::library::Loaded;
 use crate::search::Request;
 
 /// Searches the latest version of every profile, by name and by description.
@@ -28,7 +30,7 @@ pub async fn search(
 #[utoipa::path(
     get, path = "/api/v1/profiles/{name}/{version}/{section}/{*definition}", tag = "Releases",
     params(
-        ("name" = String, Path), ("version" = String, Path),
+        ("name" = String, Path), ("version" = String, Path, description = "A version, or `latest`."),
         ("section" = String, Path, description = "Such as `node_types` or `functions`."),
         ("definition" = String, Path, description = "Its name. Further definitions of one name end in `~2`, `~3` and so on."),
     ),
@@ -36,22 +38,34 @@ pub async fn search(
 )]
 pub async fn definition(
     registry: State,
-    viewer: Viewer,
-    Path((name, version, section, slug)): Path<(PackageName, Version, String, String)>,
+    Path((name, version, section, slug)): Path<(PackageName, String, String, String)>,
 ) -> ApiResult<Reply> {
-    let id = ReleaseId { name, version };
-    let loaded = registry.load(&*viewer.release(&registry, id.clone()).await?, None).await?;
-    let describe = registry.library.work_on(&loaded, loaded.working_memory(), move |loaded| {
-        let found = Kind::of_section(&section).and_then(|kind| loaded.index().find(kind, &slug));
-        let missing = || {
-            Code::NotFound.error(format!(
-                "{id} has no `{}` under `{}`",
-                slug.escape_debug(),
-                section.escape_debug()
-            ))
-        };
-        let record = DefinitionRecord::bounded(&loaded.program, found.ok_or_else(missing)?);
-        Ok(Reply::json(&record.map_err(|limit| Code::TooLarge.error(limit.to_string()))?))
-    });
-    describe.await
+    if let Some(types) = Normative::find(&name, &version) {
+        return describe(&types.release, &types.program, &types.index, (&section, &slug));
+    }
+    let version = match version.as_str() {
+        "latest" => VersionQuery::Latest,
+        exact => VersionQuery::Exact(exact.parse()?),
+    };
+    let release = registry.catalog.release(&Query { name, version }, None).await?;
+    let loaded = registry.load(&release, None).await?;
+    let work = move |loaded: &Loaded| {
+        describe(&loaded.release, &loaded.program, loaded.index(), (&section, &slug))
+    };
+    registry.library.work_on(&loaded, loaded.working_memory(), work).await
+}
+
+fn describe(
+    release: &Release,
+    program: &Program,
+    index: &Index,
+    (section, slug): (&str, &str),
+) -> ApiResult<Reply> {
+    let missing = || {
+        let (id, slug, section) = (release.id(), slug.escape_debug(), section.escape_debug());
+        Code::NotFound.error(format!("{id} has no `{slug}` under `{section}`"))
+    };
+    let found = Kind::of_section(section).and_then(|kind| index.find(kind, slug));
+    let record = DefinitionRecord::bounded(program, found.ok_or_else(missing)?);
+    Ok(Reply::json(&record.map_err(|limit| Code::TooLarge.error(limit.to_string()))?))
 }

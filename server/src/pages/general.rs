@@ -2,6 +2,7 @@
 
 use axum::response::Response;
 use package::Prefix;
+use site::Listed;
 use site::registry::{Home, Profiles};
 
 use super::visit::{Visit, html, no_page, problem};
@@ -18,8 +19,13 @@ pub async fn home(visit: Visit) -> Response {
         let namespaces = listings::namespaces(database, NAMESPACES).await?;
         let names = listings::count_names(database, "").await?;
         Ok(html(
-            Home { links: &visit.links, releases: recent.iter().collect(), namespaces, names }
-                .page(),
+            Home {
+                links: &visit.links,
+                releases: recent.iter().map(Listed::from).collect(),
+                namespaces,
+                names,
+            }
+            .page(),
         ))
     };
     visit.answer(page).await
@@ -47,7 +53,7 @@ pub async fn profiles(visit: Visit) -> Response {
             return Err(no_page());
         }
         let names = listings::count_names(database, &namespace).await?;
-        let releases = releases.iter().collect();
+        let releases = releases.iter().map(Listed::from).collect();
         Ok(html(
             Profiles { links: &visit.links, namespace: &namespace, releases, names, number }.page(),
         ))

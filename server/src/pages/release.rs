@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use axum::response::Response;
 use package::{PackageName, ReleaseId, ReleaseInfo, Version};
+use site::normative::Normative;
 use site::{Naming, Page, Pages, View};
 use tosca::path::url_decode;
 
@@ -28,14 +29,19 @@ async fn route(visit: &Visit, neighbours: &Neighbours) -> ApiResult<Response> {
     let mut next = || segments.next().unwrap_or_default();
     let (name, version, rest) =
         (url_decode(next()), url_decode(next()), next().trim_end_matches('/'));
+    if let Some(types) = Normative::find(&name, &version) {
+        let (links, page) = (visit.links.clone(), Page::parse(rest).ok_or_else(no_page)?);
+        let render = move || types.render(&links, &page).map(html).ok_or_else(no_page);
+        let memory = types.program.weight();
+        return visit.registry.budget.run((memory, memory), render).await;
+    }
     let Some(info) = find(&visit.registry, &name, &version).await? else {
         return unknown_release(visit, &name, &version).await;
     };
     let (id, links) = (info.id(), &visit.links);
     match rest.split_once('/').unwrap_or((rest, "")) {
-        ("raw", path) if !is_latest(&version) => {
-            raw(&visit.registry, &info, url_decode(path)).await
-        }
+        ("raw", path) if is_latest(&version) => Ok(redirect(&links.raw(&id, &url_decode(path)))),
+        ("raw", path) => raw(&visit.registry, &info, url_decode(path)).await,
         ("nearest", path) => {
             let loaded = visit.registry.load(&info, None).await?;
             let view = Page::parse(path).map_or(View::Overview, |page| page.view);
@@ -177,8 +183,11 @@ async fn render(
         }
         _ => {}
     }
-    let around = neighbours.surroundings(registry, info, &subjects).await?;
-    memory += around.bundles.iter().map(|bundle| 200 * bundle.bindings.len() as u64).sum::<u64>();
+    let (mut around, matrix_memory) = neighbours.surroundings(registry, info, &subjects).await?;
+    if let Some(Page { view: View::Versions, number }) = &page {
+        around.breaking = neighbours.breaking(registry, &around, *number, held).await;
+    }
+    memory += matrix_memory;
     let related =
         definition.map(|own| loaded.index().neighbours(&loaded.program, own, &around.mentions));
     let others = load_related(registry, related.unwrap_or_default(), held).await;

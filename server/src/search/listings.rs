@@ -1,8 +1,9 @@
 //! Lists that span the registry: names, namespaces, and a release's dependents.
 
 use package::{ReleaseId, ReleaseInfo};
+use site::{Listed, State};
 
-use crate::error::ApiResult;
+use crate::error::{ApiError, ApiResult};
 use crate::store::{Database, releases, sql};
 
 /// The current releases that were published last, bundles aside.
@@ -46,15 +47,26 @@ pub async fn names(
     query.all(database).await?.into_iter().map(releases::release).collect()
 }
 
-/// Of each name that imports `release`, the last published version that does and is not yanked.
-pub async fn dependents(database: &Database, release: &ReleaseId) -> ApiResult<Vec<ReleaseId>> {
-    let query = sql(
-        "SELECT name, version FROM releases WHERE id IN (
-             SELECT MAX(r.id) FROM dependencies d JOIN releases r ON r.id = d.release_id
-             WHERE d.name_key = $1 AND d.role = 'imports' AND d.version_key = $2 AND r.yanked = 0 GROUP BY r.name_key)
-         ORDER BY name_key",
-    );
+/// Of each name that depends on `release`, the highest version that does and is not yanked.
+pub async fn dependents(database: &Database, release: &ReleaseId) -> ApiResult<Vec<Listed>> {
+    let query = sql("SELECT r.name, r.version, r.kind, r.deprecated, r.compromised
+         FROM dependencies d JOIN releases r ON r.id = d.release_id
+         WHERE d.name_key = $1 AND d.version_key = $2 AND r.yanked = 0");
     let query = query.bind(release.name.key()).bind(release.version.key());
-    let rows: Vec<(String, String)> = query.all(database).await?;
-    rows.iter().map(|(name, version)| Ok(ReleaseId::new(name, version)?)).collect()
+    let rows: Vec<(String, String, String, String, i64)> = query.all(database).await?;
+    let mut all = Vec::new();
+    for (name, version, kind, deprecated, compromised) in rows {
+        all.push(Listed {
+            id: ReleaseId::new(&name, &version)?,
+            kind: serde_json::from_value(kind.into()).map_err(ApiError::internal)?,
+            state: State {
+                compromised: compromised != 0,
+                yanked: false,
+                deprecated: !deprecated.is_empty(),
+            },
+            published_at: String::new(),
+            description: String::new(),
+        });
+    }
+    Ok(Listed::highest(all))
 }

@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
-use package::Digest;
-use site::{Mention, Named, Relation};
+use package::{Digest, ReleaseId};
+use site::{Mention, Named, Relation, State};
 use tosca::Kind;
 
+use super::{STATE, state};
 use crate::error::ApiResult;
 use crate::store::{Database, sql, word};
 
@@ -15,15 +16,18 @@ pub(super) fn key(target: &Named, relation: Relation) -> String {
         .to_owned()
 }
 
-/// One query, which reads no more for each target than a page shows.
-pub async fn of(database: &Database, targets: &[Named]) -> ApiResult<HashMap<Named, Vec<Mention>>> {
+/// One query, which reads no more for each target than a page shows. It gives the sources' states too.
+pub async fn of(
+    database: &Database,
+    targets: &[Named],
+) -> ApiResult<(HashMap<Named, Vec<Mention>>, HashMap<ReleaseId, State>)> {
     const RELATIONS: [Relation; 4] =
         [Relation::Child, Relation::Descendant, Relation::User, Relation::Offerer];
     let mut mentions: HashMap<Named, Vec<Mention>> = HashMap::new();
     let pairs = targets.iter().flat_map(|target| RELATIONS.map(|relation| (target, relation)));
     let wanted: HashMap<String, _> = pairs.map(|pair| (key(pair.0, pair.1), pair)).collect();
     if wanted.is_empty() {
-        return Ok(mentions);
+        return Ok(Default::default());
     }
     let of_key = |number| {
         format!(
@@ -33,21 +37,24 @@ pub async fn of(database: &Database, targets: &[Named]) -> ApiResult<HashMap<Nam
         )
     };
     let statement = format!(
-        "SELECT m.target, (SELECT r.name || ':' || r.version FROM releases r WHERE r.id = m.release_id), m.section, m.slug
+        "SELECT m.target, (SELECT r.name || ':' || r.version FROM releases r WHERE r.id = m.release_id), m.section, m.slug,
+             (SELECT {STATE} FROM releases r WHERE r.id = m.release_id)
          FROM ({}) AS m",
         (1..=wanted.len()).map(of_key).collect::<Vec<_>>().join(" UNION ALL ")
     );
-    let mut rows: Vec<(String, String, String, String)> =
+    let mut rows: Vec<(String, String, String, String, i64)> =
         sql(statement).bind_all(wanted.keys()).all(database).await?;
     rows.sort_unstable_by(|one, other| (&one.1, &one.3).cmp(&(&other.1, &other.3)));
-    for (key, release, section, slug) in rows {
+    let mut states = HashMap::new();
+    for (key, release, section, slug, flags) in rows {
         let (Some((target, relation)), Some(kind)) = (wanted.get(&key), Kind::of_section(&section))
         else {
             continue;
         };
         let source = Named { release: release.parse()?, kind, slug };
+        states.insert(source.release.clone(), state(flags));
         let mention = Mention { target: (*target).clone(), relation: *relation, source };
         mentions.entry((*target).clone()).or_default().push(mention);
     }
-    Ok(mentions)
+    Ok((mentions, states))
 }

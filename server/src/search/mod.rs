@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use package::{Digest, Release, ReleaseInfo};
 pub use query::{Request, search};
-use site::search::{findables, kind_position};
+use site::search::{findables, kind_position, storable};
 use site::{Mention, Naming};
 use tosca::Program;
 
@@ -19,6 +19,13 @@ use crate::store::{Cell, Write, sql};
 
 /// A hit shows no more of a name than this.
 const LONGEST_NAME: usize = 1000;
+
+/// The state of the indexed release `r`, which is never yanked, as a number for [`state`].
+const STATE: &str = "CAST(r.compromised + CASE WHEN r.deprecated = '' THEN 0 ELSE 2 END AS BIGINT)";
+
+fn state(flags: i64) -> site::State {
+    site::State { compromised: flags & 1 != 0, yanked: false, deprecated: flags & 2 != 0 }
+}
 
 struct Entry {
     kind: i64,
@@ -47,7 +54,7 @@ impl Index {
                 postings.add(ordinal, kind, &release.id().to_string(), "");
             }
             let name = &found.name[..found.name.floor_char_boundary(LONGEST_NAME)];
-            let (name, slug) = (terms::storable(name), found.slug.to_owned());
+            let (name, slug) = (storable(name), found.slug.to_owned());
             entries.push(Entry { kind, name, slug, summary: found.summary() });
         }
         let keyed = |mention: Mention| (mentions::key(&mention.target, mention.relation), mention);

@@ -52,7 +52,10 @@ struct Reference {
 impl Reference {
     fn new(program: &Program, id: DefId) -> Self {
         let name = program.definition(id).name.to_string();
-        Self { name, profile: program.unit_name(program.home(id)) }
+        let built_in = program.is_built_in(id).then(|| crate::normative::id_in(program)).flatten();
+        let profile =
+            built_in.map_or_else(|| program.unit_name(program.home(id)), |id| id.to_string());
+        Self { name, profile }
     }
 }
 

@@ -3,7 +3,7 @@
 use askama::Template;
 use tosca::model::Definition;
 use tosca::program::{Parent, RelationshipKind};
-use tosca::{DefId, Kind, Origin};
+use tosca::{DefId, Kind};
 
 use super::Pages;
 use super::member::{ANCESTORS_ON_DISK, GroupView};
@@ -36,7 +36,8 @@ struct DefinitionPage<'a> {
     requirements_picture: Html,
     /// The ancestor whose page goes on where this one stops.
     continued: Option<Html>,
-    has_normative_ancestor: bool,
+    /// It is built into tools, and the specification of this version does not define it.
+    is_extra: bool,
     snippet: Option<Html>,
     hierarchy_picture: Html,
     subtypes: Listing,
@@ -54,7 +55,7 @@ impl Pages<'_> {
         let facts = self.facts(id, &effective::definition_facts(program, id), room);
         let (signatures, has_more_signatures) = self.signatures(id, room);
         let requirements = groups.iter().find(|group| group.key == "requirements");
-        let is_normative = |id| program.unit(program.home(id)).origin == Origin::Normative;
+        let dialect = program.document(program.root()).dialect;
         let content = DefinitionPage {
             pages: self,
             definition,
@@ -71,8 +72,11 @@ impl Pages<'_> {
                 .map(|group| self.requirements_picture(id, &group.entries))
                 .unwrap_or_default(),
             continued: self.first_left_out(id).map(|ancestor| self.link(ancestor, None)),
-            has_normative_ancestor: program.is_open(id) && program.lineage(id).any(is_normative),
-            snippet: self.snippet(id).map(|yaml| copyable("snippet", text::source::yaml(&yaml))),
+            is_extra: program.is_built_in(id) && !program.is_normative_in(id, dialect),
+            snippet: self
+                .snippet(id)
+                .filter(|_| !self.around.info.compromised)
+                .map(|yaml| copyable("snippet", text::source::yaml(&yaml))),
             hierarchy_picture: self.hierarchy_picture(id),
             subtypes: self.subtypes(id, room),
             offerers: (definition.kind == Kind::Capability).then(|| self.offerers(id, room)),

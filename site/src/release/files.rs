@@ -60,6 +60,18 @@ impl Pages<'_> {
         Some(self.framed(page, "Files", &FilesPage { pages: self, files, pager }))
     }
 
+    /// Whether the site has the file's own bytes. A static one sends no headers, so it has only
+    /// those that a browser will not run as a page of that site.
+    pub(super) fn has_raw(&self, path: &str) -> bool {
+        const INERT: [&str; 14] = [
+            "pdf", "zip", "gz", "tgz", "tar", "jar", "csar", "wasm", "docx", "pptx", "xlsx", "odt",
+            "odp", "ods",
+        ];
+        let is_raster = assets::image_type(path).is_some_and(|own| own != assets::SVG);
+        let is_inert = is_raster || INERT.contains(&path::extension(path).as_str());
+        (self.links.is_registry() || is_inert) && !self.is_normative()
+    }
+
     fn size_of(&self, path: &str) -> String {
         self.release.unit.files.size(path).map(size).unwrap_or_default()
     }

@@ -89,7 +89,7 @@ impl Pages<'_> {
             description: prose(description.unwrap_or_default()),
             notes: room.fill(parts, note).0,
             facts: self.facts(id, &facts, room),
-            implementations: self.implementations(id, MemberPath::Signature(key)),
+            implementations: self.implementations([(id, MemberPath::Signature(key))]),
         })
     }
 }

@@ -6,11 +6,11 @@ use askama::Template;
 use package::{ReleaseId, ReleaseInfo, Version};
 use tosca::{DefId, Kind};
 
-use super::Pages;
+use super::{Pages, Surroundings};
 use crate::frame::{day, heading};
 use crate::html::Html;
 use crate::paging::{page_count, slice};
-use crate::{Page, View};
+use crate::{Listed, Page, View};
 
 const DEFINITIONS_PER_PAGE: usize = 400;
 const RELEASES_PER_PAGE: usize = 100;
@@ -32,8 +32,8 @@ struct VersionsPage<'a> {
     pages: &'a Pages<'a>,
     /// The version that the form offers to compare with.
     since: Version,
-    /// Each with the page of its changes since the version before.
-    versions: Vec<(&'a Arc<ReleaseInfo>, Option<String>)>,
+    /// Each with the version that it is compared with.
+    versions: Vec<(&'a Arc<ReleaseInfo>, Option<Version>)>,
     pager: Html,
 }
 
@@ -41,8 +41,23 @@ struct VersionsPage<'a> {
 #[template(path = "release/dependents.html")]
 struct DependentsPage<'a> {
     pages: &'a Pages<'a>,
-    dependents: &'a [ReleaseId],
+    dependents: &'a [Listed],
     pager: Html,
+}
+
+impl Surroundings {
+    /// The releases on a page of versions that `publish` lets break their users unmarked, each after its baseline.
+    pub fn unjudged_versions(&self, page: usize) -> Vec<(&ReleaseInfo, &ReleaseInfo)> {
+        let newest_first = self.versions().iter().rev();
+        let shown = newest_first.skip(page.saturating_sub(1).saturating_mul(RELEASES_PER_PAGE));
+        let pairs = shown.take(RELEASES_PER_PAGE).filter_map(|new| {
+            let old = ReleaseId { name: new.name.clone(), version: self.baseline(new)? };
+            let id = new.id();
+            let may_break = package::rules::check_compatible(&id, &old.version, None).is_ok();
+            Some((&**self.families.release(&old).filter(|_| may_break || new.mirrored)?, &**new))
+        });
+        pairs.collect()
+    }
 }
 
 impl Pages<'_> {
@@ -73,26 +88,20 @@ impl Pages<'_> {
     }
 
     pub(super) fn versions(&self, page: &Page) -> Option<String> {
-        let all = &self.around.versions;
-        let shown = slice(all, RELEASES_PER_PAGE, page.number)?;
-        let versions =
-            shown.iter().zip((page.number - 1) * RELEASES_PER_PAGE..).map(|(info, position)| {
-                let before = all.get(position + 1);
-                (
-                    info,
-                    before.map(|before| {
-                        self.links.page(&info.id(), View::Changes(before.version.clone()))
-                    }),
-                )
-            });
-        let older = all.iter().map(|other| &other.version).find(|other| **other < self.id.version);
-        let since = older.unwrap_or(&self.id.version).clone();
+        let all: Vec<_> = self.around.versions().iter().rev().collect();
+        let shown = slice(&all, RELEASES_PER_PAGE, page.number)?;
+        let versions = shown.iter().map(|info| (*info, self.around.baseline(info)));
+        let since = self.around.baseline(&self.around.info).unwrap_or(self.id.version.clone());
         let pager = self.pager(page, page_count(all.len(), RELEASES_PER_PAGE));
         Some(self.framed(
             page,
             "Versions",
             &VersionsPage { pages: self, since, versions: versions.collect(), pager },
         ))
+    }
+
+    fn is_breaking(&self, release: &ReleaseInfo) -> bool {
+        release.allowed_breaking || self.around.breaking.contains(&release.version)
     }
 
     pub(super) fn dependents(&self, page: &Page) -> Option<String> {

@@ -1,33 +1,26 @@
-//! Which processors implement which of a contract's functions and operations.
+//! Whether a release links for each processor. The resolver chooses the bundles and the linker says
+//! what is needed, once for all processors; this only lays the two over each other.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use package::portability::{Families, Linking, Obstacle, Portability};
 use package::{BindingInfo, ReleaseId, ReleaseInfo};
 use rustc_hash::FxHashMap;
-use tosca::bind::{MemberPath, Runtime, Site, signature_keys, unbound_sites};
-use tosca::{DefId, Kind, Program};
+use tosca::bind::{MemberPath, Runtime, Site, SiteNames};
+use tosca::check::Valid;
+use tosca::link::{Linker, Need};
+use tosca::{DefId, Kind, Program, UnitId};
 
-use crate::Index;
-
-/// Anyone may publish one, so only so many get a column.
-const MOST_THIRD_PARTIES: usize = 12;
-
-/// A processor with the bundles that `--processor` picks for it, or one third-party bundle.
-pub struct Column {
-    pub processor: String,
-    pub is_third_party: bool,
-    pub bundles: Vec<Arc<ReleaseInfo>>,
-}
-
-type Cell = (usize, Arc<ReleaseInfo>, usize);
+/// A column, the position of a bundle among its chosen ones, and of a binding in that.
+type Cell = (u32, u32, u32);
 
 pub struct Row {
     pub definition: DefId,
     pub site: Site,
     /// An operation that only others' bundles bind may be left without an implementation.
-    pub is_needed: bool,
-    /// The columns that bind it, in order, each with the bundle and the position of its binding.
+    need: Option<Need>,
+    /// The columns that bind it, in order.
     cells: Vec<Cell>,
 }
 
@@ -35,6 +28,7 @@ pub struct Row {
 pub enum Status {
     Bundled,
     BuiltIn,
+    Compromised,
     Missing,
     Optional,
 }
@@ -43,159 +37,170 @@ impl Status {
     /// Its class and its words.
     pub fn look(self) -> (&'static str, &'static str) {
         match self {
-            Self::Bundled => ("status good", "bundled"),
+            Self::Bundled => ("status bound", "bundled"),
             Self::BuiltIn => ("status built-in", "built in"),
+            Self::Compromised => ("status bad", "compromised"),
             Self::Missing => ("status bad", "missing"),
             Self::Optional => ("status", "not needed"),
         }
     }
 }
 
-impl Row {
-    pub fn cell(&self, column: usize) -> Option<(&ReleaseInfo, &BindingInfo)> {
-        let found = self.cells.binary_search_by_key(&column, |(column, ..)| *column).ok()?;
-        let (_, bundle, position) = &self.cells[found];
-        Some((bundle, &bundle.bindings[*position]))
+/// How a link for one column ends.
+pub struct Verdict<'a> {
+    pub linking: &'a Linking,
+    pub needed: usize,
+    /// By the profile that needs them.
+    pub missing_operations: BTreeMap<UnitId, usize>,
+    pub missing_signatures: usize,
+}
+
+impl Verdict<'_> {
+    pub fn covered(&self) -> usize {
+        self.needed - self.missing_operations.values().sum::<usize>() - self.missing_signatures
     }
 
-    pub fn status(&self, column: usize) -> Status {
-        match self.cell(column) {
-            Some((_, binding)) if binding.runtime == Some(Runtime::Builtin) => Status::BuiltIn,
-            Some(_) => Status::Bundled,
-            None if self.is_needed => Status::Missing,
-            None => Status::Optional,
+    pub fn links(&self) -> bool {
+        self.missing_operations.is_empty() && self.linking.obstacles.is_empty()
+    }
+
+    /// Its class and its words.
+    pub fn look(&self) -> (&'static str, &'static str) {
+        let is_doubtful = |each: &_| matches!(each, Obstacle::Requires { is_certain: false, .. });
+        if self.links() {
+            ("good", "links")
+        } else if self.missing_operations.is_empty()
+            && self.linking.obstacles.iter().all(is_doubtful)
+        {
+            ("warning", "may not link")
+        } else {
+            ("bad", "does not link")
         }
     }
 }
 
-pub struct Coverage<'a> {
-    pub column: &'a Column,
-    pub needed: usize,
-    pub missing_operations: usize,
-    pub missing_signatures: usize,
-}
-
-impl Coverage<'_> {
-    pub fn covered(&self) -> usize {
-        self.needed - self.missing_operations - self.missing_signatures
-    }
-}
-
 pub struct Matrix {
-    pub columns: Vec<Column>,
+    /// With no bundles.
+    pub portable: Linking,
+    pub columns: Vec<Linking>,
     pub rows: Vec<Row>,
     positions: FxHashMap<(DefId, MemberPath), usize>,
 }
 
 impl Matrix {
+    /// `program` has `root` as its root.
     pub fn new(
-        contract: &ReleaseId,
+        root: &Arc<ReleaseInfo>,
         program: &Program,
-        index: &Index,
-        bundles: &[Arc<ReleaseInfo>],
+        third_parties: &[Arc<ReleaseInfo>],
+        families: &Families,
     ) -> Self {
-        let columns = columns(contract, bundles);
-        let mut sites: BTreeMap<Site, (bool, Vec<Cell>)> =
-            declared_sites(program, index).map(|site| (site, (true, Vec::new()))).collect();
-        for (position, column) in columns.iter().enumerate() {
-            for bundle in &column.bundles {
-                let is_owners = bundle.is_from_owner_of(contract);
-                let bindings = bundle.bindings.iter().enumerate();
-                for (at, binding) in bindings.filter(|(_, each)| is_code_of(contract, each)) {
-                    let (is_needed, cells) =
-                        sites.entry(binding.site.clone()).or_insert_with(|| (false, Vec::new()));
-                    *is_needed |= is_owners;
-                    cells.pop_if(|(column, ..)| *column == position);
-                    cells.push((position, bundle.clone(), at));
+        let Portability { portable, linkings: columns, bound } =
+            Portability::new(root, third_parties, families);
+        let packages = bound.iter().map(|(id, operations)| (id.clone(), &[][..], &operations[..]));
+        let request = package::link_request(program, &portable.processor, packages);
+        let needs = Valid::released(program).map(|valid| Linker::new(valid, &request).needs());
+        let mut found: FxHashMap<(DefId, MemberPath), (Option<Need>, Vec<Cell>)> = needs
+            .into_iter()
+            .flatten()
+            .map(|need| ((need.definition, need.member.clone()), (Some(need), Vec::new())))
+            .collect();
+        let units: FxHashMap<ReleaseId, UnitId> = program
+            .units()
+            .filter_map(|unit| Some((ReleaseId::of_unit(program.unit(unit))?, unit)))
+            .collect();
+        let mut names = SiteNames::new(program);
+        for (column, linking) in (0..).zip(&columns) {
+            for (choice, (contract, bundle)) in (0..).zip(&linking.chosen) {
+                let Some(unit) = units.get(contract) else { continue };
+                let code =
+                    (0..).zip(&bundle.bindings).filter(|(_, each)| is_code_of(contract, each));
+                for (at, BindingInfo { site, .. }) in code {
+                    let Some(id) = names.definition(*unit, site) else { continue };
+                    let (_, cells) = found.entry((id, site.member.clone())).or_default();
+                    cells.pop_if(|cell| cell.0 == column);
+                    cells.push((column, choice, at));
                 }
             }
         }
-        let rows = sites.into_iter().filter_map(|(site, (is_needed, cells))| {
-            let definition = program.resolve(program.root(), site.kind, &site.definition)?;
-            Some(Row { definition, site, is_needed, cells })
+        let row = |((definition, member), (need, cells)): ((DefId, MemberPath), _)| {
+            // A definition that another shadows has no site, and still stops a link.
+            let site = names.site(definition, member.clone()).unwrap_or_else(|| Site {
+                kind: program.kind(definition),
+                definition: program.definition(definition).name.to_string(),
+                member,
+            });
+            Row { definition, site, need, cells }
+        };
+        let mut rows: Vec<Row> = found.into_iter().map(row).collect();
+        rows.sort_by(|one, other| {
+            let place = |row: &Row| (program.home(row.definition), row.site.kind != Kind::Function);
+            (place(one), &one.site, one.definition).cmp(&(
+                place(other),
+                &other.site,
+                other.definition,
+            ))
         });
-        let mut rows: Vec<Row> = rows.collect();
-        rows.sort_by_key(|row| row.site.kind != Kind::Function);
         let key =
             |(position, row): (_, &Row)| ((row.definition, row.site.member.clone()), position);
-        Self { positions: rows.iter().enumerate().map(key).collect(), columns, rows }
+        Self { positions: rows.iter().enumerate().map(key).collect(), portable, columns, rows }
     }
 
-    /// The row that decides `member` for `id`: its own, or its nearest ancestor's.
-    pub fn row_for(&self, program: &Program, id: DefId, member: MemberPath) -> Option<&Row> {
-        let mut key = (id, member);
-        program.lineage(id).take_while(|_| !self.rows.is_empty()).find_map(|owner| {
-            key.0 = owner;
-            Some(&self.rows[*self.positions.get(&key)?])
-        })
+    fn row(&self, id: DefId, member: &MemberPath) -> Option<&Row> {
+        Some(&self.rows[*self.positions.get(&(id, member.clone()))?])
     }
 
-    pub fn coverage(&self) -> Vec<Coverage<'_>> {
-        let needed = || self.rows.iter().filter(|row| row.is_needed);
-        let operations = needed().filter(|row| row.site.member.is_operation()).count();
-        let all = needed().count();
-        let nothing_bound = |column| Coverage {
-            column,
-            needed: all,
-            missing_operations: operations,
-            missing_signatures: all - operations,
+    /// The rows that decide `member` for `id`: its own and its ancestors', the nearest first.
+    pub fn rows_for(&self, program: &Program, id: DefId, member: &MemberPath) -> Vec<&Row> {
+        let lineage = program.lineage(id).take_while(|_| !self.rows.is_empty());
+        lineage.filter_map(|owner| self.row(owner, member)).collect()
+    }
+
+    pub fn cell(&self, row: &Row, column: usize) -> Option<(&ReleaseInfo, &BindingInfo)> {
+        let found = row.cells.binary_search_by_key(&column, |cell| cell.0 as usize).ok()?;
+        let (_, choice, position) = row.cells[found];
+        let (_, bundle) = &self.columns[column].chosen[choice as usize];
+        Some((bundle, &bundle.bindings[position as usize]))
+    }
+
+    pub fn status(&self, row: &Row, column: usize) -> Status {
+        let is_bound = |id| {
+            id != row.definition
+                && self
+                    .row(id, &row.site.member)
+                    .is_some_and(|row| self.cell(row, column).is_some())
         };
-        let mut coverage: Vec<Coverage> = self.columns.iter().map(nothing_bound).collect();
-        for row in needed() {
-            for (column, ..) in &row.cells {
+        match self.cell(row, column) {
+            Some((bundle, _)) if bundle.compromised => Status::Compromised,
+            Some((_, binding)) if binding.runtime == Some(Runtime::Builtin) => Status::BuiltIn,
+            Some(_) => Status::Bundled,
+            None if row.need.as_ref().is_some_and(|need| !need.is_met(is_bound)) => Status::Missing,
+            None => Status::Optional,
+        }
+    }
+
+    /// One for each column.
+    pub fn verdicts(&self, program: &Program) -> Vec<Verdict<'_>> {
+        let needed: Vec<&Row> = self.rows.iter().filter(|row| row.need.is_some()).collect();
+        let verdict = |(column, linking)| {
+            let (mut missing_operations, mut missing_signatures) = (BTreeMap::new(), 0);
+            for row in needed.iter().filter(|row| self.status(row, column) == Status::Missing) {
                 match row.site.member.is_operation() {
-                    true => coverage[*column].missing_operations -= 1,
-                    false => coverage[*column].missing_signatures -= 1,
+                    true => {
+                        *missing_operations.entry(program.home(row.definition)).or_default() += 1
+                    }
+                    false => missing_signatures += 1,
                 }
             }
-        }
-        coverage
+            Verdict { linking, needed: needed.len(), missing_operations, missing_signatures }
+        };
+        self.columns.iter().enumerate().map(verdict).collect()
     }
-}
 
-fn columns(contract: &ReleaseId, bundles: &[Arc<ReleaseInfo>]) -> Vec<Column> {
-    let mut eligible: BTreeMap<String, Vec<_>> = BTreeMap::new();
-    let mut others = Vec::new();
-    for bundle in bundles {
-        let Some(processor) = bundle.processor.as_deref().map(str::to_owned) else { continue };
-        if bundle.is_eligible(contract) {
-            eligible.entry(processor).or_default().push(bundle.clone());
-        } else if others.len() < MOST_THIRD_PARTIES {
-            others.push(Column { processor, is_third_party: true, bundles: vec![bundle.clone()] });
-        }
+    /// Whether a processor that has no bundle here would be refused.
+    pub fn needs_operations(&self) -> bool {
+        self.rows.iter().any(|row| row.need.is_some() && row.site.member.is_operation())
     }
-    let column = |(processor, bundles)| Column { processor, is_third_party: false, bundles };
-    eligible.into_iter().map(column).chain(others).collect()
-}
-
-/// The signatures that have no implementation, and the operations that the contract says need one.
-fn declared_sites(program: &Program, index: &Index) -> impl Iterator<Item = Site> {
-    let signatures = index.section(Kind::Function).iter().flat_map(move |id| {
-        let function = program.definition(*id);
-        let keyed = function.signatures.iter().zip(signature_keys(function));
-        keyed.filter(|(signature, _)| signature.implementation.is_none()).filter_map(
-            move |(_, key)| {
-                Some(Site {
-                    kind: Kind::Function,
-                    definition: program.spell(program.root(), &index.prefixes, *id)?,
-                    member: MemberPath::Signature(key),
-                })
-            },
-        )
-    });
-    signatures.chain(unbound_sites(program.document(program.root())))
-}
-
-/// Whether the matrix has any row. Every page asks, so this does not build it.
-pub fn has_rows(
-    contract: &ReleaseId,
-    program: &Program,
-    index: &Index,
-    bundles: &[Arc<ReleaseInfo>],
-) -> bool {
-    let mut bindings = bundles.iter().flat_map(|bundle| &bundle.bindings);
-    bindings.any(|binding| is_code_of(contract, binding))
-        || declared_sites(program, index).next().is_some()
 }
 
 fn is_code_of(contract: &ReleaseId, binding: &BindingInfo) -> bool {

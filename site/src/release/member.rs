@@ -76,6 +76,9 @@ struct Within<'a> {
     group: &'static str,
     requirement: Option<&'a str>,
     interface: Option<&'a str>,
+    /// The types of those two: the relationship's, and the interface's.
+    relationship_type: Option<DefId>,
+    interface_type: Option<DefId>,
 }
 
 impl Pages<'_> {
@@ -128,6 +131,8 @@ impl Pages<'_> {
         let (earlier, named) = refiners.split_at(refiners.len().saturating_sub(REFINERS_NAMED));
         let earlier =
             (!earlier.is_empty()).then(|| Html::escaped(&counted(earlier.len(), "other")));
+        let wanted = entry.requirement.as_ref();
+        let relationship = wanted.and_then(|wanted| wanted.relationship.as_ref()?.definition);
         let nested = |group: &Group| {
             let own = |key| Some(entry.name).filter(|_| within.group == key);
             let within = Within {
@@ -135,16 +140,13 @@ impl Pages<'_> {
                 group: group.key,
                 requirement: within.requirement.or(own("requirements")),
                 interface: own("interfaces"),
+                relationship_type: within.relationship_type.or(relationship),
+                interface_type: own("interfaces")
+                    .and(entry.type_name.as_ref())
+                    .and_then(|of| of.definition),
             };
             self.group(id, &within, group, room)
         };
-        let member =
-            matches!(within.group, "operations" | "notifications").then(|| MemberPath::Operation {
-                requirement: within.requirement.map(Into::into),
-                interface: within.interface.map(Into::into),
-                is_notification: within.group == "notifications",
-                name: entry.name.into(),
-            });
         let last = entry.owners.last().copied().unwrap_or(id);
         Html::of(&MemberView {
             anchor,
@@ -169,11 +171,28 @@ impl Pages<'_> {
                 "",
             ),
             satisfiers,
-            implementations: member
-                .map(|member| self.implementations(id, member))
-                .unwrap_or_default(),
+            implementations: self.operation_implementations(id, within, entry.name),
             groups: entry.groups.iter().map(nested).collect(),
         })
+    }
+
+    /// An operation's code comes from its type, else from its relationship's, else from its interface's.
+    fn operation_implementations(&self, id: DefId, within: &Within, name: &str) -> Html {
+        if !matches!(within.group, "operations" | "notifications") {
+            return Html::default();
+        }
+        let at = |requirement: Option<&str>, interface: Option<&str>| MemberPath::Operation {
+            requirement: requirement.map(Into::into),
+            interface: interface.map(Into::into),
+            is_notification: within.group == "notifications",
+            name: name.into(),
+        };
+        let owners = [
+            Some((id, at(within.requirement, within.interface))),
+            within.relationship_type.map(|id| (id, at(None, within.interface))),
+            within.interface_type.map(|id| (id, at(None, None))),
+        ];
+        self.implementations(owners.into_iter().flatten())
     }
 
     fn requirement_facts(&self, entry: &Entry) -> impl Iterator<Item = Html> {
@@ -214,7 +233,8 @@ fn badges(group: &str, entry: &Entry) -> Vec<(&'static str, String)> {
     let (class, text) = match group {
         "properties" if entry.has_fact("value") => ("", "fixed"),
         "properties" | "inputs" if entry.is_required == Some(false) => ("", "optional"),
-        "properties" if !entry.has_fact("default") => ("required", "required"),
+        "properties" if entry.has_fact("default") => ("", "required, has a default"),
+        "properties" => ("required", "required"),
         _ => return Vec::new(),
     };
     vec![(class, text.to_owned())]

@@ -16,12 +16,16 @@ mod relatives;
 mod sidebar;
 mod snippet;
 mod targets;
+mod usage;
+mod written;
 
 use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use askama::Template;
-use package::{Release, ReleaseId, ReleaseInfo};
+use package::family::Family;
+use package::portability::Families;
+use package::{Release, ReleaseId, ReleaseInfo, Version};
 use tosca::yaml::{Node, Span};
 use tosca::{DefId, FileId, Program};
 
@@ -30,20 +34,63 @@ use crate::frame::Frame;
 use crate::html::Html;
 use crate::picture::Shape;
 use crate::room::short;
-use crate::{Index, Links, Mention, Named, Neighbours, Page, View, text};
+use crate::{Index, Links, Listed, Mention, Named, Neighbours, Page, State, View, text};
 use matrix::Matrix;
+pub use written::Write;
+pub(crate) use written::write_shared;
 
 /// What a registry, or a run of `doc`, knows of a release beyond its content.
 pub struct Surroundings {
     pub info: Arc<ReleaseInfo>,
-    /// Every release of this name, the newest first.
-    pub versions: Vec<Arc<ReleaseInfo>>,
-    /// The newest version of each bundle that binds it.
-    pub bundles: Vec<Arc<ReleaseInfo>>,
-    /// The releases that import it, by name.
-    pub dependents: Arc<[ReleaseId]>,
+    /// Its own name's, and all that a [`Reach`](package::portability::Reach) asks for.
+    pub families: Arc<Families>,
+    /// The newest version of each bundle that is used only when it is named.
+    pub third_parties: Vec<Arc<ReleaseInfo>>,
+    /// Of each name that depends on it, the highest version that does.
+    pub dependents: Arc<[Listed]>,
+    pub has_more_dependents: bool,
     /// By target. A page needs those of its [`subjects`](Index::subjects).
     pub mentions: Arc<HashMap<Named, Vec<Mention>>>,
+    /// Of the releases that those mentions come from, where it is not sound.
+    pub states: HashMap<ReleaseId, State>,
+    /// For the page of versions: those that break the users of their [baseline](Self::baseline).
+    pub breaking: Vec<Version>,
+}
+
+impl Surroundings {
+    /// Of a release of which nothing else is known yet.
+    pub fn new(info: Arc<ReleaseInfo>, families: Arc<Families>) -> Self {
+        let (third_parties, dependents, mentions, states, breaking) = Default::default();
+        Self {
+            info,
+            families,
+            third_parties,
+            dependents,
+            has_more_dependents: false,
+            mentions,
+            states,
+            breaking,
+        }
+    }
+
+    /// Every release of this name, the oldest first.
+    pub fn versions(&self) -> &[Arc<ReleaseInfo>] {
+        self.families.get(&self.info.name).map_or(&[], |family| &family.releases)
+    }
+
+    /// The version that `publish` holds one of these releases against, among those that were out before it.
+    pub fn baseline(&self, release: &ReleaseInfo) -> Option<Version> {
+        let mut before = Family::default();
+        let earlier = self.versions().iter().filter(|own| own.published_at <= release.published_at);
+        before.releases.extend(earlier.cloned());
+        package::rules::baseline(release, &before).map(|id| id.version)
+    }
+
+    fn state(&self, id: &ReleaseId) -> State {
+        let third_party = || self.third_parties.iter().find(|bundle| bundle.id() == *id);
+        let known = self.families.release(id).or_else(third_party).map(|each| State::of(each));
+        known.or_else(|| self.states.get(id).copied()).unwrap_or_default()
+    }
 }
 
 #[derive(Clone)]
@@ -56,6 +103,8 @@ pub struct Pages<'a> {
     matrix: Arc<OnceLock<Matrix>>,
     links: Links,
     neighbours: Option<&'a Neighbours>,
+    /// The indexes of a static site's releases, which tell whether another version has a page.
+    siblings: Option<&'a HashMap<ReleaseId, &'a Index>>,
 }
 
 impl<'a> Pages<'a> {
@@ -76,17 +125,24 @@ impl<'a> Pages<'a> {
             matrix: Arc::default(),
             links,
             neighbours: None,
+            siblings: None,
         }
     }
 
     fn matrix(&self) -> &Matrix {
-        self.matrix
-            .get_or_init(|| Matrix::new(&self.id, self.program, self.index, &self.around.bundles))
+        self.matrix.get_or_init(|| {
+            let Surroundings { info, third_parties, families, .. } = self.around;
+            Matrix::new(info, self.program, third_parties, families)
+        })
     }
 
     /// Lets pages confirm which types of the [other releases](Index::neighbours) satisfy a requirement.
     pub fn with_neighbours(self, neighbours: Option<&'a Neighbours>) -> Self {
         Self { neighbours, ..self }
+    }
+
+    pub(crate) fn with_siblings(self, siblings: &'a HashMap<ReleaseId, &'a Index>) -> Self {
+        Self { siblings: Some(siblings), ..self }
     }
 
     pub fn with_links(&self, links: Links) -> Self {
@@ -122,7 +178,7 @@ impl<'a> Pages<'a> {
             View::Dependents,
         ];
         let sections = self.index.sections().map(|(kind, _)| View::Section(kind));
-        let definitions = self.program.definitions_of(self.program.root_unit());
+        let definitions = self.index.sections().flat_map(|(_, all)| all).copied();
         let files = self.release.manifest.files.keys().cloned().map(View::Source);
         fixed
             .into_iter()
@@ -164,6 +220,11 @@ impl<'a> Pages<'a> {
         frame.finish()
     }
 
+    /// Whether these are the pages of the built-in types of 1.x.
+    fn is_normative(&self) -> bool {
+        &*self.id.name == crate::normative::NAME
+    }
+
     fn href(&self, page: impl Into<Page>) -> String {
         self.links.page(&self.id, page)
     }
@@ -195,7 +256,7 @@ impl<'a> Pages<'a> {
     fn link(&self, id: DefId, anchor: Option<&str>) -> Html {
         let anchor = anchor.map(|anchor| format!("#{anchor}")).unwrap_or_default();
         let href = self.definition_href(id).map(|href| href + &anchor);
-        with_home(Html::linked(href.as_deref(), "name", self.name(id)), self.elsewhere(id))
+        self.with_home(Html::linked(href.as_deref(), "name", self.name(id)), self.elsewhere(id))
     }
 
     fn named_href(&self, named: &Named) -> String {
@@ -203,14 +264,28 @@ impl<'a> Pages<'a> {
     }
 
     fn named_link(&self, named: &Named) -> Html {
-        with_home(
+        self.with_home(
             Html::linked(Some(&self.named_href(named)), "name", &named.slug),
             Some(&named.release),
         )
     }
 
     fn release_link(&self, release: &ReleaseId) -> Html {
-        Html::linked(Some(&self.links.overview(release)), "", &release.to_string())
+        self.marked_link(release, self.around.state(release))
+    }
+
+    fn marked_link(&self, release: &ReleaseId, state: State) -> Html {
+        let mut link = Html::linked(Some(&self.links.overview(release)), "", &release.to_string());
+        link.append(&state.badges());
+        link
+    }
+
+    fn with_home(&self, mut link: Html, home: Option<&ReleaseId>) -> Html {
+        if let Some(home) = home {
+            link.markup(" ").span("home", &home.to_string());
+            link.append(&self.around.state(home).badges());
+        }
+        link
     }
 
     fn shape(&self, id: DefId) -> Shape {
@@ -254,11 +329,4 @@ impl<'a> Pages<'a> {
     fn summary(&self, id: DefId) -> String {
         text::prose::summary(self.program.definition(id).description().unwrap_or_default())
     }
-}
-
-fn with_home(mut link: Html, home: Option<&ReleaseId>) -> Html {
-    if let Some(home) = home {
-        link.markup(" ").span("home", &home.to_string());
-    }
-    link
 }

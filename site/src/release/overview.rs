@@ -1,33 +1,27 @@
 //! A release's front page.
 
+use std::collections::BTreeSet;
+
 use askama::Template;
 use package::{PackageKind, ReleaseId, ReleaseInfo, Role};
 use rustc_hash::FxHashMap;
 use tosca::program::Imported;
-use tosca::yaml::{Node, emit};
 use tosca::{Kind, UnitId, path};
 
 use super::Pages;
-use super::matrix::Coverage;
-use super::snippet::pair;
-use crate::frame::{copyable, counted, day, heading};
+use super::matrix::Verdict;
+use super::usage::Usage;
+use crate::frame::{counted, day, heading};
 use crate::html::Html;
 use crate::picture::{Shape, layers};
 use crate::text::markdown::markdown;
 use crate::text::prose::prose;
-use crate::{Page, View, text};
+use crate::{Page, State, View};
 
 const NAMES_PER_SECTION: usize = 60;
 const DEPENDENTS_NAMED: usize = 8;
 const BINDINGS_LISTED: usize = 2000;
 const PROFILES_DRAWN: usize = 30;
-
-/// One way to use the release.
-struct Usage {
-    title: String,
-    hint: &'static str,
-    code: Html,
-}
 
 #[derive(Template)]
 #[template(path = "release/overview.html")]
@@ -36,7 +30,7 @@ struct Overview<'a> {
     info: &'a ReleaseInfo,
     description: Html,
     usages: Vec<Usage>,
-    coverage: Vec<Coverage<'a>>,
+    verdicts: Vec<Verdict<'a>>,
     readme: Option<Html>,
     /// What a bundle binds, and to what.
     bindings: Vec<(Html, Html)>,
@@ -47,18 +41,16 @@ struct Overview<'a> {
 impl Pages<'_> {
     pub(super) fn overview(&self, page: &Page) -> String {
         let info = &self.around.info;
+        let is_bundle = info.kind == PackageKind::Bundle;
+        let verdicts = if self.has_matrix() { self.verdicts() } else { Vec::new() };
         let content = Overview {
             pages: self,
             info,
             description: prose(
                 self.program.document(self.program.root()).description().unwrap_or_default(),
             ),
-            usages: if info.kind == PackageKind::Bundle {
-                self.bundle_usages()
-            } else {
-                self.usages()
-            },
-            coverage: self.matrix().coverage(),
+            usages: if is_bundle { self.bundle_usages() } else { self.usages(&verdicts) },
+            verdicts,
             readme: self.readme(),
             bindings: self.bindings(),
             imports_picture: self.imports_picture(),
@@ -67,68 +59,16 @@ impl Pages<'_> {
         self.framed(page, "", &content)
     }
 
-    fn usages(&self) -> Vec<Usage> {
-        let yaml = |import| {
-            copyable("import", text::source::yaml(&emit(&pair("imports", Node::list([import])))))
-        };
-        let is_v2 = self.program.document(self.program.root()).dialect.is_v2();
-        let eligible = self.matrix().columns.iter().filter(|column| !column.is_third_party);
-        let processors: Vec<&str> =
-            eligible.map(|column| &*column.processor).chain(["portable"]).collect();
-        let by_name = is_v2.then(|| Usage {
-            title: "By name".to_owned(),
-            hint: "For toscapkg, and for processors that keep a catalogue of profiles.",
-            code: yaml(self.import()),
-        });
-        let by_url = processors.iter().filter_map(|processor| {
-            let url = Node::string(&self.import_url(processor)?);
-            Some(Usage {
-                title: format!("By URL: {processor}"),
-                hint: match *processor {
-                    "portable" => "For any compiler. It links in no bundle.",
-                    _ => {
-                        "For an unmodified compiler, \
-                          with this processor's implementations linked in."
-                    }
-                },
-                code: yaml(if is_v2 { self.namespaced("url", url) } else { url }),
-            })
-        });
-        let linked = Usage {
-            title: "By link".to_owned(),
-            hint: "Writes a verified folder that needs no registry.",
-            code: self.link_command(&format!("{} --processor {}", self.id, processors[0])),
-        };
-        by_name.into_iter().chain(by_url).chain([linked]).collect()
+    /// The releases of the closure against which something is held.
+    fn unsound_imports(&self) -> Vec<(Html, Option<&str>)> {
+        const NAMED: usize = 12;
+        let imported: BTreeSet<_> = self.index.releases().filter(|id| **id != self.id).collect();
+        let imported = imported.into_iter().filter_map(|id| self.around.families.release(id));
+        let unsound = imported.filter(|each| !State::of(each).is_sound()).take(NAMED);
+        unsound.map(|each| (self.release_link(&each.id()), each.deprecated.as_deref())).collect()
     }
 
-    fn link_command(&self, arguments: &str) -> Html {
-        let registry = self.links.public_url().map(|url| format!(" --registry {url}"));
-        let command =
-            format!("toscapkg link {arguments} --out linked{}", registry.unwrap_or_default());
-        copyable("command", Html::escaped(&command))
-    }
-
-    fn bundle_usages(&self) -> Vec<Usage> {
-        let info = &self.around.info;
-        let processor = info.processor.as_deref().unwrap_or_default();
-        let usage = |contract| {
-            let (hint, named) = match info.is_eligible(&contract) {
-                true => {
-                    ("Linking for this processor picks the bundle's newest version.", String::new())
-                }
-                false => (
-                    "A third-party bundle is used only when you name it.",
-                    format!(" --bundle {}", self.id),
-                ),
-            };
-            let code = self.link_command(&format!("{contract} --processor {processor}{named}"));
-            Usage { title: format!("With {}", contract.name), hint, code }
-        };
-        self.dependencies(&Role::Implements).into_iter().map(usage).collect()
-    }
-
-    fn dependencies(&self, role: &Role) -> Vec<ReleaseId> {
+    pub(super) fn dependencies(&self, role: &Role) -> Vec<ReleaseId> {
         let all = self.release.manifest.dependencies.iter();
         all.filter(|dependency| dependency.role == *role)
             .map(|dependency| dependency.id())
@@ -178,7 +118,9 @@ impl Pages<'_> {
 
     fn imports_picture(&self) -> Option<Html> {
         let program = self.program;
-        let releases = program.units().filter_map(|unit| Some((unit, self.index.release(unit)?)));
+        let releases = program
+            .units()
+            .filter_map(|unit| Some((unit, ReleaseId::of_unit(program.unit(unit))?)));
         let drawn: Vec<_> = releases.take(PROFILES_DRAWN).collect();
         let position = |unit| drawn.iter().position(|(each, _)| *each == unit);
         let imports = program.files().flat_map(|file| {
@@ -194,7 +136,7 @@ impl Pages<'_> {
         edges.sort_unstable();
         edges.dedup();
         let shapes = drawn.iter().map(|(_, release)| Shape {
-            is_focus: **release == self.id,
+            is_focus: *release == self.id,
             ..Shape::new(&release.name, &release.version, Some(self.links.overview(release)))
         });
         (!edges.is_empty()).then(|| layers("The import graph", shapes.collect(), &edges))

@@ -5,7 +5,6 @@ use package::ReleaseInfo;
 use tosca::Kind;
 
 use super::Pages;
-use super::matrix::has_rows;
 use crate::frame::{day, heading};
 use crate::html::Html;
 use crate::{Page, View};
@@ -32,6 +31,8 @@ struct Sidebar<'a> {
 struct Notices<'a> {
     info: &'a ReleaseInfo,
     newer: Option<(&'a ReleaseInfo, String)>,
+    /// The page of versions, for a site whose pages do not follow each release.
+    versions: Option<String>,
 }
 
 impl Pages<'_> {
@@ -39,7 +40,12 @@ impl Pages<'_> {
         if other.version == self.id.version {
             return self.href(page.clone());
         }
-        self.links.nearest(&other.id(), &page.view)
+        match (&page.view, self.siblings.and_then(|all| all.get(&other.id()))) {
+            (View::Definition(kind, slug), Some(index)) if index.find(*kind, slug).is_some() => {
+                self.links.page(&other.id(), page.view.clone())
+            }
+            _ => self.links.nearest(&other.id(), &page.view),
+        }
     }
 
     pub(super) fn sidebar(&self, page: &Page) -> Html {
@@ -57,20 +63,22 @@ impl Pages<'_> {
         };
         let guides = [
             Some(tab("overview", View::Overview, None)),
-            has_rows(&self.id, self.program, self.index, &self.around.bundles)
-                .then(|| tab("portability", View::Portability, None)),
+            self.has_matrix().then(|| tab("portability", View::Portability, None)),
             (!self.index.section(Kind::Relationship).is_empty())
                 .then(|| tab("relationship kinds", View::Relationships, None)),
         ];
         let sections = self.index.sections();
         let sections =
             sections.map(|(kind, all)| tab(kind.section(), View::Section(kind), Some(all.len())));
+        // A static registry would write every page again whenever one of these changed.
+        let changing = |count| Some(count).filter(|_| !self.links.is_hosted());
         let about = vec![
-            tab("versions", View::Versions, Some(self.around.versions.len())),
-            tab("dependents", View::Dependents, Some(self.around.dependents.len())),
+            tab("versions", View::Versions, changing(self.around.versions().len())),
+            tab("dependents", View::Dependents, changing(self.around.dependents.len())),
             tab("files", View::Files, Some(self.release.manifest.files.len())),
         ];
-        let newest = self.around.versions.iter().take(VERSIONS_IN_MENU);
+        let newest =
+            self.around.versions().iter().rev().take(changing(VERSIONS_IN_MENU).unwrap_or(0));
         Html::of(&Sidebar {
             pages: self,
             versions: newest.map(|other| (&**other, self.switch_to(other, page))).collect(),
@@ -80,9 +88,13 @@ impl Pages<'_> {
 
     pub(super) fn notices(&self, page: &Page) -> Html {
         let info = &self.around.info;
-        let newer = package::latest(&self.around.versions)
+        let newer = package::latest(self.around.versions())
             .filter(|latest| latest.version > info.version || info.yanked);
         let newer = newer.map(|latest| (&**latest, self.switch_to(latest, page)));
-        Html::of(&Notices { info, newer })
+        Html::of(&Notices {
+            info,
+            newer,
+            versions: self.links.is_hosted().then(|| self.href(View::Versions)),
+        })
     }
 }

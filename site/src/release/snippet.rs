@@ -231,11 +231,12 @@ impl<'a> Snippet<'a> {
 
     fn text(&mut self, id: DefId) -> Option<String> {
         let (sections, program) = (self.sections(id)?, self.pages.program);
-        let dialect = program.document(program.root()).dialect;
-        let mut file = pair("tosca_definitions_version", Node::string(dialect.name()));
-        file.set("imports", Node::list([self.pages.import()]));
+        let entry = program.document(program.root());
+        let mut file = pair("tosca_definitions_version", Node::string(entry.dialect_name()));
+        let import = (!self.pages.is_normative()).then(|| self.pages.import());
+        set_filled(&mut file, "imports", Node::list(import));
         set_filled(&mut file, "node_types", Node::map(self.own_types.values().cloned()));
-        let template = file.get_or_insert(dialect.keynames().template);
+        let template = file.get_or_insert(entry.dialect.keynames().template);
         set_filled(template, "inputs", self.values.inputs());
         let nodes = self.nodes.iter().map(|(name, (_, body))| Entry::new(name, body.clone()));
         template.set("node_templates", Node::map(nodes));
@@ -245,7 +246,7 @@ impl<'a> Snippet<'a> {
 }
 
 impl<'a> Pages<'a> {
-    pub(super) fn snippet(&'a self, id: DefId) -> Option<String> {
+    pub(crate) fn snippet(&'a self, id: DefId) -> Option<String> {
         let (program, entry) = (self.program, self.program.document(self.program.root()));
         // A template never imports a bundle.
         entry.bindings.is_none().then_some(())?;

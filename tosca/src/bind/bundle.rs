@@ -220,7 +220,7 @@ fn resolve(
                 is_notification: *is_notification,
                 name: name.text.clone(),
             };
-            // What a type inherits from a 1.x normative type is unknown to us.
+            // An open type may inherit operations that we cannot see.
             if operation_at(definition, &member).is_none() && !program.is_open(id) {
                 let path = (requirement.as_ref(), interface.as_ref(), name);
                 find_inherited(program, id, path, *is_notification)?;

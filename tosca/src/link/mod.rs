@@ -13,6 +13,7 @@ mod unbound;
 pub use contents::{LinkedFolder, LinkedPackage};
 pub use flat::joined_library;
 use rustc_hash::{FxHashMap, FxHashSet};
+pub use unbound::Need;
 
 use crate::bind::{Bindings, Locations, MemberPath, Resolved, Site};
 use crate::check::Valid;

@@ -1,6 +1,6 @@
 //! Finds what the processor leaves without an implementation. A deployment would skip it silently.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -18,6 +18,28 @@ struct Gap {
     processors: Vec<String>,
 }
 
+type Gaps = FxHashMap<DefId, BTreeMap<MemberPath, Gap>>;
+
+/// An operation or a signature that a link lacks an implementation for.
+pub struct Need {
+    pub definition: DefId,
+    pub member: MemberPath,
+    /// For each type that would run it, the subtypes of `definition` that it inherits it through.
+    heirs: BTreeSet<Vec<DefId>>,
+}
+
+impl Need {
+    fn always(definition: DefId, member: MemberPath) -> Self {
+        Self { definition, member, heirs: BTreeSet::from([Vec::new()]) }
+    }
+
+    /// Whether more bundles would meet it. `is_bound` tells whether they bind its member on a type.
+    pub fn is_met(&self, is_bound: impl Fn(DefId) -> bool) -> bool {
+        is_bound(self.definition)
+            || self.heirs.iter().all(|types| types.iter().any(|id| is_bound(*id)))
+    }
+}
+
 /// One node or relationship that a service template creates.
 struct Instance<'p> {
     id: DefId,
@@ -26,27 +48,47 @@ struct Instance<'p> {
 }
 
 impl<'p> Linker<'p> {
+    /// What has no implementation. An operation stops a link, and a signature is a warning.
+    pub fn needs(&self) -> Vec<Need> {
+        let units = self.imported_units().into_iter().collect();
+        self.needs_among(&units, &self.gaps(&units))
+    }
+
+    fn needs_among(&self, units: &FxHashSet<UnitId>, gaps: &Gaps) -> Vec<Need> {
+        let is_service = self.program.document(self.program.root()).template.is_some();
+        let mut needs = if is_service {
+            self.used_gaps(gaps)
+        } else {
+            let all =
+                gaps.iter().flat_map(|(id, gaps)| gaps.keys().map(move |member| (id, member)));
+            all.map(|(id, member)| Need::always(*id, member.clone())).collect()
+        };
+        needs.extend(self.unbound_signatures(units, is_service));
+        needs
+    }
+
     pub(super) fn unbound_faults(&self) -> Vec<(FileId, Fault)> {
         let Some(processor) = &self.request.processor else { return Vec::new() };
         let units = self.imported_units().into_iter().collect();
         let gaps = self.gaps(&units);
-        let is_service = self.program.document(self.program.root()).template.is_some();
-        let used = is_service.then(|| self.used_gaps(&gaps));
-        let all = gaps.iter().flat_map(|(id, gaps)| gaps.values().map(move |gap| (*id, gap)));
-        let reported = all.filter(|(id, gap)| {
-            used.as_ref().is_none_or(|used| used.contains(&(*id, &gap.site.member)))
+        let mut needs = self.needs_among(&units, &gaps);
+        needs.dedup_by(|one, other| {
+            one.definition == other.definition && !one.member.is_operation()
         });
-        let mut faults: Vec<_> = reported
-            .map(|(id, gap)| (self.program.file_of(id), self.gap_fault(id, gap, processor)))
-            .collect();
-        faults.extend(self.unbound_functions(&units, processor, is_service));
-        faults
+        let fault = |Need { definition: id, member, .. }: Need| {
+            let fault = match gaps.get(&id).and_then(|gaps| gaps.get(&member)) {
+                Some(gap) => self.gap_fault(id, gap, processor),
+                None => self.function_fault(id, processor),
+            };
+            (self.program.file_of(id), fault)
+        };
+        needs.into_iter().map(fault).collect()
     }
 
     /// A bundle that binds several contracts imports them all, but only the root's imports count.
     pub(super) fn imported_units(&self) -> Vec<UnitId> {
         let units = self.reached_files().into_iter().map(|file| self.program.file(file).unit);
-        units.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+        units.collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     /// Whether the bound operation would inherit an implementation if the binding were left out.
@@ -89,7 +131,7 @@ impl<'p> Linker<'p> {
                 .is_some_and(|operation| operation.implementation.is_some())
     }
 
-    fn gaps(&self, units: &FxHashSet<UnitId>) -> FxHashMap<DefId, BTreeMap<MemberPath, Gap>> {
+    fn gaps(&self, units: &FxHashSet<UnitId>) -> Gaps {
         let program = self.program;
         let entries = units.iter().filter_map(|unit| Some((*unit, program.entry(*unit)?)));
         let listed = entries.flat_map(|(unit, entry)| {
@@ -101,7 +143,7 @@ impl<'p> Linker<'p> {
         let required =
             elsewhere.filter(|each| each.required).map(|each| (each.contract, each.site.clone()));
         let names = SiteNames::new(program);
-        let mut gaps: FxHashMap<DefId, BTreeMap<MemberPath, Gap>> = FxHashMap::default();
+        let mut gaps = Gaps::default();
         for (unit, site) in listed.chain(required).filter(|(_, site)| site.member.is_operation()) {
             if let Some(id) =
                 names.definition(unit, &site).filter(|id| !self.is_implemented(*id, &site.member))
@@ -137,11 +179,8 @@ impl<'p> Linker<'p> {
             .help(help)
     }
 
-    fn used_gaps<'g>(
-        &self,
-        gaps: &'g FxHashMap<DefId, BTreeMap<MemberPath, Gap>>,
-    ) -> FxHashSet<(DefId, &'g MemberPath)> {
-        let mut used = FxHashSet::default();
+    fn used_gaps(&self, gaps: &Gaps) -> Vec<Need> {
+        let mut used: BTreeMap<(DefId, &MemberPath), BTreeSet<Vec<DefId>>> = BTreeMap::new();
         let templates = self.program.starts().filter(|_| !gaps.is_empty());
         for instance in templates.flat_map(|file| self.instances(file)) {
             let lineage: Vec<DefId> = self.program.lineage(instance.id).collect();
@@ -150,12 +189,17 @@ impl<'p> Linker<'p> {
                     let is_overridden =
                         lineage[..depth].iter().any(|nearer| self.is_implemented(*nearer, member));
                     if !is_overridden && self.runs(&instance, member) {
-                        used.insert((*owner, member));
+                        used.entry((*owner, member)).or_default().insert(lineage[..depth].to_vec());
                     }
                 }
             }
         }
-        used
+        let need = |((definition, member), heirs): ((_, &MemberPath), _)| Need {
+            definition,
+            member: member.clone(),
+            heirs,
+        };
+        used.into_iter().map(need).collect()
     }
 
     /// Whether the instance has the operation at all, and does not implement it itself.
@@ -245,24 +289,20 @@ impl<'p> Linker<'p> {
         instances
     }
 
-    fn unbound_functions(
-        &self,
-        units: &FxHashSet<UnitId>,
-        processor: &str,
-        only_called: bool,
-    ) -> Vec<(FileId, Fault)> {
+    fn unbound_signatures(&self, units: &FxHashSet<UnitId>, only_called: bool) -> Vec<Need> {
         let program = self.program;
-        let lacks_implementation = |id: &DefId| {
-            let function = program.definition(*id);
-            function.signatures.iter().zip(signature_keys(function)).any(|(signature, key)| {
-                signature.implementation.is_none()
-                    && !self.is_implemented(*id, &MemberPath::Signature(key))
-            })
+        let lacking = |id: DefId| {
+            let function = program.definition(id);
+            let keyed = function.signatures.iter().zip(signature_keys(function));
+            keyed
+                .filter(|(signature, _)| signature.implementation.is_none())
+                .map(move |(_, key)| Need::always(id, MemberPath::Signature(key)))
+                .filter(|need| !self.is_implemented(need.definition, &need.member))
         };
         let functions = program
             .definitions()
             .filter(|id| program.kind(*id) == Kind::Function && units.contains(&program.home(*id)));
-        let mut unbound: Vec<DefId> = functions.filter(lacks_implementation).collect();
+        let mut unbound: Vec<Need> = functions.flat_map(lacking).collect();
         if only_called && !unbound.is_empty() {
             let calls = program
                 .files()
@@ -270,22 +310,16 @@ impl<'p> Linker<'p> {
             let called: FxHashSet<DefId> = calls
                 .filter_map(|(file, call)| program.resolve(file, Kind::Function, &call.name))
                 .collect();
-            unbound.retain(|id| called.contains(id));
+            unbound.retain(|need| called.contains(&need.definition));
         }
-        let fault = |id: DefId| {
-            let name = &program.definition(id).name;
-            let fault = Fault::new(
-                Code::UnboundFunction,
-                name.span,
-                format!("the function `{name}` is unbound for {processor}"),
-            );
-            (
-                program.file_of(id),
-                fault
-                    .help(format!("if {processor} has it built in, bind it to `builtin://{name}`")),
-            )
-        };
-        unbound.into_iter().map(fault).collect()
+        unbound
+    }
+
+    fn function_fault(&self, id: DefId, processor: &str) -> Fault {
+        let name = &self.program.definition(id).name;
+        let message = format!("the function `{name}` is unbound for {processor}");
+        Fault::new(Code::UnboundFunction, name.span, message)
+            .help(format!("if {processor} has it built in, bind it to `builtin://{name}`"))
     }
 }
 

@@ -1,25 +1,24 @@
 //! Answers a search from a bounded number of index rows, however large the registry is.
 
 mod several;
+mod typos;
 
 use indexmap::IndexSet;
 use package::ReleaseId;
 use site::Links;
-use site::search::{Findable, Hit, Results, kind_position, kinds, words};
+use site::search::{Findable, Hit, PER_PAGE, Probe, Query, Results, kind_position, kinds};
 
-use super::terms::{self, Field};
+use super::{STATE, state, terms};
 use crate::error::{ApiResult, Code};
 use crate::store::{Database, sql};
 
-const PER_PAGE: usize = 20;
 const LAST_PAGE: usize = 100;
-const MOST_WORDS: usize = 8;
 
 #[derive(Default, serde::Deserialize, utoipa::IntoParams)]
 #[serde(default)]
 #[into_params(parameter_in = Query)]
 pub struct Request {
-    /// A name, the start of one, or words that must all match. No character is special.
+    /// A name, the start of one, or words that must all match in some form. No character is special.
     pub q: String,
     /// Only `profiles`, `bundles`, or one section, such as `node_types`.
     pub kind: String,
@@ -46,6 +45,7 @@ impl Request {
 type Key = (i64, i64);
 
 struct Search<'a> {
+    links: &'a Links,
     database: &'a Database,
     kind: Option<i64>,
     wanted: usize,
@@ -59,19 +59,25 @@ pub async fn search(database: &Database, links: &Links, request: &Request) -> Ap
         return Err(Code::BadRequest.error(format!("`page` is from 1 to {LAST_PAGE}")));
     }
     let kind = request.kind()?.map(|kind| kind as i64);
-    let mut search = Search { database, kind, wanted: page * PER_PAGE + 1, found: IndexSet::new() };
-    let query = request.q.trim();
-    search.run(&terms::term(query)).await?;
+    let (wanted, found) = (page * PER_PAGE + 1, IndexSet::new());
+    let (mut search, mut query) =
+        (Search { links, database, kind, wanted, found }, Query::new(&request.q));
+    search.run(&query).await?;
+    let corrected =
+        if search.found.is_empty() { typos::correction(database, &query).await? } else { None };
+    if let Some(text) = &corrected {
+        query = Query::new(text);
+        search.run(&query).await?;
+    }
     let shown: Vec<Key> =
         search.found.iter().skip((page - 1) * PER_PAGE).take(PER_PAGE).copied().collect();
-    let mut results = hits(database, links, &shown).await?;
-    results.sort_by_key(|hit| hit.name != query);
-    Ok(Results { results, page, has_more: search.is_full() && page < LAST_PAGE })
+    let results = hits(database, links, &shown).await?.into_iter().flatten().collect();
+    Ok(Results::new(results, &query, page, search.is_full() && page < LAST_PAGE, corrected))
 }
 
-/// The least text that sorts after all that start with `prefix`.
-fn after(prefix: &str) -> String {
-    format!("{prefix}{}", char::MAX)
+/// The least text that sorts after all the terms that `probe` matches.
+fn end_of(probe: &Probe) -> String {
+    format!("{}{}", probe.text, if probe.is_exact { '\u{1}' } else { char::MAX })
 }
 
 impl Search<'_> {
@@ -79,41 +85,28 @@ impl Search<'_> {
         self.found.len() >= self.wanted
     }
 
-    async fn run(&mut self, query: &str) -> ApiResult<()> {
-        if query.is_empty() {
-            return Ok(());
+    async fn run(&mut self, query: &Query) -> ApiResult<()> {
+        for probe in query.probes() {
+            self.add_matches(&probe).await?;
         }
-        self.add_matches(Field::Name, query).await?;
-        let joined: String = words(query).collect();
-        if joined.is_empty() {
-            return Ok(());
-        }
-        if joined != query {
-            self.add_matches(Field::Name, &joined).await?;
-        }
-        self.add_matches(Field::NamePart, &joined).await?;
-        let telling: IndexSet<&str> =
-            words(query).filter(|word| !terms::is_noise(word)).take(MOST_WORDS).collect();
-        if *joined == *words(query).next().unwrap_or_default() {
-            return self.add_matches(Field::Description, &joined).await;
-        }
-        self.add_matches_of_all(&telling.into_iter().collect::<Vec<_>>()).await
+        self.add_matches_of_all(query).await
     }
 
-    /// Adds the entries that have a term which starts with `prefix`. The exact term sorts first.
-    async fn add_matches(&mut self, field: Field, prefix: &str) -> ApiResult<()> {
+    /// Adds the entries that have a term which `probe` matches. The exact term sorts first.
+    async fn add_matches(&mut self, probe: &Probe) -> ApiResult<()> {
         const LONGEST_ORDINAL: usize = 9;
         const OF_ANY_KIND: &str =
             "SELECT release_id, substr(ordinals, 1, CAST($5 AS INTEGER)) FROM search_terms
             WHERE field = $1 AND term >= $2 AND term < $3 ORDER BY term, kind, release_id LIMIT $4";
         const OF_ONE_KIND: &str = "SELECT release_id, substr(ordinals, 1, CAST($5 AS INTEGER)) FROM search_terms
             WHERE field = $1 AND term >= $2 AND term < $3 AND kind = $6 ORDER BY term, release_id LIMIT $4";
-        let (end, mut limit) = (after(prefix), self.wanted);
+        let (end, mut limit) = (end_of(probe), self.wanted);
         while !self.is_full() {
             let numbers =
                 [limit as i64, (self.wanted * LONGEST_ORDINAL) as i64].into_iter().chain(self.kind);
             let query = sql(if self.kind.is_some() { OF_ONE_KIND } else { OF_ANY_KIND });
-            let query = query.bind(field as i64).bind_all([prefix, &end]).bind_all(numbers);
+            let query =
+                query.bind(probe.field as i64).bind_all([&probe.text, &end]).bind_all(numbers);
             let rows: Vec<(i64, String)> = query.all(self.database).await?;
             self.add(rows.iter().flat_map(|(release, stored)| {
                 terms::ordinals(stored).map(|each| (*release, each))
@@ -134,7 +127,8 @@ impl Search<'_> {
     }
 }
 
-async fn hits(database: &Database, links: &Links, keys: &[Key]) -> ApiResult<Vec<Hit>> {
+/// Of up to a page of `keys`. One that a publish has just replaced has none.
+async fn hits(database: &Database, links: &Links, keys: &[Key]) -> ApiResult<Vec<Option<Hit>>> {
     if keys.is_empty() {
         return Ok(Vec::new());
     }
@@ -143,19 +137,21 @@ async fn hits(database: &Database, links: &Links, keys: &[Key]) -> ApiResult<Vec
         .collect();
     let statement = format!(
         "SELECT e.release_id, e.ordinal, e.kind, e.name, e.slug, e.summary,
-             (SELECT r.name || ':' || r.version FROM releases r WHERE r.id = e.release_id)
+             (SELECT r.name || ':' || r.version FROM releases r WHERE r.id = e.release_id),
+             (SELECT {STATE} FROM releases r WHERE r.id = e.release_id)
          FROM search_entries e WHERE {}",
         pairs.join(" OR ")
     );
     let cells =
         keys.iter().cycle().take(PER_PAGE).flat_map(|(release, ordinal)| [*release, *ordinal]);
     let query = sql(statement).bind_all(cells);
-    let rows: Vec<(i64, i64, i64, String, String, String, String)> = query.all(database).await?;
+    let rows: Vec<(i64, i64, i64, String, String, String, String, i64)> =
+        query.all(database).await?;
     let hit = |key: &Key| {
-        let (_, _, kind, name, slug, description, release) =
+        let (_, _, kind, name, slug, description, release, flags) =
             rows.iter().find(|row| (row.0, row.1) == *key)?;
         let found = Findable { kind: kinds().nth(*kind as usize)?, name, slug, description };
-        Some(Hit::new(links, &release.parse::<ReleaseId>().ok()?, &found))
+        Some(Hit::new(links, &release.parse::<ReleaseId>().ok()?, state(*flags), &found))
     };
-    Ok(keys.iter().filter_map(hit).collect())
+    Ok(keys.iter().map(hit).collect())
 }

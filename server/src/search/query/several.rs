@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
+use site::search::{Field, PER_PAGE, Probe, Query};
 
-use super::{Key, Search, after};
+use super::{Key, Search, hits};
 use crate::error::ApiResult;
-use crate::search::terms::{self, Field};
+use crate::search::terms;
 use crate::store::{padded, placeholders, sql};
 
 /// The rows read for each word and field, to find the rarest word.
@@ -16,14 +17,12 @@ const RELEASES_SAMPLED: usize = 64;
 /// Bounds on what is read for one word, so that no release can make a search take much memory.
 const MOST_TERMS: usize = 4096;
 const LONGEST_ORDINALS: usize = 4096;
-/// What a match costs in rank. One in the name itself costs less than either.
-const IN_RELEASE_NAME: u32 = 4;
-const IN_DESCRIPTION: u32 = 8;
 
 impl Search<'_> {
     /// Adds the entries that match every word. Their release's name may match some of the words for them.
-    pub(super) async fn add_matches_of_all(&mut self, words: &[&str]) -> ApiResult<()> {
-        if self.is_full() {
+    pub(super) async fn add_matches_of_all(&mut self, query: &Query) -> ApiResult<()> {
+        let words = &query.stems();
+        if self.is_full() || words.is_empty() {
             return Ok(());
         }
         let mut releases = self.candidates(words).await?;
@@ -42,13 +41,23 @@ impl Search<'_> {
                 let cost = |costs: &FxHashMap<Key, (u32, i64)>| {
                     let of_release = costs
                         .get(&(key.0, 0))
-                        .filter(|(cost, _)| *cost < IN_DESCRIPTION)
-                        .map(|_| IN_RELEASE_NAME);
+                        .filter(|(cost, _)| *cost < Query::IN_DESCRIPTION)
+                        .map(|_| Query::IN_RELEASE_NAME);
                     costs.get(key).map(|(cost, _)| *cost).into_iter().chain(of_release).min()
                 };
                 Some((matches.iter().map(cost).sum::<Option<u32>>()?, *kind, *key))
             })
             .collect();
+        let mut ranked = Vec::from_iter(ranked);
+        for best in ranked.chunks_mut(PER_PAGE).take(Query::PHRASES_SOUGHT / PER_PAGE) {
+            let keys: Vec<Key> = best.iter().map(|(.., key)| *key).collect();
+            for ((cost, ..), hit) in
+                best.iter_mut().zip(hits(self.database, self.links, &keys).await?)
+            {
+                *cost = hit.map_or(*cost, |hit| query.with_phrase(*cost, &hit.description));
+            }
+        }
+        ranked.sort_unstable();
         self.add(ranked.into_iter().map(|(.., key)| key));
         Ok(())
     }
@@ -114,9 +123,8 @@ impl Search<'_> {
         let query = sql(statement).bind_all([word, &end]).bind_all(ids);
         let rows: Vec<(i64, String, i64, i64, String)> = query.all(self.database).await?;
         for (release, term, field, kind, stored) in rows {
-            let place =
-                if field == Field::Description as i64 { IN_DESCRIPTION } else { 2 * field as u32 };
-            let cost = place + u32::from(term != word);
+            let Some(field) = Field::ALL.get(field as usize) else { continue };
+            let cost = Query::cost(word, &term, *field);
             for ordinal in terms::ordinals(&stored) {
                 let (best, _) = costs.entry((release, ordinal)).or_insert((cost, kind));
                 *best = cost.min(*best);
@@ -126,7 +134,6 @@ impl Search<'_> {
     }
 }
 
-/// Among several words, one of a letter or two matches only itself.
 fn end_of(word: &str) -> String {
-    if word.len() < 3 { format!("{word} ") } else { after(word) }
+    super::end_of(&Probe::of_word(Field::Name, word))
 }

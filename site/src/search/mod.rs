@@ -1,5 +1,9 @@
 //! What a search finds, how names break into words, and the pages that show results.
 
+mod listed;
+mod query;
+mod terms;
+
 use askama::Template;
 use package::{Manifest, PackageKind, ReleaseId};
 use serde::{Deserialize, Serialize};
@@ -8,8 +12,13 @@ use utoipa::ToSchema;
 
 use crate::frame::{Frame, heading};
 use crate::text::prose::summary;
-use crate::{Index, Links, View};
+use crate::{Index, Links, State, View};
+pub use listed::{Entry, entries, find};
+pub(crate) use listed::{entries_in, is_line_of, line};
+pub use query::{Probe, Query, stem};
+pub use terms::{Field, storable, terms};
 
+pub const PER_PAGE: usize = 20;
 const PROFILES: &str = "profiles";
 const BUNDLES: &str = "bundles";
 
@@ -107,10 +116,13 @@ pub struct Hit {
     pub description: String,
     /// Of its page.
     pub url: String,
+    /// Of its release.
+    #[serde(flatten)]
+    pub state: State,
 }
 
 impl Hit {
-    pub fn new(links: &Links, release: &ReleaseId, found: &Findable) -> Self {
+    pub fn new(links: &Links, release: &ReleaseId, state: State, found: &Findable) -> Self {
         let view =
             Kind::of_section(found.kind).map(|kind| View::Definition(kind, found.slug.to_owned()));
         Self {
@@ -120,6 +132,7 @@ impl Hit {
             version: release.version.to_string(),
             description: found.summary(),
             url: links.page(release, view.unwrap_or(View::Overview)),
+            state,
         }
     }
 
@@ -139,6 +152,28 @@ pub struct Results {
     /// Counted from 1.
     pub page: usize,
     pub has_more: bool,
+    /// The query that these are the results of, if the one that was sent found nothing and had a typo.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub corrected: Option<String>,
+}
+
+impl Results {
+    /// `results` are in the order of their rank.
+    pub fn new(
+        mut results: Vec<Hit>,
+        query: &Query,
+        page: usize,
+        has_more: bool,
+        corrected: Option<String>,
+    ) -> Self {
+        for equals in
+            results.chunk_by_mut(|one, other| (&one.name, &one.kind) == (&other.name, &other.kind))
+        {
+            equals.sort_by(|one, other| one.profile.cmp(&other.profile));
+        }
+        results.sort_by_key(|hit| hit.name != query.typed);
+        Self { results, page, has_more, corrected }
+    }
 }
 
 #[derive(Template)]
@@ -148,9 +183,16 @@ struct SearchPage<'a> {
     query: &'a str,
     kind: &'a str,
     found: &'a Results,
+    /// The files that a static site's page searches.
+    indexes: &'a [String],
 }
 
 impl SearchPage<'_> {
+    /// The kinds and the filler words, as a static site's script reads them.
+    fn vocabulary(&self) -> [String; 2] {
+        [Vec::from_iter(kinds()).join(" "), Vec::from_iter(query::fillers()).join(" ")]
+    }
+
     fn href(&self, kind: &str, page: usize) -> String {
         let mut href =
             format!("{}?q={}", self.links.search(), tosca::path::url_encode_segment(self.query));
@@ -160,28 +202,20 @@ impl SearchPage<'_> {
     }
 }
 
-/// `kind` is one of [`kinds`], or empty. In a static site, a script fills the page from an index.
+/// `kind` is one of [`kinds`], or empty.
 pub fn page(links: &Links, query: &str, kind: &str, found: &Results) -> String {
     let title = if query.is_empty() { "Search".to_owned() } else { format!("{query} · Search") };
-    Frame { query, ..Frame::new(links, &title, &SearchPage { links, query, kind, found }) }.finish()
+    Frame {
+        query,
+        ..Frame::new(links, &title, &SearchPage { links, query, kind, found, indexes: &[] })
+    }
+    .finish()
 }
 
-/// The file that a static site searches, and its text. A page on disk may load scripts, but not JSON.
-pub(crate) fn script(all: &[Hit]) -> (&'static str, String) {
-    let rows: Vec<_> = all
-        .iter()
-        .map(|hit| {
-            (
-                &hit.name,
-                &hit.kind,
-                hit.noun(),
-                format!("{}:{}", hit.profile, hit.version),
-                &hit.description,
-                &hit.url,
-            )
-        })
-        .collect();
-    ("static/search-index.js", format!("window.searchIndex = {};\n", serde_json::json!(rows)))
+/// A static site's page, which a script fills from the files `indexes`.
+pub(crate) fn static_page(links: &Links, indexes: &[String]) -> String {
+    let content = SearchPage { links, query: "", kind: "", found: &Results::default(), indexes };
+    Frame::new(links, "Search", &content).finish()
 }
 
 #[cfg(test)]
