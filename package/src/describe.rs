@@ -30,6 +30,11 @@ pub fn kind_of(entry: &Document) -> PackageKind {
     }
 }
 
+/// `NAME` or `NAME:VERSION`. In a 1.x file, `profile` is some vendor's key.
+pub fn declared_profile(entry: &Document) -> Option<&str> {
+    entry.profile.as_deref().filter(|_| entry.dialect.is_v2())
+}
+
 /// The processor that the entry's metadata names.
 pub fn declared_processor(entry: &Document) -> Result<Option<Processor>, Refusal> {
     let Some(name) = entry.metadata(keys::PROCESSOR).and_then(|name| name.text()) else {
@@ -121,7 +126,7 @@ fn may_be_image(location: &str) -> bool {
 /// What keeps checked TOSCA from being a release at all.
 pub fn check_content(program: &Program) -> Result<(), Refusal> {
     let entry = program.document(program.root());
-    if kind(program) == PackageKind::Service && entry.profile.is_some() && entry.dialect.is_v2() {
+    if kind(program) == PackageKind::Service && declared_profile(entry).is_some() {
         return Err(Refusal::new(
             "this file is both a profile and a service template",
             "move the template to a file of its own, which imports the profile",
@@ -130,7 +135,6 @@ pub fn check_content(program: &Program) -> Result<(), Refusal> {
     let is_service = |(import, target): &(&Import, FileId)| {
         matches!(import.target, ImportTarget::Profile(_))
             && kind_of(program.document(*target)) == PackageKind::Service
-            && program.document(*target).dialect.is_v2()
     };
     if let Some((import, _)) = outside_imports(program).find(is_service) {
         return Err(Refusal::new(
@@ -165,7 +169,7 @@ pub fn check_content(program: &Program) -> Result<(), Refusal> {
 pub fn check_manifest(release: &Release, program: &Program) -> Result<(), Refusal> {
     check_content(program)?;
     let (manifest, entry) = (&release.manifest, program.document(program.root()));
-    let declared = entry.profile.as_deref().filter(|_| entry.dialect.is_v2());
+    let declared = declared_profile(entry);
     let processor =
         if manifest.kind == PackageKind::Bundle { declared_processor(entry)? } else { None };
     let metas: Vec<&String> = manifest.files.keys().filter(|path| meta::is_meta(path)).collect();
@@ -178,7 +182,7 @@ pub fn check_manifest(release: &Release, program: &Program) -> Result<(), Refusa
         .and_then(|bytes| Meta::parse(&bytes).entry);
     // Format 1 held a 1.x template as a library.
     let is_older_service =
-        manifest.format == 1 && manifest.kind == PackageKind::Library && !entry.dialect.is_v2();
+        (manifest.format, manifest.kind) == (1, PackageKind::Library) && !entry.dialect.is_v2();
     let untrue = if manifest.kind != kind(program) && !is_older_service {
         format!("its entry file is a {}, not a {}", kind(program), manifest.kind)
     } else if declared

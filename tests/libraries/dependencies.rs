@@ -97,6 +97,9 @@ fn link_vendors_the_closure_for_xopera() {
     for compiler in [ToscaParser, GoPuccini] {
         compile(compiler, &user, "csars/service.csar").ok().says("orders");
     }
+    for entry in ["tree/service.yaml", "flat/service.yaml"] {
+        compile(Unfurl, &user, entry).ok();
+    }
     link(&user, "tree", "--locked");
     std::fs::remove_file(user.path("tree/profiles/acme.queues/1.0/playbooks/create.yml")).unwrap();
     compile(XOpera, &user, "tree").exits(1).says("create.yml");

@@ -106,3 +106,13 @@ fn a_named_folder_of_separate_files_is_one_library() {
     let entry = &texts(&user.path("dist/home.kitchen-1.0.csar"))["toscapkg-library.yaml"];
     assert!(entry.contains("home.Oven") && entry.contains("home.Hob"), "{entry}");
 }
+
+#[test]
+fn a_template_of_the_repository_links_with_its_types() {
+    let (user, entry) = (User::new(), "servicetemplates/home/Kitchen/ServiceTemplate.tosca");
+    write_repository(&user).sh(&format!("link home/{entry} --processor portable --out tree")).ok();
+    compile(XOpera, &user, "tree").ok();
+    user.sh(&format!("build home/{entry} --name home.kitchen --version 1.0 --out dist")).ok();
+    user.sh("link dist/home.kitchen-1.0.csar --processor portable --layout flat --out flat").ok();
+    compile(XOpera, &user, "flat").ok();
+}

@@ -8,11 +8,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::bind::{Bindings, Locations};
 use crate::check::{cases, is_checked};
 use crate::model::ImportTarget;
-use crate::program::Imported;
+use crate::program::{Imported, NoImports};
 use crate::yaml::{self, Span};
 use crate::{
-    Blob, Code, Document, Fault, FileError, FileId, Listed, MemoryFiles, Origin, Program,
-    ReleaseFile, Report, Unit, edit, path, portable,
+    Blob, Code, Document, Fault, FileError, FileId, Listed, LoadOptions, MemoryFiles, Origin,
+    Program, ReleaseFile, Report, Unit, edit, keys, link, path, portable,
 };
 
 /// Which of the files in the sources' folder to take.
@@ -40,6 +40,16 @@ impl Snapshot {
             self.documents.insert(path.to_owned(), document.clone());
         } else {
             self.files.write(path, yaml::rewrite(&document.yaml, root));
+        }
+    }
+
+    /// Puts the types of a library into its generated `entry`, where that can be done.
+    fn join_library(&mut self, entry: &str) {
+        let unit = Arc::new(self.unit(Origin::Sources, "", entry));
+        let library = Program::load(&unit, &[], &NoImports, &LoadOptions::default());
+        if let Some(text) = link::joined_library(&library) {
+            self.documents.remove(entry);
+            self.files.write(entry, text);
         }
     }
 
@@ -126,9 +136,18 @@ fn gather_for(
         gatherer.settle(file);
     }
     if gatherer.faults.is_empty() {
-        return Ok(gatherer.snapshot);
+        let mut snapshot = gatherer.snapshot;
+        generated_entry(program)
+            .into_iter()
+            .for_each(|entry| snapshot.join_library(&program.file(entry).path));
+        return Ok(snapshot);
     }
     Err(gatherer.faults.into_iter().map(|(file, fault)| program.diagnose(file, fault)).collect())
+}
+
+/// The entry that a library with none was given. A template of that library is loaded beside it.
+fn generated_entry(program: &Program) -> Option<FileId> {
+    program.starts().find(|file| program.document(*file).metadata(keys::GENERATED).is_some())
 }
 
 /// The repositories that only lead imports to releases. They go, as they name a host and perhaps a token.
@@ -273,6 +292,12 @@ impl Gatherer<'_> {
             if let Some(location) = self.respelling(&own, written, &placed) {
                 edit::retarget_import(&mut root, import, &location, document.dialect);
             }
+        }
+        let library = generated_entry(self.program)
+            .filter(|entry| file == self.program.root() && *entry != file);
+        if let Some(entry) = library {
+            let import = yaml::Node::string(&path::relative(&own, &self.program.file(entry).path));
+            edit::heading(&mut root, "imports").edit_items(|items| items.push(import));
         }
         if let Some(repositories) =
             root.get_mut("repositories").filter(|_| !self.registries.is_empty())

@@ -132,6 +132,16 @@ impl Workspace {
     /// Builds every package, and gives them with each after those that it needs.
     pub fn build_all(&self) -> Result<Vec<Attempt<'_>>> {
         let packages = self.sources.packages()?;
+        let is_taken = |source: &Source| packages.iter().any(|each| each.id == source.id);
+        for source in self.sources.subjects().iter().filter(|each| each.settings.name.is_some()) {
+            if source.is_service() && !is_taken(source) {
+                let message = format!(
+                    "`{}` is a service, and is taken only with `--services`",
+                    source.label()
+                );
+                self.sources.reporter.warning(&message);
+            }
+        }
         let step = self.sources.reporter.progress("Building", packages.len());
         let mut attempts = Vec::new();
         for source in packages {
@@ -237,7 +247,7 @@ impl Workspace {
                     &*source.unit.files,
                     &source.unit.entry,
                 );
-                build::build(&Arc::new(source.unit.with_others(others)), &options, imports)?
+                build::build(&source.with_templates(others), &options, imports)?
             }
             None => build::build(&source.unit, &options, imports)?,
         };

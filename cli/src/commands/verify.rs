@@ -2,6 +2,8 @@ use std::path::{Path, PathBuf};
 
 use package::Csar;
 use serde_json::json;
+use tosca::Severity;
+use tosca::gather::Scope;
 
 use crate::failure::{Failure, IoContext, Outcome};
 use crate::options::{Global, LimitOptions};
@@ -58,6 +60,10 @@ impl Verify {
                 release.id()
             )));
         }
+        // The signature vouches for the files, so an untrue hash beside them is only a warning.
+        let mut listed = package::build::packaging(&release.unit, Scope::Folder).verify();
+        listed.diagnostics.iter_mut().for_each(|each| each.severity = Severity::Warning);
+        output::diagnostics(&listed);
         let manifest = &release.manifest;
         let result = json!({
             "name": manifest.name, "version": manifest.version, "kind": manifest.kind,

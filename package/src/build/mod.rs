@@ -142,21 +142,12 @@ pub fn build<E: From<Report> + From<Refusal>>(
         ![Manifest::PATH, Manifest::SIGNATURE_PATH].contains(&path.as_str())
             && !path.eq_ignore_ascii_case("toscapkg.toml")
     });
-    let reload = |snapshot: &Snapshot| {
-        let mut gathered = snapshot.unit(Origin::Sources, &sources.label, &sources.entry);
-        gathered.others = sources.others.clone();
-        load(&Arc::new(gathered))
-    };
-    let mut program = reload(&snapshot)?;
-    if let Some(text) = tosca::link::joined_library(&program) {
-        snapshot.documents.remove(&sources.entry);
-        snapshot.files.write(&sources.entry, text);
-        program = reload(&snapshot)?;
-    }
+    let mut gathered = snapshot.unit(Origin::Sources, &sources.label, &sources.entry);
+    gathered.others = sources.others.clone();
+    let program = load(&Arc::new(gathered))?;
     let (entry, dialect) = (&*sources.entry, program.document(program.root()).dialect);
-    warnings.extend(
-        packaging.install(&mut snapshot.files, &Contents { entry, dialect, ..Contents::default() }),
-    );
+    let contents = Contents { entry, dialect, ..Contents::default() };
+    warnings.extend(packaging.install(&mut snapshot.files, &contents));
     let declared = describe::declared_processor(program.document(program.root()))?;
     let releases = match describe::kind(&program) {
         PackageKind::Contract if split::is_mixed(&program) => split_releases(
@@ -169,9 +160,9 @@ pub fn build<E: From<Report> + From<Refusal>>(
         )?,
         PackageKind::Bundle if implemented_contract(program.document(program.root())).is_some() => {
             let processor = bundle_processor(&id, declared, options)?;
-            let entry = &program.file(program.root()).path;
             snapshot.documents.remove(entry);
             snapshot.files.write(entry, as_bundle(&program, &id.to_string(), &processor));
+            packaging.install(&mut snapshot.files, &contents);
             let unit = Arc::new(snapshot.unit(Origin::Sources, &sources.label, entry));
             let program = self::load(&unit, Some(&processor), dependencies, &options.limits)?;
             vec![release(id, Some(processor), snapshot, &program, &options.limits)?]
@@ -203,7 +194,7 @@ fn identity(program: &Program, options: &BuildOptions) -> Result<ReleaseId, Refu
         }
     }
     let entry = program.document(program.root());
-    let declared = entry.profile.as_deref().filter(|_| entry.dialect.is_v2());
+    let declared = describe::declared_profile(entry);
     let (name, version) = declared
         .and_then(|both| both.split_once(':'))
         .map_or((declared, None), |(name, version)| (Some(name), Some(version)));

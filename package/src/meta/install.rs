@@ -40,8 +40,10 @@ impl Contents<'_> {
 fn is_ordinary(meta: &Fields, dialect: Dialect) -> bool {
     meta.all.iter().enumerate().all(|(position, field)| {
         let is_standard = match field.key.as_str() {
-            "tosca-meta-file-version" => dialect.is_v2() || field.unquoted() == "1.0",
-            "csar-version" => dialect.is_v2() || ["1.1", "2.0"].contains(&field.unquoted()),
+            // Compilers of 2.0 refuse the version lines of 1.x, and the other way round.
+            "tosca-meta-file-version" | "csar-version" if dialect.is_v2() => true,
+            "tosca-meta-file-version" => field.unquoted() == "1.0",
+            "csar-version" => ["1.1", "2.0"].contains(&field.unquoted()),
             "created-by" => field.unquoted() == field.value,
             key => ENTRY_KEYS.contains(&key) || key == "other-definitions",
         };

@@ -101,21 +101,20 @@ impl Linker<'_> {
     }
 
     fn flattened(&self, staged: Program) -> Result<String, Report> {
-        let dialect = staged.document(staged.root()).dialect;
         let files: Vec<FileId> = staged.files_of(staged.root_unit()).collect();
-        if let Some(file) =
-            files.iter().find(|file| !fits_dialect(&staged, **file, dialect.is_v2()))
-        {
-            let (name, own) = (&staged.file(*file).path, staged.document(*file).dialect.name());
-            let flat = dialect.name();
+        let heading = heading(&staged, &files);
+        if let Some(file) = files.iter().find(|file| !fits_dialect(&staged, **file, heading)) {
+            let (name, own) = (&staged.file(*file).path, staged.document(*file).dialect_name());
+            let flat = heading.dialect_name();
             let message = format!("`{name}` relies on {own}, so it cannot join a flat {flat} file");
             return Err(self.refusal(Code::CannotLink, message));
         }
-        let budget = Budget::new(self.program);
+        let (budget, is_v2) = (Budget::new(self.program), heading.dialect.is_v2());
         let mut flat = merged(&staged, &files, &budget);
+        edit::remove_metadata(&mut flat, keys::GENERATED);
         drop(staged);
         budget.tree(&flat).ok_or_else(|| self.over_budget(&budget))?;
-        if dialect.is_v2() {
+        if is_v2 {
             let load = |flat: &Node| {
                 let text = yaml::emit(Budget::new(self.program).tree(flat)?);
                 let files = MemoryFiles::from_iter([("flat.yaml", text)]);
@@ -128,16 +127,19 @@ impl Linker<'_> {
     }
 }
 
-/// A generated entry with the types of all the files that it imports, if none of those imports another.
+/// A generated entry with the types of all the files that it imports, if those have one dialect and no imports.
 ///
 /// Go Puccini and xOpera see only what a file itself imports, and imports between the types would form cycles.
 pub fn joined_library(program: &Program) -> Option<String> {
-    program.document(program.root()).metadata(keys::GENERATED)?;
     let files: Vec<FileId> = program.files_of(program.root_unit()).collect();
+    let dialect = program.document(program.root()).dialect_name();
     let is_apart = |file: &FileId| {
-        program.document(*file).imports.is_empty() && first_tag(program, *file).is_none()
+        let document = program.document(*file);
+        document.dialect_name() == dialect
+            && document.imports.is_empty()
+            && first_tag(program, *file).is_none()
     };
-    if files.len() < 2 || !files[1..].iter().all(is_apart) {
+    if files.len() < 2 || !program.load_faults().is_empty() || !files[1..].iter().all(is_apart) {
         return None;
     }
     let budget = Budget::new(program);
@@ -176,10 +178,7 @@ fn merged(staged: &Program, files: &[FileId], budget: &Budget) -> Node {
     let locations = Locations::new(staged, &Bindings::default());
     let roots: Vec<Node> =
         files.iter().map(|file| names.apply(*file, &locations, budget)).collect();
-    let documents = files.iter().map(|file| staged.document(*file));
-    let newest =
-        documents.max_by_key(|each| (each.dialect.is_v2(), each.extension.is_some(), each.dialect));
-    let dialect = newest.map_or("", |newest| newest.dialect_name());
+    let dialect = heading(staged, files).dialect_name();
     let mut flat = Node::map([Entry::new("tosca_definitions_version", Node::string(dialect))]);
     let copy = |flat: &mut Node, key| {
         roots[0].get(key).into_iter().for_each(|value| flat.set(key, value.clone()))
@@ -207,10 +206,21 @@ fn merged(staged: &Program, files: &[FileId], budget: &Budget) -> Node {
     flat
 }
 
+/// The file whose dialect the flat file takes: the newest of the root's major version. An extension comes first.
+fn heading<'p>(program: &'p Program, files: &[FileId]) -> &'p Document {
+    let root = program.document(program.root());
+    let documents = files.iter().map(|file| program.document(*file));
+    let alike = documents.filter(|each| each.shares_names == root.shares_names);
+    alike.max_by_key(|each| (each.extension.is_some(), each.dialect)).unwrap_or(root)
+}
+
 /// A 1.x file has a meaning in 2.0 only without the normative types and the functions that have no `$`.
-fn fits_dialect(program: &Program, file: FileId, is_v2: bool) -> bool {
+fn fits_dialect(program: &Program, file: FileId, flat: &Document) -> bool {
     let document = program.document(file);
-    if document.dialect.is_v2() == is_v2 {
+    if document.extension.is_some() {
+        return document.extension == flat.extension;
+    }
+    if document.shares_names == flat.shares_names {
         return true;
     }
     let mut has_call = false;
@@ -221,5 +231,5 @@ fn fits_dialect(program: &Program, file: FileId, is_v2: bool) -> bool {
     });
     let mut found =
         edit::name_uses(program, file).into_values().filter_map(|each| each.lookup.found());
-    is_v2 && !has_call && found.all(|id| program.home(id) == program.root_unit())
+    document.shares_names && !has_call && found.all(|id| program.home(id) == program.root_unit())
 }

@@ -11,7 +11,7 @@ mod shipped;
 mod unbound;
 
 pub use contents::{LinkedFolder, LinkedPackage};
-pub use flat::joined_library;
+pub(crate) use flat::joined_library;
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use unbound::Need;
 

@@ -79,9 +79,9 @@ impl Sources {
         let given = Given { entry: options.entry.as_deref(), is_named: options.name.is_some() };
         for path in &options.paths {
             let mut found = discover(path, given, Purpose::Subjects, &limits)?;
-            // A name is for the library, and not for the templates that lie within it.
+            // A name is for the library, and not for the templates and stray files that lie within it.
             if given.is_named && found.iter().any(Source::has_generated_entry) {
-                found.retain(|source| source.has_generated_entry() || !source.is_service());
+                found.retain(|source| !source.is_loose && !source.is_service());
             }
             if let [only] = &mut found[..] {
                 only.is_alone = true;

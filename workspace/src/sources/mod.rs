@@ -187,6 +187,12 @@ impl Source {
         distinct.into_iter().collect()
     }
 
+    /// Its unit, with `others` to be loaded beside the entry.
+    pub fn with_templates(&self, mut others: Vec<String>) -> Arc<Unit> {
+        others.extend(self.unit.others.iter().cloned());
+        Arc::new(self.unit.with_others(others))
+    }
+
     /// The name by which others import it, if it gives one.
     pub fn name(&self) -> Option<&str> {
         self.identity().0

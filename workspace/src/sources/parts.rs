@@ -58,9 +58,13 @@ pub fn with_libraries(
         }
     }
     for (folder, group) in groups {
-        let is_template = |(each, document): &(Candidate, Arc<Document>)| {
-            document.service.is_some()
-                && (document.definitions.is_empty() || library::winery_root(&each.entry).is_some())
+        let is_winery = group.iter().any(|(each, _)| library::winery_root(&each.entry).is_some());
+        let (group, strays): (Vec<_>, Vec<_>) = group
+            .into_iter()
+            .partition(|(each, _)| library::winery_root(&each.entry).is_some() == is_winery);
+        result.extend(strays.into_iter().map(|(each, _)| each));
+        let is_template = |(_, document): &(Candidate, Arc<Document>)| {
+            document.service.is_some() && (document.definitions.is_empty() || is_winery)
         };
         let (templates, members): (Vec<_>, Vec<_>) = group.into_iter().partition(is_template);
         if members.len() < 2 || members.iter().all(|(_, document)| document.service.is_some()) {
@@ -72,8 +76,7 @@ pub fn with_libraries(
         let generated = Some(library::entry_text(&within.collect::<Vec<_>>()));
         for (each, _) in templates {
             // Winery's templates import nothing either.
-            let leans = library::winery_root(&each.entry).is_some();
-            result.push(match leans {
+            result.push(match is_winery {
                 true => Candidate { folder: folder.clone(), generated: generated.clone(), ..each },
                 false => each,
             });

@@ -13,7 +13,9 @@ use tosca::{Files, MemoryFiles, Origin, Unit, path};
 use super::disk::Disk;
 use super::parts::{Candidate, with_libraries, without_parts};
 use super::unpacked::Unpacked;
-use super::{Given, Purpose, Settings, Source, declared_profile, discover, is_implementing, library};
+use super::{
+    Given, Purpose, Settings, Source, declared_profile, discover, is_implementing, library,
+};
 use crate::{Error, Result, home};
 
 const SETTINGS: &str = "toscapkg.toml";

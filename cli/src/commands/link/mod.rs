@@ -67,8 +67,7 @@ impl Link {
         let template = source.filter(|source| {
             source.csar.is_none() && (source.name().is_none() || source.is_service())
         });
-        let load =
-            |source: &Source| workspace.load(&Arc::new(source.unit.with_others(source.others())));
+        let load = |source: &Source| workspace.load(&source.with_templates(source.others()));
         let loaded = template.map(load).transpose()?;
         let (checked, report) = loaded.as_ref().map(check::validate).transpose()?.unzip();
         let mut report = report.unwrap_or_default();
