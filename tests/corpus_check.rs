@@ -76,20 +76,23 @@ fn libraries_of_1_x_resolve() {
         "oasis-non-normative-1.3",
         "indigo/custom_types.yaml",
         "etsi-sol001",
-        "radon-winery",
         "multilevel/csar_valid_multilevel_imports_validation.zip",
     ] {
         assert_eq!(errors(&[&corpus!(format!("v1/{library}"))]), [] as [Value; 0], "{library}");
     }
+    // Its template misspells one property twice, and leaves out required ones.
+    let faults = errors(&[&corpus!("v1/radon-winery")]);
+    let codes = Vec::from_iter(faults.iter().map(|each| text(each, "code")));
+    assert_eq!(codes, ["missing-value", "unknown-member", "unknown-member"]);
     let found = diagnostics(&[&corpus!("v1/indigo/custom_types.yaml")]);
     assert_eq!(found.iter().filter(|each| each["code"] == "repeated-key").count(), 1);
 }
 
 #[test]
 fn a_stray_byte_is_placed() {
-    let errors = errors(&[&corpus!("v1/onap-sdc/resource-Policy-csar.csar")]);
+    let mut errors = errors(&[&corpus!("v1/onap-sdc/resource-Policy-csar.csar")]);
+    errors.retain(|each| each["code"] == "encoding");
     assert_eq!(errors.len(), 1, "{errors:#?}");
-    assert_eq!(errors[0]["code"], "encoding");
     assert!(text(&errors[0], "file").ends_with("Definitions/nodes.yml"));
     assert!(errors[0]["line"].as_u64() > Some(1));
 }

@@ -66,6 +66,29 @@ pub fn capital_boolean(node: &Node) -> Option<Fault> {
     })
 }
 
+/// A boolean of YAML 1.1, which is what most tools for 1.x read.
+pub fn older_boolean(text: &str) -> Option<bool> {
+    let is_among = |words: [&str; 3]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
+    (is_among(["true", "yes", "on"]).then_some(true))
+        .or(is_among(["false", "no", "off"]).then_some(false))
+}
+
+/// A timestamp of YAML 1.1, which 1.x takes for its own, such as `2001-12-14 21:59:43.10 -5`.
+pub fn older_timestamp(text: &str) -> Option<jiff::Timestamp> {
+    let (date, rest) = text.split_once(['T', 't', ' ']).unwrap_or((text, "0:00:00"));
+    let rest = rest.trim_start();
+    let (time, zone) = rest.split_at(rest.find(['Z', 'z', '+', '-', ' ']).unwrap_or(rest.len()));
+    let padded = |text: &str, separator: &str| {
+        Vec::from_iter(text.split(separator).map(|part| format!("{part:0>2}"))).join(separator)
+    };
+    let offset = match zone.trim_start().split_at_checked(1) {
+        None | Some(("Z" | "z", "")) => "Z".to_owned(),
+        Some((sign, rest)) if rest.contains(':') => format!("{sign}{}", padded(rest, ":")),
+        Some((sign, hours)) => format!("{sign}{hours:0>2}:00"),
+    };
+    Some(timestamp(&format!("{}T{}{offset}", padded(date, "-"), padded(time, ":")))?.0)
+}
+
 /// The instant, and whether the text has all that RFC 3339 asks for. A missing offset means UTC.
 pub fn timestamp(text: &str) -> Option<(jiff::Timestamp, bool)> {
     let fits = |text: &str, pattern: &str| {

@@ -15,6 +15,8 @@ const LIST_ITEM: u64 = 240;
 const ALIASED_NODE: u64 = MAP_ENTRY / 2;
 const DEFINITION: u64 = 1400;
 const PROPERTY: u64 = 450;
+/// It is kept as the validation clause that says the same.
+const CONSTRAINT: u64 = 900;
 const OTHER_MEMBER: u64 = 900;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -90,6 +92,7 @@ fn declared_under(keyname: &str) -> u64 {
         | "policies"
         | "workflows"
         | "steps" => OTHER_MEMBER,
+        "constraints" => CONSTRAINT,
         _ if Kind::of_section(keyname).is_some() => DEFINITION,
         _ => 0,
     }

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde_json::json;
-use tosca::diagnostic::{Reason, Unchecked};
+use tosca::diagnostic::Unchecked;
 use tosca::{Program, Report, Severity};
 use workspace::{Mode, Options, Source, Workspace};
 
@@ -78,10 +78,9 @@ impl Findings {
     }
 }
 
-/// Every value of a 1.x file is unchecked, so a note on each would say nothing.
 fn note_unchecked(report: &Report) {
     const SHOWN: usize = 5;
-    let notable = report.unchecked.iter().filter(|value| value.reason != Reason::Dialect);
+    let notable = report.unchecked.iter();
     notable.take(SHOWN).for_each(|value| output::line(format_args!("note: {}", value.render())));
 }
 

@@ -1,6 +1,7 @@
 //! What a template assigns to properties, attributes, capabilities and interfaces.
 
 use super::classes::Classes;
+use super::rules::Rule;
 use super::service::Copied;
 use super::{Checker, Scope};
 use crate::builtin::BuiltinType;
@@ -9,7 +10,8 @@ use crate::effective::{
 };
 use crate::model::{Expr, Interface, Members, Name, Property, Template};
 
-use crate::{Code, Dialect, Fault};
+use crate::yaml::Span;
+use crate::{Code, Dialect, Fault, Kind};
 
 /// The names and values that a template gives.
 pub(super) fn assigned(items: &Members<Property>) -> impl Iterator<Item = (&Name, &Expr)> {
@@ -45,13 +47,14 @@ impl<'p> Checker<'p> {
                 continue;
             };
             let part = |key| value.entries().iter().find(|(own, _)| own.literal() == Some(key));
-            let is_described = part("description").is_some()
-                && value.entries().len() == 1 + usize::from(part("value").is_some())
+            let parts = ["description", "value"].into_iter().filter_map(part).count();
+            let is_described = (part("description").is_some() || parts == 1 && self.is_older())
+                && value.entries().len() == parts
                 && !self.classes(defined.typing.of).meets(Classes::MAP);
             if is_described {
                 let message = "an attribute assignment with a `description` is TOSCA 1.x";
                 let fault = Fault::new(Code::NonportableForm, value.span, message);
-                self.report(fault.help("give the value alone"));
+                self.breaks(Rule::BareAttributes, fault.help("give the value alone"));
             }
             let value =
                 if is_described { part("value").map(|(_, value)| value) } else { Some(value) };
@@ -62,7 +65,11 @@ impl<'p> Checker<'p> {
                 properties.wanting().filter(|name| !template.properties.contains_key(*name));
             let at = template.name.span;
             self.requires_values(at, &["properties"], properties);
-            self.missing_values(at, what, "property", missing);
+            // Tools for 1.x pass over a relationship that is only named.
+            let is_implied = template.span == Span::default();
+            self.under_if(is_implied, Rule::ImpliedValues, |checker| {
+                checker.missing_values(at, what, "property", missing)
+            });
             self.presets_in_force(
                 at,
                 properties,
@@ -111,7 +118,9 @@ impl<'p> Checker<'p> {
                     .get(name)
                     .into_iter()
                     .flat_map(|capability| capability.properties.wanting());
-                self.missing_values(node.own.name.span, &what(name), "property", missing);
+                self.under(Rule::ImpliedValues, |checker| {
+                    checker.missing_values(node.own.name.span, &what(name), "property", missing)
+                });
             }
             let at = node.own.name.span;
             let inherited = if self.types_read_inputs { table.members() } else { Vec::new() };
@@ -136,7 +145,17 @@ impl<'p> Checker<'p> {
         scope: &Scope<'p>,
     ) {
         for item in template.interfaces.values() {
-            let Some(interface) = self.member(code, (owner, "interface"), table, &item.name) else {
+            // In 1.x, a template may add an interface by naming its type.
+            let named = item.type_name.as_deref().filter(|_| self.is_older());
+            let of = self.types.type_ref(self.file, Kind::Interface, named, TypeRef::Absent);
+            let added = (of != TypeRef::Absent).then(|| {
+                let one = Members::from_iter([(item.name.text.clone(), item.typed_only())]);
+                self.types.interfaces(self.source(), &one, table.clone())
+            });
+            let table = added.as_ref().unwrap_or(table);
+            let Some(interface) = (self.interface_by_type(table, &item.name))
+                .or_else(|| self.member(code, (owner, "interface"), table, &item.name))
+            else {
                 continue;
             };
             let of = self.types.name(interface.of);
@@ -222,9 +241,13 @@ impl<'p> Checker<'p> {
     ) {
         for item in items.values() {
             match (table.get(&item.name), item.mapping.as_deref()) {
-                (Some(defined), _) if defined.mapping.is_some() => {
+                (Some(defined), _)
+                    if defined.mapping.is_some() && self.has_rule(Rule::FixedValues) =>
+                {
                     self.fixed(Code::FixedValue, &item.name)
                 }
+                // In 1.x, it may be a definition.
+                (_, None) if self.is_older() => {}
                 (defined, mapping) => {
                     let typing = defined.map_or_else(
                         || Typing::of(TypeRef::Absent),

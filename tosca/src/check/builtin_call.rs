@@ -2,9 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use super::Checker;
 use super::classes::{Classes, Outcome};
-use crate::builtin::Function as F;
+use super::{Checker, rules};
+use crate::builtin::{BuiltinType, Function as F};
 use crate::effective::TypeRef;
 use crate::model::{Call, Expr};
 use crate::yaml::ScalarKind;
@@ -73,6 +73,12 @@ impl<'p> Checker<'p> {
             self.wrong_count(call, &rule.counts);
             return rule.result.map_or(Outcome::UNKNOWN, Outcome::of);
         }
+        // A range of 1.x is within a bound if both of its ends are.
+        let subject = arguments.first().and_then(|subject| subject.typing.as_ref());
+        let is_range = subject.and_then(|it| self.types.base(it.of)) == Some(BuiltinType::Range);
+        if is_range && function.compares() && self.is_older() {
+            return Outcome::of(Classes::BOOLEAN);
+        }
         let mut all_fit = true;
         for (position, (node, found)) in nodes.iter().zip(arguments).enumerate() {
             let wanted = rule.arguments[position.min(rule.arguments.len() - 1)];
@@ -83,15 +89,18 @@ impl<'p> Checker<'p> {
                     && found.classes.meets(Classes::TEXT | Classes::NUMBER | Classes::BOOLEAN)
                     && function != F::Length;
                 let message = format!(
-                    "`${name}` takes {} here, and this is {}",
+                    "`{}` takes {} here, and this is {}",
+                    self.function_name(name),
                     wanted.describe(),
                     self.describe(found)
                 );
-                self.report(Fault::new(
-                    if is_text { Code::LooseType } else { Code::InvalidCall },
-                    node.span,
-                    message,
-                ));
+                let code = if is_text { Code::LooseType } else { Code::InvalidCall };
+                // A pattern on a number is a slip in 1.x too.
+                self.under_if(
+                    is_text && function != F::Matches,
+                    rules::Rule::TextArguments,
+                    |it| it.report(Fault::new(code, node.span, message)),
+                );
             }
         }
         if all_fit {
@@ -127,7 +136,10 @@ impl<'p> Checker<'p> {
         let mut fault = Fault::new(
             code,
             call.name.span,
-            format!("`${}` takes {wanted} argument{plural}, and is given {given}", call.name),
+            format!(
+                "`{}` takes {wanted} argument{plural}, and is given {given}",
+                self.function_name(&call.name)
+            ),
         );
         if (least, given) == (2, 1) && most == 2 {
             fault = fault.help("in a validation clause, the first argument is `$value`");
@@ -190,6 +202,9 @@ impl<'p> Checker<'p> {
         } else {
             known.classes.widened()
         };
+        if self.is_older_literal(node, self.types.base(of)) {
+            return;
+        }
         if known.classes == Classes::VERSION && node.scalar_kind() == Some(ScalarKind::Float) {
             self.operand(node, of);
         } else if !classes.meets(other.classes) {
@@ -202,7 +217,9 @@ impl<'p> Checker<'p> {
             // The specification's own examples compare a string with a number, and mean its length.
             let is_length =
                 known.classes == Classes::STRING && other.classes.meets(Classes::NUMBER);
-            self.report(if is_length {
+            self.report(if is_length && self.is_older() {
+                Fault { code: Code::LooseType, ..fault }.quote(node)
+            } else if is_length {
                 Fault { code: Code::LooseType, ..fault }
                     .help("put the number in quotes, or compare it with `{$length: [$value]}`")
             } else {

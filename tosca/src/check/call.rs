@@ -46,11 +46,19 @@ impl<'p> Checker<'p> {
         }
         let arguments: Vec<Outcome> =
             call.arguments.iter().map(|argument| self.expression(argument, scope)).collect();
+        if &*call.name == "get_operation_output" && self.is_older() {
+            self.operation_output(call, scope);
+        }
         match declared {
             _ if is_refined => Outcome::UNKNOWN,
             Some(function) => self.declared_call(function, call, &arguments),
             None => self.builtin_call(call, &arguments),
         }
+    }
+
+    /// As the file at hand writes it.
+    pub(super) fn function_name(&self, name: &str) -> String {
+        format!("{}{name}", self.dialect().keynames().call_prefix)
     }
 
     fn declared_call(&mut self, function: DefId, call: &Call, arguments: &[Outcome]) -> Outcome {

@@ -4,6 +4,7 @@ use std::ops::BitOr;
 use std::sync::Arc;
 
 use super::Checker;
+use super::rules::Rule;
 use crate::builtin::BuiltinType;
 use crate::effective::{TypeRef, Typing};
 use crate::yaml::{Node, ScalarKind, Span};
@@ -201,7 +202,9 @@ impl<'p> Checker<'p> {
             found.typing.as_ref().map_or(TypeRef::Absent, |each| each.of),
             wanted.of,
         );
-        self.report(fault);
+        let is_primitive = |classes: Classes| !classes.meets(Classes::LIST | Classes::MAP);
+        let are_primitives = is_primitive(classes) && is_primitive(found.classes);
+        self.under_if(are_primitives, Rule::ExactResults, |checker| checker.report(fault));
         false
     }
 }

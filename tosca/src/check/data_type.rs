@@ -36,7 +36,7 @@ impl<'p> Checker<'p> {
             (Some(units), _) => {
                 self.scalar_type(definition, units, self.types.inherited(id).units.as_deref())
             }
-            _ if self.program.is_open(id) => {}
+            _ if self.program.is_open(id) || self.is_older() => {}
             (None, Some(entry)) => {
                 let message = format!("only a scalar type can have `{}`", entry.name());
                 self.invalid(entry.key.span, message, "derive the type from `scalar`");

@@ -17,9 +17,7 @@ impl Checker<'_> {
             if !dialect.is_v2() {
                 let message = format!("`{}` is written in {}", import.location(), dialect.name());
                 let fault = Fault::new(Code::LegacyForm, import.location().span, message);
-                self.report(
-                    fault.help("a TOSCA 2.0 processor need not read 1.x: convert the file"),
-                );
+                self.report(fault.help("a TOSCA 2.0 processor need not read 1.x"));
             }
         }
     }

@@ -1,10 +1,12 @@
 //! Interface types and definitions, their operations, and artifacts.
 
 use super::property::Group;
+use super::rules::Rule;
 use super::{Checker, Scope};
 use crate::effective::{EffectiveInterface, EffectiveOperation, Table, TypeRef, Typing};
 use crate::model::{Artifact, ArtifactUse, Implementation, Interface, Members, Operation};
 
+use crate::read::lacks;
 use crate::{Code, Fault, Kind};
 
 impl<'p> Checker<'p> {
@@ -28,8 +30,15 @@ impl<'p> Checker<'p> {
                     }
                 }
                 _ if table.is_open() => {}
-                (None, Some(owner)) => {
-                    self.refines_nothing((owner, "interface"), table, items, &item.name)
+                (None, Some(owner)) => self.under(Rule::KnownRefinements, |checker| {
+                    checker.refines_nothing((owner, "interface"), table, items, &item.name)
+                }),
+                (None, None) if self.interface_by_type(table, name).is_some() => {}
+                (None, None) if self.is_older() && lacks(&item.node, "type") => {
+                    let message = format!("the interface `{name}` has no `type`, and refines none");
+                    let fault = Fault::new(Code::MissingKey, item.name.span, message);
+                    let meant = self.suggestion(name, table.names());
+                    self.breaks(Rule::TypedMembers, fault.suggest(meant));
                 }
                 (None, None) => self.needs_key(&item.name, &item.node, "interface", "type"),
             }
@@ -83,7 +92,8 @@ impl<'p> Checker<'p> {
                 mapping.span,
                 "an interface type cannot map an output to an attribute",
             );
-            self.report(
+            self.breaks(
+                Rule::UnmappedOutputs,
                 fault.help("map it in the node or relationship types that use the interface"),
             );
         }
@@ -102,7 +112,10 @@ impl<'p> Checker<'p> {
             let Some(now) = table.get(name) else { continue };
             let before = now.refined();
             if let Some((of, noun)) = refined.filter(|_| before.is_none() && !table.is_open()) {
-                self.refines_nothing((self.types.name(of), noun), table, items, &item.name);
+                let owner = (self.types.name(of), noun);
+                self.under(Rule::KnownRefinements, |checker| {
+                    checker.refines_nothing(owner, table, items, &item.name)
+                });
             }
             self.properties(Group::Parameters, &item.inputs, &now.inputs, scope);
             self.properties(Group::Parameters, &item.outputs, &now.outputs, scope);
@@ -132,7 +145,10 @@ impl<'p> Checker<'p> {
         let (effective, owner) = (self.types.of_type(of), self.types.name(of));
         let assigned = &artifact.properties;
         // An operation's inputs are in scope for its artifacts, so the service's are not all there is.
-        let scope = &Scope { inputs: None, ..scope.clone() };
+        let (outer, scope) = (scope, &Scope { inputs: None, ..scope.clone() });
+        // 1.x has no such inputs.
+        let scope = if self.is_older() { outer } else { scope };
+        artifact.computed_file.iter().for_each(|file| drop(self.expression(file, outer)));
         for (name, value) in assigned {
             let defined = effective.and_then(|effective| {
                 // An artifact type that declares none leaves its properties to the artifact's processor (12.1).
@@ -145,18 +161,26 @@ impl<'p> Checker<'p> {
             });
             match defined {
                 Some(defined) => self.assign(name, value, defined, scope),
+                None if of == TypeRef::Unknown => self.value(value, &Typing::of(of), scope),
                 None => self.value(value, &Typing::of(TypeRef::Absent), scope),
             }
         }
         if let Some((effective, at)) = effective.zip(artifact.type_name.as_ref()) {
             let names: rustc_hash::FxHashSet<&str> =
                 assigned.iter().map(|(name, _)| &**name).collect();
-            self.missing_values(
-                at.span,
-                "this artifact",
-                "property",
-                effective.properties.wanting().filter(|name| !names.contains(name)),
-            );
+            let missing = effective.properties.wanting().filter(|name| !names.contains(name));
+            self.under(Rule::ImpliedValues, |checker| {
+                checker.missing_values(at.span, "this artifact", "property", missing)
+            });
+            // Only an artifact with a name is surely outside any operation.
+            if !artifact.name.is_empty() {
+                self.presets_in_force(
+                    at.span,
+                    &effective.properties,
+                    |it| names.contains(it),
+                    outer,
+                );
+            }
         }
     }
 }

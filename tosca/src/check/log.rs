@@ -1,6 +1,7 @@
 //! Where the checker's faults go, and the budget that bounds its work.
 
 use super::Checker;
+use super::rules::Rule;
 use crate::diagnostic::{Class, Quota, Reason, Unchecked};
 use crate::yaml::Span;
 use crate::{Code, Fault, FileId, Report};
@@ -16,6 +17,8 @@ pub(super) struct Log {
     pub unchecked: Vec<(FileId, Span, Reason)>,
     /// How many errors were reported, kept or not.
     pub errors: usize,
+    /// The rule that is being checked, if a 1.x file is not simply held to it.
+    pub rule: Option<Rule>,
     quota: Quota,
 }
 
@@ -34,7 +37,9 @@ impl Log {
 
 impl Checker<'_> {
     pub(super) fn report(&mut self, fault: Fault) {
-        self.report_in(self.file, fault);
+        if let Some(fault) = self.judged(fault) {
+            self.report_in(self.file, fault);
+        }
     }
 
     pub(super) fn report_in(&mut self, file: FileId, fault: Fault) {

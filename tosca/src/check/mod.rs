@@ -15,6 +15,7 @@ pub mod editor;
 mod imports;
 mod interface;
 mod log;
+mod older;
 mod path;
 mod presets;
 mod probe;
@@ -24,6 +25,7 @@ mod references;
 mod relationship_kind;
 mod requirement;
 mod requirement_assignment;
+mod rules;
 mod service;
 mod substitution;
 mod target;
@@ -38,10 +40,9 @@ pub use analysis::{Analysis, Referent, Valid, analyze, validate};
 pub use probe::{Answer, Fulfilment, Probe};
 use rustc_hash::FxHashMap;
 
-use crate::diagnostic::Reason;
 use crate::effective::{Member, Properties, Refinable, Source, Table, Types, Typing};
 use crate::evaluate::{DeclaredFunctions, Evaluator};
-use crate::model::{Members, Name, Service};
+use crate::model::{Extension, Members, Name, Service};
 use crate::yaml::Span;
 use crate::{Code, Fault, FileId, Origin, Program, Report, closest};
 use path::Entity;
@@ -91,6 +92,8 @@ struct Scope<'p> {
     workflow_inputs: Option<Arc<Properties>>,
     /// Set while a value is tried against a second type: the calls in it are checked elsewhere.
     is_trial: bool,
+    /// Its complex values are merged into others, and so need not be whole.
+    is_merged: bool,
 }
 
 impl Scope<'_> {
@@ -101,7 +104,13 @@ impl Scope<'_> {
         inputs: None,
         workflow_inputs: None,
         is_trial: true,
+        is_merged: false,
     };
+
+    /// Whether it is outside any service template.
+    fn is_in_type(&self) -> bool {
+        self.service.is_none()
+    }
 
     fn with_self(&self, this: Option<Entity>) -> Self {
         Self { this: this.map(Arc::new), ..self.clone() }
@@ -141,7 +150,11 @@ impl<'p> Checker<'p> {
         for (file, fault) in
             program.load_faults().iter().cloned().chain(crate::bind::check(program))
         {
-            self.report_in(file, fault);
+            // Unfurl also takes the name of a command or a class for an artifact.
+            let is_unfurl = program.document(file).extension == Some(Extension::Unfurl);
+            if !(is_unfurl && fault.code == Code::MissingArtifact && fault.fix.is_none()) {
+                self.report_in(file, fault);
+            }
         }
     }
 
@@ -157,30 +170,14 @@ impl<'p> Checker<'p> {
             self.report(fault.clone());
         }
         self.references(outside(&document.references, skipped.map(|service| &service.references)));
-        self.undeclared_functions(outside(&document.calls, skipped.map(|service| &service.calls)));
         self.shadowed_imports();
-        let walk = |checker: &mut Self| {
-            checker.program.definitions_in(checker.file).for_each(|id| checker.definition(id));
-            own.into_iter().for_each(|service| checker.service(service));
-        };
-        if document.dialect.is_v2() {
+        if !self.is_older() {
+            let skipped = skipped.map(|service| &service.calls);
+            self.undeclared_functions(outside(&document.calls, skipped));
             self.older_imports();
-            return walk(self);
         }
-        // The rules below are those of 2.0. In a 1.x file they only find out what names refer to.
-        if self.findings.is_some() {
-            let kept = (std::mem::take(&mut self.log), self.repeats.clone(), self.out_of_budget_at);
-            walk(self);
-            (self.log, self.repeats, self.out_of_budget_at) = kept;
-        }
-        let is_skipped = |span: &Span| {
-            skipped
-                .and(document.template.as_ref())
-                .is_some_and(|template| template.span.contains(*span))
-        };
-        for span in document.unchecked_values.iter().filter(|span| !is_skipped(span)) {
-            self.not_checked(*span, Reason::Dialect);
-        }
+        self.program.definitions_in(self.file).for_each(|id| self.definition(id));
+        own.into_iter().for_each(|service| self.service(service));
     }
 
     fn source(&self) -> Source {

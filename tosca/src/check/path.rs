@@ -3,24 +3,30 @@
 use std::sync::Arc;
 
 use super::classes::Classes;
+use super::service::Copied;
 use super::{Checker, Scope};
-use crate::effective::{EffectiveRequirement, Properties, TypeRef, Types, Typing};
+use crate::effective::{
+    EffectiveCapability, EffectiveRequirement, Properties, TypeRef, Types, Typing,
+};
 use crate::model::Expr;
+use crate::yaml::Text;
 use crate::{Code, Fault, Kind};
 
 /// A node, relationship or capability that a path can reach.
 #[derive(Clone)]
 pub(super) struct Entity {
-    of: TypeRef,
-    properties: Properties,
-    attributes: Properties,
+    pub of: TypeRef,
+    pub properties: Properties,
+    pub attributes: Properties,
     /// It has just this type. Otherwise it may have a derived one, with more members.
-    is_exact: bool,
-    role: Role,
+    pub is_exact: bool,
+    pub role: Role,
+    /// The name of the template that it is.
+    pub template: Option<Text>,
 }
 
 #[derive(Clone)]
-enum Role {
+pub(super) enum Role {
     Node,
     Relationship { source: Option<Arc<Entity>>, target: TypeRef, capability: TypeRef },
     Capability,
@@ -44,6 +50,7 @@ impl Entity {
             attributes: effective.attributes.clone(),
             is_exact: false,
             role,
+            template: None,
         })
     }
 
@@ -65,10 +72,30 @@ impl Entity {
             attributes: own.attributes,
             is_exact: false,
             role: Role::Relationship { source: source.map(Arc::new), target: own.node, capability },
+            template: None,
         }
     }
 
-    fn code(&self) -> Code {
+    pub fn of_template(self, template: Copied) -> Self {
+        Self {
+            template: Some(template.own.name.text.clone()),
+            ..self.exact(!template.is_selected())
+        }
+    }
+
+    /// One of this node's capabilities.
+    pub fn capability(&self, capability: &EffectiveCapability) -> Self {
+        Self {
+            of: capability.of,
+            properties: capability.properties.clone(),
+            attributes: capability.attributes.clone(),
+            is_exact: self.is_exact,
+            role: Role::Capability,
+            template: None,
+        }
+    }
+
+    pub fn code(&self) -> Code {
         if self.is_exact { Code::UnknownMember } else { Code::UnresolvedPath }
     }
 }
@@ -111,11 +138,14 @@ impl<'p> Checker<'p> {
         is_attribute: bool,
         scope: &Scope<'p>,
     ) -> Option<Arc<Typing>> {
+        if self.is_older() {
+            return self.older_member_at(steps, is_attribute, scope);
+        }
         let (entity, steps, is_single) = self.follow(steps, scope)?;
         self.member_of(&entity, steps, is_attribute).filter(|_| is_single)
     }
 
-    fn member_of(
+    pub(super) fn member_of(
         &mut self,
         entity: &Entity,
         steps: &[Expr],
@@ -133,7 +163,7 @@ impl<'p> Checker<'p> {
                     name.span,
                     format!("`{name}` is an attribute of {owner}, not a property"),
                 );
-                self.report(fault.help("use `$get_attribute`"));
+                self.report(fault.help(format!("use `{}`", self.function_name("get_attribute"))));
             } else if !entity.properties.is_open() {
                 self.absent(
                     entity.code(),
@@ -210,18 +240,7 @@ impl<'p> Checker<'p> {
                     let table = &types.of_type(entity.of)?.capabilities;
                     let capability =
                         self.member(code, (owner, "capability"), table, &name.name()?)?;
-                    let (properties, attributes) =
-                        (capability.properties.clone(), capability.attributes.clone());
-                    (
-                        Entity {
-                            of: capability.of,
-                            properties,
-                            attributes,
-                            role: Role::Capability,
-                            ..entity
-                        },
-                        rest,
-                    )
+                    (entity.capability(capability), rest)
                 }
                 (Role::Relationship { source, .. }, Some("SOURCE"), [_, rest @ ..]) => {
                     (Entity::clone(source.as_ref()?), rest)

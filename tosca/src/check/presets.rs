@@ -4,10 +4,12 @@ use rustc_hash::FxHashMap;
 
 use super::{Checker, Scope};
 use crate::diagnostic::Reason;
-use crate::effective::{EffectiveInterface, EffectiveProperty, Properties, Table};
-use crate::model::{Members, Property, Template};
+use crate::effective::{
+    EffectiveInterface, EffectiveProperty, EffectiveRequirement, Properties, Table, TypeRef,
+};
+use crate::model::{Artifact, Members, Property, Template};
 use crate::yaml::Span;
-use crate::{DefId, Fault, FileId};
+use crate::{DefId, Fault, FileId, Kind};
 
 /// What is known of the presets, for the inputs of one service template.
 #[derive(Default)]
@@ -46,8 +48,11 @@ impl<'p> Checker<'p> {
         for interface in table.members() {
             let own = template.interfaces.get(&*interface.name);
             let shared = own.map_or(&none, |own| &own.inputs);
-            let operations = interface.operations.members().into_iter().map(|operation| {
-                let own = own.and_then(|own| own.operations.get(&*operation.name));
+            let operations = interface.operations.members().into_iter();
+            let operations = operations.chain(interface.notifications.members()).map(|operation| {
+                let name = &*operation.name;
+                let own =
+                    own.and_then(|own| own.operations.get(name).or(own.notifications.get(name)));
                 (&operation.inputs, own.map_or(&none, |own| &own.inputs))
             });
             for (inputs, given) in operations.chain([(&interface.inputs, &none)]) {
@@ -58,6 +63,56 @@ impl<'p> Checker<'p> {
                 if !self.unsuited_presets(at, inputs, is_given, scope).is_empty() {
                     return self.not_checked(at, Reason::Runtime);
                 }
+            }
+        }
+    }
+
+    /// The processor makes a relationship for each mandatory requirement that `node` does not assign.
+    pub(super) fn unassigned_presets(
+        &mut self,
+        node: &Template,
+        table: &Table<EffectiveRequirement>,
+        scope: &Scope<'p>,
+    ) {
+        let (at, none) =
+            (node.name.span, Template { name: node.name.clone(), ..Template::default() });
+        let all = if self.types_read_inputs { table.members() } else { Vec::new() };
+        for requirement in all.into_iter().filter(|each| each.count.0 > 0) {
+            if self.spend(1 + node.requirements.len(), at).is_some()
+                && !node.requirements.iter().any(|each| *each.name == *requirement.name)
+            {
+                self.presets_in_force(at, &requirement.properties, |_| false, scope);
+                self.presets_in_force(at, &requirement.attributes, |_| false, scope);
+                self.operation_presets(&none, &requirement.interfaces, scope);
+            }
+        }
+    }
+
+    /// The artifacts that `node` has from its type: what they assign, and the defaults of the rest.
+    pub(super) fn artifact_presets(
+        &mut self,
+        node: &Template,
+        table: &Table<Artifact>,
+        scope: &Scope<'p>,
+    ) {
+        let all = if self.types_read_inputs { table.members() } else { Vec::new() };
+        for artifact in all.into_iter().filter(|each| !node.artifacts.contains_key(&*each.name)) {
+            let (source, at) = (artifact.declaration.source, node.name.span);
+            let name = artifact.type_name.as_deref();
+            let of = self.types.type_ref(source.file, Kind::Artifact, name, TypeRef::Absent);
+            let Some(effective) = self.types.of_type(of) else { continue };
+            if self.spend(4 * (1 + artifact.properties.len()), at).is_none() {
+                return;
+            }
+            let assigned = artifact.properties.iter().map(|(name, value)| {
+                let value = Some(Box::new(value.clone()));
+                (name.text.clone(), Property { name: name.clone(), value, ..Property::default() })
+            });
+            let table =
+                self.types.properties(source, &assigned.collect(), effective.properties.clone());
+            // An operation that uses the artifact may have inputs of its own.
+            if !self.unsuited_presets(at, &table, |_| false, scope).is_empty() {
+                return self.not_checked(at, Reason::Runtime);
             }
         }
     }

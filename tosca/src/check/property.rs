@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::rules::Rule;
 use super::{Checker, Scope};
 use crate::builtin::BuiltinType;
 use crate::effective::{EffectiveProperty, Properties, SourcedExpr, TypeRef, Typing};
@@ -38,7 +39,7 @@ impl<'p> Checker<'p> {
             match (before, group) {
                 (Some(before), _) => {
                     self.refers_to_member(&item.name, before);
-                    self.refinement(group, item, now, before);
+                    self.under(Rule::Narrowing, |it| it.refinement(group, item, now, before));
                 }
                 _ if table.is_open() => {}
                 (None, Group::Capability(owner, noun)) if item.schema.type_name.is_some() => {
@@ -47,7 +48,9 @@ impl<'p> Checker<'p> {
                     self.report(fault.help("derive a capability type that has it, and use that"));
                 }
                 (None, Group::Refinements(owner, noun) | Group::Capability(owner, noun)) => {
-                    self.refines_nothing((owner, noun), table, items, &item.name);
+                    self.under(Rule::KnownRefinements, |checker| {
+                        checker.refines_nothing((owner, noun), table, items, &item.name)
+                    });
                 }
                 (None, _)
                     if now.typing.of != TypeRef::Absent || item.node.get("type").is_some() => {}
@@ -55,7 +58,10 @@ impl<'p> Checker<'p> {
                 (None, Group::Properties | Group::Attributes(_)) => self.untyped(item, table),
                 (None, Group::Parameters) => {}
             }
-            if item.required == Some(false) && item.default.is_some() {
+            if item.required == Some(false)
+                && item.default.is_some()
+                && self.has_rule(Rule::PlainDefinitions)
+            {
                 let message = format!("`{name}` is optional, and has a default");
                 let fault = Fault::new(Code::NonportableForm, item.name.span, message);
                 self.report_sparingly(
@@ -82,7 +88,8 @@ impl<'p> Checker<'p> {
         } else {
             fault = fault.suggest(self.suggestion(&item.name, table.names()));
         }
-        self.report(fault);
+        let is_extended = self.program.extension().is_some();
+        self.under_if(is_extended, Rule::TypedMembers, |checker| checker.report(fault));
     }
 
     fn refinement(
@@ -111,9 +118,10 @@ impl<'p> Checker<'p> {
             let both = own.as_deref().zip(fixed.as_ref());
             both.is_some_and(|(own, fixed)| !self.is_same_value(own, fixed, &now.typing))
         };
-        if is_changed(&item.value, &before.value)
+        if (is_changed(&item.value, &before.value)
             || is_changed(&item.default, &before.value)
-            || is_changed(&item.mapping, &before.mapping)
+            || is_changed(&item.mapping, &before.mapping))
+            && self.has_rule(Rule::FixedValues)
         {
             // A new implementation often needs other inputs, and processors let the last one win.
             let code = if matches!(group, Group::Parameters) {
@@ -216,12 +224,13 @@ impl<'p> Checker<'p> {
         if let Some(clause) = schema.validation.as_deref().filter(|clause| !clause.is_null()) {
             self.condition(clause, &Scope { value: Some(now.clone()), ..scope.clone() });
         }
+        self.constraints(schema, now, scope);
     }
 
     /// `name`, which means `of`, is the type or the parent of `schema`.
     pub(super) fn needs_entry_schema(&mut self, name: &Name, of: TypeRef, schema: &Schema) {
         let is_collection = matches!(of, TypeRef::Builtin(BuiltinType::List | BuiltinType::Map));
-        if is_collection && schema.entry_schema.is_none() {
+        if is_collection && schema.entry_schema.is_none() && self.has_rule(Rule::PlainDefinitions) {
             let message =
                 format!("this {name} has no `entry_schema`, which the specification demands");
             let fault = Fault::new(Code::NonportableForm, name.span, message);
@@ -238,7 +247,8 @@ impl<'p> Checker<'p> {
         scope: &Scope<'p>,
     ) {
         if now.of == TypeRef::Absent && before.is_none() && schema.is_untyped {
-            self.report(Fault::new(Code::MissingKey, schema.span, "a schema needs `type`"));
+            let fault = Fault::new(Code::MissingKey, schema.span, "a schema needs `type`");
+            self.breaks(Rule::TypedMembers, fault);
         }
         self.schema(schema, now, before, scope);
     }
@@ -261,7 +271,8 @@ impl<'p> Checker<'p> {
                 self.types.name(typing.of),
                 names.join(" or ")
             );
-            self.report(Fault::new(Code::InvalidDefinition, schema.span, message));
+            let fault = Fault::new(Code::InvalidDefinition, schema.span, message);
+            self.breaks(Rule::ApplicableSchemas, fault);
         }
         holds
     }

@@ -1,6 +1,7 @@
 //! The functions that query the service: `$get_input`, `$get_property` and the like.
 
 use super::classes::{Classes, Outcome};
+use super::rules::Rule;
 use super::{Checker, Scope};
 use crate::builtin::Function;
 use crate::effective::Properties;
@@ -42,16 +43,20 @@ impl<'p> Checker<'p> {
             } else {
                 "a path and a name, such as `[SELF, port]`"
             };
-            self.report(Fault::new(
-                Code::InvalidCall,
-                call.name.span,
-                format!("`${name}` takes {wanted}"),
-            ));
+            let message = format!("`{}` takes {wanted}", self.function_name(name));
+            self.under_if(scope.is_in_type(), Rule::SoundPresets, |checker| {
+                checker.report(Fault::new(Code::InvalidCall, call.name.span, message))
+            });
+            return Some(Outcome::UNKNOWN);
         }
         Some(match function {
             _ if self.log.errors > errors => Outcome::UNKNOWN,
             Function::Value => self.own_value(call.name.span, steps, scope),
             Function::GetInput => self.input(steps, scope).unwrap_or(Outcome::UNKNOWN),
+            Function::GetArtifact if self.is_older() => {
+                self.artifact_at(steps, scope);
+                Outcome::UNKNOWN
+            }
             // A contract has lost the artifacts that implement it, so the name is not looked up.
             Function::GetArtifact => {
                 self.follow(steps, scope);

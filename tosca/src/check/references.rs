@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Checker, Referent};
 use crate::builtin::{self, BuiltinType};
+use crate::diagnostic::{Reason, UPGRADE};
 use crate::model::{Call, IfUndefined, Name, Reference};
 use crate::program::{Imported, Lookup};
 use crate::yaml::Span;
@@ -14,12 +15,21 @@ use crate::{Code, DefId, Fault, FileId, Kind};
 impl<'p> Checker<'p> {
     pub(super) fn references(&mut self, references: impl Iterator<Item = &'p Reference>) {
         let mut unknown_namespaces = FxHashSet::default();
+        let (is_older, mut reached) = (self.is_older(), None);
         let is_analysis = self.findings.is_some();
         for reference in references.filter(|reference| is_analysis || !reference.is_optional) {
             match self.program.lookup_reference(self.file, reference) {
                 // If it is a template's or a member's name too, that is found out later and replaces this.
-                Lookup::Found(id) => self.refers(reference.name.span, Referent::Definition(id)),
+                Lookup::Found(id) => {
+                    self.refers(reference.name.span, Referent::Definition(id));
+                    if is_older && !reference.is_optional {
+                        self.borrowed_name(&reference.name, id, &mut reached);
+                    }
+                }
                 _ if reference.is_optional => {}
+                Lookup::Provided if is_older && reference.kind.is_type() => {
+                    self.not_checked(reference.name.span, Reason::Provided)
+                }
                 Lookup::UnknownNamespace(prefix) if !unknown_namespaces.insert(prefix.clone()) => {}
                 Lookup::Missing => self.undefined(reference),
                 lookup => self.unresolved(reference.kind, &reference.name, lookup),
@@ -33,9 +43,7 @@ impl<'p> Checker<'p> {
             Lookup::Missing => self.missing(kind, name),
             Lookup::UnknownNamespace(prefix) => self.unknown_namespace(name, &prefix),
             Lookup::Ambiguous(candidates) => self.clash(Code::NameClash, name.span, &candidates),
-            Lookup::Builtin(builtin)
-                if builtin.is_legacy() && self.program.document(self.file).dialect.is_v2() =>
-            {
+            Lookup::Builtin(builtin) if builtin.is_legacy() && !self.is_older() => {
                 // The OASIS test suite accepts them in a service template.
                 let document = self.program.document(self.file);
                 let is_service =
@@ -100,8 +108,12 @@ impl<'p> Checker<'p> {
         let fault = self.missing(reference.kind, &reference.name);
         let is_tolerated = match reference.if_undefined {
             IfUndefined::Error => false,
-            IfUndefined::Tolerated => true,
-            IfUndefined::ToleratedUnlessMisspelt => fault.fix.is_none(),
+            IfUndefined::ToleratedAboveTopology => {
+                let mut imported = self.program.scope(self.file).skip(1);
+                !self.is_misspelt(&fault)
+                    && imported.any(|file| self.program.document(file).service.is_some())
+            }
+            IfUndefined::ToleratedUnlessMisspelt => !self.is_misspelt(&fault),
         };
         self.report(if is_tolerated {
             Fault { code: Code::UndefinedType, ..fault }
@@ -115,9 +127,9 @@ impl<'p> Checker<'p> {
             if kind == Kind::Repository { Code::UnknownRepository } else { Code::UnknownType };
         let fault = Fault::new(code, name.span, format!("no {} `{name}`", kind.noun()));
         if name.starts_with("tosca.") && !self.program.document(self.file).shares_names {
-            return fault
-                .label("TOSCA 2.0 has no implicit Simple Profile types")
-                .help("import a profile that defines it, such as `org.oasis-open.simple:2.0`");
+            return fault.label("TOSCA 2.0 has no implicit Simple Profile types").help(format!(
+                "import a profile that defines it, such as `org.oasis-open.simple:2.0`; {UPGRADE}"
+            ));
         }
         let fault = fault
             .help(format!("define it under `{}`, or import the file that does", kind.section()));
@@ -126,7 +138,7 @@ impl<'p> Checker<'p> {
 
     /// Adds to the fault of a name that is missing what its prefix is, and what may have been meant.
     fn explain(&mut self, mut fault: Fault, kind: Kind, name: &str) -> Fault {
-        let program = self.program;
+        let (program, is_older) = (self.program, self.is_older());
         let scalar =
             |name: &str| format!("{}{name}", if kind == Kind::Function { "$" } else { "" });
         let (prefix, local) = name.rsplit_once(':').unwrap_or(("", name));
@@ -164,9 +176,12 @@ impl<'p> Checker<'p> {
             );
             return fault.help(help).suggest_within(spelled.min_by_key(String::len), scalar);
         }
+        // Tools for 1.x have the names of all files in one table.
+        let shared = program.files().take_while(|_| prefix.is_empty() && is_older);
         let visible = files
             .into_iter()
             .flat_map(|file| program.scope(file))
+            .chain(shared)
             .flat_map(|file| &program.document(file).definitions);
         // Other kinds stay in as empty names, so that passing over them is paid for too.
         let defined = visible.map(|each| if each.kind == kind { &*each.name } else { "" });

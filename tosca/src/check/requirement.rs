@@ -2,6 +2,7 @@
 
 use super::path::Entity;
 use super::property::Group;
+use super::rules::Rule;
 use super::{Checker, Scope};
 use crate::effective::{EffectiveCapability, EffectiveRequirement, Member, TypeRef, ValidTypes};
 use crate::model::{Name, Requirement};
@@ -17,7 +18,9 @@ impl<'p> Checker<'p> {
         let before = now.refined();
         let faults = self.log.faults.len();
         match before {
-            Some(before) => self.requirement_refinement(item, now, before),
+            Some(before) => {
+                self.under(Rule::Narrowing, |it| it.requirement_refinement(item, now, before))
+            }
             None if table.is_open() => {}
             None => self.new_requirement(item),
         }
@@ -68,11 +71,14 @@ impl<'p> Checker<'p> {
                 .help("name types that exist, or remove the requirement");
             return self.report(fault);
         }
-        if let (Some(name), TypeRef::Unknown) = (&item.node_type, now.node) {
+        // In 1.x it is a reference like any other.
+        if let (Some(name), TypeRef::Unknown, false) = (&item.node_type, now.node, self.is_older())
+        {
             self.unresolved(Kind::Node, name, self.program.lookup(self.file, Kind::Node, name));
         }
         if let (Some(name), TypeRef::Unknown) = (&item.capability, now.capability) {
-            self.capability_name(name, now.node);
+            // Tools for 1.x look it up only once a template assigns the requirement.
+            self.under(Rule::DefinedCapabilities, |it| it.capability_name(name, now.node));
         }
     }
 
@@ -83,11 +89,10 @@ impl<'p> Checker<'p> {
             Some(relationship)
                 if relationship.is_map() && crate::read::lacks(relationship, "type") =>
             {
-                self.report(Fault::new(
-                    Code::MissingKey,
-                    relationship.span,
-                    "a relationship needs `type`",
-                ));
+                self.breaks(
+                    Rule::TypedMembers,
+                    Fault::new(Code::MissingKey, relationship.span, "a relationship needs `type`"),
+                );
             }
             None if item.node.is_map() && self.log.errors == errors => {
                 let fault = Fault::new(
@@ -95,7 +100,10 @@ impl<'p> Checker<'p> {
                     item.name.span,
                     format!("the requirement `{}` has no `relationship`", item.name),
                 );
-                self.report(fault.help("name the type of the relationship that fulfils it"));
+                self.breaks(
+                    Rule::FullDefinitions,
+                    fault.help("name the type of the relationship that fulfils it"),
+                );
             }
             _ => {}
         }

@@ -5,6 +5,7 @@ use indexmap::IndexMap;
 use super::assignment::assigned;
 use super::classes::Classes;
 use super::path::Entity;
+use super::rules::Rule;
 use super::service::Copied;
 use super::{Checker, Scope};
 use crate::effective::{EffectiveCapability, EffectiveRequirement, Properties, TypeRef, Typing};
@@ -29,6 +30,9 @@ impl<'p> Checker<'p> {
                 self.requirement_assignment(item, definition, of, service, scope);
                 by_name.entry(&item.name).or_default().push(item);
             }
+        }
+        if node.is_complete() {
+            self.unassigned_presets(node.own, &effective.requirements, scope);
         }
         for (name, items) in by_name.iter().filter(|_| !node.is_selected()) {
             effective
@@ -66,10 +70,11 @@ impl<'p> Checker<'p> {
             ),
             _ => return,
         };
-        self.report(
-            Fault::new(Code::WrongCount, name.span, message)
-                .label(format!("its `count_range` is {}", definition.count_text())),
-        );
+        let key = if self.is_older() { "`occurrences` are" } else { "`count_range` is" };
+        let fault = Fault::new(Code::WrongCount, name.span, message)
+            .label(format!("its {key} {}", definition.count_text()));
+        let is_implied = !definition.has_count || total < least;
+        self.under_if(is_implied, Rule::ImpliedCounts, |checker| checker.report(fault));
     }
 
     fn requirement_assignment(
@@ -107,6 +112,14 @@ impl<'p> Checker<'p> {
         self.allocation(item, only.map(|only| &***only), scope);
         let (owner, what) =
             (self.types.name(relationship), format!("the relationship of `{}`", item.name));
+        let none = Template { name: item.name.clone(), ..Template::default() };
+        if !is_template {
+            self.operation_presets(
+                item.relationship.as_deref().unwrap_or(&none),
+                &own.interfaces,
+                scope,
+            );
+        }
         match &item.relationship {
             Some(assigned) => {
                 if is_template {
@@ -141,7 +154,14 @@ impl<'p> Checker<'p> {
                     &["relationship", "properties"],
                     &own.properties,
                 );
-                self.missing_values(item.name.span, &what, "property", own.properties.wanting());
+                self.under(Rule::ImpliedValues, |checker| {
+                    checker.missing_values(
+                        item.name.span,
+                        &what,
+                        "property",
+                        own.properties.wanting(),
+                    )
+                });
                 self.presets_in_force(item.name.span, &own.properties, |_| false, scope);
                 self.presets_in_force(item.name.span, &own.attributes, |_| false, scope);
             }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::assignment::assigned;
 use super::path::Entity;
 use super::property::Group;
+use super::rules::Rule;
 use super::{Checker, Referent, Scope};
 use crate::diagnostic::Class;
 use crate::effective::{Properties, TypeRef, Typing};
@@ -142,7 +143,7 @@ impl<'p> Checker<'p> {
     pub(super) fn entity(&self, kind: Kind, template: Copied<'p>) -> Option<Entity> {
         let of = Some(self.template_type(kind, template))
             .filter(|_| matches!(kind, Kind::Node | Kind::Relationship));
-        Some(Entity::of_type(self.types, of?)?.exact(!template.is_selected()))
+        Some(Entity::of_type(self.types, of?)?.of_template(template))
     }
 
     fn copy(&mut self, kind: Kind, template: &Template, all: &'p Members<Template>) {
@@ -157,7 +158,8 @@ impl<'p> Checker<'p> {
                 name.span,
                 format!("`{name}` is itself a copy, and cannot be copied"),
             );
-            self.report(
+            self.breaks(
+                Rule::SingleCopies,
                 fault
                     .also(further.span, "it copies this")
                     .help("copy a template that is written out in full"),
@@ -207,7 +209,9 @@ impl<'p> Checker<'p> {
         scope: &Scope<'p>,
     ) {
         let (own, of) = (template.own, self.template_type(kind, template));
-        let scope = &scope.with_self(self.entity(kind, template));
+        // Puccini merges the complex values of a copy into those of its source.
+        let is_merged = own.copy.is_some() && self.is_older();
+        let scope = &Scope { is_merged, ..scope.with_self(self.entity(kind, template)) };
         own.artifacts.values().for_each(|artifact| self.artifact(artifact, scope));
         own.count.iter().for_each(|count| self.count(count, scope));
         own.node_filter.iter().for_each(|filter| self.condition(filter, scope));
@@ -227,8 +231,12 @@ impl<'p> Checker<'p> {
         let (own, of) = (template.own, self.template_type(kind, template));
         let Some(effective) = self.types.of_type(of) else {
             let unknown = Typing::of(TypeRef::Unknown);
-            return assigned(&own.properties)
-                .for_each(|(_, value)| self.value(value, &unknown, &Scope::TRIAL));
+            // A processor's own types are common in 1.x, so there the calls are checked all the same.
+            let scope = if self.is_older() { scope } else { &Scope::TRIAL };
+            let parts = own.capabilities.values().filter(|_| self.is_older());
+            let parts = Vec::from_iter(std::iter::once(own).chain(parts));
+            let values = parts.into_iter().flat_map(|part| assigned(&part.properties));
+            return values.for_each(|(_, value)| self.value(value, &unknown, scope));
         };
         let owner = self.types.name(of);
         let what = template.is_complete().then(|| format!("`{}`", own.name));
@@ -250,6 +258,7 @@ impl<'p> Checker<'p> {
         );
         if template.is_complete() {
             self.operation_presets(own, &effective.interfaces, scope);
+            self.artifact_presets(own, &effective.artifacts, scope);
         }
         self.capability_assignments(owner, template, &effective.capabilities, scope);
         self.requirement_assignments(template, of, service, scope);

@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::path::Entity;
+use super::rules::Rule;
 use super::{Checker, Scope};
 use crate::effective::{EffectiveRequirement, EffectiveType, Properties, TypeRef};
 use crate::model::{Expr, Name, Service, Substitution};
@@ -55,7 +56,18 @@ impl<'p> Checker<'p> {
                 mappings.span,
                 format!("no property is mapped to the required input `{input}`"),
             );
-            self.report(fault.help("map a property to it, or give it a `default`"));
+            self.breaks(
+                Rule::GivenInputs,
+                fault.help("map a property to it, or give it a `default`"),
+            );
+        }
+        for (name, value) in &mappings.values {
+            let is_attribute = effective.attributes.get(name).is_some();
+            let table = if is_attribute { &effective.attributes } else { &effective.properties };
+            match self.member(Code::UnknownMember, (node.name, "property"), table, name) {
+                Some(defined) => self.property_value(value, defined, scope),
+                None => drop(self.expression(value, scope)),
+            }
         }
         for entry in &mappings.attributes {
             self.value_mapping(entry, outputs, true, scope);
@@ -147,7 +159,7 @@ impl<'p> Checker<'p> {
             );
             let fault = Fault::new(Code::UnsuitableTarget, member.span, message)
                 .label(format!("this is a `{}`", self.types.name(inner.of)));
-            self.report(self.tell_apart(fault, inner.of, outer?.of));
+            self.breaks(Rule::ValidEnds, self.tell_apart(fault, inner.of, outer?.of));
         }
         Some(())
     }

@@ -1,5 +1,6 @@
 //! Whether the node, capability and relationship that an assignment names can fulfil its requirement.
 
+use super::rules::Rule;
 use super::service::Copied;
 use super::{Checker, Referent};
 use crate::effective::{EffectiveCapability, EffectiveRequirement, Member, TypeRef, ValidTypes};
@@ -92,7 +93,9 @@ impl<'p> Checker<'p> {
                 (TypeRef::Unknown, false)
             }
         };
-        self.suits(&item.name, name, found.0, definition.relationship);
+        self.under(Rule::ValidEnds, |it| {
+            it.suits(&item.name, name, found.0, definition.relationship)
+        });
         found
     }
 
@@ -106,7 +109,9 @@ impl<'p> Checker<'p> {
         let faults = self.log.faults.len();
         let mut capabilities = self.target_capabilities(item, definition, target);
         if self.log.faults.len() == faults {
-            self.valid_ends(source, relationship, target, &mut capabilities);
+            self.under(Rule::ValidEnds, |checker| {
+                checker.valid_ends(source, relationship, target, &mut capabilities)
+            });
         }
         capabilities
     }
@@ -128,7 +133,8 @@ impl<'p> Checker<'p> {
                 item.name
             );
             let help = format!("choose one with `capability`: {}", names.join(", "));
-            self.report(Fault::new(Code::AmbiguousTarget, target.span, message).help(help));
+            let fault = Fault::new(Code::AmbiguousTarget, target.span, message);
+            self.breaks(Rule::OneCapability, fault.help(help));
         }
     }
 
@@ -159,7 +165,7 @@ impl<'p> Checker<'p> {
             if named.is_none() && given.id().is_none() && target.of != TypeRef::Absent {
                 self.capability_name(name, target.of);
             }
-            self.suits(&item.name, name, given, wanted);
+            self.under(Rule::ValidEnds, |it| it.suits(&item.name, name, given, wanted));
             if named.is_some() || !types.may_derive(given, wanted) {
                 return Vec::from_iter(named);
             }

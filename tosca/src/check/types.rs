@@ -2,6 +2,7 @@
 
 use super::path::Entity;
 use super::property::Group;
+use super::rules::Rule;
 use super::{Checker, Scope};
 use crate::effective::{EffectiveCapability, TypeRef, ValidTypes};
 use crate::model::{Capability, Definition, Name};
@@ -147,7 +148,8 @@ impl<'p> Checker<'p> {
                 name.span,
                 format!("the {noun} `{name}` needs `{key}`"),
             );
-            self.report(fault.label(format!("no parent type has a {noun} of this name to refine")));
+            let label = format!("no parent type has a {noun} of this name to refine");
+            self.breaks(Rule::TypedMembers, fault.label(label));
         }
     }
 
@@ -164,7 +166,7 @@ impl<'p> Checker<'p> {
             .label(format!("this refines a definition of type `{inherited}`"))
             .help("a refinement keeps the inherited type, or names one derived from it");
             let fault = self.tell_apart(fault, now, before);
-            self.report(fault);
+            self.breaks(Rule::Narrowing, fault);
         }
     }
 
@@ -191,7 +193,8 @@ impl<'p> Checker<'p> {
                     name.span,
                     format!("`{name}` widens the inherited list of valid types"),
                 );
-                self.report(
+                self.breaks(
+                    Rule::Narrowing,
                     fault.help(format!("it must be, or derive from, one of: {}", before.listing())),
                 );
             }
@@ -204,7 +207,8 @@ impl<'p> Checker<'p> {
             let inherited = self.types.inherited(id).triggers.get(&trigger.name);
             if inherited.is_some_and(|inherited| inherited.declaration.body != trigger.node) {
                 let message = format!("the inherited trigger `{}` cannot be changed", trigger.name);
-                self.report(
+                self.breaks(
+                    Rule::Narrowing,
                     Fault::new(Code::InvalidRefinement, trigger.name.span, message)
                         .help("add a trigger with another name"),
                 );

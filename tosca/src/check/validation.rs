@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::classes::Classes;
+use super::rules::Rule;
 use super::{Checker, Scope};
 use crate::diagnostic::Reason;
 use crate::effective::{EffectiveProperty, Properties, SourcedExpr, TypeRef, Typing};
@@ -30,6 +31,8 @@ impl Checker<'_> {
                 let message = format!("this has no value: {why}");
                 return self.report(Fault::new(Code::InvalidValue, expr.span, message));
             }
+            // In 1.x, `concat` and `join` take any primitive.
+            Err(Undecided::IllTyped) if !has_clauses && self.is_older() => return,
             Err(Undecided::IllTyped) => return self.undecided(expr.span, Undecided::IllTyped),
             Err(_) if !has_clauses => return,
             // Only a running service has this value, and so only a processor can validate it.
@@ -56,7 +59,12 @@ impl Checker<'_> {
     fn fails(&mut self, span: Span, clause: &SourcedExpr) {
         let file = clause.source.file;
         let line = self.program.document(file).lines().line(clause.value.span.start);
-        let text = emit_flow(&clause.value);
+        // A constraint of 1.x is shown as it was written.
+        let written = self.program.document(file).yaml.text.get(clause.value.span.range());
+        let text = match written.filter(|_| self.program.document(file).shares_names) {
+            Some(written) => Vec::from_iter(written.split_whitespace().take(100)).join(" "),
+            None => emit_flow(&clause.value),
+        };
         self.evaluator.spend(text.len() / 8).ok();
         let shown = &text[..text.floor_char_boundary(200)];
         let fault = Fault::new(Code::FailedValidation, span, "this value fails its validation");
@@ -153,7 +161,7 @@ impl Checker<'_> {
                 return;
             }
             if let Some((now, before)) = now.get(name).zip(before.get(name)) {
-                self.inherited_value(at, name, now, before);
+                self.under(Rule::Narrowing, |it| it.inherited_value(at, name, now, before));
             }
         }
     }

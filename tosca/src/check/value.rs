@@ -5,13 +5,15 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 
 use super::classes::Classes;
+use super::rules::Rule;
 use super::{Checker, Scope};
 use crate::builtin::{BuiltinType, Function};
-use crate::diagnostic::Reason;
-use crate::effective::{EffectiveProperty, Member, TypeRef, Typing};
+use crate::diagnostic::{Reason, UPGRADE};
+use crate::effective::{EffectiveProperty, Member, TypeRef, Typing, legacy_units};
 use crate::evaluate::keeps_type;
 use crate::literal::{self, Version};
 use crate::model::{Expr, Name};
+use crate::read::older_function;
 use crate::yaml::{Node, ScalarKind, Span, Style};
 use crate::{Code, Dialect, Fault, Kind};
 
@@ -25,7 +27,7 @@ impl<'p> Checker<'p> {
         scope: &Scope<'p>,
     ) {
         self.refers_to_member(name, defined);
-        if defined.value.is_some() {
+        if defined.value.is_some() && self.has_rule(Rule::FixedValues) {
             self.fixed(Code::FixedValue, name);
         } else {
             self.property_value(node, defined, scope);
@@ -39,7 +41,7 @@ impl<'p> Checker<'p> {
         scope: &Scope<'p>,
     ) {
         if node.is_null()
-            && !defined.is_required
+            && (!defined.is_required || self.is_older())
             && !self.classes(defined.typing.of).meets(Classes::of_literal(node))
         {
             let message =
@@ -60,7 +62,9 @@ impl<'p> Checker<'p> {
             Some(_) if scope.is_trial => {}
             Some(call) => {
                 let found = self.call(call, scope);
-                self.expect(node.span, &found, typing);
+                self.under_if(scope.is_in_type(), Rule::SoundPresets, |checker| {
+                    checker.expect(node.span, &found, typing)
+                });
             }
             None => self.literal(node, typing, scope),
         }
@@ -105,10 +109,24 @@ impl<'p> Checker<'p> {
             return self.calls_within(node, scope);
         }
         let base = self.types.base(typing.of);
+        if self.is_older_literal(node, base) {
+            return;
+        }
+        if let Some(name) = older_function(node).filter(|_| self.is_older_call(node, typing)) {
+            let fault = Fault::new(
+                Code::TypeMismatch,
+                node.span,
+                format!("`{name}` with no `$` is TOSCA 1.x"),
+            );
+            return self.report(fault.help(format!("write `${name}`; {UPGRADE}")));
+        }
         let is_bare_version =
             base == Some(BuiltinType::Version) && node.scalar_kind() == Some(ScalarKind::Float);
         if !classes.meets(Classes::of_literal(node)) && !is_bare_version {
-            return self.mismatch(node, typing);
+            let is_text = base == Some(BuiltinType::String) && node.text().is_some();
+            return self.under_if(is_text && scope.is_in_type(), Rule::SoundPresets, |checker| {
+                checker.mismatch(node, typing)
+            });
         }
         let text = node.text().unwrap_or_default();
         let invalid = |what: &str, help: &str| {
@@ -126,6 +144,12 @@ impl<'p> Checker<'p> {
                 return number.into_iter().for_each(|(number, of)| {
                     self.value(&Expr::new(&number, Dialect::V2_0), &Typing::of(of), scope)
                 });
+            }
+            Some(BuiltinType::Timestamp)
+                if !self.has_rule(Rule::ExactLiterals)
+                    && literal::older_timestamp(text).is_some() =>
+            {
+                None
             }
             Some(BuiltinType::Boolean) => literal::capital_boolean(node),
             Some(BuiltinType::Integer) if node.as_integer().is_none() => {
@@ -171,7 +195,18 @@ impl<'p> Checker<'p> {
             }
             _ => None,
         };
-        fault.into_iter().for_each(|fault| self.report(fault));
+        if let Some(fault) = fault {
+            let is_loose = fault.code == Code::LooseScalar;
+            self.under_if(is_loose, Rule::ExactLiterals, |checker| checker.report(fault));
+        }
+    }
+
+    /// Whether `node`, which is written like a call of 1.x, can be nothing else in this 2.0 file.
+    fn is_older_call(&self, node: &Expr, typing: &Typing) -> bool {
+        let is_field = |name| self.types.fields_of(typing).get(name).is_some();
+        !self.is_older()
+            && self.types.base(typing.of) != Some(BuiltinType::Map)
+            && !older_function(node).is_some_and(is_field)
     }
 
     fn mismatch(&mut self, node: &Expr, typing: &Typing) {
@@ -238,16 +273,15 @@ impl<'p> Checker<'p> {
                 None => has_unknown = true,
             }
         }
-        if !has_unknown {
+        if !has_unknown && !scope.is_merged {
             self.requires_values(node.span, &[], &fields);
             let given: FxHashSet<&str> =
                 node.entries().iter().filter_map(|(key, _)| key.literal()).collect();
-            self.missing_values(
-                node.span,
-                &format!("this `{owner}`"),
-                "property",
-                fields.wanting().filter(|name| !given.contains(name)),
-            );
+            let missing = fields.wanting().filter(|name| !given.contains(name));
+            let is_partial = typing.of.id().is_some_and(|id| self.program.is_partial(id));
+            self.under_if(is_partial, Rule::ImpliedValues, |checker| {
+                checker.missing_values(node.span, &format!("this `{owner}`"), "property", missing)
+            });
             self.presets_in_force(node.span, &fields, |name| given.contains(name), scope);
         }
     }
@@ -297,7 +331,8 @@ impl<'p> Checker<'p> {
         }
         let Some((number, unit)) = types.split_scalar(of, node.text().unwrap_or_default()) else {
             let example = units
-                .and_then(|units| units.units.keys().next())
+                .and_then(|units| units.units.keys().next().map(|unit| unit.as_str()))
+                .or_else(|| legacy_units(types.base(of)?).next())
                 .map_or_else(String::new, |unit| format!(", such as `2 {unit}`"));
             let fault =
                 Fault::new(Code::InvalidValue, node.span, format!("this is not a `{name}`"));
@@ -305,8 +340,13 @@ impl<'p> Checker<'p> {
             return None;
         };
         if types.multiplier(of, unit).is_none() {
-            let known: Vec<String> =
-                units.into_iter().flat_map(|units| units.spellings()).take(100).collect();
+            let older = types.base(of).into_iter().flat_map(legacy_units).map(str::to_owned);
+            let known: Vec<String> = units
+                .into_iter()
+                .flat_map(|units| units.spellings())
+                .chain(older)
+                .take(100)
+                .collect();
             let unit = Name { text: unit.into(), span: node.span };
             self.absent(
                 Code::InvalidValue,

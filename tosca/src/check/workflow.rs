@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::assignment::assigned;
 use super::path::Entity;
 use super::property::Group;
+use super::rules::Rule;
 use super::service::Copied;
 use super::{Checker, Referent, Scope};
 use crate::effective::{EffectiveInterface, Properties, Refinable, Table, TypeRef};
@@ -34,7 +35,7 @@ impl<'p> Checker<'p> {
         self.properties(Group::Parameters, &workflow.inputs, &inputs, scope);
         self.properties(Group::Parameters, &workflow.outputs, &outputs, scope);
         workflow.precondition.iter().for_each(|condition| self.condition(condition, scope));
-        for step in workflow.steps.values() {
+        for step in workflow.preconditions.iter().chain(workflow.steps.values()) {
             for next in &step.next {
                 match workflow.steps.get(&**next) {
                     Some(step) => self.refers(next.span, Referent::Step(step.name.span)),
@@ -165,13 +166,18 @@ impl<'p> Checker<'p> {
                 span,
                 format!("`{}` does not name an interface", activity.name),
             );
-            self.report(fault.help("write INTERFACE.OPERATION, such as `standard.start`"));
+            // A trigger of 1.x may name an operation of its processor.
+            self.under_if(subject.is_none(), Rule::ImpliedValues, |checker| {
+                checker.report(fault.help("write INTERFACE.OPERATION, such as `standard.start`"))
+            });
             return None;
         };
         let (subject, named) = (subject?, |text: &str| Name { text: text.into(), span });
         let owner = (self.types.name(subject.of), "interface");
         let interface =
-            self.member(Code::UnknownMember, owner, &subject.interfaces, &named(interface_name))?;
+            self.interface_by_type(&subject.interfaces, interface_name).or_else(|| {
+                self.member(Code::UnknownMember, owner, &subject.interfaces, &named(interface_name))
+            })?;
         let owner = (self.types.name(interface.of), "operation");
         let operation =
             self.member(Code::UnknownMember, owner, &interface.operations, &named(name))?;
@@ -203,7 +209,9 @@ impl<'p> Checker<'p> {
                 .wanting()
                 .chain(shared)
                 .filter(|input| !activity.inputs.contains_key(*input) && !is_assigned(input));
-            self.missing_values(span, "this call", "input", missing);
+            self.under(Rule::GivenInputs, |it| {
+                it.missing_values(span, "this call", "input", missing)
+            });
         }
         Some(())
     }
@@ -227,7 +235,8 @@ impl<'p> Checker<'p> {
                         && defined.wants_value()
                     {
                         let message = format!("`{name}` is required, and this input is optional");
-                        self.report(
+                        self.breaks(
+                            Rule::GivenInputs,
                             Fault::new(Code::MissingValue, value.span, message)
                                 .help("make the input required, or give it a `default`"),
                         );

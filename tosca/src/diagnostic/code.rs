@@ -9,6 +9,9 @@ pub enum Class {
     Warning,
 }
 
+/// Ends the help for each form of 1.x in a 2.0 file.
+pub(crate) const UPGRADE: &str = "`toscapkg upgrade` turns a 1.x file into 2.0";
+
 macro_rules! codes {
     ($($class:ident $variant:ident $name:literal,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -51,6 +54,7 @@ codes! {
     Warning NonportableForm "nonportable-form",
     Tolerated LegacyForm "legacy-form",
     Tolerated DraftForm "draft-form",
+    Tolerated OtherVersion "other-version",
 
     // Imports and names
     Error ImportNotFound "import-not-found",
@@ -62,6 +66,7 @@ codes! {
     Warning CompromisedImport "compromised-import",
     Error UnknownType "unknown-type",
     Tolerated UndefinedType "undefined-type",
+    Tolerated MissingImport "missing-import",
     Error UnknownNamespace "unknown-namespace",
     Error UnknownRepository "unknown-repository",
     Error NameClash "name-clash",
@@ -98,6 +103,7 @@ codes! {
     Error UnsuitableTarget "unsuitable-target",
     Warning AmbiguousTarget "ambiguous-target",
     Error WrongCount "wrong-count",
+    Tolerated LooseAssignment "loose-assignment",
 
     // Implementations and bundles
     Warning MissingArtifact "missing-artifact",

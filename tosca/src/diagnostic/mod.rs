@@ -6,6 +6,7 @@ mod unchecked;
 
 use std::sync::Arc;
 
+pub(crate) use code::UPGRADE;
 pub use code::{Class, Code};
 pub use render::{Lines, Position, Record};
 pub use unchecked::{Reason, Unchecked, UncheckedRecord};

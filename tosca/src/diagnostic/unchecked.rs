@@ -18,8 +18,8 @@ pub enum Reason {
     /// It or its validation gives a function arguments from which no result can be computed.
     Clause,
     UnknownType,
-    /// It is in a 1.x file.
-    Dialect,
+    /// It names a type that the processor of its dialect has built in.
+    Provided,
 }
 
 impl Reason {
@@ -31,7 +31,7 @@ impl Reason {
             Self::Runtime => "runtime",
             Self::Clause => "clause",
             Self::UnknownType => "unknown-type",
-            Self::Dialect => "dialect",
+            Self::Provided => "provided",
         }
     }
 
@@ -46,7 +46,7 @@ impl Reason {
                     .to_owned()
             }
             Self::UnknownType => "its type is not known".to_owned(),
-            Self::Dialect => "values in TOSCA 1.x are not looked at".to_owned(),
+            Self::Provided => "the processor provides this type".to_owned(),
         }
     }
 }

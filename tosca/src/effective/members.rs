@@ -42,6 +42,8 @@ pub struct EffectiveRequirement {
     pub filters: ListSync<SourcedExpr>,
     /// The least and the most; no most is `UNBOUNDED`.
     pub count: (u64, Option<u64>),
+    /// Whether a definition gives the range.
+    pub has_count: bool,
 }
 
 #[derive(Clone, Default)]
@@ -182,6 +184,7 @@ impl<'p> Types<'p> {
                 || EffectiveRequirement { count: item.implied_count(), ..Default::default() };
             let mut now = before.cloned().unwrap_or_else(first);
             now.count = item.count_range.unwrap_or(now.count);
+            now.has_count |= item.count_range.is_some();
             (now.capability, now.capability_name) =
                 named(Kind::Capability, &item.capability, now.capability, now.capability_name);
             (now.node, now.node_name) = named(Kind::Node, &item.node_type, now.node, now.node_name);
@@ -234,7 +237,7 @@ impl<'p> Types<'p> {
         }
     }
 
-    pub(super) fn interfaces(
+    pub fn interfaces(
         self,
         source: Source,
         members: &Members<Interface>,

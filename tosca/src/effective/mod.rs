@@ -18,7 +18,7 @@ pub use members::{
 pub use signature::EffectiveSignature;
 pub use table::{Declaration, Member, Refinable, Table};
 pub use typing::{EffectiveProperty, Properties, TypeRef, Typing};
-pub use units::{Units, legacy_multiplier};
+pub use units::{Units, legacy_multiplier, legacy_units};
 pub use valid_types::ValidTypes;
 
 use crate::builtin::BuiltinType;

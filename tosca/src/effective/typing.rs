@@ -170,7 +170,11 @@ impl<'p> Types<'p> {
             typing.key = Some(self.typing(source, key, self.key_of(&typing)));
         }
         if let Some(entry) = &schema.entry_schema {
-            typing.entry = Some(self.typing(source, entry, self.entry_of(&typing)));
+            // In 1.x, an entry schema with a type takes the place of an inherited one.
+            let is_whole =
+                entry.type_name.is_some() && self.program.document(source.file).shares_names;
+            let inherited = self.entry_of(&typing).filter(|_| !is_whole);
+            typing.entry = Some(self.typing(source, entry, inherited));
         }
         let below = typing.key.iter().chain(&typing.entry);
         typing.depth = below.map(|below| below.depth.saturating_add(1)).max().unwrap_or(0);
@@ -216,6 +220,7 @@ impl<'p> Types<'p> {
         property: &Property,
         before: Option<&EffectiveProperty>,
     ) -> EffectiveProperty {
+        let before = before.filter(|before| !self.is_redefinition(source, property, before));
         let mut typing = self.typing(source, &property.schema, before.map(|before| &before.typing));
         if let Some(fields) = property.properties.as_ref().filter(|_| !self.skips_fields) {
             let base = self.of_type(typing.of).map(|of| &of.properties);
@@ -239,6 +244,18 @@ impl<'p> Types<'p> {
             value: field(&property.value, |before| &before.value),
             mapping: field(&property.mapping, |before| &before.mapping),
         }
+    }
+
+    /// Tools for 1.x let a definition of another type take the place of an inherited one.
+    fn is_redefinition(
+        self,
+        source: Source,
+        property: &Property,
+        before: &EffectiveProperty,
+    ) -> bool {
+        let name = property.schema.type_name.as_deref();
+        let of = || self.type_ref(source.file, Kind::Data, name, before.typing.of);
+        self.program.document(source.file).shares_names && !self.may_derive(of(), before.typing.of)
     }
 
     /// What the data type of `typing` says of its own values.
@@ -291,9 +308,7 @@ impl<'p> Types<'p> {
     pub fn may_derive(self, of: TypeRef, ancestor: TypeRef) -> bool {
         match (of, ancestor) {
             (TypeRef::Defined(id), _) if self.program.is_open(id) => true,
-            (TypeRef::Defined(id), TypeRef::Defined(ancestor)) => {
-                self.program.derives_from(id, ancestor)
-            }
+            (TypeRef::Defined(id), TypeRef::Defined(ancestor)) => self.program.is_a(id, ancestor),
             (TypeRef::Defined(_) | TypeRef::Builtin(_), TypeRef::Builtin(builtin)) => {
                 self.base(of) == Some(builtin)
             }

@@ -74,6 +74,18 @@ pub fn legacy_multiplier(of: BuiltinType, unit: &str) -> Option<f64> {
     }
 }
 
+/// The usual spellings of the units of a `scalar-unit` type of 1.x. Any letter case will do.
+pub fn legacy_units(of: BuiltinType) -> impl Iterator<Item = &'static str> {
+    let units = match of {
+        BuiltinType::Size => "MB B kB KiB MiB GB GiB TB TiB",
+        BuiltinType::Time => "s d h m ms us ns",
+        BuiltinType::Frequency => "Hz kHz MHz GHz",
+        BuiltinType::Bitrate => "bps Kbps Kibps Mbps Mibps Gbps Gibps Tbps Tibps",
+        _ => "",
+    };
+    units.split_whitespace()
+}
+
 impl Types<'_> {
     pub(super) fn units(self, id: DefId, inherited: Option<&Units>) -> Units {
         let (body, file) = (&self.program.definition(id).node, self.program.file_of(id));

@@ -17,7 +17,10 @@ pub struct ValidTypes {
 impl ValidTypes {
     /// Whether `id` is in the list or derives from a type in it. What cannot be known is admitted.
     pub fn admits(&self, program: &Program, id: DefId) -> bool {
-        self.roots.is_none() || program.is_open(id) || self.surely_admits(program, id)
+        const MOST_TRIED: usize = 16;
+        let is_copy =
+            || self.types.iter().flatten().take(MOST_TRIED).any(|it| program.is_a(id, *it));
+        self.roots.is_none() || program.is_open(id) || self.surely_admits(program, id) || is_copy()
     }
 
     /// Whether a type in the list derives from `id`.

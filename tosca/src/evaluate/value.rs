@@ -31,6 +31,7 @@ impl Value {
     pub(super) fn of_scalar(types: Types, of: TypeRef, node: &Node, text: &str) -> Self {
         Self::of_text(types, of, text).unwrap_or_else(|| match node.scalar_kind() {
             None | Some(ScalarKind::Null) => Self::Null,
+            Some(ScalarKind::String) if let Some(value) = Self::of_quoted(types, of, text) => value,
             _ => {
                 let number =
                     node.as_integer().map(Self::Integer).or(node.as_number().map(Self::Float));
@@ -41,11 +42,24 @@ impl Value {
         })
     }
 
+    /// Tools for 1.x read a number or a boolean out of text, if the type asks for one.
+    fn of_quoted(types: Types, of: TypeRef, text: &str) -> Option<Self> {
+        match types.base(of)? {
+            BuiltinType::Integer => Node::plain(text).as_integer().map(Self::Integer),
+            BuiltinType::Float => Node::plain(text).as_number().map(Self::Float),
+            BuiltinType::Boolean => literal::older_boolean(text).map(Self::Boolean),
+            _ => None,
+        }
+    }
+
     /// For the types whose values are written as text, other than strings.
     pub(super) fn of_text(types: Types, of: TypeRef, text: &str) -> Option<Self> {
         Some(match types.base(of)? {
             BuiltinType::Version => Self::Version(Version::parse(text)?.into(), text.into()),
-            BuiltinType::Timestamp => Self::Timestamp(literal::timestamp(text)?.0, text.into()),
+            BuiltinType::Timestamp => {
+                let instant = literal::timestamp(text).map(|(instant, _)| instant);
+                Self::Timestamp(instant.or_else(|| literal::older_timestamp(text))?, text.into())
+            }
             BuiltinType::Bytes => Self::Bytes(literal::bytes(text)?.into()),
             BuiltinType::Range if text == "UNBOUNDED" => Self::Float(f64::INFINITY),
             base if base.has_unit() => Self::Scalar(types.magnitude(of, text)?, Some(text.into())),

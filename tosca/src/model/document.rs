@@ -34,12 +34,10 @@ pub struct Document {
     pub bindings: Option<Vec<Binding>>,
     /// Every use of a type's or repository's name, wherever it stands.
     pub references: Vec<Reference>,
-    /// Every function call of a 2.0 file, wherever it stands.
+    /// Every function call, wherever it stands.
     pub calls: Vec<Arc<Call>>,
     /// Whether one of `calls` outside the service template reads an input.
     pub types_read_inputs: bool,
-    /// The values of a 1.x file, which the checker does not look at.
-    pub unchecked_values: Vec<Span>,
     /// Every artifact definition, named or inline, wherever it stands.
     pub artifacts: Vec<Artifact>,
     /// Every implementation, wherever it stands.
@@ -125,8 +123,8 @@ pub struct Reference {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum IfUndefined {
     Error,
-    /// They look up no restriction.
-    Tolerated,
-    /// They give a topology types of their own.
+    /// They do not look it up, or not until a value needs it.
     ToleratedUnlessMisspelt,
+    /// The same, in a file that imports a topology. Such packages count on their processor's types.
+    ToleratedAboveTopology,
 }

@@ -114,6 +114,13 @@ pub struct Interface {
     pub notifications: Members<Operation>,
 }
 
+impl Interface {
+    /// Its name and its type, with nothing of what it defines or assigns.
+    pub fn typed_only(&self) -> Self {
+        Self { name: self.name.clone(), type_name: self.type_name.clone(), ..Self::default() }
+    }
+}
+
 /// An operation or notification.
 #[derive(Clone, Debug, Default)]
 pub struct Operation {
@@ -151,6 +158,8 @@ pub struct Artifact {
     pub node: Node,
     pub type_name: Option<Name>,
     pub file: Option<Name>,
+    /// A call in place of the file's name, which tools for 1.x accept.
+    pub computed_file: Option<Box<Expr>>,
     pub repository: Option<Name>,
     pub properties: Box<[(Name, Expr)]>,
 }

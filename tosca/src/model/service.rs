@@ -93,6 +93,8 @@ pub struct Workflow {
     pub inputs: Members<Property>,
     pub outputs: Members<Property>,
     pub precondition: Option<Box<Expr>>,
+    /// The `preconditions` of 1.x, each with a target and no activities.
+    pub preconditions: Vec<Step>,
     pub steps: Members<Step>,
 }
 
@@ -137,6 +139,8 @@ pub struct Substitution {
     pub span: Span,
     pub node_type: Option<Name>,
     pub filter: Option<Box<Expr>>,
+    /// The properties and attributes to which 1.x gives a value, and no parameter.
+    pub values: Vec<(Name, Expr)>,
     pub properties: Vec<Entry>,
     pub attributes: Vec<Entry>,
     pub capabilities: Vec<Entry>,

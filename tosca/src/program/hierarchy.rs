@@ -170,6 +170,19 @@ impl Program {
         (start..end).contains(&self.family(id).subtree.0)
     }
 
+    /// Whether `id` will do for `ancestor`. Libraries of 1.x hold copies of each other's types and
+    /// of the normative ones, and their tools go by the name.
+    pub fn is_a(&self, id: DefId, ancestor: DefId) -> bool {
+        const MOST_COPIES: usize = 16;
+        let is_shared = |id: DefId| self.document(self.file_of(id)).shares_names;
+        let mut copies = std::iter::once(ancestor)
+            .filter(|ancestor| is_shared(*ancestor))
+            .flat_map(|ancestor| self.named(self.kind(ancestor), &self.definition(ancestor).name))
+            .take(MOST_COPIES);
+        self.derives_from(id, ancestor)
+            || copies.any(|copy| is_shared(*copy) && self.derives_from(id, *copy))
+    }
+
     /// The built-in type that a data type derives from in the end.
     pub fn builtin_base(&self, id: DefId) -> Option<BuiltinType> {
         match self.family(id).base {

@@ -18,9 +18,9 @@ pub use normative::normative_unit;
 pub use relationship_kind::RelationshipKind;
 pub use resolver::{Located, NoImports, Resolver, TryResolver, Unavailable};
 
-use crate::diagnostic::Class;
+use crate::diagnostic::{Class, UPGRADE};
 use crate::model::{Definition, Extension};
-use crate::{Diagnostic, Document, Fault, Kind, Origin, Severity, Unit};
+use crate::{Code, Diagnostic, Document, Fault, Kind, Origin, Severity, Unit};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct UnitId(usize);
@@ -224,7 +224,11 @@ impl Program {
         &self.faults
     }
 
-    pub fn diagnose(&self, file: FileId, fault: Fault) -> Diagnostic {
+    pub fn diagnose(&self, file: FileId, mut fault: Fault) -> Diagnostic {
+        if fault.code == Code::LegacyForm {
+            let help = fault.help.iter().map(String::as_str).chain([UPGRADE]);
+            fault.help = Some(Vec::from_iter(help).join("; "));
+        }
         let severity =
             if fault.code.class() == Class::Error { Severity::Error } else { Severity::Warning };
         Diagnostic {

@@ -155,10 +155,12 @@ impl Program {
         match (lookup, builtin) {
             (found @ Lookup::Found(_), _) => found,
             (_, Some(builtin)) => Lookup::Builtin(builtin),
-            (lookup, _) if self.document(file).shares_names => {
+            (lookup, _) if self.document(file).shares_names && kind != Kind::Function => {
                 self.lookup_leniently(file, kind, name, lookup)
             }
-            (Lookup::Missing, _) if self.provides(file, kind, name) => Lookup::Provided,
+            (Lookup::Missing, _) if kind == Kind::Artifact && self.provides(file, kind, name) => {
+                Lookup::Provided
+            }
             (lookup, _) => lookup,
         }
     }

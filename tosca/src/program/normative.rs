@@ -81,6 +81,22 @@ impl Program {
             && bound("until").is_none_or(|until| version <= until)
     }
 
+    /// Whether `name`, which means the built-in type `id`, is normative only in other versions.
+    pub fn is_of_other_version(&self, name: &str, id: DefId, version: Dialect) -> bool {
+        let is_renamed = self.document(self.file_of(id)).dialect == version
+            && *self.definition(id).name != *name
+            && RENAMED.iter().any(|(absent, _)| *absent == name);
+        is_renamed
+            || !self.is_normative_in(id, version)
+                && [Dialect::V1_0, Dialect::V1_3].iter().any(|it| self.is_normative_in(id, *it))
+    }
+
+    /// Whether `id` is a built-in data type whose values, as tools have it, may leave out any property.
+    pub fn is_partial(&self, id: DefId) -> bool {
+        let metadata = self.definition(id).node.get("metadata").filter(|_| self.is_built_in(id));
+        metadata.is_some_and(|metadata| metadata.get("partial").is_some())
+    }
+
     /// The full name of the built-in type that `name` stands for in a file of `version`. It may be
     /// a shorthand such as `Compute` or `tosca:Compute`, or the name that another version gives it.
     pub(super) fn built_in_name(&self, kind: Kind, name: &str, version: Dialect) -> Option<&str> {

@@ -1,6 +1,7 @@
 use super::Reader;
+use super::older::keys;
 use super::property::property_name;
-use crate::model::{Artifact, ArtifactUse, Implementation, Name};
+use crate::model::{Artifact, ArtifactUse, Expr, Implementation, Name};
 use crate::yaml::{Entry, Node};
 use crate::{Code, Fault, Kind};
 
@@ -23,7 +24,7 @@ impl Reader {
                 _ => self.other_key(
                     entry,
                     "an implementation",
-                    &["primary", "dependencies", "timeout"],
+                    self.keys(&["primary", "dependencies", "timeout"], keys::IMPLEMENTATION),
                 ),
             }
         }
@@ -37,6 +38,18 @@ impl Reader {
         } else {
             self.name(node).map(ArtifactUse::Bare)
         }
+    }
+
+    fn computed_file(&mut self, node: &Node) -> Option<Box<Expr>> {
+        let file = self.value(node);
+        if file.call().is_none() {
+            self.wrong_shape(node, "a name");
+            return None;
+        }
+        let message = "an artifact's `file` is text, and only some tools compute it";
+        let fault = Fault::new(Code::LooseDefinition, node.span, message);
+        self.report(fault.label("the file that this names is not packed"));
+        Some(file.into())
     }
 
     pub(super) fn artifact(&mut self, name: Name, node: &Node) -> Artifact {
@@ -72,20 +85,25 @@ impl Reader {
         for entry in node.entries() {
             match entry.name() {
                 "type" => artifact.type_name = self.reference(&entry.value, Kind::Artifact),
+                "file" if !self.is_v2() && entry.value.is_map() => {
+                    artifact.computed_file = self.computed_file(&entry.value)
+                }
                 "file" => artifact.file = self.name(&entry.value),
                 "repository" => {
                     artifact.repository = self.reference(&entry.value, Kind::Repository)
                 }
-                "properties" if self.is_v2() => {
+                "properties" => {
                     let entries = self.section(&entry.value).iter();
                     let assignment = |entry: &Entry| {
-                        Some((property_name(Name::of(&entry.key)?), self.value(&entry.value)))
+                        let name = Name::of(&entry.key)?;
+                        let name = if self.is_v2() { property_name(name) } else { name };
+                        Some((name, self.value(&entry.value)))
                     };
                     artifact.properties = entries.filter_map(assignment).collect();
                 }
                 "deploy_path" => self.legacy(&entry.key, "make it a property of the artifact type"),
                 key if KEYS.contains(&key) => self.string(&entry.value),
-                _ => self.other_key(entry, "an artifact", &KEYS),
+                _ => self.other_key(entry, "an artifact", self.keys(&KEYS, keys::ARTIFACT)),
             }
         }
         self.document.artifacts.push(artifact.clone());

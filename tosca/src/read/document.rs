@@ -161,7 +161,6 @@ impl Document {
         document.calls.shrink_to_fit();
         document.artifacts.shrink_to_fit();
         document.implementations.shrink_to_fit();
-        document.unchecked_values.shrink_to_fit();
         document
     }
 }

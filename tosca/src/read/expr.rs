@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::Reader;
 use crate::builtin::Function;
-use crate::model::{Call, Expr, Form, Name};
+use crate::model::{Call, Expr, Extension, Form, Name};
 use crate::yaml::{Node, Value};
 use crate::{Code, Dialect, Fault, Kind};
 
@@ -23,17 +23,35 @@ const OLDER_FUNCTIONS: [&str; 9] = [
     "token",
 ];
 
+/// The function of 1.x that `node` would call in a 1.x file.
+pub(crate) fn older_function(node: &Node) -> Option<&str> {
+    let [only] = node.entries() else { return None };
+    Some(only.name()).filter(|name| OLDER_FUNCTIONS.contains(name))
+}
+
+/// The key that makes `node` one of Unfurl's expressions, which only Unfurl can read.
+fn unfurl_expression(node: &Node) -> Option<Name> {
+    const FUNCTIONS: [&str; 5] = ["q", "ref", "get_env", "has_env", "get_ensemble_metadata"];
+    let is_template = node.as_str().is_some_and(|text| text.contains("{{") || text.contains("{%"));
+    match node.entries() {
+        _ if is_template => Some(Name { text: "template".into(), span: node.span }),
+        [only] if FUNCTIONS.contains(&only.name()) => Name::of(&only.key),
+        _ => Name::of(&node.entry("eval")?.key),
+    }
+}
+
 /// What each collection that aliases share was lowered to, by its address.
 pub(super) type Shared = FxHashMap<usize, (Node, Form)>;
 
 impl Expr {
     pub fn new(node: &Node, dialect: Dialect) -> Self {
-        Lowering { dialect, shared: &mut Shared::default() }.expr(node)
+        Lowering { dialect, is_unfurl: false, shared: &mut Shared::default() }.expr(node)
     }
 }
 
 struct Lowering<'a> {
     dialect: Dialect,
+    is_unfurl: bool,
     shared: &'a mut Shared,
 }
 
@@ -56,6 +74,11 @@ impl Lowering<'_> {
 
     fn form(&mut self, node: &Node) -> Form {
         match (&node.value, node.entries()) {
+            _ if self.is_unfurl
+                && let Some(name) = unfurl_expression(node) =>
+            {
+                self.call(name, &Node::default())
+            }
             (_, [only]) if let Some(name) = self.function_name(&only.key) => {
                 self.call(name, &only.value)
             }
@@ -79,7 +102,8 @@ impl Lowering<'_> {
     /// Beside other keys, one with a space is text however it starts.
     fn key(&mut self, node: &Node) -> Expr {
         let key = self.expr(node);
-        let is_text = key.call().is_some() && node.text().is_some_and(|text| text.contains(' '));
+        let is_text = key.call().is_some()
+            && node.text().is_some_and(|text| self.is_unfurl || text.contains(' '));
         if is_text { Expr { form: Form::Scalar, ..key } } else { key }
     }
 
@@ -106,32 +130,14 @@ impl Reader {
     /// Takes a value or a condition, noting the calls in it.
     pub(super) fn value(&mut self, node: &Node) -> Expr {
         self.expects_expression(node);
-        let expr = Lowering { dialect: self.document.dialect, shared: &mut self.shared }.expr(node);
-        if self.is_v2() {
-            self.note_calls(&expr);
-        } else {
-            self.document.unchecked_values.push(node.span);
-            expr.walk(&mut |each| {
-                let call = each.call().filter(|call| &*call.name == "get_nodes_of_type");
-                for name in call.iter().flat_map(|call| &call.arguments) {
-                    self.possible_reference(name, Kind::Node);
-                }
-            });
-        }
+        let (dialect, is_unfurl) =
+            (self.document.dialect, self.document.extension == Some(Extension::Unfurl));
+        let expr = Lowering { dialect, is_unfurl, shared: &mut self.shared }.expr(node);
+        self.note_calls(&expr);
         expr
     }
 
-    /// In 1.x, a filter names each capability that it tests, or that capability's type.
-    pub(super) fn node_filter(&mut self, node: &Node) -> Expr {
-        if let Some(tested) = node.get("capabilities").filter(|_| !self.is_v2()) {
-            for entry in tested.items().iter().chain([tested]).flat_map(Node::entries) {
-                self.possible_reference(&entry.key, Kind::Capability);
-            }
-        }
-        self.value(node)
-    }
-
-    fn possible_reference(&mut self, node: &Node, kind: Kind) {
+    pub(super) fn possible_reference(&mut self, node: &Node, kind: Kind) {
         if node.as_str().is_some_and(|name| !name.is_empty()) {
             self.refer(node, kind, None, true);
         }
@@ -144,6 +150,9 @@ impl Reader {
             return self.report(Fault::new(Code::InvalidCall, call.name.span, message).help(help));
         }
         if let Form::Call(call) = &expr.form {
+            if &*call.name == "get_nodes_of_type" && !self.is_v2() {
+                call.arguments.iter().for_each(|name| self.possible_reference(name, Kind::Node));
+            }
             self.document.calls.push(call.clone());
             self.document.types_read_inputs |=
                 !self.is_in_template && call.builtin == Some(Function::GetInput);

@@ -1,6 +1,8 @@
 use super::Reader;
 use super::document::{VERSION_KEY, no_version};
+use super::older::keys;
 use crate::builtin::BuiltinType;
+use crate::diagnostic::UPGRADE;
 use crate::model::{Definition, Extension, Name};
 use crate::yaml::{Entry, Node, Span};
 use crate::{Code, Dialect, Fault, Kind};
@@ -20,10 +22,13 @@ impl Reader {
             }
             let node = &entry.value;
             match (entry.name(), Kind::of_section(entry.name())) {
-                (_, Some(kind)) => self.definitions(kind, node),
+                (_, Some(kind)) if kind != Kind::Function || self.is_v2() => {
+                    self.definitions(kind, node)
+                }
                 (VERSION_KEY, _) => self.version_comes_first(root, entry),
                 ("dsl_definitions", _) if self.is_v2() => self.dsl_definitions(node),
                 ("metadata", _) if self.is_v2() => self.metadata(node),
+                ("metadata", _) => self.older_metadata(node),
                 ("profile", _) => self.document.profile = self.name(node),
                 ("imports", _) => self.imports(node),
                 ("implementations", _) if self.is_v2() => self.bindings(node),
@@ -35,8 +40,14 @@ impl Reader {
                         entry.key.span,
                         "`topology_template` is TOSCA 1.x",
                     );
-                    self.report(fault.help("write `service_template`"));
+                    self.report(fault.help(format!("write `service_template`; {UPGRADE}")));
                 }
+                ("service_template", _) => {
+                    let message = "`service_template` is TOSCA 2.0";
+                    let fault = Fault::new(Code::UnknownKey, entry.key.span, message);
+                    self.report(fault.suggest(Some("topology_template")));
+                }
+                _ if !self.is_v2() => self.other_key(entry, "a TOSCA file", keys::FILE),
                 _ => {
                     let others = ["profile", "imports", "service_template", "dsl_definitions"];
                     let known: Vec<&str> =
@@ -49,7 +60,7 @@ impl Reader {
     }
 
     fn version_comes_first(&mut self, root: &Node, entry: &Entry) {
-        if self.is_v2() && root.entries().first().is_some_and(|first| first.name() != VERSION_KEY) {
+        if root.entries().first().is_some_and(|first| first.name() != VERSION_KEY) {
             let message = format!("`{VERSION_KEY}` must be the first key of the file");
             self.report(
                 Fault::new(Code::MisplacedKey, entry.key.span, message).help("move it to the top"),
@@ -155,7 +166,7 @@ impl Reader {
     }
 
     fn repository(&mut self, name: Name, node: &Node) -> Definition {
-        self.require(name.span, "a repository", node, &["url"]);
+        self.require_always(name.span, "a repository", node, &["url"]);
         if !node.is_map() && !node.is_null() {
             self.name(node);
         }
@@ -174,7 +185,7 @@ impl Reader {
                         ),
                     );
                 }
-                _ => self.other_key(entry, "a repository", &["url"]),
+                _ => self.other_key(entry, "a repository", self.keys(&["url"], keys::REPOSITORY)),
             }
         }
         Definition { kind: Kind::Repository, name, node: node.clone(), ..Definition::default() }

@@ -1,20 +1,20 @@
 use super::Reader;
+use super::older::keys;
 use crate::model::{Import, ImportTarget, Name};
 use crate::yaml::Node;
 use crate::{Code, Fault, Kind};
 
 const KEYS: [&str; 4] = ["url", "profile", "repository", "namespace"];
-const LEGACY_KEYS: [&str; 4] = ["file", "repository", "namespace_prefix", "namespace_uri"];
 
 impl Reader {
     pub(super) fn imports(&mut self, node: &Node) {
         for item in self.list(node) {
-            self.expects_keys(item, if self.is_v2() { &KEYS } else { &LEGACY_KEYS });
+            self.expects_keys(item, self.keys(&KEYS, keys::IMPORT));
             // 1.x may give an import a name, which means nothing.
             let body = match item.entries() {
                 [named]
                     if !self.is_v2()
-                        && (named.value.is_map() || !LEGACY_KEYS.contains(&named.name())) =>
+                        && (named.value.is_map() || !keys::IMPORT.contains(&named.name())) =>
                 {
                     &named.value
                 }
@@ -43,7 +43,7 @@ impl Reader {
                 ("namespace", _) | ("namespace_prefix", false) => {
                     namespace = self.name(&entry.value)
                 }
-                _ => self.other_key(entry, "an import", &KEYS),
+                _ => self.other_key(entry, "an import", self.keys(&KEYS, keys::IMPORT)),
             }
         }
         let problem = match (location, profile) {

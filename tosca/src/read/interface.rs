@@ -1,4 +1,5 @@
 use super::Reader;
+use super::older::keys;
 use super::property::{Role, is_keyname};
 use crate::builtin::BuiltinType;
 use crate::model::{Interface, Members, Name, Operation, Property};
@@ -62,6 +63,9 @@ impl Reader {
         let mut interface = Interface { name, node: node.clone(), ..Interface::default() };
         let operation = |reader: &mut Self, name, node: &Node| reader.operation(within, name, node);
         for entry in entries {
+            if matches!(entry.name(), "operations" | "notifications") {
+                self.since(&entry.key, Dialect::V1_3);
+            }
             match entry.name() {
                 "inputs" => {
                     interface.inputs = self.parameters(within, &entry.value, within.input_role())
@@ -69,6 +73,9 @@ impl Reader {
                 "operations" => interface.operations.extend(self.members(&entry.value, operation)),
                 "notifications" => interface.notifications = self.members(&entry.value, operation),
                 _ if self.common_key(entry) => {}
+                _ if !self.is_v2() && self.is_interface_key(entry) => {
+                    self.other_key(entry, "an interface", keys::INTERFACE)
+                }
                 key if self.is_v2()
                     && (!entry.value.is_null() && closest(key, KEYS).is_some()
                         || entry.value.is_list()) =>
@@ -97,7 +104,7 @@ impl Reader {
     /// In an interface type, a bare value is far more often a slip than a fixed value.
     fn parameters(&mut self, within: Within, node: &Node, role: Role) -> Members<Property> {
         let parameters = self.properties(node, role);
-        if within != Within::InterfaceType || !self.is_v2() {
+        if within != Within::InterfaceType {
             return parameters;
         }
         for Property { name, node, .. } in parameters.values().filter(|each| each.is_short) {
@@ -105,9 +112,12 @@ impl Reader {
             if is_keyname(name) && !node.is_null() {
                 let message = format!("`{name}` stands where the name of an input belongs");
                 let help = format!("put it under an input's name, {fixed}");
-                self.report(Fault::new(Code::WrongShape, name.span, message).help(help));
+                // The OASIS test suite for 1.0 asks only for a warning.
+                let code = if self.is_v2() { Code::WrongShape } else { Code::NonportableForm };
+                self.report(Fault::new(code, name.span, message).help(help));
             } else if let Some(of) =
                 node.as_str().and_then(|text| BuiltinType::named(text, Dialect::V2_0))
+                && self.is_v2()
             {
                 let (message, typed) = (
                     format!("this fixes `{name}` to the text `{}`", of.name()),
@@ -122,11 +132,9 @@ impl Reader {
 
     fn operation(&mut self, within: Within, name: Name, node: &Node) -> Operation {
         let implementation = node.get("implementation").or(node.text().map(|_| node));
-        if let Some(implementation) =
-            implementation.filter(|_| within == Within::InterfaceType && self.is_v2())
-        {
+        if let Some(implementation) = implementation.filter(|_| within == Within::InterfaceType) {
             let fault = Fault::new(
-                Code::DraftForm,
+                if self.is_v2() { Code::DraftForm } else { Code::NonportableForm },
                 implementation.span,
                 "an interface type cannot have an implementation",
             );
@@ -148,9 +156,7 @@ impl Reader {
                     operation.inputs = self.parameters(within, &entry.value, within.input_role())
                 }
                 "outputs" => operation.outputs = self.properties(&entry.value, Role::Incoming),
-                _ => {
-                    self.other_key(entry, "an operation", &["implementation", "inputs", "outputs"])
-                }
+                _ => self.other_key(entry, "an operation", keys::OPERATION),
             }
         }
         operation

@@ -2,7 +2,6 @@
 
 mod artifact;
 mod bundle;
-mod constraints;
 mod damage;
 mod document;
 mod expected;
@@ -11,6 +10,7 @@ mod file;
 mod function;
 mod import;
 mod interface;
+mod older;
 mod property;
 mod requirement;
 mod shapes;
@@ -18,7 +18,8 @@ mod template;
 mod types;
 mod workflow;
 
-pub(crate) use constraints::constraint_clause;
+pub(crate) use expr::older_function;
+pub(crate) use older::constraints::constraint_clause;
 pub(crate) use property::is_definition;
 
 use rustc_hash::FxHashSet;
@@ -82,7 +83,7 @@ impl Reader {
             is_optional,
             is_restriction: false,
             if_undefined: if self.is_in_template && !self.is_v2() {
-                IfUndefined::ToleratedUnlessMisspelt
+                IfUndefined::ToleratedAboveTopology
             } else {
                 IfUndefined::Error
             },
@@ -111,9 +112,23 @@ impl Reader {
         is_optional: bool,
     ) -> Option<Name> {
         let name = self.refer(node, kind, or_kind, is_optional)?;
-        let if_undefined = if self.is_v2() { IfUndefined::Error } else { IfUndefined::Tolerated };
-        let reference = self.document.references.last_mut()?;
-        (reference.is_restriction, reference.if_undefined) = (true, if_undefined);
+        self.document.references.last_mut()?.is_restriction = true;
+        self.tolerate_undefined();
         Some(name)
+    }
+
+    /// A reference that tools for 1.x do not look up, or not until a value needs it.
+    fn loose_reference(&mut self, node: &Node, kind: Kind) -> Option<Name> {
+        let name = self.reference(node, kind)?;
+        self.tolerate_undefined();
+        Some(name)
+    }
+
+    /// In a 1.x file, the last reference may name nothing.
+    fn tolerate_undefined(&mut self) {
+        let is_older = !self.is_v2();
+        if let Some(reference) = self.document.references.last_mut().filter(|_| is_older) {
+            reference.if_undefined = IfUndefined::ToleratedUnlessMisspelt;
+        }
     }
 }

@@ -1,7 +1,8 @@
+use super::older::keys;
 use super::{Reader, lacks};
 use crate::model::{Members, Name, Property, Schema};
 use crate::yaml::{Entry, Node};
-use crate::{Code, Fault, Kind};
+use crate::{Code, Dialect, Fault, Kind};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
@@ -9,6 +10,8 @@ pub(super) enum Role {
     Attribute,
     /// A parameter that is given a value.
     Outgoing,
+    /// The same, of a service template or a workflow.
+    Parameter,
     /// A parameter that is mapped to an attribute.
     Incoming,
     /// A value in a template, whatever keys it has.
@@ -46,6 +49,24 @@ pub(crate) fn is_definition(node: &Node) -> bool {
     node.is_map() && (node.get("type").is_some() || has_keynames_only(node))
 }
 
+/// In 1.x, a definition may also have a vendor's keys, and a misspelt keyname must not hide one.
+fn is_older_definition(node: &Node, role: Role) -> bool {
+    let is_exact = |key: &str| KEYS.contains(&key) || OTHER_KEYS.contains(&key);
+    let is_near = |key: &str| is_exact(key) || keys::meant(key, keys::PROPERTY).is_some();
+    let names = || node.entries().iter().map(Entry::name);
+    let is_typed = |key: &str| key == "type" || keys::meant(key, &["type"]) == Some("type");
+    match role {
+        Role::AssignedInput => node.get("type").is_some() && names().all(is_near),
+        _ if is_definition(node) => true,
+        Role::Outgoing | Role::Incoming => names().any(is_exact) && names().all(is_near),
+        Role::Parameter => names().any(is_near),
+        _ => {
+            names().any(|key| is_exact(key) || is_typed(key))
+                || node.is_map() && names().all(is_near)
+        }
+    }
+}
+
 impl Role {
     fn keys(self) -> &'static [&'static str] {
         match self {
@@ -71,14 +92,13 @@ impl Reader {
 
     fn property(&mut self, name: Name, node: &Node, role: Role) -> Property {
         if !matches!(role, Role::Assigned | Role::AssignedInput) {
-            self.expects_keys(node, role.keys());
+            self.expects_keys(node, self.keys(role.keys(), keys::PROPERTY));
             self.expects_keys(node, &OTHER_KEYS[..2]);
         }
         let is_short = match role {
             Role::Assigned => true,
-            Role::AssignedInput => {
-                self.is_v2() || node.get("type").is_none() || !has_keynames_only(node)
-            }
+            _ if !self.is_v2() => !is_older_definition(node, role),
+            Role::AssignedInput => true,
             _ => !is_definition(node),
         };
         let mut property = Property { name, node: node.clone(), is_short, ..Property::default() };
@@ -87,7 +107,9 @@ impl Reader {
                 Role::Incoming => &mut property.mapping,
                 Role::Attribute => &mut property.default,
                 // In 1.x a bare value is a default, which a template may replace.
-                Role::Property | Role::Outgoing if !self.is_v2() => &mut property.default,
+                Role::Property | Role::Outgoing | Role::Parameter if !self.is_v2() => {
+                    &mut property.default
+                }
 
                 _ => &mut property.value,
             };
@@ -132,7 +154,9 @@ impl Reader {
                         Some(Box::new(self.properties(&entry.value, Role::Property)));
                 }
                 _ if self.schema_key(&mut property.schema, entry) => {}
-                _ => self.other_key(entry, "this definition", role.keys()),
+                _ => {
+                    self.other_key(entry, "this definition", self.keys(role.keys(), keys::PROPERTY))
+                }
             }
         }
         property
@@ -143,11 +167,11 @@ impl Reader {
         let description = node.get("description").cloned().map(Box::new);
         let mut schema = Schema { span: node.span, is_untyped, description, ..Schema::default() };
         if !node.is_map() {
-            schema.type_name = self.reference(node, Kind::Data);
+            schema.type_name = self.loose_reference(node, Kind::Data);
         }
         for entry in node.entries() {
             if !self.schema_key(&mut schema, entry) {
-                self.other_key(entry, "a schema", &SCHEMA_KEYS);
+                self.other_key(entry, "a schema", self.keys(&SCHEMA_KEYS, keys::SCHEMA));
             }
         }
         schema
@@ -157,17 +181,20 @@ impl Reader {
     pub(super) fn schema_key(&mut self, schema: &mut Schema, entry: &Entry) -> bool {
         let node = &entry.value;
         match entry.name() {
-            "type" => schema.type_name = self.reference(node, Kind::Data),
-            "description" => self.string(node),
-            "validation" => {
+            "type" => schema.type_name = self.loose_reference(node, Kind::Data),
+            "description" => return self.common_key(entry),
+            "validation" if self.is_v2() => {
                 self.not_empty(node, "a condition");
                 schema.validation = Some(self.value(node).into());
             }
-            "key_schema" => schema.key_schema = Some(Box::new(self.schema(node))),
+            "key_schema" => {
+                self.since(&entry.key, Dialect::V1_3);
+                schema.key_schema = Some(Box::new(self.schema(node)));
+            }
             "entry_schema" => schema.entry_schema = Some(Box::new(self.schema(node))),
             "constraints" => {
                 self.legacy(&entry.key, "write a `validation` clause");
-                schema.constraints = super::constraints::clauses(node, self.document.dialect);
+                schema.constraints = self.constraints(node);
             }
             _ => return false,
         }

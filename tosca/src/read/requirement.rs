@@ -1,4 +1,5 @@
 use super::Reader;
+use super::older::keys;
 use super::property::Role;
 use crate::model::{Members, Name, Relationship, Requirement};
 use crate::yaml::Node;
@@ -37,9 +38,11 @@ impl Reader {
                     requirement.node_type = self.restriction(value, Kind::Node, None, self.is_v2())
                 }
                 "relationship" => requirement.relationship = Some(self.relationship(value)),
-                "node_filter" => requirement.node_filter = Some(self.node_filter(value).into()),
+                "node_filter" => {
+                    requirement.node_filter = Some(self.node_filter(value, "TARGET").into())
+                }
                 "count_range" => requirement.count_range = self.count_range(value),
-                _ => self.other_key(entry, "a requirement", &KEYS),
+                _ => self.other_key(entry, "a requirement", self.keys(&KEYS, keys::REQUIREMENT)),
             }
         }
         requirement
@@ -62,8 +65,7 @@ impl Reader {
         if range.is_none() {
             self.wrong_shape(node, "two counts, such as `[1, UNBOUNDED]`");
         }
-        if range.is_some_and(|(least, most)| most.is_some_and(|most| most < least)) && self.is_v2()
-        {
+        if range.is_some_and(|(least, most)| most.is_some_and(|most| most < least)) {
             self.report(Fault::new(
                 Code::InvalidValue,
                 node.span,
@@ -77,11 +79,13 @@ impl Reader {
     fn relationship(&mut self, node: &Node) -> Relationship {
         let mut relationship = Relationship::default();
         if !node.is_map() {
-            relationship.type_name = self.reference(node, Kind::Relationship);
+            relationship.type_name = self.loose_reference(node, Kind::Relationship);
         }
         for entry in node.entries() {
             match entry.name() {
-                "type" => relationship.type_name = self.reference(&entry.value, Kind::Relationship),
+                "type" => {
+                    relationship.type_name = self.loose_reference(&entry.value, Kind::Relationship)
+                }
                 "properties" => {
                     relationship.properties = self.properties(&entry.value, Role::Property)
                 }

@@ -1,8 +1,9 @@
 //! The YAML that a keyname takes: a map, a list, a name, a boolean. Files in 1.x get more latitude.
 
 use super::Reader;
-use crate::literal::Version;
+use crate::literal::{Version, older_boolean};
 use crate::model::{Members, Name};
+use crate::suggest::is_near_miss;
 use crate::yaml::{Entry, Node, ScalarKind, Span};
 use crate::{Code, Fault, closest};
 
@@ -31,8 +32,12 @@ impl Reader {
     pub(super) fn other_key(&mut self, entry: &Entry, construct: &str, known: &[&str]) {
         self.expects(entry.key.span, known);
         self.expects(entry.key.span, &COMMON_KEYS);
-        // 1.x files come from many tools, each with keys of its own.
-        if !self.common_key(entry) && self.is_v2() {
+        if self.common_key(entry) {
+            return;
+        }
+        if !self.is_v2() {
+            self.vendor_key(entry, construct, known);
+        } else {
             let message = format!("{construct} has no key `{}`", entry.name());
             let fault = Fault::new(Code::UnknownKey, entry.key.span, message)
                 .help(format!("its keys are: {}", known.join(", ")))
@@ -45,6 +50,7 @@ impl Reader {
     pub(super) fn common_key(&mut self, entry: &Entry) -> bool {
         match entry.name() {
             "description" if self.is_v2() => self.string(&entry.value),
+            "description" => self.older_text(&entry.value),
             "metadata" if self.is_v2() => drop(self.section(&entry.value)),
             key => return COMMON_KEYS.contains(&key),
         }
@@ -53,8 +59,23 @@ impl Reader {
 
     /// Reports each of `keys` that the body of a 2.0 construct lacks.
     pub(super) fn require(&mut self, at: Span, construct: &str, body: &Node, keys: &[&str]) {
+        if self.is_v2() {
+            self.require_always(at, construct, body, keys);
+        }
+    }
+
+    /// As [`require`](Self::require), in 1.x too.
+    pub(super) fn require_always(&mut self, at: Span, construct: &str, body: &Node, keys: &[&str]) {
+        // In 1.x, only a near miss of a key is reported as unknown.
         let is_v2 = self.is_v2();
-        for key in keys.iter().filter(|key| is_v2 && super::lacks(body, key)) {
+        let is_given = |key: &str| {
+            body.entries().iter().any(|each| each.name() == key || is_near_miss(each.name(), key))
+        };
+        let is_lacking = |key: &&&str| match is_v2 {
+            true => super::lacks(body, key),
+            false => body.text().is_none() && !is_given(key),
+        };
+        for key in keys.iter().filter(is_lacking) {
             self.report(Fault::new(Code::MissingKey, at, format!("{construct} needs `{key}`")));
         }
     }
@@ -198,12 +219,8 @@ impl Reader {
 
     pub(super) fn boolean(&mut self, node: &Node) -> Option<bool> {
         self.expects(node.span, &["true", "false"]);
-        if !self.is_v2() {
-            match node.text().map(str::to_ascii_lowercase).as_deref() {
-                Some("yes" | "on" | "true") => return Some(true),
-                Some("no" | "off" | "false") => return Some(false),
-                _ => {}
-            }
+        if let Some(value) = node.text().filter(|_| !self.is_v2()).and_then(older_boolean) {
+            return Some(value);
         }
         if node.as_bool().is_none() {
             self.wrong_shape(node, "`true` or `false`");

@@ -1,10 +1,11 @@
 //! Service templates, and the templates in them.
 
 use super::Reader;
+use super::older::{keys, type_copies};
 use super::property::Role;
 use crate::model::{Name, RequirementAssignment, Service, Substitution, Template};
 use crate::yaml::{Entry, Node};
-use crate::{Code, Fault, Kind};
+use crate::{Code, Dialect, Fault, Kind};
 
 /// What a [`Template`] is written as.
 struct Form {
@@ -13,6 +14,8 @@ struct Form {
     /// Whether `type` or `copy` must be there.
     is_typed: bool,
     keys: &'static [&'static str],
+    /// Those of 1.x, if they differ.
+    older_keys: Option<&'static [&'static str]>,
 }
 
 const NODE: Form = Form {
@@ -32,36 +35,42 @@ const NODE: Form = Form {
         "node_filter",
         "copy",
     ],
+    older_keys: Some(keys::NODE_TEMPLATE),
 };
 const RELATIONSHIP: Form = Form {
     noun: "a relationship template",
     kind: Kind::Relationship,
     is_typed: true,
     keys: &["type", "properties", "attributes", "interfaces", "copy"],
+    older_keys: None,
 };
 const GROUP: Form = Form {
     noun: "a group",
     kind: Kind::Group,
     is_typed: true,
     keys: &["type", "properties", "attributes", "members"],
+    older_keys: Some(keys::GROUP),
 };
 const POLICY: Form = Form {
     noun: "a policy",
     kind: Kind::Policy,
     is_typed: true,
     keys: &["type", "properties", "targets", "triggers"],
+    older_keys: None,
 };
 const CAPABILITY_ASSIGNMENT: Form = Form {
     noun: "a capability assignment",
     kind: Kind::Capability,
     is_typed: false,
     keys: &["properties", "attributes", "directives"],
+    older_keys: Some(keys::CAPABILITY_ASSIGNMENT),
 };
 const RELATIONSHIP_ASSIGNMENT: Form = Form {
     noun: "a relationship assignment",
     kind: Kind::Relationship,
     is_typed: false,
     keys: &["type", "properties", "attributes", "interfaces"],
+    older_keys: None,
 };
 
 const SCOPES: [&str; 2] = ["internal", "external"];
@@ -79,7 +88,7 @@ impl Reader {
             "workflows",
             "functions",
         ];
-        let node = &entry.value;
+        let (node, topology) = (&entry.value, &entry.value);
         let document = &self.document;
         let starts = (document.references.len(), document.calls.len(), document.faults.len());
         let nodes = node.get("node_templates").map_or(&[][..], Node::entries);
@@ -94,21 +103,29 @@ impl Reader {
         for entry in self.map(node) {
             let node = &entry.value;
             match entry.name() {
-                "inputs" => service.inputs = self.properties(node, Role::Outgoing),
-                "outputs" => service.outputs = self.properties(node, Role::Outgoing),
+                "inputs" => service.inputs = self.properties(node, Role::Parameter),
+                "outputs" => service.outputs = self.properties(node, Role::Parameter),
                 "node_templates" => service.nodes = self.members(node, of(&NODE)),
                 "relationship_templates" => {
                     service.relationships = self.members(node, of(&RELATIONSHIP))
                 }
                 "groups" => service.groups = self.members(node, of(&GROUP)),
                 "policies" => service.policies = self.listed_members(node, of(&POLICY)),
-                "workflows" => service.workflows = self.members(node, Self::workflow),
-                "substitution_mappings" => service.substitution = Some(self.substitution(entry)),
+                "workflows" => {
+                    self.since(&entry.key, Dialect::V1_1);
+                    service.workflows = self.members(node, Self::workflow);
+                }
+                "substitution_mappings" => {
+                    service.substitution = Some(self.substitution(entry, topology))
+                }
                 "functions" if self.is_v2() => {
                     service.functions = self.members(node, Self::function)
                 }
-                _ => self.other_key(entry, "a service template", &KEYS),
+                _ => self.other_key(entry, "a service template", self.keys(&KEYS, &KEYS[..8])),
             }
+        }
+        if !self.is_v2() {
+            [&mut service.nodes, &mut service.relationships].into_iter().for_each(type_copies);
         }
         (self.quota, self.is_in_template) = (quota, false);
         service.references = starts.0..self.document.references.len();
@@ -120,24 +137,20 @@ impl Reader {
 
     fn template(&mut self, form: &Form, name: Name, node: &Node) -> Template {
         if form.is_typed && node.get("copy").is_none() {
-            self.require(name.span, form.noun, node, &["type"]);
+            self.require_always(name.span, form.noun, node, &["type"]);
         }
+        let known = self.keys(form.keys, form.older_keys.unwrap_or(form.keys));
         let mut template = Template { name, span: node.span, ..Template::default() };
         for entry in self.map(node) {
             let node = &entry.value;
-            let is_older_group_key =
-                form.kind == Kind::Group && entry.name() == "interfaces" && !self.is_v2();
-            match if form.keys.contains(&entry.name()) || is_older_group_key {
-                entry.name()
-            } else {
-                ""
-            } {
+            match if known.contains(&entry.name()) { entry.name() } else { "" } {
                 // A relationship assignment may name a relationship template instead.
                 "type" => template.type_name = self.refer(node, form.kind, None, !form.is_typed),
                 "copy" => template.copy = self.name(node),
                 "directives" if form.kind == Kind::Node => {
                     let directives = self.directives(node, &["create", "select", "substitute"]);
-                    template.is_selected = directives.iter().any(|each| each.starts_with("select"));
+                    template.is_selected |=
+                        directives.iter().any(|each| each.starts_with("select"));
                 }
                 "directives" => drop(self.directives(node, &SCOPES)),
                 "properties" => template.properties = self.properties(node, Role::Assigned),
@@ -157,10 +170,14 @@ impl Reader {
                 }
                 "artifacts" => template.artifacts = self.members(node, Self::artifact),
                 "count" => template.count = Some(self.value(node).into()),
-                "node_filter" => template.node_filter = Some(self.node_filter(node).into()),
+                "node_filter" => {
+                    // In 1.x, a filter is enough to make a node selectable.
+                    template.is_selected |= !self.is_v2();
+                    template.node_filter = Some(self.node_filter(node, "SELF").into());
+                }
                 "members" | "targets" => template.applies_to = self.names(node),
                 "triggers" => template.triggers = self.triggers(node),
-                _ => self.other_key(entry, form.noun, form.keys),
+                _ => self.other_key(entry, form.noun, known),
             }
         }
         template
@@ -201,7 +218,8 @@ impl Reader {
         }
         for entry in entry.value.entries() {
             let node = &entry.value;
-            match entry.name() {
+            let known = self.keys(&KEYS, keys::REQUIREMENT);
+            match if known.contains(&entry.name()) { entry.name() } else { "" } {
                 "node" => self.requirement_target(&mut assignment, node),
                 "capability" => {
                     assignment.capability = self.refer(node, Kind::Capability, None, true)
@@ -217,10 +235,12 @@ impl Reader {
                 }
                 "allocation" => assignment.allocation = self.properties(node, Role::Assigned),
                 "count" => assignment.count = Some(self.value(node).into()),
-                "node_filter" => assignment.node_filter = Some(self.node_filter(node).into()),
+                "node_filter" => {
+                    assignment.node_filter = Some(self.node_filter(node, "TARGET").into())
+                }
                 "directives" => drop(self.directives(node, &SCOPES)),
                 "optional" => assignment.is_optional = self.boolean(node).unwrap_or_default(),
-                _ => self.other_key(entry, "a requirement assignment", &KEYS),
+                _ => self.other_key(entry, "a requirement assignment", known),
             }
         }
         Some(assignment)
@@ -239,7 +259,7 @@ impl Reader {
         };
     }
 
-    fn substitution(&mut self, entry: &Entry) -> Substitution {
+    fn substitution(&mut self, entry: &Entry, topology: &Node) -> Substitution {
         const KEYS: [&str; 7] = [
             "node_type",
             "substitution_filter",
@@ -254,8 +274,8 @@ impl Reader {
         for entry in self.map(&entry.value) {
             let node = &entry.value;
             match entry.name() {
-                "node_type" => substitution.node_type = self.reference(node, Kind::Node),
-                _ if !self.is_v2() => {}
+                "node_type" => substitution.node_type = self.loose_reference(node, Kind::Node),
+                _ if !self.is_v2() && self.older_mappings(&mut substitution, entry, topology) => {}
                 "substitution_filter" => substitution.filter = Some(self.value(node).into()),
                 "properties" => substitution.properties = self.section(node).to_vec(),
                 "attributes" => substitution.attributes = self.section(node).to_vec(),

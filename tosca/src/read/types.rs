@@ -1,5 +1,5 @@
-use super::Reader;
 use super::property::Role;
+use super::{Reader, older};
 use crate::model::{Capability, Definition, Extension, Name};
 use crate::yaml::{Entry, Node};
 use crate::{Code, Fault, Kind};
@@ -68,6 +68,7 @@ impl Reader {
 
     fn type_key(&mut self, definition: &mut Definition, entry: &Entry) {
         let (kind, node) = (definition.kind, &entry.value);
+        let known = self.keys(keys(kind), older::keys::of_type(kind));
         let key = match (kind, entry.name()) {
             (Kind::Relationship, "valid_target_types") => {
                 self.renamed(entry, "valid_capability_types")
@@ -75,7 +76,7 @@ impl Reader {
             (Kind::Capability, "valid_source_types") => {
                 self.renamed(entry, "valid_source_node_types")
             }
-            (Kind::Relationship, "kind") => {
+            (Kind::Relationship, "kind") if self.is_v2() => {
                 let fault = Fault::new(
                     Code::DraftForm,
                     entry.key.span,
@@ -84,13 +85,12 @@ impl Reader {
                 return self.report(fault.help("write it as `metadata: {relationship_kind: ...}`"));
             }
             (Kind::Data, "constraints") => "constraints",
-            (Kind::Group, key @ ("interfaces" | "capabilities" | "requirements"))
-                if !self.is_v2() =>
-            {
-                key
+            (_, key) if known.contains(&key) => key,
+            _ if self.common_key(entry) => return,
+            _ => {
+                let known = [known, self.keys(&[], &["derived_from", "version"])].concat();
+                return self.other_key(entry, &format!("this {}", kind.noun()), &known);
             }
-            (_, key) if keys(kind).contains(&key) => key,
-            _ => return self.other_key(entry, &format!("this {}", kind.noun()), keys(kind)),
         };
         match key {
             "properties" => definition.properties = self.properties(node, Role::Property),
@@ -173,7 +173,9 @@ impl Reader {
                     &entry.key,
                     "remove it: a capability takes any number of relationships",
                 ),
-                _ => self.other_key(entry, "a capability", &KEYS),
+                _ => {
+                    self.other_key(entry, "a capability", self.keys(&KEYS, older::keys::CAPABILITY))
+                }
             }
         }
         capability

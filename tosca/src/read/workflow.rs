@@ -1,6 +1,7 @@
 //! Workflows, policy triggers, and the activities in both.
 
 use super::Reader;
+use super::older::keys;
 use super::property::Role;
 use crate::model::{Action, Activity, Members, Name, Step, Trigger, Workflow};
 use crate::yaml::{Entry, Node};
@@ -12,10 +13,16 @@ impl Reader {
         let mut workflow = Workflow { name, ..Workflow::default() };
         for entry in self.map(node) {
             match entry.name() {
-                "inputs" => workflow.inputs = self.properties(&entry.value, Role::Outgoing),
+                "inputs" => workflow.inputs = self.properties(&entry.value, Role::Parameter),
                 "outputs" => workflow.outputs = self.properties(&entry.value, Role::Incoming),
-                "precondition" => workflow.precondition = Some(self.value(&entry.value).into()),
-                "steps" if self.is_v2() => workflow.steps = self.members(&entry.value, Self::step),
+                "preconditions" if !self.is_v2() => {
+                    let items = self.list(&entry.value).iter();
+                    workflow.preconditions = items.map(|item| self.precondition(item)).collect();
+                }
+                "precondition" if self.is_v2() => {
+                    workflow.precondition = Some(self.value(&entry.value).into())
+                }
+                "steps" => workflow.steps = self.members(&entry.value, Self::step),
                 "implementation" => {
                     self.implementation(&entry.value);
                     if node.get("steps").is_some() && self.is_v2() {
@@ -23,10 +30,23 @@ impl Reader {
                         self.report(Fault::new(Code::InvalidDefinition, entry.key.span, message));
                     }
                 }
-                _ => self.other_key(entry, "a workflow", &KEYS),
+                _ => self.other_key(entry, "a workflow", self.keys(&KEYS, keys::WORKFLOW)),
             }
         }
         workflow
+    }
+
+    fn precondition(&mut self, node: &Node) -> Step {
+        let mut step = Step::default();
+        for entry in self.map(node) {
+            match entry.name() {
+                "target" => step.target = self.name(&entry.value),
+                "target_relationship" => step.target_relationship = self.name(&entry.value),
+                "condition" => self.older_condition(&entry.value),
+                _ => self.other_key(entry, "a precondition", keys::PRECONDITION),
+            }
+        }
+        step
     }
 
     fn step(&mut self, name: Name, node: &Node) -> Step {
@@ -39,6 +59,7 @@ impl Reader {
             match entry.name() {
                 "target" => step.target = self.name(node),
                 "target_relationship" => step.target_relationship = self.name(node),
+                "filter" if !self.is_v2() => self.older_condition(node),
                 "filter" => {
                     step.filters = self.list(node).iter().map(|item| self.value(item)).collect()
                 }
@@ -48,7 +69,7 @@ impl Reader {
                     step.next.extend(self.name(node))
                 }
                 "on_success" | "on_failure" => step.next.extend(self.names(node)),
-                _ => self.other_key(entry, "a step", &KEYS),
+                _ => self.other_key(entry, "a step", self.keys(&KEYS, keys::STEP)),
             }
         }
         step
@@ -88,9 +109,31 @@ impl Reader {
         Some(Activity { action, name: name?, inputs })
     }
 
-    /// Those of 1.x take many forms, none of which names a type.
     pub(super) fn triggers(&mut self, node: &Node) -> Members<Trigger> {
-        if self.is_v2() { self.members(node, Self::trigger) } else { Members::default() }
+        if self.is_v2() {
+            self.members(node, Self::trigger)
+        } else {
+            self.members(node, Self::older_trigger)
+        }
+    }
+
+    /// Tools give a trigger's event, condition and action forms of their own. Those of 1.3 are read.
+    fn older_trigger(&mut self, name: Name, node: &Node) -> Trigger {
+        let mut trigger = Trigger { name, node: node.clone(), ..Trigger::default() };
+        for entry in self.map(node) {
+            let (node, is_list) = (&entry.value, entry.value.is_list());
+            match entry.name() {
+                "condition" if is_list => self.older_condition(node),
+                "condition" => {
+                    node.get("constraint").into_iter().for_each(|it| self.older_condition(it))
+                }
+                "action" if is_list && node.items().iter().all(Node::is_map) => {
+                    trigger.activities = self.activities(node)
+                }
+                _ => self.other_key(entry, "a trigger", keys::TRIGGER),
+            }
+        }
+        trigger
     }
 
     fn trigger(&mut self, name: Name, node: &Node) -> Trigger {

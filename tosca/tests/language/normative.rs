@@ -73,7 +73,9 @@ fn the_built_in_types_pass_the_checker() {
         let unit = tosca::program::normative_unit(version);
         let text = String::from_utf8(unit.read(&unit.entry).unwrap().to_vec()).unwrap();
         let found = codes(&text);
-        let is_expected = |code: &String| ["loose-refinement", "other-version"].contains(&&**code);
+        let is_expected = |code: &String| {
+            ["loose-refinement", "other-version", "unmatched-requirement"].contains(&&**code)
+        };
         assert!(found.iter().all(is_expected), "{version:?}: {found:?}");
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Described, Focus, inspect};
 use crate::builtin::{self, BuiltinType, Function};
 use crate::check::{Answer, Checker, Probe};
-use crate::effective::{Table, TypeRef, Typing, ValidTypes};
+use crate::effective::{Table, TypeRef, Typing, ValidTypes, legacy_units};
 use crate::model::{Expr, Name, Reference};
 use crate::yaml::{Entry, Node, Span, emit_flow};
 use crate::{DefId, FileId, Kind, Program};
@@ -118,14 +118,11 @@ fn types(program: &Program, file: FileId, reference: &Reference, wanted: &Expect
 /// The units of a scalar, or the constants that the validation clauses name and accept.
 fn values(program: &Program, file: FileId, typing: &Arc<Typing>) -> Vec<Choice> {
     const MOST_UNITS: usize = 1_000;
-    /// The usual spellings. The units of 1.x are in any letter case, so they have no list.
-    const OLDER_UNITS: &str = "B kB KiB MB MiB GB GiB TB TiB d h m s ms us ns Hz kHz MHz GHz \
-                               bps Kbps Kibps Mbps Mibps Gbps Gibps Tbps Tibps";
     let (types, of) = (program.types(), typing.of);
     if types.base(of).is_some_and(BuiltinType::has_unit) {
         let own = types.of_type(of).and_then(|effective| effective.units.as_deref());
         let own = own.into_iter().flat_map(|units| units.spellings()).take(MOST_UNITS);
-        let units = own.chain(OLDER_UNITS.split(' ').map(str::to_owned));
+        let units = own.chain(types.base(of).into_iter().flat_map(legacy_units).map(str::to_owned));
         let known = units.filter(|unit| types.multiplier(of, unit).is_some());
         return known.map(|unit| Choice::new(ChoiceKind::Unit, unit, types.name(of))).collect();
     }

@@ -3,6 +3,8 @@ data_types:
   Login: {properties: {user: {type: string, default: {$get_input: user}}}}
 capability_types:
   Port: {properties: {number: {type: integer, default: {$get_input: port}}}}
+artifact_types:
+  Image: {properties: {tag: {type: string, default: {$get_input: tag}}}}
 relationship_types:
   Wire: {properties: {gauge: {type: integer, default: {$get_input: gauge}}}}
 interface_types:
@@ -14,6 +16,7 @@ node_types:
   Guarded: {properties: {login: {type: Login, default: {}}}}
   Open: {capabilities: {port: Port}}
   Wired: {requirements: [{wire: {capability: Port, relationship: Wire}}]}
+  Forced: {requirements: [{wire: {capability: Port, relationship: Wire, count_range: [1, 1]}}]}
   Started:
     interfaces: {life: {type: Life, operations: {start: {inputs: {tries: {type: string, default: {$get_input: tries}}}}}}}
 service_template:
@@ -31,5 +34,8 @@ service_template:
     open: {type: Open} #~ unknown-name: no input `port`
     numbered: {type: Open, capabilities: {port: {properties: {number: 1}}}}
     wired: {type: Wired, requirements: [{wire: numbered}]} #~ unknown-name: no input `gauge`
+    forced: {type: Forced} #~ unknown-name: no input `gauge`
+    pictured: {type: Sized, artifacts: {image: {type: Image, file: 'https://example.com/a'}}} #~ unknown-name: no input `tag`
+    tagged: {type: Sized, artifacts: {image: {type: Image, file: 'https://example.com/a', properties: {tag: a}}}}
     started: {type: Started}
     told: {type: Started, interfaces: {life: {operations: {start: {inputs: {tries: many}}}}}}

@@ -7,12 +7,12 @@ node_types:
     derived_from: tosca.nodes.Container.Application.Docker
     tags: {icon: web.png}
     properties:
-      size: {type: scalar-unit.size, required: no, default: anything}
+      size: {type: scalar-unit.size, required: no, default: anything} #~ invalid-value: `2 MB`
       port: {type: PortDef, constraints: [{in_range: [1, 9]}]}
       typo: {type: strang} #~ unknown-type
     attributes: ""
     requirements:
-      - host: {capability: tosca.capabilities.Container, occurrences: ["0", unbounded]}
+      - host: {capability: tosca.capabilities.Container, occurrences: ["0", unbounded]} #~ loose-refinement: does not derive #~ loose-refinement: [0, UNBOUNDED]
       - peer: {capability: tosca.capabilities.Node, node: acme.Peer} #~ undefined-type
     interfaces:
       Standard: {create: [], delete: {implementation: ""}}
@@ -26,19 +26,19 @@ topology_template:
   node_templates:
     web:
       type: lib.Base
-      properties: {undeclared: {get_input: where}}
+      properties: {undeclared: {get_input: where}} #~ unknown-member
       requirements:
-        - host: {node: elsewhere, relationship: con_0}
+        - host: {node: elsewhere, relationship: con_0} #~ unknown-name: `elsewhere` #~ unknown-type: `con_0`
     lost: {type: acme.Wbe} #~ unknown-type: did you mean `acme.Web`?
   policies:
-    scale: {type: acme.Scale} #~ undefined-type
+    scale: {type: acme.Scale} #~ unknown-type
   substitution_mappings:
     node_type: acme.Outer #~ undefined-type
     requirements: {host: [web, host]}
 #--- library.yaml
 tosca_definitions_version: tosca_simple_yaml_1_2
 node_types:
-  Base: {derived_from: acme.Web}
+  Base: {derived_from: acme.Web} #~ missing-import
 topology_template:
   node_templates:
     unchecked: {type: acme.Nowhere}
