@@ -319,9 +319,13 @@ fn the_corpus_libraries_publish_and_link(engine: Engine) {
         "multilevel/csar_valid_multilevel_imports_validation.zip",
     ];
     for (number, library) in libraries.iter().enumerate() {
+        let mut path = format!("{corpus}/v1/{library}");
+        if *library == "radon-winery" {
+            path = crate::simple_profile::mended_winery_export(&path, &admin);
+        }
         let published = admin.run(&[
             "publish",
-            &format!("{corpus}/v1/{library}"),
+            &path,
             "--name",
             &format!("library{number}"),
             "--version",

@@ -41,6 +41,28 @@ fn yaml_files(folder: &Path) -> Vec<String> {
     names
 }
 
+fn copy_folder(from: &Path, user: &User, to: &str) {
+    for entry in std::fs::read_dir(from).unwrap().map(Result::unwrap) {
+        let to = format!("{to}/{}", entry.file_name().display());
+        if entry.path().is_dir() {
+            copy_folder(&entry.path(), user, &to);
+        } else {
+            user.write(&to, std::fs::read(entry.path()).unwrap());
+        }
+    }
+}
+
+/// Copies the corpus's Winery export at `from`, without the three faults in its template.
+pub fn mended_winery_export(from: &str, user: &User) -> String {
+    const TEMPLATE: &str = "export/_definitions/steIgeneral__seperate_function.tosca";
+    const UNFINISHED: &str = "      type: radon.nodes.azure.AzureBlobTriggerContainer";
+    copy_folder(Path::new(from), user, "export");
+    let text = user.read(TEMPLATE).replace("function_verison: 2", "");
+    let selected = format!("      directives: [select]\n{UNFINISHED}");
+    user.write(TEMPLATE, text.replace(UNFINISHED, &selected));
+    user.path("export").display().to_string()
+}
+
 fn is_invalid(case: &str) -> bool {
     case.contains("oasis.testAssertion.tags.errors:")
 }
@@ -64,9 +86,7 @@ struct Trial {
 impl Trial {
     fn new(corpus: &str) -> Self {
         let user = User::new();
-        let mut copy = std::process::Command::new("cp");
-        Ran::of(copy.args(["-R", &format!("{corpus}/.")]).arg(user.path(""))).ok();
-        Ran::of(std::process::Command::new("chmod").args(["-R", "u+w"]).arg(user.path(""))).ok();
+        copy_folder(Path::new(corpus), &user, ".");
         let beside = |(entry, file)| (str::to_owned(entry), tosca::path::join(entry, file));
         let mut subjects = Vec::from(LIBRARIES.map(beside));
         for folder in ["puccini-examples", "conformance-1.0"] {

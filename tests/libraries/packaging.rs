@@ -173,7 +173,8 @@ fn a_meta_file_from_windows_keeps_its_line_ends() {
 
 #[test]
 fn a_winery_export_keeps_its_meta_file_byte_for_byte() {
-    let (package, user) = (corpus!("v1/radon-winery"), User::new());
+    let user = User::new();
+    let package = crate::simple_profile::mended_winery_export(&corpus!("v1/radon-winery"), &user);
     user.run(&["link", &package, "--processor", "portable", "--out", "tree"]).ok();
     assert_eq!(
         user.read(&format!("tree/{META}")),
