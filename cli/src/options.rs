@@ -18,8 +18,8 @@ pub struct Global {
     /// How to print the result
     #[arg(long, global = true, value_enum, default_value_t)]
     pub format: Format,
-    /// The registry [default: the one last logged in to]
-    #[arg(long, global = true, env = "TOSCAPKG_REGISTRY", value_name = "URL")]
+    /// A server's URL, or a static registry's URL or folder [default: the one last logged in to]
+    #[arg(long, global = true, env = "TOSCAPKG_REGISTRY", value_name = "URL|DIR")]
     pub registry: Option<Address>,
     /// Use only local folders and the download cache
     #[arg(long, global = true)]

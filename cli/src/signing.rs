@@ -4,8 +4,8 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 
 use package::keys::{PublicKey, SigningKey};
-use workspace::Home;
 use workspace::fs::{self, Readers};
+use workspace::{Folder, Home};
 
 use crate::failure::{Failure, IoContext, Outcome};
 use crate::output;
@@ -49,6 +49,33 @@ impl KeyOption {
             "run `toscapkg key new`, then `toscapkg key add`; in CI, put a private key in {KEY_VARIABLE}"
         );
         self.find()?.ok_or_else(|| Failure::input("you have no signing key").hint(hint))
+    }
+
+    /// The key that may sign this folder's index, unlocked. A new registry may come with a new key.
+    pub fn for_folder(&self, folder: &Folder) -> Outcome<SigningKey> {
+        let key = match folder.signer() {
+            None => self.find_or_create()?,
+            Some(signer) => self.find()?.ok_or_else(|| {
+                let signer = signer.fingerprint();
+                Failure::input(format!("you have no signing key, and the registry's is {signer}"))
+                    .hint(format!("pass that key with `--key`, or put it in {KEY_VARIABLE}"))
+            })?,
+        };
+        folder.require_key(&key.public())?;
+        unlocked(key)
+    }
+
+    /// Makes one change to the static registry in `path`, and signs its index.
+    pub fn change_folder<T>(
+        &self,
+        path: &Path,
+        change: impl FnOnce(&mut Folder, &SigningKey) -> Outcome<T>,
+    ) -> Outcome<T> {
+        let mut folder = Folder::open_existing(path, package::Limits::default())?;
+        let key = self.for_folder(&folder)?;
+        let result = change(&mut folder, &key)?;
+        folder.commit(&key, &Home::locate()?)?;
+        Ok(result)
     }
 
     pub fn find_or_create(&self) -> Outcome<SigningKey> {

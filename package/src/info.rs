@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use crate::keys::PublicKey;
+use crate::tested::SignedResults;
 use crate::{Digest, ReleaseId, Summary, VersionQuery};
 
 /// Who a bundle's publisher is to a contract that it binds.
@@ -44,6 +45,9 @@ pub struct ReleaseInfo {
     pub deprecated: Option<String>,
     /// The key that signed it was revoked as compromised.
     pub compromised: bool,
+    /// For a bundle: which of its contracts' cases it passed, by the word of the key that signed it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub tested: Option<SignedResults>,
 }
 
 impl std::ops::Deref for ReleaseInfo {
@@ -55,6 +59,9 @@ impl std::ops::Deref for ReleaseInfo {
 }
 
 impl ReleaseInfo {
+    /// Of `published_at`, for `strftime`.
+    pub const TIME_FORMAT: &str = "%Y-%m-%dT%H:%M:%SZ";
+
     /// A release that has just been published, before its standing is known.
     pub fn new(
         summary: Summary,
@@ -75,13 +82,14 @@ impl ReleaseInfo {
             yanked: false,
             deprecated: None,
             compromised: false,
+            tested: None,
         }
     }
 
     /// Whether all that can change of a release is the same in both.
     pub fn has_state_of(&self, other: &Self) -> bool {
         (self.yanked, self.compromised) == (other.yanked, other.compromised)
-            && self.deprecated == other.deprecated
+            && (&self.deprecated, &self.tested) == (&other.deprecated, &other.tested)
     }
 
     /// Whether the owner of `contract` published this bundle.

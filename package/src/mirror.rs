@@ -9,6 +9,7 @@ use utoipa::ToSchema;
 use crate::api::{Key, KeyState};
 use crate::family::Family;
 use crate::rules::{Rule, Violation};
+use crate::tested::SignedResults;
 use crate::{Digest, Processor, ReleaseId, ReleaseInfo, Standing};
 
 /// What only the source registry can say of a release.
@@ -81,6 +82,9 @@ pub struct MirrorRecord {
     pub origin: Origin,
     /// The signer's key, the key that endorsed it, and so on.
     pub keys: Vec<Key>,
+    /// A server takes these by a request of their own, once it has the release.
+    #[serde(skip)]
+    pub tested: Option<SignedResults>,
 }
 
 impl MirrorRecord {
@@ -101,6 +105,7 @@ impl MirrorRecord {
                 compromised: release.compromised,
             },
             keys,
+            tested: release.tested,
         }
     }
 

@@ -6,10 +6,12 @@ use std::sync::Arc;
 use tosca::{Program, Report};
 
 use crate::family::Family;
+use crate::keys::PublicKey;
+use crate::tested::SignedResults;
 use crate::verdict::{Verdict, new_version_hint};
 use crate::{
-    Manifest, PackageKind, PackageName, Processor, Refusal, Release, ReleaseId, ReleaseInfo,
-    Version, describe,
+    Manifest, PackageError, PackageKind, PackageName, Processor, Refusal, Release, ReleaseId,
+    ReleaseInfo, Version, describe,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,6 +79,37 @@ pub fn check_paths(manifest: &Manifest) -> Result<(), Violation> {
         }
         None => Ok(()),
     })
+}
+
+/// `reason` says which release a registry lacks.
+pub fn missing_dependency(reason: &str) -> Refusal {
+    Refusal::new(format!("a dependency is missing: {reason}"), "publish it first")
+}
+
+/// The results must be by the key that signed `bundle`, for it and for the cases that `contracts` have.
+pub fn check_results(
+    signed: &SignedResults,
+    bundle: &ReleaseInfo,
+    contracts: &[Arc<Release>],
+) -> Result<(), PackageError> {
+    // They are kept in the bundle's record, so they may not be much larger than its bindings are there.
+    let bindings = serde_json::to_vec(&bundle.bindings).unwrap_or_default().len();
+    let limit = 4096 + 2 * bindings;
+    if signed.results.len() + signed.signature.len() > limit {
+        let message = format!("the test results are larger than the limit of {limit} bytes");
+        return Err(PackageError::TooLarge(message));
+    }
+    let signer = PublicKey::named_in(signed.signature.as_bytes())?;
+    if bundle.kind != PackageKind::Bundle || signer.fingerprint() != bundle.signer {
+        let id = bundle.id();
+        let message =
+            format!("only a bundle has test results, and only from the key that signed {id}");
+        return Err(PackageError::Invalid(message));
+    }
+    let manifest_of = |id: &ReleaseId| {
+        contracts.iter().find(|contract| contract.id() == *id).map(|contract| &contract.manifest)
+    };
+    signed.verify(&bundle.digest, &signer)?.check(bundle, manifest_of)
 }
 
 /// For a deprecation's message, or a removal's reason.

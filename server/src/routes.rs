@@ -66,7 +66,7 @@ fn managing(all: &mut Routes) {
     all.describe(Policy { time_limit: TimeLimit::Own, ..uploading }, [routes!(packages::publish)]);
     all.describe(
         policy(Label::Profiles, PUBLISHERS, Never),
-        [routes!(profiles::change), routes!(profiles::deprecate)],
+        [routes!(profiles::change), routes!(profiles::deprecate), routes!(profiles::add_results)],
     );
     all.describe(policy(Label::Keys, ANY_TOKEN, Never), [routes!(keys::list)]);
     all.describe(

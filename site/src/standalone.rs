@@ -161,5 +161,6 @@ fn unpublished(summary: Summary) -> ReleaseInfo {
         yanked: false,
         deprecated: None,
         compromised: false,
+        tested: None,
     }
 }

@@ -1,4 +1,4 @@
-//! `TOSCAPKG_HOME`: keys, logins, pinned keys and the download cache.
+//! `TOSCAPKG_HOME`: keys, logins, pinned keys, the signers of static registries, and the download cache.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -48,7 +48,19 @@ impl Pins {
     }
 }
 
+/// What a static registry's next index is held against.
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct SeenIndex {
+    /// A fingerprint.
+    pub signer: String,
+    pub serial: u64,
+}
+
+/// By registry.
+type SeenIndexes = BTreeMap<String, SeenIndex>;
+
 impl Home {
+    const INDEXES: &str = "registries.toml";
     const CREDENTIALS: &str = "credentials.toml";
     const PINS: &str = "trust.toml";
 
@@ -76,6 +88,40 @@ impl Home {
                 .retain(|stored, _| !stored.parse().is_ok_and(|stored| registry.is_same(&stored)));
             tokens.insert(registry.to_string(), token.to_owned());
             credentials.default = Some(registry.to_string());
+        })
+    }
+
+    /// Forgets the token, and that its registry is the default. Tells whether there was one.
+    pub fn log_out(&self, registry: &Address) -> Result<bool> {
+        if self.credentials()?.token(registry).is_none() {
+            return Ok(false);
+        }
+        let is_own = |stored: &String| stored.parse().is_ok_and(|own| registry.is_same(&own));
+        let forget = |credentials: &mut Credentials| {
+            credentials.tokens.retain(|stored, _| !is_own(stored));
+            credentials.default.take_if(|stored| is_own(stored));
+        };
+        self.update(Self::CREDENTIALS, forget).map(|_| true)
+    }
+
+    pub fn seen_index(&self, registry: &Address) -> Result<Option<SeenIndex>> {
+        Ok(read_toml::<SeenIndexes>(&self.path(Self::INDEXES))?.remove(&registry.key()))
+    }
+
+    /// Another process may have seen a newer one meanwhile, which then stays.
+    pub(crate) fn saw_index(&self, registry: &Address, index: SeenIndex) -> Result<PathBuf> {
+        self.update(Self::INDEXES, |all: &mut SeenIndexes| {
+            if all.get(&registry.key()).is_none_or(|seen| seen.serial <= index.serial) {
+                all.insert(registry.key(), index);
+            }
+        })
+    }
+
+    /// Replaces or forgets what was seen of a static registry, and gives the file that holds it.
+    pub fn trust_index(&self, registry: &Address, index: Option<SeenIndex>) -> Result<PathBuf> {
+        self.update(Self::INDEXES, |all: &mut SeenIndexes| {
+            all.remove(&registry.key());
+            all.extend(index.map(|index| (registry.key(), index)));
         })
     }
 

@@ -25,12 +25,14 @@ mod workspace;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use error::{Cause, Error, IoContext, Result, Status, count};
-pub use home::Home;
+pub use home::{Home, SeenIndex};
 pub use http::{NoReply, post_json};
 pub use link::Closure;
 pub use lock_file::LockFile;
 pub use options::{Linking, Mode, Options, RegistryOptions, Reporter};
-pub use registry::{Address, Client, Download, release_path, versions_path};
+pub use registry::{
+    Address, Client, Download, Folder, cached_releases, release_path, search_cache, versions_path,
+};
 pub use reqwest::Method;
 pub use sources::{OUTPUT_RECORD, Source, SourceOptions, Sources};
 pub use workspace::{Attempt, Target, Workspace};

@@ -1,7 +1,6 @@
-use package::api::ReleaseDetail;
-use package::{Query, ReleaseId, Standing};
+use package::{PackageKind, Query, ReleaseId, ReleaseInfo, Standing};
 use serde_json::json;
-use workspace::{Client, release_path};
+use workspace::Client;
 
 use crate::failure::{Failure, Outcome};
 use crate::options::Global;
@@ -40,7 +39,7 @@ impl Info {
                 .hint(format!("its versions are: {all}"))
         })?;
         let id = ReleaseId { name: list.name.clone(), version };
-        let detail: ReleaseDetail = client.get(&release_path(&id), &[])?;
+        let detail = client.release(&id)?;
         let mut result = json!(detail);
         result["versions"] = json!(list.versions);
         global.format.print(&result, |_| {
@@ -94,7 +93,8 @@ impl Info {
                         .join(", "),
                 ),
                 ("bundles", bundles.collect::<Vec<_>>().join(", ")),
-                ("documentation", format!("{}/profiles/{}", client.address, id.url_path())),
+                ("tested", tested(release)),
+                ("documentation", client.page_url(&id)),
             ];
             output::table(
                 rows.into_iter()
@@ -103,5 +103,17 @@ impl Info {
             );
         });
         Ok(())
+    }
+}
+
+/// Empty unless it is a bundle.
+fn tested(release: &ReleaseInfo) -> String {
+    let results = release.tested.as_ref().and_then(|signed| signed.parse().ok());
+    let passed =
+        results.iter().flat_map(|results| &results.contracts).flat_map(|each| &each.passed);
+    match passed.map(|signature| signature.cases as usize).sum() {
+        _ if release.kind != PackageKind::Bundle => String::new(),
+        0 => "not tested".to_owned(),
+        cases => format!("{} passed, by its publisher's word", output::count(cases, "case")),
     }
 }

@@ -1,10 +1,10 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use package::Prefix;
 use package::api::{self, KeyRevocation, NewKey};
-use package::keys::PublicKey;
+use package::keys::{PublicKey, SigningKey};
 use serde_json::json;
-use workspace::{Client, Home, Method};
+use workspace::{Client, Folder, Home, Method, SeenIndex};
 
 use super::verify::fingerprint;
 use crate::failure::{Failure, IoContext, Outcome};
@@ -44,13 +44,20 @@ enum Action {
         /// For an admin: the account that gets the key
         #[arg(long)]
         account: Option<String>,
+        /// Let the key take over the static registry in this folder
+        #[arg(long, value_name = "DIR", requires = "file", conflicts_with = "account")]
+        to: Option<PathBuf>,
     },
     /// List your account's keys
     #[command(after_help = "Example:\n  toscapkg key list")]
     List,
     /// Replace your own key by a new one that it vouches for; its releases stay valid
     #[command(after_help = "Example:\n  toscapkg key rotate")]
-    Rotate,
+    Rotate {
+        /// For the static registry in this folder
+        #[arg(long, value_name = "DIR")]
+        to: Option<PathBuf>,
+    },
     /// Stop a key from signing new releases
     #[command(after_help = "Example:\n  toscapkg key revoke old.pub --compromised")]
     Revoke {
@@ -59,6 +66,9 @@ enum Action {
         /// Someone else may have it: flag its releases, so that `link` refuses them
         #[arg(long)]
         compromised: bool,
+        /// For the static registry in this folder
+        #[arg(long, value_name = "DIR")]
+        to: Option<PathBuf>,
     },
     /// Accept releases under a prefix only from this key, or one that follows from it
     #[command(after_help = "Example:\n  toscapkg key pin com.example example.pub")]
@@ -71,6 +81,19 @@ enum Action {
         #[arg(long)]
         undo: bool,
     },
+    /// Accept a static registry's index only from this key, or one that follows from it
+    #[command(
+        after_help = "Example:\n  toscapkg key trust owner.pub --registry https://example.github.io/tosca"
+    )]
+    Trust {
+        /// A fingerprint, or a public key's file
+        key: String,
+    },
+    /// Forget who signed a static registry's index, and how new it was
+    #[command(
+        after_help = "Example:\n  toscapkg key forget --registry https://example.github.io/tosca"
+    )]
+    Forget,
 }
 
 impl Key {
@@ -115,14 +138,28 @@ impl Key {
                 ));
             }
             Action::Show(key) => show(key.require()?.public()),
-            Action::Add { file, key, account } => {
+            Action::Add { file: Some(file), key, to: Some(path), .. } => {
+                let new = signing::read_public(&file)?;
+                list(vec![key.change_folder(&path, |folder, own| {
+                    let endorsement =
+                        (own.public() != new).then(|| own.endorse(&new)).transpose()?;
+                    Ok(folder.add_key(new, endorsement)?)
+                })?])
+            }
+            Action::Add { file, key, account, .. } => {
                 list(vec![add(&Client::require(global)?, file, &key, account)?])
             }
             Action::List => list(Client::require(global)?.get("/api/v1/keys", &[])?),
-            Action::Rotate => list(vec![rotate(&Client::require(global)?)?]),
-            Action::Revoke { key, compromised } => {
+            Action::Rotate { to: Some(path) } => list(vec![rotate_in_folder(&path)?]),
+            Action::Rotate { to: None } => list(vec![rotate_on_server(&Client::require(global)?)?]),
+            Action::Revoke { key, compromised, to: Some(path) } => {
+                list(vec![revoke_in_folder(&path, &fingerprint(&key)?, compromised)?])
+            }
+            Action::Revoke { key, compromised, to: None } => {
                 list(vec![revoke(&Client::require(global)?, fingerprint(&key)?, compromised)?])
             }
+            Action::Trust { key } => trust(global, Some(fingerprint(&key)?))?,
+            Action::Forget => trust(global, None)?,
             Action::Pin { prefix, key, undo } => pin(prefix, fingerprint(&key)?, undo)?,
         }
         Ok(())
@@ -154,29 +191,61 @@ fn revoke(client: &Client, fingerprint: String, compromised: bool) -> Outcome<ap
     Ok(client.send(Method::POST, "/api/v1/keys/revoke", &revocation)?)
 }
 
+fn revoke_in_folder(path: &Path, fingerprint: &str, compromised: bool) -> Outcome<api::Key> {
+    KeyOption::default().change_folder(path, |folder, own| {
+        if own.public().fingerprint() == fingerprint {
+            let rotate = format!("replace it first: `toscapkg key rotate --to {}`", path.display());
+            return Err(Failure::input("that key signs the registry's index").hint(rotate));
+        }
+        Ok(folder.revoke_key(fingerprint, compromised)?)
+    })
+}
+
+fn rotate_on_server(client: &Client) -> Outcome<api::Key> {
+    rotate(|old, new| {
+        let (key, endorsement) = (new.public(), Some(old.endorse(&new.public())?));
+        let request = NewKey { key, endorsement, account: None };
+        let added = client.send(Method::POST, "/api/v1/keys", &request)?;
+        revoke(client, old.public().fingerprint(), false).map(|_| added)
+    })
+}
+
+fn rotate_in_folder(path: &Path) -> Outcome<api::Key> {
+    let mut folder = Folder::open_existing(path, package::Limits::default())?;
+    rotate(|old, new| {
+        // A run that was cut off may have signed with the new key already.
+        if folder.signer() != Some(&new.public()) {
+            folder.require_key(&old.public())?;
+        }
+        let added = folder.add_key(new.public(), Some(old.endorse(&new.public())?))?;
+        folder.add_key(old.public(), None)?;
+        folder.revoke_key(&old.public().fingerprint(), false)?;
+        folder.commit(new, &Home::locate()?)?;
+        Ok(added)
+    })
+}
+
 /// The new key is on disk before the registry hears of it, so a run that was cut off can be repeated.
-fn rotate(client: &Client) -> Outcome<api::Key> {
+fn rotate(
+    announce: impl FnOnce(&SigningKey, &SigningKey) -> Outcome<api::Key>,
+) -> Outcome<api::Key> {
     let path = signing::default_path()?;
     let old = signing::read(&path)?;
     let passphrase = old
         .is_locked()
         .then(|| signing::passphrase("Passphrase of the signing key: "))
         .transpose()?;
-    let old =
-        passphrase.as_deref().map(|passphrase| old.unlock(passphrase)).transpose()?.unwrap_or(old);
-    let next = path.with_added_extension("next");
+    let unlocked = |key: SigningKey| match passphrase.as_deref().filter(|_| key.is_locked()) {
+        Some(passphrase) => key.unlock(passphrase),
+        None => Ok(key),
+    };
+    let (old, next) = (unlocked(old)?, path.with_added_extension("next"));
     let new = if next.exists() {
-        signing::read(&next)?
+        unlocked(signing::read(&next)?)?
     } else {
         signing::create(&next, passphrase.as_deref())?
-    }
-    .public();
-    let added = client.send(
-        Method::POST,
-        "/api/v1/keys",
-        &NewKey { endorsement: Some(old.endorse(&new)?), key: new, account: None },
-    )?;
-    revoke(client, old.public().fingerprint(), false)?;
+    };
+    let added = announce(&old, &new)?;
     let kept = path.with_added_extension(format!(
         "retired-{}",
         &package::Digest::of(old.public().to_string()).hex()[..8]
@@ -196,5 +265,23 @@ fn pin(prefix: Prefix, fingerprint: String, undo: bool) -> Outcome {
         if undo { "Unpinned" } else { "Pinned" },
         format_args!("{fingerprint} for {prefix}, in {}", path.display()),
     );
+    Ok(())
+}
+
+fn trust(global: &Global, signer: Option<String>) -> Outcome {
+    let unnamed = || Failure::usage("no registry was named").hint("pass `--registry URL`");
+    let (registry, home) = (global.registry.as_ref().ok_or_else(unnamed)?, Home::locate()?);
+    // Naming the present signer again must not let an older index in.
+    let seen = home.seen_index(registry)?.filter(|seen| Some(&seen.signer) == signer.as_ref());
+    let serial = seen.map_or(0, |seen| seen.serial);
+    let file =
+        home.trust_index(registry, signer.clone().map(|signer| SeenIndex { signer, serial }))?;
+    match signer {
+        Some(signer) => output::status(
+            "Trusted",
+            format_args!("{signer} for {registry}, in {}", file.display()),
+        ),
+        None => output::status("Forgot", format_args!("the index of {registry}")),
+    }
     Ok(())
 }

@@ -1,6 +1,7 @@
 use std::io::IsTerminal;
 
 use package::api::{Access, Identity, Key};
+use serde_json::json;
 use workspace::{Address, Client, Home};
 
 use crate::failure::{Failure, Outcome};
@@ -11,7 +12,7 @@ use crate::output;
 #[command(after_help = "Example:\n  toscapkg login https://registry.example.com < token.txt")]
 pub struct Login {
     /// The registry [default: --registry]
-    #[arg(value_name = "URL")]
+    #[arg(value_name = "URL", value_parser = Address::of_url)]
     address: Option<Address>,
     /// The token [default: read from standard input, which keeps it out of the shell's history]
     #[arg(long, env = "TOSCAPKG_TOKEN", hide_env_values = true)]
@@ -53,6 +54,69 @@ impl Login {
             );
         }
         global.format.print(&identity, |_| {});
+        Ok(())
+    }
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  toscapkg logout https://registry.example.com")]
+pub struct Logout {
+    /// The registry [default: --registry]
+    #[arg(value_name = "URL", value_parser = Address::of_url)]
+    address: Option<Address>,
+}
+
+impl Logout {
+    pub fn run(self, global: &Global) -> Outcome {
+        let address = self.address.or(Client::configured(global)?.map(|client| client.address));
+        let had_token = address.as_ref().map(|own| Home::locate()?.log_out(own)).transpose()?;
+        match &address {
+            Some(address) if had_token == Some(true) => {
+                output::status("Logged out", format_args!("of {address}"));
+                output::hint("the token works until an admin runs `toscapkg admin token revoke`");
+            }
+            Some(address) => output::line(format_args!("No token is stored for {address}.")),
+            None => output::line("No registry is set, and none is logged in to."),
+        }
+        if std::env::var("TOSCAPKG_TOKEN").is_ok_and(|token| !token.trim().is_empty()) {
+            output::warning("TOSCAPKG_TOKEN is set, and is still used");
+        }
+        let registry = address.map(|address| address.to_string());
+        let result = json!({"registry": registry, "logged_out": had_token == Some(true)});
+        global.format.print(&result, |_| {});
+        Ok(())
+    }
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  toscapkg whoami")]
+pub struct Whoami {}
+
+impl Whoami {
+    pub fn run(self, global: &Global) -> Outcome {
+        let client = Client::require(global)?;
+        let identity: Identity = client.get("/api/v1/me", &[])?;
+        let mut result = json!(identity);
+        result["registry"] = json!(client.address.to_string());
+        global.format.print(&result, |_| {
+            let Identity { account, token } = &identity;
+            let access = json!(token.access).as_str().unwrap_or_default().to_owned();
+            let scope = token.prefix.as_ref().map(|prefix| format!(", only under {prefix}"));
+            let rows = [
+                ("registry", client.address.to_string()),
+                ("role", if account.admin { "admin" } else { "publisher" }.to_owned()),
+                ("prefixes", Vec::from_iter(account.prefixes.iter().map(|own| &**own)).join(", ")),
+                (
+                    "processors",
+                    Vec::from_iter(account.processors.iter().map(|own| &**own)).join(", "),
+                ),
+                ("token", format!("{} ({access}{})", token.id, scope.unwrap_or_default())),
+                ("expires", token.expires_at.clone().unwrap_or_default()),
+            ];
+            output::data(&account.name);
+            let given = rows.into_iter().filter(|(_, value)| !value.is_empty());
+            output::table(given.map(|(label, value)| [format!("  {label}"), value]));
+        });
         Ok(())
     }
 }

@@ -12,6 +12,7 @@ mod link;
 mod login;
 mod mirror;
 mod publish;
+mod pull;
 mod retire;
 mod search;
 #[cfg(feature = "serve")]
@@ -55,6 +56,8 @@ enum Command {
     Verify(verify::Verify),
     /// Build, sign and upload a profile, or a whole tree in dependency order
     Publish(publish::Publish),
+    /// Download a release, verify it and unpack it
+    Pull(pull::Pull),
     /// Split a mixed profile into a contract's folder and a bundle's, to keep them apart from then on
     Split(split::Split),
     /// Link a template or profile with one processor's bundles, into plain TOSCA that needs no registry
@@ -75,6 +78,10 @@ enum Command {
     Deprecate(retire::Deprecate),
     /// Store a token for a registry, and make that registry the default
     Login(login::Login),
+    /// Forget the stored token of a registry
+    Logout(login::Logout),
+    /// Show the registry, account and signing key in use
+    Whoami(login::Whoami),
     /// Create, register, rotate, revoke and pin signing keys
     Key(key::Key),
     /// Manage a registry: accounts, their names and tokens, the audit log, and backups
@@ -100,7 +107,8 @@ fn command_for(word: &str) -> Option<&'static str> {
         "validate" | "lint" => "check",
         "pack" | "package" => "build",
         "push" | "upload" => "publish",
-        "install" | "add" | "fetch" | "pull" => "link",
+        "install" => "link",
+        "fetch" | "download" => "pull",
         "list" | "find" => "search",
         "show" | "view" => "info",
         "unpublish" | "delete" | "remove" => "yank",
@@ -134,6 +142,7 @@ impl Cli {
             Command::Build(command) => command.run(global),
             Command::Verify(command) => command.run(global),
             Command::Publish(command) => command.run(global),
+            Command::Pull(command) => command.run(global),
             Command::Split(command) => command.run(global),
             Command::Link(command) => command.run(global),
             Command::Which(command) => command.run(global),
@@ -144,6 +153,8 @@ impl Cli {
             Command::Yank(command) => command.run(global),
             Command::Deprecate(command) => command.run(global),
             Command::Login(command) => command.run(global),
+            Command::Logout(command) => command.run(global),
+            Command::Whoami(command) => command.run(global),
             Command::Key(command) => command.run(global),
             Command::Admin(command) => command.run(global),
             Command::Mirror(command) => command.run(global),

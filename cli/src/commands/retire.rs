@@ -1,5 +1,7 @@
 //! `yank` and `deprecate`: the two things about a release that can change.
 
+use std::path::PathBuf;
+
 use package::api::{Deprecation, ReleaseChange};
 use package::{Query, ReleaseId, ReleaseInfo};
 use workspace::{Client, Method, release_path, versions_path};
@@ -7,11 +9,22 @@ use workspace::{Client, Method, release_path, versions_path};
 use crate::failure::{Failure, Outcome};
 use crate::options::Global;
 use crate::output;
+use crate::signing::KeyOption;
+
+#[derive(clap::Args)]
+struct InFolder {
+    /// Change the static registry in this folder
+    #[arg(long, value_name = "DIR")]
+    to: Option<PathBuf>,
+    #[command(flatten)]
+    key: KeyOption,
+}
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   toscapkg yank com.example.text:1.1
-  toscapkg yank com.example.text:1.1 --undo")]
+  toscapkg yank com.example.text:1.1 --undo
+  toscapkg yank com.example.text:1.1 --to public")]
 pub struct Yank {
     /// The release
     #[arg(value_name = "NAME:VERSION")]
@@ -19,6 +32,8 @@ pub struct Yank {
     /// Bring it back
     #[arg(long)]
     undo: bool,
+    #[command(flatten)]
+    place: InFolder,
 }
 
 #[derive(clap::Args)]
@@ -38,13 +53,22 @@ pub struct Deprecate {
     /// Remove the message
     #[arg(long, group = "what")]
     undo: bool,
+    #[command(flatten)]
+    place: InFolder,
 }
 
 impl Yank {
     pub fn run(self, global: &Global) -> Outcome {
-        let request = ReleaseChange { yanked: !self.undo };
-        let path = release_path(&self.release);
-        let release: ReleaseInfo = Client::require(global)?.send(Method::PATCH, &path, &request)?;
+        let (id, yanked) = (&self.release, !self.undo);
+        let release: ReleaseInfo = match &self.place.to {
+            Some(path) => {
+                self.place.key.change_folder(path, |folder, _| Ok(folder.yank(id, yanked)?))?
+            }
+            None => {
+                let request = ReleaseChange { yanked };
+                Client::require(global)?.send(Method::PATCH, &release_path(id), &request)?
+            }
+        };
         output::status(if self.undo { "Restored" } else { "Yanked" }, &self.release);
         global.format.print(&release, |_| {});
         Ok(())
@@ -53,26 +77,33 @@ impl Yank {
 
 impl Deprecate {
     pub fn run(self, global: &Global) -> Outcome {
-        let client = Client::require(global)?;
-        let versions: Vec<_> = client
-            .versions(&self.releases.name)?
-            .versions
-            .into_iter()
-            .map(|entry| entry.version)
-            .filter(|version| self.releases.version.pick([(version, false, ())]).is_some())
-            .collect();
-        if versions.is_empty() {
-            return Err(Failure::input(format!("no release matches `{}`", self.releases))
-                .hint(format!("see `toscapkg info {}`", self.releases.name)));
-        }
-        let request =
-            Deprecation { versions, message: self.text.or(self.message).unwrap_or_default() };
-        let path = versions_path(&self.releases.name);
-        let changed: Vec<ReleaseInfo> = client.send(Method::PATCH, &path, &request)?;
+        let name = &self.releases.name;
+        let changed: Vec<ReleaseInfo> = match &self.place.to {
+            Some(path) => self.place.key.change_folder(path, |folder, _| {
+                let request = self.request(&folder.client()?)?;
+                Ok(folder.deprecate(name, request)?)
+            })?,
+            None => {
+                let client = Client::require(global)?;
+                client.send(Method::PATCH, &versions_path(name), &self.request(&client)?)?
+            }
+        };
         for release in &changed {
             output::status(if self.undo { "Restored" } else { "Deprecated" }, release.id());
         }
         global.format.print(&changed, |_| {});
         Ok(())
+    }
+
+    fn request(&self, client: &Client) -> Outcome<Deprecation> {
+        let all = client.versions(&self.releases.name)?.versions.into_iter();
+        let mut versions = Vec::from_iter(all.map(|entry| entry.version));
+        versions.retain(|version| self.releases.version.pick([(version, false, ())]).is_some());
+        if versions.is_empty() {
+            return Err(Failure::input(format!("no release matches `{}`", self.releases))
+                .hint(format!("see `toscapkg info {}`", self.releases.name)));
+        }
+        let message = self.text.clone().or(self.message.clone()).unwrap_or_default();
+        Ok(Deprecation { versions, message })
     }
 }

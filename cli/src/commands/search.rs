@@ -1,7 +1,7 @@
 use std::num::NonZeroUsize;
 
-use site::search::{Results, kind_position, kinds};
-use workspace::Client;
+use site::search::{kind_position, kinds};
+use workspace::{Address, Client, Home, search_cache};
 
 use crate::failure::Outcome;
 use crate::options::Global;
@@ -10,7 +10,8 @@ use crate::output;
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   toscapkg search load balancer
-  toscapkg search deploy --kind node_types")]
+  toscapkg search deploy --kind node_types
+  toscapkg search port --offline")]
 pub struct Search {
     /// A name, the start of one, or words that must all match
     #[arg(value_name = "WORD", required = true)]
@@ -30,10 +31,16 @@ fn kind(text: &str) -> Result<String, String> {
 
 impl Search {
     pub fn run(self, global: &Global) -> Outcome {
-        let (query, page) = (self.words.join(" "), self.page.to_string());
-        let parameters =
-            [("q", &*query), ("kind", self.kind.as_deref().unwrap_or_default()), ("page", &page)];
-        let found: Results = Client::require(global)?.get("/api/v1/search", &parameters)?;
+        let (query, kind, page) = (self.words.join(" "), self.kind.as_deref(), self.page.get());
+        let is_folder = global.registry.as_ref().is_some_and(Address::is_folder);
+        let is_of_cache = global.offline && !is_folder;
+        let found = if is_of_cache {
+            let registry = Client::configured(global)?.map(|client| client.address);
+            let (home, limits) = (Home::locate()?, package::Limits::default());
+            search_cache(&home, registry.as_ref(), &limits, (&query, kind, page))
+        } else {
+            Client::require(global)?.search(&query, kind, page)?
+        };
         global.format.print(&found, |found| {
             output::table(found.results.iter().map(|hit| {
                 [
@@ -44,7 +51,8 @@ impl Search {
                 ]
             }));
             if found.results.is_empty() {
-                output::line(format_args!("Nothing matches `{query}`."));
+                let place = if is_of_cache { " in the download cache" } else { "" };
+                output::line(format_args!("Nothing{place} matches `{query}`."));
             } else if found.has_more {
                 output::hint(format_args!("there is more: pass `--page {}`", found.page + 1));
             }

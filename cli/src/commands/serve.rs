@@ -26,7 +26,7 @@ pub struct Serve {
     #[command(flatten)]
     storage: StorageOptions,
     /// The URL that users reach it at, which may have a sub-path [default: the listen address]
-    #[arg(long, env = "TOSCAPKG_PUBLIC_URL", value_name = "URL")]
+    #[arg(long, env = "TOSCAPKG_PUBLIC_URL", value_name = "URL", value_parser = Address::of_url)]
     public_url: Option<Address>,
     /// Require a token for reading too
     #[arg(long, env = "TOSCAPKG_PRIVATE", value_parser = clap::builder::FalseyValueParser::new())]

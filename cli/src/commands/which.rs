@@ -22,9 +22,10 @@ impl Which {
         let local =
             if reference.is_builtin() { Vec::new() } else { self.local(global, &reference)? };
         let registry = Client::configured(global)?
-            .filter(|_| !global.offline && local.is_empty() && !reference.is_builtin());
+            .filter(|client| !global.offline || client.address.is_folder())
+            .filter(|_| local.is_empty() && !reference.is_builtin());
         let found: Candidate = match registry {
-            Some(client) => client.get("/api/v1/which", &[("reference", &self.reference)])?,
+            Some(client) => client.which(&self.reference)?,
             None => settle(&self.reference, local.into_iter().chain(reference.builtin()).collect())
                 .map_err(|unsettled| {
                     Failure::input(unsettled.message)

@@ -1,4 +1,7 @@
-use package::api::{BundleEntry, Deprecation, ReleaseChange, ReleaseDetail, VersionList};
+use package::api::{
+    BundleEntry, Deprecation, PublishStatus, ReleaseChange, ReleaseDetail, VersionList,
+};
+use package::tested::SignedResults;
 use package::{PackageName, ReleaseId, ReleaseInfo, Version, answers};
 
 use super::State;
@@ -93,4 +96,20 @@ pub async fn deprecate(
     Json(deprecation): Json<Deprecation>,
 ) -> ApiResult<Json<Vec<ReleaseInfo>>> {
     registry.with_memory(|| registry.deprecate(&caller, &name, deprecation.clone())).await.map(Json)
+}
+
+/// Stores a bundle's test results beside it.
+#[utoipa::path(
+    put, path = "/api/v1/profiles/{name}/{version}/tests", tag = "Publishing", security(("token" = [])),
+    params(("name" = String, Path), ("version" = String, Path)), request_body = SignedResults,
+    responses((status = 200, description = "`unchanged` if it had these results already.", body = PublishStatus))
+)]
+pub async fn add_results(
+    registry: State,
+    caller: Caller,
+    Path((name, version)): Path<(PackageName, Version)>,
+    Json(results): Json<SignedResults>,
+) -> ApiResult<Json<PublishStatus>> {
+    let id = ReleaseId { name, version };
+    registry.with_memory(|| registry.add_results(&caller, &id, &results)).await.map(Json)
 }

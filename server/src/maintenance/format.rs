@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::Stopped;
 use crate::store::status::ChangedBy;
 
-pub const FORMAT: u64 = 2;
+pub const FORMAT: u64 = 3;
 /// Written last, so an export that was cut short has none.
 pub const CONTENTS: &str = "export.json";
 pub const RECORDS: &str = "records.jsonl";

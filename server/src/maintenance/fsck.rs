@@ -39,6 +39,10 @@ pub(super) fn verify(release: &ReleaseInfo, source: &Source) -> Result<(), Strin
         ("signer", csar.signer.fingerprint() == release.signer),
         ("size", source.size() == release.size),
         ("kind", (manifest.kind, &manifest.processor) == (release.kind, &release.processor)),
+        (
+            "test results",
+            release.tested.iter().all(|own| own.verify(&release.digest, &csar.signer).is_ok()),
+        ),
         ("entry", manifest.entry == release.entry),
         ("list of dependencies", manifest.dependencies == release.dependencies),
     ];

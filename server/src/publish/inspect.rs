@@ -42,13 +42,13 @@ pub async fn verify(registry: &Registry, source: &Source) -> ApiResult<(Arc<Arch
 async fn dependencies(registry: &Registry, upload: &Archive) -> ApiResult<Vec<Arc<Archive>>> {
     let request = Request::of_dependencies(&upload.csar.release.manifest.dependencies);
     let resolved = registry.resolve(&request).await.map_err(|error| {
-        let hint = match error.code {
-            Code::NotFound => "publish it first",
-            Code::Removed => "import another version",
-            _ => return error,
-        };
-        let message = format!("a dependency is missing: {}", error.reply.message);
-        Code::MissingDependency.error(message).hint(hint)
+        let missing =
+            Code::MissingDependency.refusal(rules::missing_dependency(&error.reply.message));
+        match error.code {
+            Code::NotFound => missing,
+            Code::Removed => missing.hint("import another version"),
+            _ => error,
+        }
     })?;
     registry.library.archives(&resolved.releases()).await
 }

@@ -5,6 +5,7 @@
 mod inspect;
 mod large;
 pub mod origin;
+mod results;
 mod rights;
 mod uploads;
 

@@ -26,6 +26,8 @@ pub enum Event<'a> {
     },
     /// The release as it is now: yanked or restored.
     Yanked(&'a ReleaseInfo),
+    /// A bundle, with its new test results.
+    Tested(&'a ReleaseInfo),
     /// Versions of one name, as they are now.
     Deprecated(&'a [ReleaseInfo]),
     Removed {
@@ -103,6 +105,7 @@ impl Event<'_> {
                 let action = if release.yanked { "yank" } else { "unyank" };
                 (action, release.id().to_string(), String::new())
             }
+            Self::Tested(release) => ("test-results", release.id().to_string(), String::new()),
             Self::Deprecated(releases) => {
                 let versions: Vec<&str> = releases.iter().map(|each| &*each.version).collect();
                 let name = releases.first().map_or("", |first| &*first.name);
@@ -149,7 +152,7 @@ impl Event<'_> {
             Self::Published { release, displaced, .. } => {
                 displaced.iter().chain([release]).map(Arc::as_ref).collect()
             }
-            Self::Yanked(release) => vec![release],
+            Self::Yanked(release) | Self::Tested(release) => vec![release],
             Self::Deprecated(releases) => releases.iter().collect(),
             Self::AccountAdded(..)
             | Self::TokenCreated(_)

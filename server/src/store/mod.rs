@@ -195,5 +195,5 @@ pub fn present(text: String) -> Option<String> {
 }
 
 pub fn now() -> String {
-    jiff::Timestamp::now().strftime("%Y-%m-%dT%H:%M:%SZ").to_string()
+    jiff::Timestamp::now().strftime(package::ReleaseInfo::TIME_FORMAT).to_string()
 }

@@ -56,6 +56,12 @@ pub async fn insert(write: &mut Write, release: &ReleaseInfo) -> ApiResult<()> {
     write.insert_rows(head, rows, "ON CONFLICT DO NOTHING").await
 }
 
+pub async fn save_record(write: &mut Write, release: &ReleaseInfo) -> ApiResult<()> {
+    let update = sql("UPDATE releases SET info = $1 WHERE name_key = $2 AND version_key = $3");
+    let update = update.bind(serde_json::to_string(release).map_err(ApiError::internal)?);
+    update.bind_all([release.name.key(), release.version.key()]).run(write).await.map(drop)
+}
+
 pub enum FamilyRow {
     Release(Row),
     Removal { name_key: String, version: String },

@@ -1,16 +1,11 @@
 //! Reads releases from the cache, or else downloads them, and verifies each.
 
-use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicUsize, Ordering};
-
 use package::lock::LockedPackage;
 use package::{Csar, Limits};
 
-use super::Client;
 use super::cache::Cache;
+use super::{Client, in_parallel};
 use crate::{Error, IoContext, Result};
-
-const PARALLEL_REQUESTS: usize = 32;
 
 /// The archive of each record, in their order.
 pub fn obtain_all(
@@ -19,27 +14,12 @@ pub fn obtain_all(
     limits: &Limits,
     records: &[&LockedPackage],
 ) -> Result<Vec<Csar>> {
-    let (next, step) = (AtomicUsize::new(0), cache.reporter.progress("Downloading", records.len()));
-    let work = || {
-        let mut results = Vec::new();
-        loop {
-            let position = next.fetch_add(1, Ordering::Relaxed);
-            let Some(record) = records.get(position) else { return results };
-            results.push((position, obtain(client, cache, limits, record)));
-            step();
-        }
-    };
+    let step = cache.reporter.progress("Downloading", records.len());
     // Downloads wait on the network, so each gets a thread. Verifying is worth two.
     let downloads = records.iter().filter(|record| !cache.archive(record).exists()).count();
-    let threads = downloads.max(records.len().min(2)).min(PARALLEL_REQUESTS);
-    let mut results: BTreeMap<usize, Result<Csar>> = std::thread::scope(|scope| {
-        let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, work).ok();
-        let others: Vec<_> = (1..threads).filter_map(spawn).collect();
-        let joined = others.into_iter().flat_map(|other| other.join().unwrap_or_default());
-        work().into_iter().chain(joined).collect()
-    });
-    let stopped = || Err(Error::environment("a download stopped"));
-    (0..records.len()).map(|position| results.remove(&position).unwrap_or_else(stopped)).collect()
+    in_parallel(records, downloads.max(records.len().min(2)), |record| {
+        obtain(client, cache, limits, record).inspect(|_| step())
+    })
 }
 
 fn obtain(

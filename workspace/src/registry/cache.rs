@@ -16,8 +16,10 @@ use super::Address;
 use crate::fs::{self, Readers};
 use crate::{Home, Reporter};
 
+const INDEXES: &str = "cache/index";
+
 pub struct Cache {
-    root: PathBuf,
+    home: Home,
     /// The folder for what the current registry has said.
     index: Option<PathBuf>,
     pub reporter: Arc<dyn Reporter>,
@@ -51,11 +53,29 @@ fn chain_file(index: &Path, signer: &str) -> PathBuf {
     index.join("_keys").join(format!("{}.json", short_hash(signer)))
 }
 
+/// The folder for what `registry` has said.
+fn index_of(home: &Home, registry: &Address) -> PathBuf {
+    home.path(INDEXES).join(short_hash(&registry.to_string()))
+}
+
+pub fn archive(home: &Home, digest: Digest, signer: &str) -> PathBuf {
+    home.path("cache/packages").join(format!("{}-{}.csar", digest.hex(), short_hash(signer)))
+}
+
+/// What `registry`, or else any registry, last said of each release.
+pub fn packages(home: &Home, registry: Option<&Address>) -> Vec<ResolvedPackage> {
+    let all = || children(&home.path(INDEXES));
+    let indexes = registry.map_or_else(all, |own| vec![index_of(home, own)]);
+    let names = indexes.iter().flat_map(|index| children(index));
+    let mut files = Vec::from_iter(names.flat_map(|name| children(&name)));
+    files.sort_by_cached_key(|file| file.metadata().and_then(|own| own.modified()).ok());
+    let said = files.iter().filter_map(|file| read_json::<ResolvedPackage>(file));
+    BTreeMap::from_iter(said.map(|package| (package.id(), package))).into_values().collect()
+}
+
 impl Cache {
     pub fn new(home: &Home, registry: Option<&Address>, reporter: Arc<dyn Reporter>) -> Self {
-        let root = home.path("cache");
-        let index = registry.map(|url| root.join("index").join(short_hash(&url.to_string())));
-        Self { root, index, reporter }
+        Self { home: home.clone(), index: registry.map(|own| index_of(home, own)), reporter }
     }
 
     /// A cache that cannot be written costs time, not the result.
@@ -73,13 +93,12 @@ impl Cache {
     }
 
     pub fn archive(&self, record: &LockedPackage) -> PathBuf {
-        let signer = short_hash(record.signer.as_deref().unwrap_or_default());
-        self.root.join("packages").join(format!("{}-{signer}.csar", record.digest.hex()))
+        archive(&self.home, record.digest, record.signer.as_deref().unwrap_or_default())
     }
 
     /// The current registry's folder. With no registry set, the folders of all.
     fn indexes(&self) -> Vec<PathBuf> {
-        self.index.clone().map_or_else(|| children(&self.root.join("index")), |own| vec![own])
+        self.index.clone().map_or_else(|| children(&self.home.path(INDEXES)), |own| vec![own])
     }
 
     /// Keeps one reply. It replaces what the registry said before, also of compromised keys.
@@ -117,7 +136,7 @@ impl Cache {
         };
         self.index.as_ref().and_then(within).or_else(|| {
             let found: Vec<ResolvedPackage> =
-                children(&self.root.join("index")).iter().filter_map(within).collect();
+                children(&self.home.path(INDEXES)).iter().filter_map(within).collect();
             let first = found.first()?;
             if found.iter().any(|other| other.digest != first.digest) {
                 return None;

@@ -1,23 +1,24 @@
-//! Requests to one registry. Its token goes nowhere else: every URL is built here, and no redirect
-//! is followed.
+//! One registry, whether it is a server, a static site or a folder. A reader need not know which.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
-use package::api::{ErrorReply, Key, ReleaseDetail, Resolution, VersionEntry, VersionList};
+use package::api::{Key, PublishStatus, ReleaseDetail, Resolution, VersionEntry, VersionList};
 use package::family::Family;
+use package::tested::SignedResults;
+use package::which::Candidate;
 use package::{Limits, PackageName, Processor, Query, ReleaseId};
 use reqwest::Method;
-use reqwest::header::{self, HeaderValue};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use site::search::Results;
 
-use super::Address;
-use crate::http::{NoReply, Reply, Request};
-use crate::{Cause, Error, Home, RegistryOptions, Result, Status};
-
-const LARGEST_JSON: u64 = 256 << 20;
+use super::api::{Answer, Api, NoAnswer};
+use super::index::Index;
+use super::index::host::{self, Freshness};
+use super::{Address, folder};
+use crate::{Error, Home, RegistryOptions, Result, lock};
 
 pub fn versions_path(name: &PackageName) -> String {
     format!("/api/v1/profiles/{}", tosca::path::url_encode(name))
@@ -31,16 +32,32 @@ fn archive_path(id: &ReleaseId) -> String {
     format!("/packages/{}.csar", id.url_path())
 }
 
+#[derive(Clone, Default)]
+enum Kind {
+    /// It is asked as a server first, so that a server costs no further request.
+    #[default]
+    Unknown,
+    Server,
+    Static(Arc<Index>),
+}
+
 #[derive(Clone)]
 pub struct Client {
     pub address: Address,
     token: Option<String>,
+    kind: Arc<Mutex<Kind>>,
 }
 
 impl Client {
     pub fn new(address: Address, token: Option<String>) -> Self {
         let token = token.map(|token| token.trim().to_owned()).filter(|token| !token.is_empty());
-        Self { address, token }
+        Self { address, token, kind: Arc::default() }
+    }
+
+    pub(super) fn of_index(index: Index) -> Self {
+        let client = Self::new(index.address.clone(), None);
+        *lock(&client.kind) = Kind::Static(Arc::new(index));
+        client
     }
 
     /// The registry that the user chose or logged in to, if any.
@@ -55,7 +72,7 @@ impl Client {
 
     pub fn require(options: impl Into<RegistryOptions>) -> Result<Self> {
         let options = options.into();
-        if options.offline {
+        if options.offline && !options.address.as_ref().is_some_and(Address::is_folder) {
             return Err(Error::usage(
                 "this command needs the registry, so it cannot be `--offline`",
             ));
@@ -87,15 +104,54 @@ impl Client {
                 .chain(may_be_new.then(|| ("new_processor", "true".to_owned())))
                 .collect();
         let pairs: Vec<(&str, &str)> = pairs.iter().map(|(key, value)| (*key, &**value)).collect();
-        self.get("/api/v1/resolve", &pairs)
+        self.ask(
+            |api| api.get("/api/v1/resolve", &pairs),
+            |index| index.resolve(profiles, bundles, processor, may_be_new),
+        )
     }
 
     pub fn versions(&self, name: &PackageName) -> Result<VersionList> {
-        self.get(&versions_path(name), &[])
+        self.ask(|api| api.get(&versions_path(name), &[]), |index| index.versions(name))
     }
 
     pub fn release(&self, id: &ReleaseId) -> Result<ReleaseDetail> {
-        self.get(&release_path(id), &[])
+        self.ask(|api| api.get(&release_path(id), &[]), |index| index.detail(id))
+    }
+
+    /// Every name that has a release.
+    pub fn names(&self) -> Result<Vec<PackageName>> {
+        let in_pages = |api: &Api| {
+            let mut names: Vec<PackageName> = Vec::new();
+            loop {
+                let after = names.last().map(PackageName::key).unwrap_or_default();
+                let page: Vec<PackageName> = api.get("/api/v1/profiles", &[("after", &after)])?;
+                if page.last().is_none_or(|last| last.key() <= after) {
+                    return Ok(names);
+                }
+                names.extend(page);
+            }
+        };
+        self.ask(in_pages, Index::names)
+    }
+
+    /// `kind` is one of [`site::search::kinds`], and `page` is counted from 1.
+    pub fn search(&self, query: &str, kind: Option<&str>, page: usize) -> Result<Results> {
+        let number = page.to_string();
+        let pairs = [("q", query), ("kind", kind.unwrap_or_default()), ("page", &number)];
+        self.ask(|api| api.get("/api/v1/search", &pairs), |index| index.search(query, kind, page))
+    }
+
+    pub fn which(&self, reference: &str) -> Result<Candidate> {
+        let pairs = [("reference", reference)];
+        self.ask(|api| api.get("/api/v1/which", &pairs), |index| index.which(reference))
+    }
+
+    /// Of a release's documentation. It makes no request, so it comes after one.
+    pub fn page_url(&self, id: &ReleaseId) -> String {
+        match &*lock(&self.kind) {
+            Kind::Static(index) => index.page_url(id),
+            _ => format!("{}/profiles/{}", self.address, id.url_path()),
+        }
     }
 
     /// The part of its name's family that decides whether `id` may be published, and all the versions.
@@ -120,11 +176,16 @@ impl Client {
 
     /// The key with that fingerprint, then the key that vouched for it, and so on.
     pub fn key_chain(&self, fingerprint: &str) -> Result<Vec<Key>> {
-        self.get("/api/v1/keys/chain", &[("fingerprint", fingerprint)])
+        let pairs = [("fingerprint", fingerprint)];
+        self.ask(|api| api.get("/api/v1/keys/chain", &pairs), |index| index.key_chain(fingerprint))
     }
 
     pub fn download(&self, id: &ReleaseId, limits: &Limits) -> Result<Bytes> {
-        self.request(Method::GET, &archive_path(id), &[], Bytes::new(), limits.archive_bytes)
+        let (path, largest) = (archive_path(id), limits.archive_bytes);
+        self.ask(
+            |api| api.request(Method::GET, &path, &[], Bytes::new(), largest),
+            |index| index.download(id, limits),
+        )
     }
 
     pub fn upload<T: DeserializeOwned>(
@@ -133,11 +194,16 @@ impl Client {
         query: &[(&str, &str)],
         csar: Bytes,
     ) -> Result<T> {
-        self.parse(&self.request(Method::PUT, &archive_path(id), query, csar, LARGEST_JSON)?)
+        self.ask_server(|api| api.json(Method::PUT, &archive_path(id), query, csar))
     }
 
+    pub fn add_results(&self, id: &ReleaseId, results: &SignedResults) -> Result<PublishStatus> {
+        self.send(Method::PUT, &format!("{}/tests", release_path(id)), results)
+    }
+
+    /// For what only a server has, such as accounts.
     pub fn get<T: DeserializeOwned>(&self, path: &str, query: &[(&str, &str)]) -> Result<T> {
-        self.parse(&self.request(Method::GET, path, query, Bytes::new(), LARGEST_JSON)?)
+        self.ask_server(|api| api.get(path, query))
     }
 
     pub fn send<T: DeserializeOwned>(
@@ -147,88 +213,66 @@ impl Client {
         body: &impl Serialize,
     ) -> Result<T> {
         let body = serde_json::to_vec(body).unwrap_or_default().into();
-        self.parse(&self.request(method, path, &[], body, LARGEST_JSON)?)
+        self.ask_server(|api| api.json(method, path, &[], body))
     }
 
-    fn parse<T: DeserializeOwned>(&self, body: &[u8]) -> Result<T> {
-        serde_json::from_slice(body).map_err(|error| self.not_a_registry(&error.to_string()))
-    }
-
-    fn not_a_registry(&self, reason: &str) -> Error {
-        let message = format!("{} did not answer as a toscapkg registry: {reason}", self.address);
-        Error::environment(message).hint("check the registry's URL")
-    }
-
-    fn request(
-        &self,
-        method: Method,
-        path: &str,
-        query: &[(&str, &str)],
-        body: Bytes,
-        largest: u64,
-    ) -> Result<Bytes> {
-        let mut url = self.address.url().clone();
-        url.set_path(&format!("{}{path}", url.path().trim_end_matches('/')));
-        if !query.is_empty() {
-            url.query_pairs_mut().extend_pairs(query);
-        }
-        let media_type = if method == Method::PUT { "application/zip" } else { "application/json" };
-        let mut request = Request { method, body, ..Request::get(url, largest) };
-        request.headers.insert(header::ACCEPT, HeaderValue::from_static("application/json"));
-        if !request.body.is_empty() {
-            request.headers.insert(header::CONTENT_TYPE, HeaderValue::from_static(media_type));
-        }
-        if let Some(token) = &self.token {
-            let value = HeaderValue::try_from(format!("Bearer {token}"))
-                .map_err(|_| Error::usage("the token has characters that no token has"))?;
-            request.headers.insert(header::AUTHORIZATION, value);
-        }
+    fn ask_server<T>(&self, of_server: impl FnOnce(&Api) -> Answer<T>) -> Result<T> {
         let address = &self.address;
-        match request.send() {
-            Ok(reply) if reply.status.is_success() => Ok(reply.body),
-            Ok(reply) => Err(self.refusal(&reply)),
-            Err(NoReply::TooLarge) => {
-                Err(Error::input(format!("{address} sent more than the limit of {largest} bytes")))
+        self.ask(of_server, |_| {
+            Err(Error::usage(format!("{address} is a static registry, and this needs a server"))
+                .hint("it has no accounts; `publish`, `yank` and `deprecate` change its folder, with `--to DIR`"))
+        })
+    }
+
+    fn ask<T>(
+        &self,
+        of_server: impl FnOnce(&Api) -> Answer<T>,
+        of_index: impl Fn(&Index) -> Result<T>,
+    ) -> Result<T> {
+        let index = match self.kind()? {
+            Kind::Static(index) => index,
+            kind => {
+                match of_server(&Api { address: &self.address, token: self.token.as_deref() }) {
+                    Ok(answer) => {
+                        *lock(&self.kind) = Kind::Server;
+                        return Ok(answer);
+                    }
+                    Err(NoAnswer::NotAServer(error)) if matches!(kind, Kind::Unknown) => {
+                        self.open(Freshness::Checked)?.ok_or(error)?
+                    }
+                    Err(NoAnswer::NotAServer(error) | NoAnswer::Failed(error)) => {
+                        return Err(error);
+                    }
+                }
             }
-            Err(no_reply) => Err(no_reply.explain(
-                &format!("the registry at {address}"),
-                "check that it runs, and that TOSCAPKG_REGISTRY or `--registry` is right",
-            )),
+        };
+        match of_index(&index) {
+            // The index may have been an old copy, whose parts are gone.
+            Err(error) if host::is_stale(&error) => match self.open(Freshness::Forced) {
+                Ok(Some(newer)) if newer.root.serial > index.root.serial => of_index(&newer),
+                _ => Err(error),
+            },
+            answer => answer,
         }
     }
 
-    fn refusal(&self, reply: &Reply) -> Error {
-        let Ok(error) = serde_json::from_slice::<ErrorReply>(&reply.body) else {
-            return self.foreign_refusal(reply);
-        };
-        let ErrorReply { code, message, hint, details, diagnostics: records } = error;
-        let status =
-            if reply.status.is_server_error() { Status::Environment } else { Status::Faults };
-        Cause { status, message, hint, details, code: Some(code), records, ..Cause::default() }
-            .into()
+    /// A folder is static, and so is a URL that had a signed index before.
+    fn kind(&self) -> Result<Kind> {
+        let known = lock(&self.kind).clone();
+        if !matches!(known, Kind::Unknown)
+            || !self.address.is_folder() && Home::locate()?.seen_index(&self.address)?.is_none()
+        {
+            return Ok(known);
+        }
+        let index = self.open(Freshness::Checked)?;
+        index.map(Kind::Static).ok_or_else(|| folder::no_registry(&self.address))
     }
 
-    /// A refusal that is not in the registry's form comes from a proxy, or from another kind of server.
-    fn foreign_refusal(&self, reply: &Reply) -> Error {
-        let (address, status) = (&self.address, reply.status);
-        let of_proxy = |kind, says: &str| {
-            Error::new(kind, format!("a proxy in front of {address} {says}: HTTP {status}"))
-        };
-        match status.as_u16() {
-            413 => of_proxy(Status::Faults, "refused the upload as too large")
-                .hint("ask its operator to raise its limit on a request's body"),
-            429 => of_proxy(Status::Environment, "is limiting the rate of requests")
-                .hint("try again shortly"),
-            407 => of_proxy(Status::Environment, "wants credentials")
-                .hint("put them in the proxy's URL, as in `http://USER:PASSWORD@HOST:PORT`"),
-            401 | 403 => of_proxy(Status::Environment, "refused the request")
-                .hint("check the registry's URL, and what the proxy allows"),
-            408 | 500.. => Error::environment(format!("{address} is not available: HTTP {status}"))
-                .hint("try again shortly, or tell its operator"),
-            300..=399 => self
-                .not_a_registry(&format!("HTTP {status}"))
-                .hint("it redirects, and toscapkg follows no redirect: use the final URL"),
-            _ => self.not_a_registry(&format!("HTTP {status}")),
+    fn open(&self, freshness: Freshness) -> Result<Option<Arc<Index>>> {
+        let mut index = Index::open(&self.address, &Home::locate()?, freshness)?;
+        if let (None, Some(path)) = (&index, self.address.folder()) {
+            index = folder::open_older(path)?;
         }
+        Ok(index.map(Arc::new).inspect(|index| *lock(&self.kind) = Kind::Static(index.clone())))
     }
 }

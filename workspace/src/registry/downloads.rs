@@ -80,7 +80,10 @@ impl Downloads {
     }
 
     fn online(&self) -> Option<&Client> {
-        self.options.registry.as_ref().filter(|_| !self.options.offline)
+        self.options
+            .registry
+            .as_ref()
+            .filter(|client| !self.options.offline || client.address.is_folder())
     }
 
     pub fn pins(&self) -> BTreeMap<String, ReleaseId> {

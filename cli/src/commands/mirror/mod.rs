@@ -1,17 +1,19 @@
-mod folder;
-mod place;
 mod selection;
+mod target;
 
 use std::collections::BTreeSet;
 
+use package::api::PublishStatus;
 use package::mirror::{MirrorRecord, MirrorStatus};
 use package::{Csar, Limits, Processor, Query, ReleaseId};
 use serde_json::json;
+use workspace::{Address, Client, Home};
 
 use crate::failure::{Failure, Outcome, Status};
 use crate::options::{Global, LimitOptions};
 use crate::output::{self, Format};
-use place::Place;
+use crate::signing::KeyOption;
+use target::Target;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:
@@ -19,11 +21,12 @@ use place::Place;
   toscapkg mirror com.example.blog:1.0 --processor ubicity --to usb/tosca
   toscapkg mirror --from usb/tosca
 
-The target registry needs an admin's token. Each registry gets only its own: TOSCAPKG_FROM_TOKEN or
+A folder becomes a static registry, whose index your key signs.
+A server as the target needs an admin's token. Each registry gets only its own: TOSCAPKG_FROM_TOKEN or
 TOSCAPKG_TO_TOKEN, or else the one from `login`. TOSCAPKG_TOKEN goes only to --registry.")]
 #[command(group(clap::ArgGroup::new("ends").args(["from", "to"]).required(true).multiple(true)))]
 pub struct Mirror {
-    /// A name alone stands for every version, and a range for every match [default: all that a folder has]
+    /// A name alone stands for every version, and a range for every match [default: everything]
     #[arg(value_name = "NAME[:VERSION]")]
     profiles: Vec<Query>,
     /// The source [default: --registry]
@@ -32,6 +35,11 @@ pub struct Mirror {
     /// The target [default: --registry]
     #[arg(long, value_name = "URL|DIR")]
     to: Option<String>,
+    /// For a folder: the URL that it will be hosted at, which the files that compilers import need
+    #[arg(long, value_name = "URL", value_parser = Address::of_url, requires = "to")]
+    public_url: Option<Address>,
+    #[command(flatten)]
+    key: KeyOption,
     /// Copy only this processor's bundles; it may repeat, and `portable` copies none [default: all]
     #[arg(long = "processor", value_name = "P")]
     processors: Vec<Processor>,
@@ -40,8 +48,8 @@ pub struct Mirror {
 }
 
 struct Run {
-    source: Place,
-    target: Place,
+    source: Client,
+    target: Target,
     limits: Limits,
     format: Format,
     done: Vec<serde_json::Value>,
@@ -49,11 +57,34 @@ struct Run {
     failed: BTreeSet<ReleaseId>,
 }
 
+/// `text` is a URL or a folder. The registry gets only its own token.
+fn client(text: Option<&str>, token_variable: &str, global: &Global) -> Outcome<Client> {
+    let address = match text {
+        Some(path) if !path.contains("://") => Address::of_folder(path.as_ref()),
+        Some(url) if !global.offline => url.parse(),
+        _ => Ok(Client::require(global)?.address),
+    };
+    let address = address.map_err(Failure::usage)?;
+    let own = std::env::var(token_variable).ok().filter(|token| !token.trim().is_empty());
+    let usual = Client::configured(global)?.filter(|usual| usual.address.is_same(&address));
+    Ok(match (own, usual) {
+        (None, Some(usual)) => usual,
+        (own, _) => {
+            let stored = Home::locate()?.credentials()?.token(&address).cloned();
+            Client::new(address, own.or(stored))
+        }
+    })
+}
+
 impl Mirror {
     pub fn run(self, global: &Global) -> Outcome {
-        let source = Place::source(self.from.as_deref(), global)?;
-        let target = Place::target(self.to.as_deref(), global)?;
+        let source = client(self.from.as_deref(), "TOSCAPKG_FROM_TOKEN", global)?;
+        let target = client(self.to.as_deref(), "TOSCAPKG_TO_TOKEN", global)?;
+        let address = target.address.clone();
+        Target::require_access(&target, self.public_url.as_ref())?;
         let records = selection::select(&source, &self.profiles, &self.processors)?;
+        let target =
+            Target::open(target, self.public_url.as_ref(), &self.key, self.limits.limits())?;
         let (done, failures, failed) = Default::default();
         let mut run = Run {
             source,
@@ -78,7 +109,7 @@ impl Mirror {
             )
             .after_output());
         }
-        output::status("Mirrored", format_args!("{total} to {}", run.target));
+        output::status("Mirrored", format_args!("{total} to {address}"));
         Ok(())
     }
 }
@@ -131,24 +162,25 @@ impl Run {
         if let Some(blocker) = record.dependencies.iter().find(|id| self.failed.contains(id)) {
             return Err(Failure::input(format!("it needs {blocker}, which was not mirrored")));
         }
-        Ok(match offered.map_or_else(|| self.target.offer(record), Ok)? {
-            MirrorStatus::Unchanged => "unchanged",
-            MirrorStatus::Updated => "updated",
-            MirrorStatus::Local => "local",
-            MirrorStatus::Missing => {
-                let csar =
-                    Csar::verify(self.source.archive(&record.id, &self.limits)?, &self.limits)?;
-                let found = (csar.release.id(), csar.release.digest, csar.signer.fingerprint());
-                if found != (record.id.clone(), record.digest, record.signer.clone()) {
-                    return Err(Failure::input(format!(
-                        "its archive is not the one that {} lists",
-                        self.source
-                    ))
-                    .hint("the source is damaged or was tampered with: tell whoever runs it"));
-                }
-                self.target.store(record, csar.bytes.clone())?;
-                "copied"
+        let status = offered.map_or_else(|| self.target.offer(record), Ok)?;
+        if status == MirrorStatus::Missing {
+            let csar = Csar::verify(self.source.download(&record.id, &self.limits)?, &self.limits)?;
+            if !record.describes(&csar) {
+                let source = &self.source.address;
+                return Err(Failure::input(format!(
+                    "its archive is not the one that {source} lists"
+                ))
+                .hint("the source is damaged or was tampered with: tell whoever runs it"));
             }
+            self.target.store(record, &csar)?;
+        }
+        let results = record.tested.as_ref().filter(|_| status != MirrorStatus::Local);
+        let results = results.map(|own| self.target.add_results(&record.id, own)).transpose()?;
+        Ok(match status {
+            MirrorStatus::Unchanged if results != Some(PublishStatus::Published) => "unchanged",
+            MirrorStatus::Unchanged | MirrorStatus::Updated => "updated",
+            MirrorStatus::Local => "local",
+            MirrorStatus::Missing => "copied",
         })
     }
 }

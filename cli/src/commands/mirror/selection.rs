@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use package::api::{BundleEntry, Key};
 use package::mirror::MirrorRecord;
-use package::{Processor, Query, ReleaseId};
+use package::{PackageName, Processor, Query, ReleaseId};
+use workspace::Client;
 
-use super::place::Place;
 use crate::failure::{Failure, Outcome};
 use crate::output;
 
@@ -16,7 +17,7 @@ enum Step {
 
 /// The releases that `profiles` match, all that they depend on, and the bundles of each; dependencies first.
 pub fn select(
-    source: &Place,
+    source: &Client,
     profiles: &[Query],
     processors: &[Processor],
 ) -> Outcome<Vec<MirrorRecord>> {
@@ -25,25 +26,21 @@ pub fn select(
     };
     let mut roots = Vec::new();
     for query in profiles {
-        let mut matches = source.versions(&query.name)?;
+        let mut matches = versions(source, &query.name)?;
         matches.retain(|id| query.version.pick([(&id.version, false, ())]).is_some());
         if matches.is_empty() {
-            return Err(Failure::input(format!("{source} has no release that matches `{query}`"))
-                .hint("give the name alone to mirror every version"));
+            return Err(Failure::input(format!(
+                "{} has no release that matches `{query}`",
+                source.address
+            ))
+            .hint("give the name alone to mirror every version"));
         }
         roots.extend(matches);
     }
     if profiles.is_empty() {
-        let Place::Folder(folder) = source else {
-            return Err(Failure::usage("no profile was named")
-                .hint("name those to copy; `toscapkg admin export` copies a whole registry"));
-        };
-        roots.extend(
-            folder
-                .records()
-                .filter(|record| is_wanted(record.processor.as_ref()))
-                .map(|record| record.id.clone()),
-        );
+        for name in source.names()? {
+            roots.extend(versions(source, &name)?);
+        }
     }
     let progress = output::progress("Listing", 0);
     let (mut entered, mut steps, mut records) = (BTreeSet::new(), Vec::new(), Vec::new());
@@ -57,16 +54,19 @@ pub fn select(
         match step {
             Step::Enter(id) if !entered.insert(id.clone()) => {}
             Step::Enter(id) => {
-                let (record, bundles) = match source.describe(&id, &mut chains) {
+                let (record, bundles) = match describe(source, &id, &mut chains) {
                     Err(failure) if failure.is_removed() => {
                         skipped.insert(id);
                         continue;
                     }
                     described => described?,
                 };
-                let wanted =
-                    bundles.into_iter().filter(|(_, processor)| is_wanted(processor.as_ref()));
-                roots.extend(wanted.map(|(id, _)| id));
+                // With no names given, every processor's bundles are among the roots.
+                if profiles.is_empty() && !is_wanted(record.processor.as_ref()) {
+                    continue;
+                }
+                let wanted = bundles.into_iter().filter(|each| is_wanted(each.processor.as_ref()));
+                roots.extend(wanted.map(|bundle| bundle.id));
                 let dependencies = record.dependencies.clone();
                 steps.push(Step::Finish(Box::new(record)));
                 steps.extend(dependencies.into_iter().map(Step::Enter));
@@ -86,4 +86,26 @@ pub fn select(
         }
     }
     Ok(records)
+}
+
+/// Oldest first.
+fn versions(source: &Client, name: &PackageName) -> Outcome<Vec<ReleaseId>> {
+    let list = source.versions(name).map_err(|error| error.about(&source.address))?;
+    let versions = list.versions.into_iter().rev();
+    Ok(versions.map(|entry| ReleaseId { name: name.clone(), version: entry.version }).collect())
+}
+
+/// With the bundles that bind it. `chains` keeps the key chain of each signer that has been seen.
+fn describe(
+    source: &Client,
+    id: &ReleaseId,
+    chains: &mut HashMap<String, Vec<Key>>,
+) -> Outcome<(MirrorRecord, Vec<BundleEntry>)> {
+    let detail = source.release(id)?;
+    let signer = &detail.release.signer;
+    if !chains.contains_key(signer) {
+        chains.insert(signer.clone(), source.key_chain(signer)?);
+    }
+    let keys = chains[signer].clone();
+    Ok((MirrorRecord { id: id.clone(), ..MirrorRecord::new(detail.release, keys) }, detail.bundles))
 }

@@ -1,0 +1,119 @@
+//! Writes what unmodified compilers import: the files that a server has under `/import` and `/flat`.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use package::{PackageKind, Processor, ReleaseId, ReleaseInfo};
+use rayon::prelude::*;
+use tosca::check::Valid;
+use tosca::link::Linker;
+
+use super::disk::Disk;
+use super::{Folder, release_folder};
+use crate::{Error, Result};
+
+fn flat_path(processor: &Processor, id: &ReleaseId) -> String {
+    format!("flat/{processor}/{}.yaml", release_folder(id))
+}
+
+fn import_folder(processor: &Processor, id: &ReleaseId) -> String {
+    format!("import/{processor}/{}", release_folder(id))
+}
+
+pub fn remove(disk: &Disk, processor: &Processor, id: &ReleaseId) -> Result {
+    disk.remove(&import_folder(processor, id))?;
+    disk.remove(&flat_path(processor, id))
+}
+
+/// Git or the web server would obey such a file, and some disks cannot create the others.
+fn may_be_written(path: &str) -> bool {
+    const OBEYED: [&str; 5] = [".git", ".gitignore", ".gitattributes", ".gitmodules", ".htaccess"];
+    let is_obeyed = |name: &str| OBEYED.iter().any(|own| own.eq_ignore_ascii_case(name));
+    tosca::portable::fault(path).is_none() && !path.split('/').any(is_obeyed)
+}
+
+impl Folder {
+    pub(super) fn processors(&self) -> BTreeSet<Processor> {
+        self.index.root.processors.iter().cloned().chain([Processor::portable()]).collect()
+    }
+
+    /// Links `affected` for every processor, and every release for a processor that is not `known`.
+    pub(super) fn write_linked(
+        &self,
+        disk: &Disk,
+        affected: &BTreeSet<ReleaseId>,
+        known: &BTreeSet<Processor>,
+    ) -> Result {
+        let (Some(url), processors) = (self.public_url(), self.processors()) else { return Ok(()) };
+        let mut jobs = Vec::new();
+        for processor in &processors {
+            let mut ids = affected.clone();
+            if !processor.is_portable() && !known.contains(processor) {
+                ids.extend(self.index.all_releases()?.iter().map(|release| release.id()));
+            }
+            jobs.extend(ids.into_iter().map(|id| (id, processor)));
+        }
+        // A release's jobs run near one another, while its archive is still open.
+        jobs.sort();
+        let link = |(id, processor): &(ReleaseId, &Processor)| match self
+            .index
+            .family(&id.name)?
+            .pick(&id.clone().into())
+        {
+            Some(release) => self.link(disk, url, release, processor),
+            None => Ok(Vec::new()),
+        };
+        let stale: Vec<Vec<String>> = jobs.par_iter().map(link).collect::<Result<_>>()?;
+        // Removing takes empty folders along, so it waits until nothing is being written.
+        stale.iter().flatten().try_for_each(|path| disk.remove(path))?;
+        if self.was_interrupted {
+            let names = processors.iter().map(ToString::to_string).collect();
+            ["import", "flat"].into_iter().try_for_each(|folder| disk.retain(folder, &names))?;
+        }
+        Ok(())
+    }
+
+    /// Gives the paths that a server would refuse, and that must not be there.
+    fn link(
+        &self,
+        disk: &Disk,
+        url: &str,
+        info: &Arc<ReleaseInfo>,
+        processor: &Processor,
+    ) -> Result<Vec<String>> {
+        let id = info.id();
+        let (folder, flat_path) = (import_folder(processor, &id), flat_path(processor, &id));
+        let is_of_another = info.processor.as_ref().is_some_and(|own| own != processor);
+        if is_of_another || info.compromised {
+            return Ok(vec![folder, flat_path]);
+        }
+        let closure = self.closure(info, Some(processor).filter(|own| !own.is_portable()))?;
+        let (release, program) = self.load_among(info, closure.iter().map(|each| &each.release))?;
+        let choices =
+            closure.iter().map(|each| (each.release.id(), &*each.bundles, &*each.bound_elsewhere));
+        let request = package::link_request(&program, processor, choices);
+        let is_sound = closure.iter().all(|each| !each.release.compromised);
+        let linker = Valid::released(&program).map(|valid| Linker::new(valid, &request));
+        let linker = linker.filter(|linker| is_sound && !linker.report().has_errors());
+        let (base, mut stale) = (format!("{url}/import/{processor}"), Vec::new());
+        let mut put = |path: String, text: Option<String>| match text {
+            Some(text) => disk.write(&path, text.as_bytes()),
+            None => {
+                stale.push(path);
+                Ok(())
+            }
+        };
+        let flattener = linker.as_ref().filter(|_| info.kind != PackageKind::Bundle);
+        put(flat_path, flattener.and_then(|linker| linker.served_flat(&base).ok()))?;
+        for path in release.manifest.files.keys().filter(|path| may_be_written(path)) {
+            let target = format!("{folder}/{path}");
+            if let Some(file) = program.file_at(path) {
+                put(target, linker.as_ref().and_then(|own| own.served_file(file, &base).ok()))?;
+            } else {
+                let unreadable = |error| Error::input(format!("{id}: `{path}`: {error}"));
+                disk.write(&target, &release.unit.files.read(path).map_err(unreadable)?)?;
+            }
+        }
+        Ok(stale)
+    }
+}
