@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use package::mirror::MirrorRecord;
 use serde_json::{Value, json};
 
 use crate::support::csars::Upload;
@@ -109,7 +110,7 @@ fn a_closure_is_copied_with_its_bundles_and_state(engine: Engine) {
         [true, false]
     );
     run("shop:3.0").exits(1).says("no release that matches");
-    run("").exits(2).says("no profile was named");
+    run("").ok().says("unchanged shop.new:1.0").says("unchanged com.example.blog:1.0");
 }
 
 fn the_targets_own_deprecations_stay(engine: Engine) {
@@ -145,7 +146,7 @@ fn a_folder_carries_it_across_an_air_gap(engine: Engine) {
     fs::copy(archive("com.example.blog"), archive("com.example.text")).unwrap();
     mirror(&folder, &target.url, "")
         .exits(1)
-        .says("its archive is not the one")
+        .says("is not the file that its signed index lists")
         .says("it needs com.example.text:1.0");
     target.get("/packages/com.example.text/1.0.csar").is(404);
 
@@ -154,7 +155,7 @@ fn a_folder_carries_it_across_an_air_gap(engine: Engine) {
     chosen(&source, "com.example.blog", "puccini")
         .iter()
         .for_each(|id| assert_mirrored(&source, &target, id));
-    mirror("absent", &target.url, "").exits(1).says("not a mirror folder");
+    mirror("absent", &target.url, "").exits(1).says("is not a registry");
 }
 
 fn mirroring_makes_no_bundle_eligible(engine: Engine) {
@@ -264,12 +265,14 @@ fn the_target_checks_everything(engine: Engine) {
     mirror(&source.url, &target.url, "shop").exits(1).says("with other content");
     assert!(sound.is_on(&target));
 
-    let user = User::new();
-    let folder = user.path("usb").display().to_string();
-    mirror(&source.url, &folder, "shop").ok();
-    let mut index: Value = serde_json::from_str(&user.read("usb/mirror.json")).unwrap();
-    index["releases"][0]["keys"][0]["key"] =
-        json!(package::keys::SigningKey::generate().unwrap().public());
-    user.write("usb/mirror.json", index.to_string());
-    mirror(&folder, &target.url, "").exits(1).says("not a chain from its signer");
+    let release = serde_json::from_value(detail(&source, "shop:1.0")).unwrap();
+    let keys = source.admin().sh("key list --format json").ok().json();
+    let mut record = MirrorRecord::new(release, serde_json::from_value(keys).unwrap());
+    record.keys[0].key = package::keys::SigningKey::generate().unwrap().public();
+    let headers =
+        [("authorization", &*format!("Bearer {ADMIN_TOKEN}")), ("content-type", "application/json")];
+    target
+        .request("PATCH", "/api/v1/admin/mirror", &headers, json!(record).to_string().as_bytes())
+        .is(400)
+        .says("not a chain from its signer");
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use package::keys::SigningKey;
+use package::tested::TestResults;
 use regex::Regex;
 use serde_json::{Value, json};
 
@@ -105,7 +106,8 @@ impl Auditor {
 
 fn every_operation_answers_as_documented(engine: Engine) {
     let registry = Registry::start(engine);
-    registry.admin().run(&["publish", &example("")]).ok();
+    let admin = registry.admin();
+    admin.run(&["publish", &example("")]).ok();
     let document = registry.get("/api/v1/openapi.json").is(200).json();
     let mut auditor = Auditor { registry, document, succeeded: BTreeSet::new() };
     assert!(
@@ -144,6 +146,12 @@ fn every_operation_answers_as_documented(engine: Engine) {
         json!({"release": "shop:1.3", "reason": "A leak."}),
     );
     auditor.call("get", "/packages/shop/1.3.csar", &[], 410);
+    let bundle = "/api/v1/profiles/com.example.text.ubicity/1.0";
+    let digest = auditor.registry.get(bundle).json()["digest"].clone();
+    let results = json!({"format": 1, "bundle": digest, "contracts": []});
+    let key = SigningKey::parse(&std::fs::read_to_string(admin.home().join("keys/id_ed25519")).unwrap());
+    let signed = serde_json::from_value::<TestResults>(results).unwrap().sign(&key.unwrap());
+    auditor.send("put", &format!("{bundle}/tests"), json!(signed.unwrap()));
     auditor.send("post", "/api/v1/admin/accounts", json!({"name": "acme"}));
     auditor.send(
         "post",
@@ -174,6 +182,7 @@ fn every_operation_answers_as_documented(engine: Engine) {
         "/api/v1/resolve?profile=com.example.blog&profile=shop:1.0&processor=puccini",
         "/api/v1/which?reference=puccini://com.example.text/slug",
         "/api/v1/which?reference=builtin://concat",
+        "/api/v1/profiles?after=com.example.blog",
         "/api/v1/profiles/shop",
         "/api/v1/profiles/com.example.text/1.0/functions/slug",
         "/api/v1/profiles/com.example.text/1.0/node_types/Page",
