@@ -39,7 +39,8 @@ impl Site {
     }
 
     fn publish(&self, arguments: &[&str]) -> Ran {
-        self.owner.run(&[&["publish", "--to", FOLDER, "--public-url", &self.url], arguments].concat())
+        self.owner
+            .run(&[&["publish", "--to", FOLDER, "--public-url", &self.url], arguments].concat())
     }
 
     fn visitor(&self) -> User {

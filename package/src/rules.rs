@@ -71,7 +71,15 @@ pub fn check_content(release: &Release, program: &Program, is_mirrored: bool) ->
     describe::check_manifest(release, program).map_err(Unfit::Untrue)
 }
 
+/// The name under which a registry's pages show the built-in types of 1.x.
+pub const NORMATIVE_NAME: &str = "tosca_simple_yaml";
+
+/// Its name and its files' paths must be able to stand in any registry.
 pub fn check_paths(manifest: &Manifest) -> Result<(), Violation> {
+    if manifest.name.key() == NORMATIVE_NAME {
+        let message = format!("the name `{NORMATIVE_NAME}` is kept for the built-in types of 1.x");
+        return Err(Rule::PortablePaths.violated(message, "use another name"));
+    }
     manifest.files.keys().try_for_each(|path| match tosca::portable::fault(path) {
         Some(fault) => {
             let message = format!("`{}` {fault}", path.escape_debug());

@@ -33,7 +33,9 @@ fn a_rerun_changes_nothing_and_a_release_little() {
 
     user.profile("shop", "shop:1.0", SHOP).sh("publish shop --to public").ok();
     let second = state();
-    let others = Vec::from_iter(touched(&first, &second).into_iter().filter(|path| path.contains("com.example")));
+    let others = Vec::from_iter(
+        touched(&first, &second).into_iter().filter(|path| path.contains("com.example")),
+    );
     assert_eq!(others, [""; 0]);
     assert!(second["CNAME"] == untouched["CNAME"] && second.contains_key(".nojekyll"));
     assert!(user.read("public/.gitattributes").starts_with("*.md text\n/index.json -text\n"));
@@ -56,7 +58,9 @@ fn mistakes_are_refused_and_cost_no_file() {
     user.sh("yank shop:1.0 --to public").exits(1).says("is not a registry");
     user.sh("info shop --registry public").exits(2).says("or a static registry's folder");
     user.sh("info shop --registry profiles").exits(1).says("is not a registry");
-    user.sh("publish profiles --to . --public-url https://a.example").exits(1).says("`profiles` of its own");
+    user.sh("publish profiles --to . --public-url https://a.example")
+        .exits(1)
+        .says("`profiles` of its own");
     assert_eq!(Vec::from_iter(files(&user.path("")).into_keys()), ["profiles/shop/profile.yaml"]);
 
     publish(&user, "profiles").ok();
@@ -71,7 +75,9 @@ fn mistakes_are_refused_and_cost_no_file() {
 
     user.write("public/packages/shop/1.0.csar", "damaged");
     publish(&user, "profiles").ok();
-    assert!(files(&user.path("public"))["packages/shop/1.0.csar"] == before["packages/shop/1.0.csar"]);
+    assert!(
+        files(&user.path("public"))["packages/shop/1.0.csar"] == before["packages/shop/1.0.csar"]
+    );
 }
 
 #[test]
@@ -135,7 +141,9 @@ fn a_mirror_is_a_static_registry_whose_own_yanks_stay() {
     user.sh(&line).ok();
     assert!(user.path("public/index.html").exists() && !user.path("public/import").exists());
     user.sh(&format!("{line} --public-url https://tosca.example.com")).ok();
-    assert!(user.read("public/flat/ubicity/com.example.blog/1.0.yaml").contains("tosca.example.com"));
+    assert!(
+        user.read("public/flat/ubicity/com.example.blog/1.0.yaml").contains("tosca.example.com")
+    );
 
     user.sh("yank com.example.blog:1.0 --to public").ok();
     source.admin().sh("deprecate com.example.blog Old").ok();

@@ -60,7 +60,11 @@ impl Host {
         self.change("publish shop mall own").ok();
         self.change("publish rival").ok();
         for id in ["shop:1.1", "shop:1.2"] {
-            owner.profile("shop", id, &format!("{SHOP}data_types:\n  Price: {{derived_from: float}}\n"));
+            owner.profile(
+                "shop",
+                id,
+                &format!("{SHOP}data_types:\n  Price: {{derived_from: float}}\n"),
+            );
             self.change("publish shop").ok().says("since 1.");
         }
         self.change("yank shop:1.2").ok();
@@ -91,7 +95,9 @@ fn every_reading_command_works(host: Host) {
     link("--processor rival --locked --offline").ok();
     link("--processor engine").exits(1).says("Till");
     link("--processor enigne").exits(1).says("the processors are: engine, ");
-    link("--processor engine --bundle shop.rival").exits(1).says("is not a bundle for the processor");
+    link("--processor engine --bundle shop.rival")
+        .exits(1)
+        .says("is not a bundle for the processor");
 
     let found = |words: &str| {
         let hits = user.sh(&format!("search {words} --format json")).ok().json()["results"].clone();
@@ -135,7 +141,11 @@ fn the_rules_of_publishing_hold(host: Host) {
     owner.bundle("kind", "mall:2.0", "other", "shop:1.0", &["Store"]);
     refused("overlap", "overlaps shop.engine:1.0");
     refused("kind", "every version must be");
-    owner.profile("needy", "needy:1.0", &importing("absent:1.0")).profile("absent", "absent:1.0", "");
+    owner.profile("needy", "needy:1.0", &importing("absent:1.0")).profile(
+        "absent",
+        "absent:1.0",
+        "",
+    );
     let (needy, absent) = (owner.path("needy"), owner.path("absent"));
     let line = format!("publish {} -I {}", needy.display(), absent.display());
     host.change(&line).exits(1).says("a dependency is missing");
@@ -190,7 +200,8 @@ fn compilers_get_the_same_files_as_from_a_server() {
         let is_linked = |path: &&String| path.starts_with("import/") || path.starts_with("flat/");
         for path in expected.iter().chain(written.keys().filter(is_linked)) {
             let answer = request("GET", &format!("{}/{path}", server.url()), &[], &[]).unwrap();
-            let served = (answer.status == 200).then(|| answer.text().replace(server.url(), site.url()));
+            let served =
+                (answer.status == 200).then(|| answer.text().replace(server.url(), site.url()));
             let text = written.get(path).map(|bytes| String::from_utf8_lossy(bytes).into_owned());
             assert_eq!(text, served, "{path}");
         }

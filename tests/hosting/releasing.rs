@@ -8,17 +8,27 @@ use crate::support::{Engine, Ran, Registry, User};
 
 fn statuses(ran: &Ran) -> Vec<String> {
     let packages = &ran.json()["packages"];
-    let status = |(id, each): (String, &Value)| format!("{} {id}", each["status"].as_str().unwrap());
-    let mut all = Vec::from_iter(ids(packages).into_iter().zip(packages.as_array().unwrap()).map(status));
+    let status =
+        |(id, each): (String, &Value)| format!("{} {id}", each["status"].as_str().unwrap());
+    let mut all =
+        Vec::from_iter(ids(packages).into_iter().zip(packages.as_array().unwrap()).map(status));
     all.sort();
     all
 }
 
 fn changed_profiles_are_skipped(user: &User, publish: impl Fn(&str) -> Ran) {
-    user.profile("tree/shop", "shop:1.0", SHOP).profile("tree/mall", "mall:1.0", &importing("shop:1.0"));
+    user.profile("tree/shop", "shop:1.0", SHOP).profile(
+        "tree/mall",
+        "mall:1.0",
+        &importing("shop:1.0"),
+    );
     user.bundle("own", "shop.engine:1.0", "engine", "shop:1.0", &["Store"]);
     publish("tree own").ok();
-    user.profile("tree/shop", "shop:1.0", &format!("{SHOP}data_types:\n  Price: {{derived_from: float}}\n"));
+    user.profile(
+        "tree/shop",
+        "shop:1.0",
+        &format!("{SHOP}data_types:\n  Price: {{derived_from: float}}\n"),
+    );
     user.profile("tree/town", "town:1.0", &importing("shop:1.0")).write("own/own.sh", "changed");
     publish("tree").exits(1).says("it needs shop:1.0");
     let skipping = "tree own --skip-existing --format json";
@@ -55,7 +65,9 @@ fn a_service_is_published_and_pulled_with_its_artifacts() {
         template(&format!("{}service_template:\n  node_templates:\n{nodes}", importing("shop:1.0")))
     };
     admin.profile("shop", "shop:1.0", SHOP).write("corner/notes.sh", "Open at nine.");
-    for (place, reading) in [("", ""), ("--to public --public-url https://a.example", "--registry public")] {
+    for (place, reading) in
+        [("", ""), ("--to public --public-url https://a.example", "--registry public")]
+    {
         admin.sh(&format!("publish shop {place}")).ok();
         for (version, node) in [("1.0", "front"), ("1.1", "back")] {
             let line = format!("publish corner --name corner --version {version} {place}");
@@ -80,7 +92,9 @@ fn whoami_tells_the_account_until_logout() {
     assert_eq!(user.sh("whoami --format json").ok().json()["account"]["name"], "acme");
     user.sh("logout https://other.example.com").ok().says("No token is stored");
     user.sh("logout").ok().says("Logged out");
-    assert!(!std::fs::read_to_string(user.home().join("credentials.toml")).unwrap().contains(&token));
+    assert!(
+        !std::fs::read_to_string(user.home().join("credentials.toml")).unwrap().contains(&token)
+    );
     user.sh("whoami").exits(3).says("no registry is set");
     user.sh(&format!("whoami --registry {}", registry.url)).exits(1).says("needs a token");
 }

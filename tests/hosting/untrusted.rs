@@ -63,12 +63,24 @@ fn a_changed_file_is_refused() {
     let resigned = release(&User::new(), "shop:1.0")["packages/shop/1.0.csar"].clone();
     let edited = |path: &str, old, new| String::from_utf8_lossy(&sound[path]).replace(old, new);
     for (path, bytes, reason) in [
-        (&**part, edited(part, "\"yanked\":false", "\"yanked\":true ").into(), "is not the file that"),
+        (
+            &**part,
+            edited(part, "\"yanked\":false", "\"yanked\":true ").into(),
+            "is not the file that",
+        ),
         ("packages/shop/1.0.csar", resigned, "is not the file that"),
         ("index.json", edited("index.json", "example.com", "example.org").into(), "does not match"),
-        ("index.json", edited("index.json", "{\"sig", "{\"more\": 1, \"sig").into(), "does not match"),
+        (
+            "index.json",
+            edited("index.json", "{\"sig", "{\"more\": 1, \"sig").into(),
+            "does not match",
+        ),
         ("index.json", edited("index.json", "\n", "\r\n").into(), "line ends"),
-        ("index.json", edited("index.json", "\"format\": 1", "\"format\": 9").into(), "upgrade toscapkg"),
+        (
+            "index.json",
+            edited("index.json", "\"format\": 1", "\"format\": 9").into(),
+            "upgrade toscapkg",
+        ),
     ] {
         host.serve(sound.clone().into_iter().chain([(path.to_owned(), bytes)]).collect());
         host.visitor().sh("pull shop --out shop").exits(1).says(reason);
@@ -184,6 +196,9 @@ fn a_deep_closure_takes_few_round_trips_and_little_of_the_index() {
     let deepest = copy.iter().find(|(_, bytes)| holds(bytes, 0)).unwrap().0.clone();
     copy.retain(|_, bytes| !holds(bytes, DEPTH - 2));
     host.serve(copy);
-    host.visitor().sh(&format!("pull n{}.p00 --out deep", DEPTH - 1)).exits(1).says("lacks `index/");
+    host.visitor()
+        .sh(&format!("pull n{}.p00 --out deep", DEPTH - 1))
+        .exits(1)
+        .says("lacks `index/");
     assert!(host.take_requests().contains(&deepest));
 }

@@ -17,13 +17,17 @@ fn workflow() -> PathBuf {
 #[test]
 fn actionlint_accepts_it() {
     let tools = std::env::var_os("TOSCAPKG_TOOLS").map(PathBuf::from);
-    let actionlint = tools.unwrap_or(repository().join("target/tools")).join("actionlint/bin/actionlint");
+    let actionlint =
+        tools.unwrap_or(repository().join("target/tools")).join("actionlint/bin/actionlint");
     if !actionlint.exists() && std::env::var_os("CI").is_none() {
         return say_skipped("`scripts/install-actionlint` has not installed actionlint");
     }
     Ran::of(Command::new(&actionlint).arg(workflow())).ok();
     let user = User::new();
-    user.write("wrong.yml", std::fs::read_to_string(workflow()).unwrap().replace("ref_type", "ref_kind"));
+    user.write(
+        "wrong.yml",
+        std::fs::read_to_string(workflow()).unwrap().replace("ref_type", "ref_kind"),
+    );
     Ran::of(Command::new(actionlint).arg(user.path("wrong.yml"))).exits(1).says("ref_kind");
 }
 
@@ -46,14 +50,18 @@ fn run_job(job: &str, origin: &User, key: &str) -> Ran {
     let mut last = Ran::of(&mut shell(&machine, "", &clone)).ok();
     let mut output = String::new();
     for step in file["jobs"][job]["steps"].as_array().unwrap() {
-        let Some(script) = step["run"].as_str().filter(|_| step["name"] != "Install toscapkg") else {
+        let Some(script) = step["run"].as_str().filter(|_| step["name"] != "Install toscapkg")
+        else {
             continue;
         };
         let mut command = shell(&machine, "checkout", script);
         let variables = [&file["env"], &step["env"]].into_iter().filter_map(Value::as_object);
         for (name, value) in variables.flatten() {
             let value = value.as_str().unwrap().replace("${{ secrets.TOSCAPKG_KEY }}", key);
-            command.env(name, value.replace("${{ vars.PUBLIC_URL }}", "https://example.github.io/tosca"));
+            command.env(
+                name,
+                value.replace("${{ vars.PUBLIC_URL }}", "https://example.github.io/tosca"),
+            );
         }
         command.env("RUNNER_TEMP", machine.path("")).env("GITHUB_ACTOR", "actor");
         last = Ran::of(command.env("GITHUB_REF_NAME", "v1").env("GITHUB_BASE_REF", "main"));
@@ -95,7 +103,10 @@ fn its_commands_gate_and_publish_a_repository() {
     run_job("gate", &origin, "").exits(1).says("breaks users of 1.0");
     commit("shop:1.1", SHOP);
     run_job("publish", &origin, &key).ok().says("published mall:1.1");
-    let clone = format!("git -c core.autocrlf=true clone -q -b registry {} pages", origin.path("").display());
+    let clone = format!(
+        "git -c core.autocrlf=true clone -q -b registry {} pages",
+        origin.path("").display()
+    );
     Ran::of(&mut shell(&owner, "", &clone)).ok();
     owner.sh("link mall --processor portable --registry pages --out linked").ok();
     assert!(owner.path("linked/profiles/shop/1.1").exists());

@@ -269,8 +269,10 @@ fn the_target_checks_everything(engine: Engine) {
     let keys = source.admin().sh("key list --format json").ok().json();
     let mut record = MirrorRecord::new(release, serde_json::from_value(keys).unwrap());
     record.keys[0].key = package::keys::SigningKey::generate().unwrap().public();
-    let headers =
-        [("authorization", &*format!("Bearer {ADMIN_TOKEN}")), ("content-type", "application/json")];
+    let headers = [
+        ("authorization", &*format!("Bearer {ADMIN_TOKEN}")),
+        ("content-type", "application/json"),
+    ];
     target
         .request("PATCH", "/api/v1/admin/mirror", &headers, json!(record).to_string().as_bytes())
         .is(400)

@@ -149,7 +149,8 @@ fn every_operation_answers_as_documented(engine: Engine) {
     let bundle = "/api/v1/profiles/com.example.text.ubicity/1.0";
     let digest = auditor.registry.get(bundle).json()["digest"].clone();
     let results = json!({"format": 1, "bundle": digest, "contracts": []});
-    let key = SigningKey::parse(&std::fs::read_to_string(admin.home().join("keys/id_ed25519")).unwrap());
+    let key =
+        SigningKey::parse(&std::fs::read_to_string(admin.home().join("keys/id_ed25519")).unwrap());
     let signed = serde_json::from_value::<TestResults>(results).unwrap().sign(&key.unwrap());
     auditor.send("put", &format!("{bundle}/tests"), json!(signed.unwrap()));
     auditor.send("post", "/api/v1/admin/accounts", json!({"name": "acme"}));

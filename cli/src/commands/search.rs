@@ -42,11 +42,15 @@ impl Search {
             Client::require(global)?.search(&query, kind, page)?
         };
         global.format.print(&found, |found| {
+            if let Some(corrected) = &found.corrected {
+                output::line(format_args!("Showing what matches `{corrected}`."));
+            }
             output::table(found.results.iter().map(|hit| {
                 [
                     hit.name.clone(),
                     hit.noun(),
-                    format!("{}:{}", hit.profile, hit.version),
+                    format!("{}:{}", hit.profile, hit.version)
+                        + &String::from_iter(hit.state.words().map(|word| format!(" ({word})"))),
                     hit.description.clone(),
                 ]
             }));

@@ -117,6 +117,7 @@ pub async fn list(
     (brief.summary.signatures, brief.summary.bindings, brief.summary.dependencies) =
         Default::default();
     brief.standing.clear();
+    brief.tested = None;
     let insert = sql(
         "INSERT INTO packages (name_key, namespace, brief, release_id)
          SELECT name_key, $1, $2, id FROM releases WHERE name_key = $3 AND version_key = $4 RETURNING release_id",

@@ -1,6 +1,6 @@
 //! What the download cache can tell with no registry.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use package::api::ResolvedPackage;
 use package::{Closure, Csar, Limits, PackageKind, PackageName, ReleaseId, VersionQuery};
@@ -10,10 +10,12 @@ use tosca::{LoadOptions, Program};
 use super::{Address, cache};
 use crate::Home;
 
-/// The releases that the download cache knows of, from any registry. No bundles.
-pub fn cached_releases(home: &Home) -> Vec<ReleaseId> {
+/// The releases that can be imported from the cache, whichever registry they came from.
+pub fn cached_releases(home: &Home) -> BTreeSet<ReleaseId> {
     let all = cache::packages(home, None).into_iter();
-    all.filter(|each| each.kind != PackageKind::Bundle).map(|each| each.id()).collect()
+    all.filter(|each| !each.yanked && each.kind != PackageKind::Bundle)
+        .map(|each| each.id())
+        .collect()
 }
 
 /// Searches the latest cached release of each name. With no `registry`, those of all count.

@@ -24,8 +24,7 @@ impl Index {
     }
 
     pub fn page_url(&self, id: &ReleaseId) -> String {
-        let file = site::Page::from(site::View::Overview).file(id);
-        format!("{}/{}", self.base_url(), tosca::path::url_encode(&file))
+        site::Links::absolute_hosted(&self.base_url()).overview(id)
     }
 
     fn no_release(&self, query: &Query, family: &Family) -> Error {
