@@ -86,7 +86,7 @@ fn an_interrupted_run_leaves_a_sound_registry() {
     user.profile("shop", "shop:1.0", SHOP).profile("mall", "mall:1.0", &importing("shop:1.0"));
     user.bundle("own", "shop.engine:1.0", "engine", "shop:1.0", &["Store"]);
     publish(&user, "shop").ok();
-    let is_content = |path: &String| !path.starts_with("index") && !path.starts_with("static/");
+    let is_content = |path: &String| !path.starts_with("index") && !path.starts_with("search");
     let before = files(&user.path("public"));
     // A file in the place of a folder stops the run after the archives and the linked files.
     user.write("public/profiles/mall", "in the way");
@@ -96,7 +96,10 @@ fn an_interrupted_run_leaves_a_sound_registry() {
 
     std::fs::remove_file(user.path("public/profiles/mall")).unwrap();
     publish(&user, "shop").ok();
-    let left = touched(&before, &files(&user.path("public")));
+    let after = files(&user.path("public"));
+    let mentions = |bytes: &Vec<u8>| String::from_utf8_lossy(bytes).contains("mall:1.0");
+    assert_eq!(after.iter().find(|(_, bytes)| mentions(bytes)).map(|(path, _)| path), None);
+    let left = touched(&before, &after);
     assert_eq!(Vec::from_iter(left.into_iter().filter(is_content)), [""; 0]);
     publish(user.profile("mall", "mall:1.0", SHOP), "mall").ok().says("published mall:1.0");
 }

@@ -211,7 +211,9 @@ fn compilers_get_the_same_files_as_from_a_server() {
     assert!(before.contains_key("import/rival/shop.rival/1.0/rival.sh"));
     assert!(!before.contains_key("flat/engine/mall/1.0.yaml"));
     // With this one gone, nothing binds the operation that the other leaves out.
-    [&server, &site].map(|host| host.change("yank shop.rival:1.0").ok());
+    for host in [&server, &site] {
+        host.change("yank shop.rival:1.0").ok();
+    }
     let after = agree();
     assert!(after.contains_key("flat/engine/mall/1.0.yaml"));
     assert!(!after.contains_key("flat/rival/mall/1.0.yaml"));

@@ -39,7 +39,7 @@ const OWN_NAMES: [&str; 10] = [
     "import",
     "flat",
     "profiles",
-    "normative",
+    "search",
     "static",
     "index.html",
     "search.html",
