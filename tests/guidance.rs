@@ -74,9 +74,9 @@ fn a_new_account_is_told_each_next_step() {
     user.sh("init bundle --implements com.acme.shop:1.0 --processor acme").ok();
     user.write("bundle/operations/store.standard.create.sh", "echo open\n")
         .sh("publish bundle --bundle-version 1.1")
-        .ok()
+        .exits(1)
         .says("`--bundle-version` has no effect")
-        .says("`operations/store.standard.delete.sh` is not written yet")
+        .says("`operations/store.standard.delete.sh` has a stub that is not written yet")
         .omits("store.standard.create.sh");
 }
 

@@ -17,6 +17,7 @@ mod linking;
 mod operating;
 mod pages;
 mod publishing;
+mod running;
 mod search;
 mod serving;
 mod simple_profile;

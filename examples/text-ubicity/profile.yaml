@@ -29,7 +29,8 @@ implementations:
         Standard:
           operations:
             create:
-              implementation: &page
+              implementation:
                 primary: {type: Python, file: scripts/page.py}
             delete:
-              implementation: *page
+              implementation:
+                primary: {type: Python, file: scripts/remove_page.py}

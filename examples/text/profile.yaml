@@ -38,12 +38,21 @@ relationship_types:
 
 interface_types:
   Standard:
-    description: The life cycle of a node.
+    description: The life cycle of a page.
     operations:
       create:
         description: Brings the node into being.
+        inputs:
+          root: {type: string}
+          path: {type: Slug}
+          title: {type: string}
+          body: {type: string}
+        outputs:
+          file: {type: string}
       delete:
         description: Removes the node.
+        inputs:
+          file: {type: string}
 
 node_types:
   Site:
@@ -90,12 +99,23 @@ node_types:
         operations:
           create:
             description: Writes the page's file.
+            inputs:
+              root: {type: string, value: {$get_property: [SELF, RELATIONSHIP, site, TARGET, root]}}
+              path: {type: Slug, value: {$get_property: [SELF, path]}}
+              title: {type: string, value: {$get_property: [SELF, title]}}
+              body: {type: string, value: {$get_property: [SELF, body]}}
+            outputs:
+              file: {type: string, mapping: [SELF, file]}
           delete:
             description: Removes the page's file.
+            inputs:
+              file: {type: string, value: {$get_attribute: [SELF, file]}}
 
 functions:
   slug:
-    description: Makes a slug of any text, so that "Hello, World" gives "hello-world".
+    description: >-
+      Makes a slug of a text's ASCII letters and digits, so that "Hello, World" gives "hello-world".
+      It fails if there are none.
     signatures:
     - arguments: [string]
       result: Slug

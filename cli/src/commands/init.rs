@@ -1,33 +1,41 @@
-use std::collections::BTreeSet;
+mod bundle;
+mod sites;
+mod stubs;
+
 use std::path::PathBuf;
 
 use package::meta::Meta;
-use package::{Digest, Manifest, PackageName, Processor, Query, ReleaseId};
-use tosca::bind::{MemberPath, Site, SiteNames, operations_of, signature_keys, unbound_sites};
-use tosca::yaml::{self, Entry, Node};
-use tosca::{Blob, DefId, Dialect, MemoryFiles, Program};
-use workspace::{Linking, Mode, Options, Target};
+use package::{PackageKind, PackageName, Processor, Query, ReleaseId};
+use tosca::yaml::{self, Node};
+use tosca::{Dialect, Limits, MemoryFiles, Program};
+use workspace::{Linking, Mode, Options, Target, Workspace};
 
 use crate::failure::{Failure, IoContext, Outcome};
 use crate::options::{Global, Identity, Imports};
 use crate::outdir::{self, Existing};
-use crate::output;
+use crate::output::{self, count};
+use bundle::{Functions, Operations, Scaffold};
 
 const ENTRY: &str = "profile.yaml";
-const STUB: &str = "#!/bin/sh\necho \"$0 is not written yet\" >&2\nexit 1\n";
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  toscapkg init com.example.shop
   toscapkg init text-acme --implements com.example.text:1.0 --processor acme")]
 pub struct Init {
-    /// The new folder. Its name is the profile's, unless --name is given
+    /// The new folder, or a bundle to add to. Its name is the profile's, unless --name is given
     dir: PathBuf,
-    /// Start a bundle for this contract
+    /// Start a bundle for this contract, or add what it lacks
     #[arg(long, value_name = "NAME:VERSION", requires = "processor")]
     implements: Option<Query>,
     /// The bundle's processor
     #[arg(long, value_name = "P", requires = "implements")]
     processor: Option<Processor>,
+    /// How functions are written [default: as the bundle has them; plugin for puccini, or else python]
+    #[arg(long, value_name = "KIND", requires = "implements")]
+    functions: Option<Functions>,
+    /// How operations are written [default: as the bundle has them, or else bash]
+    #[arg(long, value_name = "KIND", requires = "implements")]
+    operations: Option<Operations>,
     /// The name [default: the folder's; for a bundle, CONTRACT.PROCESSOR]
     #[arg(long)]
     name: Option<PackageName>,
@@ -40,10 +48,25 @@ pub struct Init {
 
 impl Init {
     pub fn run(self, global: &Global) -> Outcome {
-        let (id, mut files) = match self.implements.clone().zip(self.processor.as_ref()) {
+        let dir = self.dir.display();
+        let (name, version) = match self.implements.clone().zip(self.processor.as_ref()) {
             Some((contract, processor)) => self.bundle(global, contract, processor)?,
-            None => self.contract()?,
+            None => {
+                let (id, files) = self.contract()?;
+                self.create(&id, files)?;
+                output::hint(format_args!(
+                    "edit it, then run `toscapkg check {dir}` and `toscapkg publish {dir}`"
+                ));
+                (id.name.to_string(), Some(id.version.to_string()))
+            }
         };
+        let created =
+            serde_json::json!({"name": name, "version": version, "path": dir.to_string()});
+        global.format.print(&created, |_| {});
+        Ok(())
+    }
+
+    fn create(&self, id: &ReleaseId, mut files: MemoryFiles) -> Outcome {
         files.write(
             "TOSCA.meta",
             Meta { entry: Some(ENTRY.to_owned()), ..Meta::default() }.render(Dialect::V2_0),
@@ -52,15 +75,7 @@ impl Init {
             files.0.remove("README.md");
         }
         outdir::write(&self.dir, files, Existing::Keep)?;
-        let dir = self.dir.display();
-        output::status("Created", format_args!("{id} in {dir}"));
-        output::hint(format_args!(
-            "edit it, then run `toscapkg check {dir}` and `toscapkg publish {dir}`"
-        ));
-        global.format.print(
-            &serde_json::json!({"name": id.name, "version": id.version, "path": dir.to_string()}),
-            |_| {},
-        );
+        output::status("Created", format_args!("{id} in {}", self.dir.display()));
         Ok(())
     }
 
@@ -90,127 +105,124 @@ impl Init {
         Ok((id, MemoryFiles::from_iter([(ENTRY, profile), ("README.md", readme)])))
     }
 
+    fn open(
+        &self,
+        global: &Global,
+        processor: &Processor,
+        paths: &[PathBuf],
+    ) -> Outcome<Workspace> {
+        let linking = Linking { processor_may_be_new: true, ..Linking::new(processor.clone()) };
+        let options = Options { linking, ..self.imports.options(global, Mode::Link)? };
+        self.imports.open(paths, &Identity::default(), options)
+    }
+
+    /// The bundle that the folder has already, if it has one.
+    fn existing(&self, global: &Global, processor: &Processor) -> Outcome<Option<Program>> {
+        let markers = [ENTRY, "TOSCA.meta", "TOSCA-Metadata", "toscapkg.toml"];
+        if self.imports.entry.is_none() && !markers.iter().any(|name| self.dir.join(name).exists())
+        {
+            return Ok(None);
+        }
+        let workspace = self.open(global, processor, std::slice::from_ref(&self.dir))?;
+        let program = workspace.load(&workspace.sources.only_subject()?.unit)?;
+        let entry = program.document(program.root());
+        let declared = package::describe::declared_processor(entry)?;
+        if entry.is_readable
+            && (entry.yaml.root.get("implementations").is_none()
+                || declared.as_ref() != Some(processor))
+        {
+            let file = program.file_name(program.root());
+            let message =
+                format!("`{file}` is there already, and has no `implementations` for {processor}");
+            return Err(Failure::input(message).hint("choose another folder"));
+        }
+        tosca::check::validate(&program).map(drop)?;
+        Ok(Some(program))
+    }
+
+    /// Gives the bundle's name and version.
     fn bundle(
         &self,
         global: &Global,
         query: Query,
         processor: &Processor,
-    ) -> Outcome<(ReleaseId, MemoryFiles)> {
+    ) -> Outcome<(String, Option<String>)> {
         if processor.is_portable() {
             return Err(Failure::usage("`portable` is reserved: it has no implementations"));
         }
-        let linking = Linking { processor_may_be_new: true, ..Linking::new(processor.clone()) };
-        let options = Options { linking, ..self.imports.options(global, Mode::Link)? };
-        let workspace = self.imports.open(&[], &Identity::default(), options)?;
+        let workspace = self.open(global, processor, &[])?;
         let unit = workspace.unit(&Target::Published(query.clone()))?;
         let program = workspace.load(&unit)?;
         let contract = ReleaseId::of_unit(&unit)
-            .filter(|_| package::describe::kind(&program) == package::PackageKind::Contract);
+            .filter(|_| package::describe::kind(&program) == PackageKind::Contract);
         let contract =
             contract.ok_or_else(|| Failure::input(format!("`{query}` is not a contract")))?;
         let download = workspace.downloaded(&query);
-        let sites = sites(
-            &program,
-            download
-                .iter()
-                .flat_map(|download| &download.record.bound_elsewhere)
-                .map(|each| each.site.clone()),
-        );
+        let elsewhere = download.iter().flat_map(|download| &download.record.bound_elsewhere);
+        let sites = sites::sites(&program, elsewhere.map(|each| each.site.clone()));
         if sites.is_empty() {
-            return Err(Failure::input(format!(
-                "{contract} has no function or operation to implement"
-            )));
+            let message = format!("{contract} has no function or operation to implement");
+            return Err(Failure::input(message));
         }
+        let (existing, dir) = (self.existing(global, processor)?, self.dir.display());
         let name = self.name.clone().map_or_else(|| contract.name.bundle(processor), Ok)?;
-        let id = ReleaseId {
-            name,
-            version: self.version.clone().unwrap_or_else(|| contract.version.clone()),
+        let version = self.version.clone().unwrap_or_else(|| contract.version.clone());
+        let id = ReleaseId { name, version };
+        let mut scaffold = match &existing {
+            Some(bundle) => Scaffold::within(bundle, &contract, &self.dir)?,
+            None => Scaffold::new(&program, head(&id, &contract, processor), &self.dir),
         };
-        let mut files = MemoryFiles::default();
-        let mut implementations = Node::map([]);
-        for site in &sites {
-            let path = tosca::portable::path(&stub_path(site)).into_owned();
-            let primary = Node::map([
-                Entry::new("type", Node::string("BundleScript")),
-                Entry::new("file", Node::string(&path)),
-            ]);
-            let place = site
-                .bundle_keys()
-                .iter()
-                .fold(&mut implementations, |node, key| node.get_or_insert(key));
-            place.get_or_insert("implementation").set("primary", primary);
-            files.0.insert(path, Blob { bytes: STUB.into(), executable: true });
+        let for_puccini = (&**processor == "puccini").then_some(Functions::Plugin);
+        let functions = self.functions.or(scaffold.functions()).or(for_puccini).unwrap_or_default();
+        let operations = self.operations.or(scaffold.operations()).unwrap_or_default();
+        let added = scaffold.bind(sites, functions, operations)?;
+        let (root, mut files) = scaffold.finish();
+        let name = match &existing {
+            Some(bundle) if added == 0 => {
+                output::status("Unchanged", format_args!("{dir} binds all of {contract}"));
+                bundle.unit_name(bundle.root_unit())
+            }
+            Some(bundle) => {
+                let entry = bundle.file(bundle.root());
+                files.write(&entry.path, yaml::rewrite(&entry.document.yaml, &root));
+                outdir::write(&self.dir, files, Existing::Replace)?;
+                output::status("Added", format_args!("{} to {dir}", count(added, "binding")));
+                bundle.unit_name(bundle.root_unit())
+            }
+            None => {
+                let sections =
+                    root.entries().iter().map(|entry| yaml::emit(&Node::map([entry.clone()])));
+                let note = "# For what the processor does by itself, write `implementation: builtin://NAME`.\n";
+                files.write(ENTRY, Vec::from_iter(sections).join("\n") + "\n" + note);
+                self.create(&id, files)?;
+                id.to_string()
+            }
+        };
+        if added > 0 {
+            output::hint(format_args!(
+                "write the stubs, then run `toscapkg test {dir} --processor {processor} --generate` \
+                 and `toscapkg publish {dir}`"
+            ));
         }
-        let head = include_str!("../../../templates/init/bundle.yaml")
-            .replace("NAME:VERSION", &id.to_string());
-        let head = head.replace("PROCESSOR", processor).replace("CONTRACT", &contract.to_string());
-        files.write(
-            ENTRY,
-            head + &yaml::emit(&Node::map([Entry::new("implementations", implementations)])),
-        );
-        Ok((id, files))
+        let (name, version) =
+            name.split_once(':').map_or((&*name, None), |(name, version)| (name, Some(version)));
+        Ok((name.to_owned(), version.map(str::to_owned)))
     }
+}
+
+/// A bundle that binds nothing yet.
+fn head(id: &ReleaseId, contract: &ReleaseId, processor: &Processor) -> Node {
+    let text = include_str!("../../../templates/init/bundle.yaml")
+        .replace("NAME:VERSION", &id.to_string())
+        .replace("PROCESSOR", processor)
+        .replace("CONTRACT", &contract.to_string());
+    yaml::parse(text, &Limits::default(), &mut Vec::new()).root
 }
 
 /// A script that is still as `init` wrote it counts as bound, and fails when it is deployed.
-pub fn warn_of_stubs(manifest: &Manifest) {
-    let stub = Digest::of(STUB);
+pub fn warn_of_stubs(manifest: &package::Manifest) {
+    let stub = package::Digest::of("#!/bin/sh\necho \"$0 is not written yet\" >&2\nexit 1\n");
     for (path, _) in manifest.files.iter().filter(|(_, file)| file.sha256 == stub) {
         output::warning(format_args!("`{path}` is not written yet, and will fail when it runs"));
-    }
-}
-
-/// Every signature, and every operation that needs an implementation or that a type writes out.
-fn sites(program: &Program, bound_elsewhere: impl Iterator<Item = Site>) -> BTreeSet<Site> {
-    let listed = unbound_sites(program.document(program.root()));
-    let mut sites: BTreeSet<Site> = listed.chain(bound_elsewhere).collect();
-    let says_which = !sites.is_empty();
-    let mut names = SiteNames::new(program);
-    for id in program.definitions_of(program.root_unit()) {
-        let definition = program.definition(id);
-        let signatures = signature_keys(definition).into_iter().map(MemberPath::Signature);
-        let operations = if says_which || definition.interface.is_some() {
-            Vec::new()
-        } else {
-            likely_operations(program, id)
-        };
-        sites.extend(signatures.chain(operations).filter_map(|member| names.site(id, member)));
-    }
-    sites
-}
-
-/// Those that the type writes out, and all of an interface that it only names.
-fn likely_operations(program: &Program, id: DefId) -> Vec<MemberPath> {
-    let definition = program.definition(id);
-    let mut members: Vec<MemberPath> =
-        operations_of(definition).map(|(member, _)| member).collect();
-    let only_named = definition
-        .interfaces
-        .values()
-        .filter(|interface| interface.operations.is_empty() && interface.notifications.is_empty());
-    let interfaces = &program.types().of(id).interfaces;
-    for interface in only_named.filter_map(|interface| interfaces.get(&interface.name)) {
-        for (is_notification, table) in
-            [(false, &interface.operations), (true, &interface.notifications)]
-        {
-            members.extend(table.names().map(|name| MemberPath::Operation {
-                requirement: None,
-                interface: Some(interface.name.clone()),
-                is_notification,
-                name: name.into(),
-            }));
-        }
-    }
-    members
-}
-
-fn stub_path(site: &Site) -> String {
-    let safe = |text: &str| {
-        text.to_lowercase()
-            .replace(|letter: char| !letter.is_alphanumeric() && !"-_.".contains(letter), "_")
-    };
-    match site.member {
-        MemberPath::Signature(_) => format!("functions/{}.sh", safe(&site.definition)),
-        _ => format!("operations/{}.sh", safe(&site.title())),
     }
 }

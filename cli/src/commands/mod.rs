@@ -18,6 +18,7 @@ mod search;
 #[cfg(feature = "serve")]
 mod serve;
 mod split;
+mod test;
 mod verify;
 mod which;
 
@@ -50,6 +51,8 @@ enum Command {
     Init(init::Init),
     /// Check profiles, bundles, libraries and service templates
     Check(check::Check),
+    /// Run a contract's functions on one processor's bundle
+    Test(test::Test),
     /// Build signed CSARs; a mixed profile gives a contract and a bundle
     Build(build::Build),
     /// Check a CSAR's signature, and every file against its manifest
@@ -139,6 +142,7 @@ impl Cli {
         match self.command {
             Command::Init(command) => command.run(global),
             Command::Check(command) => command.run(global),
+            Command::Test(command) => command.run(global),
             Command::Build(command) => command.run(global),
             Command::Verify(command) => command.run(global),
             Command::Publish(command) => command.run(global),

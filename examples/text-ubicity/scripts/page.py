@@ -1,14 +1,11 @@
-"""The operations of a Page."""
+"""Page.Standard.create: writes the page's file, and gives its path as the output `file`."""
 
+import json
+import os
 from html import escape
 from pathlib import Path
 
-
-def create(root: str, path: str, title: str, body: str) -> dict[str, str]:
-    file = Path(root, f"{path}.html")
-    file.write_text(f"<h1>{escape(title)}</h1>\n<p>{escape(body)}</p>\n", encoding="utf-8")
-    return {"file": str(file)}
-
-
-def delete(file: str) -> None:
-    Path(file).unlink(missing_ok=True)
+inputs = json.loads(Path(os.environ["TOSCA_INPUTS"]).read_bytes())
+file = Path(inputs["root"], inputs["path"] + ".html")
+file.write_text(f"<h1>{escape(inputs['title'])}</h1>\n<p>{escape(inputs['body'])}</p>\n", encoding="utf-8")
+print(json.dumps({"file": str(file)}))

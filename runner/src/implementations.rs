@@ -1,0 +1,131 @@
+//! Where one processor's code for each signature is.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use tosca::bind::{Bindings, Locations, MemberPath, Runtime, Site, SiteNames, implementations_in};
+use tosca::model::Name;
+use tosca::{DefId, FileId, Kind, Program, Unit, UnitId, path};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Code {
+    /// By its path in the unit.
+    File(String),
+    /// A path at which the unit has no file.
+    Missing(String),
+    /// A file in a repository, which toscapkg does not fetch.
+    Elsewhere(String),
+    Address(Runtime, String),
+}
+
+#[derive(Clone)]
+pub(crate) struct Implementation {
+    /// The name of the bundle, or of the mixed profile, that has it.
+    pub owner: String,
+    pub unit: Arc<Unit>,
+    pub code: Code,
+    /// It is from a path that the user gave, which is consent to run it.
+    pub is_users: bool,
+}
+
+/// By the names of contracts and sites, so one table serves every program that imports them.
+#[derive(Default)]
+pub struct Implementations {
+    by_contract: FxHashMap<String, FxHashMap<Site, Implementation>>,
+    /// A message for each signature that two bundles bind.
+    pub conflicts: Vec<String>,
+}
+
+struct Collector<'p> {
+    program: &'p Program,
+    locations: Locations<'p>,
+    names: SiteNames<'p>,
+}
+
+impl<'p> Collector<'p> {
+    fn new(program: &'p Program, bindings: &Bindings<'p>) -> Self {
+        let (locations, names) = (Locations::new(program, bindings), SiteNames::new(program));
+        Self { program, locations, names }
+    }
+
+    fn implementation(&self, (file, name): (FileId, &Name), is_users: bool) -> Implementation {
+        let is_in_repository = || {
+            let mut written = self.locations.in_file(file).into_iter();
+            written.any(|location| location.in_repository && location.name.span == name.span)
+        };
+        let code = match (Runtime::of(name), self.locations.find(file, name)) {
+            (Ok(Runtime::File), Some(path)) => Code::File(path),
+            (Ok(Runtime::File), None) if !is_in_repository() => Code::Missing(name.to_string()),
+            (Ok(Runtime::File) | Err(_), _) => Code::Elsewhere(name.to_string()),
+            (Ok(runtime), _) => Code::Address(runtime, name.to_string()),
+        };
+        // A build copies files into `embedded/` from URLs, and from outside the path that was given.
+        let is_foreign = matches!(&code, Code::File(path)
+            if path.starts_with("embedded/") || path::leaves_package(path));
+        // Users know a bundle that was split off for no processor only by its mixed profile's name.
+        let stand_in = format!(".{}:", workspace::Workspace::UNDECLARED);
+        Implementation {
+            owner: self.program.unit_name(self.program.file(file).unit).replace(&stand_in, ":"),
+            unit: self.program.unit_of(file).clone(),
+            is_users: is_users && !is_foreign,
+            code,
+        }
+    }
+}
+
+impl Implementations {
+    /// Adds what the bundles in `program` bind. `is_users` tells those from the paths that were given.
+    pub fn add_bundles(&mut self, program: &Program, is_users: &dyn Fn(&Arc<Unit>) -> bool) {
+        let bindings = Bindings::of(program);
+        let mut collector = Collector::new(program, &bindings);
+        for binding in bindings.all.iter().filter(|each| is_signature(&each.member)) {
+            let Some(written) = collector.locations.of(binding) else { continue };
+            let found = collector.implementation(written, is_users(program.unit_of(written.0)));
+            self.add(&mut collector, binding.definition, binding.member.clone(), found);
+        }
+    }
+
+    /// Adds what the functions of `unit`, a mixed profile's sources, implement themselves.
+    pub fn add_mixed(&mut self, program: &Program, unit: UnitId) {
+        let mut collector = Collector::new(program, &Bindings::default());
+        for id in program.definitions_of(unit).filter(|id| program.kind(*id) == Kind::Function) {
+            for (member, code) in implementations_in(program.definition(id)) {
+                if let Some(written) = collector.locations.primary(program.file_of(id), id, code) {
+                    let found = collector.implementation(written, false);
+                    self.add(&mut collector, id, member, found);
+                }
+            }
+        }
+    }
+
+    fn add(&mut self, from: &mut Collector, id: DefId, member: MemberPath, new: Implementation) {
+        let Some(site) = from.names.site(id, member) else { return };
+        let (contract, title) = (from.program.unit_name(from.program.home(id)), site.title());
+        let owner = new.owner.clone();
+        let first = self.by_contract.entry(contract).or_default().entry(site).or_insert(new);
+        if first.owner != owner {
+            self.conflicts.push(format!("{} and {owner} both bind `{title}`", first.owner));
+        }
+    }
+
+    /// Lets `name` stand for `contract`, as for a profile whose own text gives no version.
+    pub fn alias(&mut self, name: &str, contract: &str) {
+        if let Some(bound) = self.by_contract.get(contract).cloned() {
+            self.by_contract.entry(name.to_owned()).or_insert(bound);
+        }
+    }
+
+    /// The names of the bundles that bind a function of `contract`, in order.
+    pub fn bundles_of(&self, contract: &str) -> Vec<&str> {
+        let bound = self.by_contract.get(contract).into_iter().flat_map(FxHashMap::values);
+        Vec::from_iter(std::collections::BTreeSet::from_iter(bound.map(|each| &*each.owner)))
+    }
+
+    pub(crate) fn get(&self, contract: &str, site: &Site) -> Option<&Implementation> {
+        self.by_contract.get(contract)?.get(site)
+    }
+}
+
+fn is_signature(member: &MemberPath) -> bool {
+    matches!(member, MemberPath::Signature(_))
+}
