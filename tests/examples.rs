@@ -97,8 +97,8 @@ service_template:
     floria.arg(user.path("linked/service.yaml")).arg("text");
     Ran::of(floria.arg(user.path("linked/profiles/com.example.text/1.0/text.wasm")))
         .ok()
-        .says("home.path = hello-world\n")
-        .says("home.columns = 3\n");
+        .says("home.path = \"hello-world\"\n")
+        .says("home.columns = +3\n");
 }
 
 #[test]

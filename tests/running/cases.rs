@@ -32,7 +32,7 @@ def is_even(arguments):
 fn check_holds_cases_against_their_contract() {
     let user = User::new();
     for (cases, code, words) in [
-        ("functions: {halve: []}", "invalid-case", "did you mean `half`?"),
+        ("functions: {halff: []}", "invalid-case", "did you mean `half`?"),
         ("function: {}", "unknown-key", "did you mean `functions`?"),
         ("functions: {half: {arguments: [1]}}", "wrong-shape", "expected a list"),
         (

@@ -1,6 +1,7 @@
 //! Whose code may run, in `test` and in `check`.
 
 use super::equipped;
+use crate::support::mock::Mock;
 use crate::support::profiles::template;
 use crate::support::{Engine, Registry, User, example};
 
@@ -58,8 +59,8 @@ fn only_code_from_the_paths_given_runs_unasked() {
 fn code_that_a_build_embeds_is_not_from_the_paths_given() {
     let user = equipped(User::new());
     let mixed = CONTRACT.replace("result: boolean}", "result: boolean, implementation: code.py}");
-    user.write("other/types.yaml", template(&mixed)).write("other/code.py", code(&user));
-    user.contract("imports: [../other/types.yaml]\n", CASES);
+    let host = Mock::files(vec![("/types.yaml", template(&mixed)), ("/code.py", code(&user))]);
+    user.contract(&format!("imports: ['{}/types.yaml']\n", host.url), CASES);
     user.sh("test f --processor p").exits(1).says("`--allow-run`");
     assert!(!has_run(&user));
     user.sh("test f --processor p --allow-run").ok();

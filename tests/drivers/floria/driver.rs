@@ -2,8 +2,8 @@
 //! prints each property that a function computes, as `NODE.PROPERTY = VALUE`.
 
 use compris::annotate::WithAnnotations;
-use floria::plugins::{Environment, Library};
-use floria::{Directory, InMemoryStore, Store, ToStoreRef};
+use floria::plugins::{CallSite, Environment, Library};
+use floria::{Directory, Expression, InMemoryStore, Store, ToStoreRef};
 use kutil::std::error::{ErrorReceiverToRef, FailFastErrorReceiver};
 use puccini_tosca::dialect::tosca_2_0::Dialect;
 use puccini_tosca::grammar::{Catalog, CompilationContext, SourceID};
@@ -37,11 +37,14 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     library.load_dispatch_plugin(prefix.clone().into(), plugin, false)?;
     let service = template.instantiate(&directory, None, &mut library, &mut errors)?;
     for id in &service.contained_vertex_ids {
-        let mut node = store.get_vertex(id)?.ok_or("a node was not stored")?.instance;
-        let name = node.origin_template_id.clone().ok_or("a node has no template")?.name;
-        for (key, property) in &mut node.properties {
-            if property.update(id, key, &mut library, &mut errors)? {
-                println!("{name}.{key} = {}", property.value.clone().unwrap_or_default());
+        let node = store.get_vertex(id)?.ok_or("a node was not stored")?.instance;
+        let name = node.origin_template_id.ok_or("a node has no template")?.name;
+        for (key, property) in node.properties {
+            // Puccini leaves this step to its own plugin, which its crates do not include.
+            if let Some(Expression::Call(call)) = property.updater {
+                let site = CallSite::new(id.clone(), Some(key.to_string()));
+                let value = call.dispatch(&site, &mut library, &mut errors)?;
+                println!("{name}.{key} = {}", value.unwrap_or_default());
             }
         }
     }

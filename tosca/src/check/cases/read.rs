@@ -53,7 +53,8 @@ pub(super) fn read(
             Default::default()
         }
     };
-    let document = Arc::new(Document { yaml, ..Document::default() });
+    // Diagnostics quote only the files that are marked as TOSCA.
+    let document = Arc::new(Document { yaml, is_tosca: true, ..Document::default() });
     let (calls, values, report) = (Vec::new(), Vec::new(), Report::default());
     let cases = Cases { file, document: document.clone(), scope, calls, values, report };
     let before = std::mem::replace(&mut checker.file, scope);
