@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use tosca::bind::{Bindings, Locations, MemberPath, Runtime, Site, SiteNames, implementations_in};
 use tosca::model::Name;
@@ -26,7 +27,11 @@ pub(crate) struct Implementation {
     pub code: Code,
     /// It is from a path that the user gave, which is consent to run it.
     pub is_users: bool,
+    is_preferred: bool,
 }
+
+/// A contract's name, one of its signatures, and the code for that.
+type Entry = (String, Site, Implementation);
 
 /// By the names of contracts and sites, so one table serves every program that imports them.
 #[derive(Default)]
@@ -46,6 +51,10 @@ impl<'p> Collector<'p> {
     fn new(program: &'p Program, bindings: &Bindings<'p>) -> Self {
         let (locations, names) = (Locations::new(program, bindings), SiteNames::new(program));
         Self { program, locations, names }
+    }
+
+    fn entry(&mut self, id: DefId, member: MemberPath, found: Implementation) -> Option<Entry> {
+        Some((self.program.unit_name(self.program.home(id)), self.names.site(id, member)?, found))
     }
 
     fn implementation(&self, (file, name): (FileId, &Name), is_users: bool) -> Implementation {
@@ -68,6 +77,7 @@ impl<'p> Collector<'p> {
             owner: self.program.unit_name(self.program.file(file).unit).replace(&stand_in, ":"),
             unit: self.program.unit_of(file).clone(),
             is_users: is_users && !is_foreign,
+            is_preferred: false,
             code,
         }
     }
@@ -78,11 +88,27 @@ impl Implementations {
     pub fn add_bundles(&mut self, program: &Program, is_users: &dyn Fn(&Arc<Unit>) -> bool) {
         let bindings = Bindings::of(program);
         let mut collector = Collector::new(program, &bindings);
+        let mut by_bundle: IndexMap<FileId, Vec<Entry>> = IndexMap::new();
         for binding in bindings.all.iter().filter(|each| is_signature(&each.member)) {
             let Some(written) = collector.locations.of(binding) else { continue };
             let found = collector.implementation(written, is_users(program.unit_of(written.0)));
-            self.add(&mut collector, binding.definition, binding.member.clone(), found);
+            let entry = collector.entry(binding.definition, binding.member.clone(), found);
+            by_bundle.entry(binding.file).or_default().extend(entry);
         }
+        for entries in by_bundle.into_values() {
+            let is_displaced = |(contract, site, _): &Entry| {
+                self.get(contract, site).is_some_and(|first| first.is_preferred)
+            };
+            if !entries.iter().any(is_displaced) {
+                entries.into_iter().for_each(|entry| self.add(entry));
+            }
+        }
+    }
+
+    /// The bundles so far take the place of any later one that they overlap.
+    pub fn prefer_these(&mut self) {
+        let all = self.by_contract.values_mut().flat_map(FxHashMap::values_mut);
+        all.for_each(|each| each.is_preferred = true);
     }
 
     /// Adds what the functions of `unit`, a mixed profile's sources, implement themselves.
@@ -92,16 +118,14 @@ impl Implementations {
             for (member, code) in implementations_in(program.definition(id)) {
                 if let Some(written) = collector.locations.primary(program.file_of(id), id, code) {
                     let found = collector.implementation(written, false);
-                    self.add(&mut collector, id, member, found);
+                    collector.entry(id, member, found).into_iter().for_each(|each| self.add(each));
                 }
             }
         }
     }
 
-    fn add(&mut self, from: &mut Collector, id: DefId, member: MemberPath, new: Implementation) {
-        let Some(site) = from.names.site(id, member) else { return };
-        let (contract, title) = (from.program.unit_name(from.program.home(id)), site.title());
-        let owner = new.owner.clone();
+    fn add(&mut self, (contract, site, new): Entry) {
+        let (owner, title) = (new.owner.clone(), site.title());
         let first = self.by_contract.entry(contract).or_default().entry(site).or_insert(new);
         if first.owner != owner {
             self.conflicts.push(format!("{} and {owner} both bind `{title}`", first.owner));

@@ -166,3 +166,16 @@ fn a_mixed_profile_is_tested_as_it_is_and_keeps_its_cases_when_split() {
     user.python("q", &["is_even"], "def is_even(arguments):\n    return arguments[0] == 2\n");
     user.sh("test f q --processor q --against p").exits(1).says("is_even(0)").says("as on p, true");
 }
+
+#[test]
+fn the_bundle_that_is_given_is_the_one_that_runs() {
+    let user = equipped(User::new());
+    user.contract(CONTRACT, "functions: {half: [{arguments: [4], result: 2}]}");
+    user.python("p", &["half"], CODE).write("mine/code.py", "half = lambda arguments: 3\n");
+    for id in ["acme.f.p:1.0", "acme.f.p:0.1", "mine:1.0"] {
+        user.write("mine/profile.yaml", user.read("p/profile.yaml").replace("acme.f.p:1.0", id));
+        let ran = user.sh("test mine -I f -I p --processor p --allow-run --format json");
+        assert_rows(&ran.exits(1), &[("failed", "3")]);
+    }
+    user.sh("test f p mine --processor p").exits(1).says("both bind `half(integer)`");
+}

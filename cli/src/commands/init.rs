@@ -218,11 +218,3 @@ fn head(id: &ReleaseId, contract: &ReleaseId, processor: &Processor) -> Node {
         .replace("CONTRACT", &contract.to_string());
     yaml::parse(text, &Limits::default(), &mut Vec::new()).root
 }
-
-/// A script that is still as `init` wrote it counts as bound, and fails when it is deployed.
-pub fn warn_of_stubs(manifest: &package::Manifest) {
-    let stub = package::Digest::of("#!/bin/sh\necho \"$0 is not written yet\" >&2\nexit 1\n");
-    for (path, _) in manifest.files.iter().filter(|(_, file)| file.sha256 == stub) {
-        output::warning(format_args!("`{path}` is not written yet, and will fail when it runs"));
-    }
-}

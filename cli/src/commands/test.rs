@@ -107,9 +107,12 @@ impl Test {
         let contracts = self.contracts(&releases)?;
         let settings = self.settings(global);
         let mut own = Finder::new(workspace, &self.processor, settings.clone());
+        own.prefer(&releases)?;
         let other = self.against.as_ref().map(|other| {
-            let settings = Settings { runner: None, ..settings };
-            search.open(other, Vec::new()).map(|workspace| Finder::new(workspace, other, settings))
+            let workspace = search.open(other, Vec::new())?;
+            let given = if named.is_some() { Vec::new() } else { releases_given(&workspace)? };
+            let mut finder = Finder::new(workspace, other, Settings { runner: None, ..settings });
+            finder.prefer(&given).map(|()| finder)
         });
         let (mut other, mut tested) = (other.transpose()?, Vec::new());
         for contract in contracts {

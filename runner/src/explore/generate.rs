@@ -128,10 +128,6 @@ impl<'j, 'c, 'p> Generator<'j, 'c, 'p> {
         calls
     }
 
-    fn is_valid(&mut self, value: &Node, typing: &Arc<Typing>) -> bool {
-        matches!(self.judge.flaw(value, typing), Ok(None))
-    }
-
     fn value(&mut self, typing: &Arc<Typing>, depth: usize) -> Option<Node> {
         if depth > DEEPEST {
             return None;
@@ -140,7 +136,7 @@ impl<'j, 'c, 'p> Generator<'j, 'c, 'p> {
         if samples.edges.is_empty() || self.random.u8(..4) > 0 {
             for _ in 0..ATTEMPTS {
                 let Some(proposal) = self.propose(typing, &samples, depth) else { break };
-                if self.is_valid(&proposal, typing) {
+                if self.judge.validator.accepts(&proposal, typing) {
                     return Some(proposal);
                 }
             }
@@ -157,7 +153,8 @@ impl<'j, 'c, 'p> Generator<'j, 'c, 'p> {
         self.samples.insert(key, self.read_clauses(typing).0.into());
         let (mut samples, constants) = self.read_clauses(typing);
         for proposal in self.edge_proposals(typing, &samples, constants, depth) {
-            if !samples.edges.contains(&proposal) && self.is_valid(&proposal, typing) {
+            if !samples.edges.contains(&proposal) && self.judge.validator.accepts(&proposal, typing)
+            {
                 samples.edges.push(proposal);
             }
         }

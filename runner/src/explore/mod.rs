@@ -77,6 +77,10 @@ impl<'c, 'p> Explorer<'c, 'p> {
                     first_refusal
                         .get_or_insert_with(|| format!("({}): {reason}", show_all(arguments)));
                 }
+                (Err(trouble @ Outcome::Fault(_)), _) => {
+                    let input = Some(Node::list(arguments.iter().cloned()));
+                    return Row { input, tried, ..row.stopped_by(trouble) };
+                }
                 (Err(trouble), _) => doubt = Some(trouble),
                 (Ok(None), _) => {}
             }
@@ -204,9 +208,7 @@ impl<'c, 'p> Explorer<'c, 'p> {
                 let is_valid = effective.counts().contains(&candidate.items().len())
                     && candidate.items().iter().enumerate().all(|(at, argument)| {
                         let typing = effective.argument(at);
-                        typing.is_none_or(|typing| {
-                            matches!(self.judge.flaw(argument, typing), Ok(None))
-                        })
+                        typing.is_none_or(|typing| self.judge.validator.accepts(argument, typing))
                     });
                 if is_valid && let Some(finding) = reproduce(self, candidate.items()) {
                     best = (candidate, finding);

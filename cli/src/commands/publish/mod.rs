@@ -234,10 +234,7 @@ impl Run<'_> {
             Err(error) if error.is_missing() => None,
             found => Some(found?.release),
         };
-        let test = || {
-            super::init::warn_of_stubs(&release.manifest);
-            Outcome::Ok(None::<package::tested::TestResults>)
-        };
+        let test = || super::test::before_publishing(self.workspace, release, self.global);
         let results = self.progress.suspend(|| match &present {
             None => test(),
             // A runtime may have been installed since.

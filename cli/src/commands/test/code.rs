@@ -1,5 +1,6 @@
 //! Finds a processor's code for a contract: the bundles that `link` would choose.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -67,6 +68,22 @@ pub struct Finder {
 impl Finder {
     pub fn new(workspace: Workspace, processor: &Processor, settings: Settings) -> Self {
         Self { workspace, processor: runner::Processor::new(processor, settings) }
+    }
+
+    /// Adds the processor's bundles among `releases`, the newest of each name. They are what the user
+    /// means to test, so no bundle from elsewhere takes their place.
+    pub fn prefer(&mut self, releases: &[Arc<Release>]) -> Outcome {
+        let Self { workspace, processor } = self;
+        let mut bundles = releases.to_vec();
+        bundles.retain(|each| each.manifest.processor.as_deref() == Some(&processor.name));
+        bundles.sort_by_key(|each| each.id());
+        let newest = BTreeMap::from_iter(bundles.iter().map(|each| (&each.manifest.name, each)));
+        for bundle in newest.into_values() {
+            let is_users = |unit: &Arc<Unit>| is_given(workspace, unit);
+            processor.implementations.add_bundles(&workspace.load(&bundle.unit)?, &is_users);
+        }
+        processor.implementations.prefer_these();
+        Ok(())
     }
 
     /// Adds the code of `contract` and of all that it imports, and gives their program.

@@ -8,7 +8,7 @@ pub use validator::{Validator, Validity};
 
 use super::Checker;
 use crate::yaml::{Node, Span};
-use crate::{DefId, Document, FileId, Program, Report, UnitId, path};
+use crate::{DefId, Document, FileId, Origin, Program, Report, UnitId, path};
 
 /// The name of the file that holds the cases.
 pub const FILE: &str = "toscapkg-tests.yaml";
@@ -83,9 +83,12 @@ impl Checker<'_> {
     fn cases_of(&mut self, id: UnitId) -> Option<Cases> {
         let (unit, entry) = (self.program.unit(id), self.program.entry(id)?);
         let document = self.program.document(entry);
+        // Any other file in the folder may be a part of the contract, which sees only some of its names.
+        let is_entry = document.profile.is_some()
+            || matches!(unit.origin, Origin::Release { .. }) && document.template.is_none();
         let is_contract = document.is_readable
             && document.dialect.is_v2()
-            && document.profile.is_some()
+            && is_entry
             && document.bindings.is_none();
         let path = is_contract.then(|| unit.files.locate(&path_beside(&unit.entry)))??;
         Some(read::read(self, entry, format!("{}{path}", unit.label), read::bytes(unit, &path)))

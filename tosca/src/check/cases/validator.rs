@@ -82,6 +82,14 @@ impl<'p> Validator<'p> {
         self.ask(|checker| checker.validity(value, typing))
     }
 
+    /// Whether `check` would say nothing at all of `value`, not even a warning.
+    pub fn accepts(&mut self, value: &Node, typing: &Arc<Typing>) -> bool {
+        self.ask(|checker| {
+            let trial = checker.trial(|each| each.value(&constant(value), typing, &Scope::TRIAL));
+            trial.faults.is_empty() && trial.unchecked.is_empty()
+        })
+    }
+
     /// Whether nothing is known to keep `signature` from taking `arguments`.
     pub fn takes(&mut self, signature: &EffectiveSignature, arguments: &[Node]) -> bool {
         self.ask(|checker| checker.takes(signature, arguments))
