@@ -48,7 +48,7 @@ fn a_reader_searches_follows_switches_and_copies() {
     browser.press(PASTE);
     let pasted = browser.evaluate("document.activeElement.value");
     let url = format!(
-        "url: {}/import/tractor/org.farm.base/1.0/profile.yaml   namespace: base",
+        "url: {}/import/tractor/org.farm.base/1.0/profile.yaml   namespace: farm_base",
         registry.url
     );
     assert!(pasted.as_str().unwrap().contains(&url), "{pasted}");

@@ -2,6 +2,8 @@
 
 mod bounds;
 mod oracle;
+mod readme;
+mod types;
 
 use crate::support::crawl::{assert_shows, crawl_folder, visible};
 use crate::support::shelf::{ODD_NAMES, assert_inert, write_farm, write_odd};
@@ -80,7 +82,7 @@ fn a_faulty_profile_writes_nothing() {
 }
 
 #[test]
-fn documents_a_library_whose_normative_parents_have_no_page() {
+fn documents_a_library_with_its_normative_parents() {
     let user = User::new();
     user.write(
         "old/types.yaml",
@@ -93,7 +95,12 @@ fn documents_a_library_whose_normative_parents_have_no_page() {
     crawl_folder(&user.path("site"));
     assert_shows(
         &user.read("site/profiles/org.old/1.0/node_types/old.Server.html"),
-        &["tosca.nodes.Compute", "implementation create.sh", "topology_template"],
+        &[
+            "tosca.nodes.Compute",
+            "implementation create.sh",
+            "topology_template",
+            "private_address",
+        ],
     );
 }
 
@@ -104,8 +111,8 @@ fn a_snippet_has_what_is_required_and_brings_its_targets() {
     user.sh("doc farm --out site").ok();
     assert_shows(
         &user.read("site/profiles/org.farm.base/1.0/node_types/Animal.html"),
-        &["node_templates: animal: type: base:Animal requirements: - home: building \
-           building: type: base:Building properties: area: 1 # placeholder Copy"],
+        &["node_templates: animal: type: farm_base:Animal requirements: - home: building \
+           building: type: farm_base:Building properties: area: 1 # placeholder Copy"],
     );
 }
 

@@ -1,5 +1,10 @@
 //! The registry's pages, over HTTP.
 
+mod normative;
+mod portability;
+mod services;
+mod state;
+
 use serde_json::json;
 use tosca::path::url_encode_segment;
 

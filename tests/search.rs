@@ -1,5 +1,7 @@
 //! Search, through the API and the command line.
 
+mod agreement;
+
 use tosca::path::url_encode_segment;
 
 use crate::support::shelf::{BASE, farm_registry, write_odd};

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use package::{PackageName, ReleaseId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use tosca::bind::unbound_sites;
+use tosca::program::Lookup;
 use tosca::yaml::{Span, Text};
 use tosca::{DefId, FileId, Kind, Program, UnitId};
 
@@ -43,6 +44,8 @@ pub struct Index {
     by_slug: FxHashMap<(Kind, Text), DefId>,
     /// The names in each file that lead to a definition, in order.
     uses: FxHashMap<FileId, OnceLock<Vec<(Span, DefId)>>>,
+    /// The positions among each file's references of those that nothing defines, in the order written.
+    undefined: FxHashMap<FileId, OnceLock<Vec<usize>>>,
     /// The root unit's definitions that name each definition, other than as their parent.
     users: FxHashMap<DefId, Vec<DefId>>,
     /// The node types that declare a capability of each type.
@@ -73,6 +76,7 @@ impl Index {
             sections: BTreeMap::new(),
             by_slug: FxHashMap::default(),
             uses: program.files().map(|file| (file, OnceLock::new())).collect(),
+            undefined: program.files().map(|file| (file, OnceLock::new())).collect(),
             users: FxHashMap::default(),
             offerers: FxHashMap::default(),
             prefixes: program.prefixes(program.root()),
@@ -144,6 +148,29 @@ impl Index {
         &from[..from.partition_point(|(each, _)| each.start < span.end)]
     }
 
+    /// The names within a definition that nothing defines.
+    pub(crate) fn undefined_in<'p>(
+        &self,
+        program: &'p Program,
+        id: DefId,
+    ) -> impl Iterator<Item = &'p str> {
+        let (file, span) = (program.file_of(id), program.definition(id).span());
+        let references = &program.document(file).references;
+        let all = self.undefined[&file].get_or_init(|| {
+            let is_undefined = |at: &usize| {
+                let lookup = program.lookup_reference(file, &references[*at]);
+                (references[*at].is_restriction || !references[*at].is_optional)
+                    && matches!(lookup, Lookup::Missing | Lookup::UnknownNamespace(_))
+            };
+            let mut all: Vec<usize> = (0..references.len()).filter(is_undefined).collect();
+            all.sort_by_key(|at| references[*at].name.span);
+            all
+        });
+        let first = all.partition_point(|at| references[*at].name.span.start < span.start);
+        let names = all[first..].iter().map(|at| &references[*at].name);
+        names.take_while(move |name| name.span.start < span.end).map(|name| &**name)
+    }
+
     pub(crate) fn used_by(&self, program: &Program, id: DefId) -> Vec<DefId> {
         let definition = program.definition(id);
         let parent = definition.parent.as_ref().map(|name| name.span);
@@ -198,7 +225,9 @@ fn uses(program: &Program, file: FileId) -> Vec<(Span, DefId)> {
     let bound = document.bindings.iter().flatten().filter_map(|binding| {
         Some((binding.definition.span, program.resolve(file, binding.kind, &binding.definition)?))
     });
-    let mut uses: Vec<(Span, DefId)> = references.chain(calls).chain(bound).collect();
+    let defined = program.definitions_in(file).map(|id| (program.definition(id).name.span, id));
+    let mut uses: Vec<(Span, DefId)> =
+        references.chain(calls).chain(bound).chain(defined).collect();
     uses.sort_unstable();
     uses.dedup_by_key(|(span, _)| *span);
     uses

@@ -31,6 +31,8 @@ pub enum Relation {
     User,
     /// A node type that has a capability of this type, or of one derived from it.
     Offerer,
+    /// A service template that can substitute for a node of this type. Its slug is empty.
+    Substitute,
 }
 
 /// `source` is a `relation` of `target`.
@@ -93,6 +95,16 @@ impl Index {
                 Some(Mention { target, relation, source })
             }));
         }
+        mentions.extend(self.substitution(program));
         mentions
+    }
+
+    fn substitution(&self, program: &Program) -> Option<Mention> {
+        let substitution =
+            program.document(program.root()).service.as_ref()?.substitution.as_ref()?;
+        let id = program.resolve(program.root(), Kind::Node, substitution.node_type.as_ref()?)?;
+        let release = self.release(program.root_unit())?.clone();
+        let source = Named { release, kind: Kind::Node, slug: String::new() };
+        Some(Mention { target: self.named(program, id)?, relation: Relation::Substitute, source })
     }
 }

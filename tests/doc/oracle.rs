@@ -7,7 +7,7 @@ use fastrand::Rng;
 use regex::Regex;
 use serde_json::Value;
 
-use crate::support::crawl::crawl_folder;
+use crate::support::crawl::{crawl_folder, snippet};
 use crate::support::profiles::template;
 use crate::support::{User, corpus};
 
@@ -139,15 +139,6 @@ fn definition_pages(user: &User) -> BTreeMap<String, String> {
 
 fn between<'t>(text: &'t str, start: &str, end: &str) -> Option<&'t str> {
     Some(text.split_once(start)?.1.split_once(end)?.0)
-}
-
-fn snippet(page: &str) -> Option<String> {
-    let markup = between(page, "class=\"copyable\">", "</pre>")?;
-    let text: String =
-        markup.split('<').map(|part| part.split_once('>').map_or(part, |(_, text)| text)).collect();
-    let entities =
-        [("&#60;", "<"), ("&#62;", ">"), ("&#34;", "\""), ("&#39;", "'"), ("&#38;", "&")];
-    Some(entities.iter().fold(text, |text, (entity, letter)| text.replace(entity, letter)))
 }
 
 /// Checks every page's snippet as it is. Gives the snippets.

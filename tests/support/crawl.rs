@@ -98,10 +98,20 @@ pub fn visible(html: &str) -> String {
         LazyLock::new(|| Regex::new(r"</?(a|span|code|wbr)\b[^>]*>").unwrap());
     static TAG: LazyLock<Regex> = LazyLock::new(|| Regex::new("<[^>]*>").unwrap());
     let text = TAG.replace_all(&INLINE.replace_all(html, ""), " ").into_owned();
+    unescaped(text).split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+fn unescaped(text: String) -> String {
     let entities =
         [("&#60;", "<"), ("&#62;", ">"), ("&#34;", "\""), ("&#39;", "'"), ("&#38;", "&")];
-    let text = entities.iter().fold(text, |text, (entity, letter)| text.replace(entity, letter));
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+    entities.iter().fold(text, |text, (entity, letter)| text.replace(entity, letter))
+}
+
+/// The first text on a page that can be copied.
+pub fn snippet(page: &str) -> Option<String> {
+    let markup = page.split_once("class=\"copyable\">")?.1.split_once("</pre>")?.0;
+    let parts = markup.split('<').map(|part| part.split_once('>').map_or(part, |(_, text)| text));
+    Some(unescaped(parts.collect()))
 }
 
 #[track_caller]

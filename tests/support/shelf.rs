@@ -49,6 +49,20 @@ node_types:
       stalls: {type: integer}
 "#;
 
+/// A service that can substitute for an `Animal`.
+pub const HERD: &str = r#"tosca_definitions_version: tosca_2_0
+imports: [{profile: "org.farm.base:1.0"}]
+service_template:
+  inputs:
+    size: {type: Acres, description: How large the barn is.}
+  substitution_mappings: {node_type: Animal}
+  node_templates:
+    barn: {type: Building, properties: {area: {$get_input: size}}}
+    cow: {type: Animal, requirements: [{home: barn}]}
+  outputs:
+    paint: {value: {$get_property: [barn, colour]}}
+"#;
+
 const SCALES: &str = r#"tosca_definitions_version: tosca_2_0
 profile: org.farm.base.tractor:1.0
 metadata: {toscapkg.processor: tractor}

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use package::{Release, ReleaseId};
 use serde_json::json;
 use tosca::Program;
-use workspace::{Error, Mode, Workspace};
+use workspace::{Error, Mode, Target, Workspace};
 
 use super::build::{Tally, subject_name};
 use crate::failure::Outcome;
@@ -16,11 +16,12 @@ use crate::output::{self, Format};
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   toscapkg doc examples --out site
-  toscapkg doc my-profile --processor ubicity --out site")]
+  toscapkg doc my-profile --processor ubicity --out site
+  toscapkg doc com.example.text:1.0 --out site")]
 pub struct Doc {
-    /// A TOSCA file, a profile's folder, a tree of profiles, or a CSAR
+    /// A TOSCA file, a profile's folder, a tree of profiles, a CSAR, or a published NAME[:VERSION]
     #[arg(value_name = "PATH", required = true)]
-    paths: Vec<PathBuf>,
+    targets: Vec<String>,
     /// The folder for the site
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
@@ -35,9 +36,17 @@ pub struct Doc {
 impl Doc {
     pub fn run(self, global: &Global) -> Outcome {
         let options = self.splitting.apply(self.imports.options(global, Mode::Link)?);
-        let workspace = self.imports.open(&self.paths, &self.identity, options)?;
+        let targets = Vec::from_iter(self.targets.iter().map(|text| Target::parse(text)));
+        let paths = Vec::from_iter(targets.iter().flat_map(Target::paths).cloned());
+        let workspace = self.imports.open(&paths, &self.identity, options)?;
         let (mut tally, mut subjects) = (Tally::default(), Vec::<Arc<Release>>::new());
-        for (source, built) in workspace.build_all()? {
+        for target in &targets {
+            if let Target::Published(query) = target {
+                subjects.push(workspace.download(query)?.csar.release.clone());
+            }
+        }
+        let built = if paths.is_empty() { Vec::new() } else { workspace.build_all()? };
+        for (source, built) in built {
             let releases = built.and_then(|built| {
                 let is_taken = |new: &&Arc<Release>| {
                     subjects.iter().any(|old| old.id() == new.id() && old.digest != new.digest)

@@ -6,6 +6,7 @@ use axum::response::Response;
 use package::{PackageName, ReleaseId, ReleaseInfo, Version};
 use site::normative::Normative;
 use site::{Naming, Page, Pages, View};
+use tosca::Kind;
 use tosca::path::url_decode;
 
 use super::Neighbours;
@@ -127,6 +128,9 @@ fn text_memory(loaded: &Loaded, view: Option<&View>) -> u64 {
     let files = &loaded.release.unit.files;
     let size = match view {
         Some(View::Source(path)) => files.size(path),
+        Some(View::Definition(Kind::Function | Kind::Data, _)) => {
+            files.size(&tosca::check::cases::path_beside(&loaded.release.manifest.entry))
+        }
         Some(View::Overview) => {
             let notices =
                 loaded.release.manifest.files.keys().filter(|path| tosca::gather::is_notice(path));

@@ -21,8 +21,13 @@ pub async fn of(
     database: &Database,
     targets: &[Named],
 ) -> ApiResult<(HashMap<Named, Vec<Mention>>, HashMap<ReleaseId, State>)> {
-    const RELATIONS: [Relation; 4] =
-        [Relation::Child, Relation::Descendant, Relation::User, Relation::Offerer];
+    const RELATIONS: [Relation; 5] = [
+        Relation::Child,
+        Relation::Descendant,
+        Relation::User,
+        Relation::Offerer,
+        Relation::Substitute,
+    ];
     let mut mentions: HashMap<Named, Vec<Mention>> = HashMap::new();
     let pairs = targets.iter().flat_map(|target| RELATIONS.map(|relation| (target, relation)));
     let wanted: HashMap<String, _> = pairs.map(|pair| (key(pair.0, pair.1), pair)).collect();

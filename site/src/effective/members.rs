@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use tosca::effective::{
     EffectiveCapability, EffectiveInterface, EffectiveOperation, EffectiveProperty,
-    EffectiveRequirement, Member, Refinable, Table,
+    EffectiveRequirement, Member, Refinable, Table, TypeRef,
 };
 use tosca::model::{Artifact, Definition, Interface, Members};
 use tosca::yaml::Node;
@@ -98,6 +98,7 @@ impl<'p> Reader<'p, '_> {
         let mut entry = Entry {
             name: &member.name,
             type_name: None,
+            typing: None,
             owners,
             written_at: (member.declaration.source.file, member.declaration.span),
             description: bodies().find_map(|(_, body)| body.get("description")?.text()),
@@ -131,7 +132,7 @@ impl Shown for EffectiveProperty {
 
     fn complete<'p>(member: &'p Member<Self>, entry: &mut Entry<'p>, _: &'p Program) {
         entry.type_name = member.typing.type_name.as_ref().map(|_| TypeName::of(&member.typing));
-        entry.is_required = Some(member.is_required);
+        (entry.is_required, entry.typing) = (Some(member.is_required), Some(&*member.typing));
         let values =
             [("value", &member.value), ("default", &member.default), ("mapping", &member.mapping)];
         let values = values.into_iter().filter_map(|(key, given)| {
@@ -166,7 +167,13 @@ impl Shown for EffectiveRequirement {
     fn complete<'p>(member: &'p Member<Self>, entry: &mut Entry<'p>, program: &'p Program) {
         let capability = program.types().wanted_capability(member);
         entry.requirement = Some(Requirement {
-            capability: TypeName::written(member.capability_name.as_deref(), capability),
+            // It may name a capability of the target, and not a type.
+            capability: TypeName::written(member.capability_name.as_deref(), capability).map(
+                |name| TypeName {
+                    unknown_in: name.unknown_in.filter(|_| member.node == TypeRef::Unknown),
+                    ..name
+                },
+            ),
             node: TypeName::written(member.node_name.as_deref(), member.node),
             relationship: TypeName::written(
                 member.relationship_name.as_deref(),
@@ -238,6 +245,7 @@ impl Shown for Artifact {
         entry.type_name = member.type_name.as_ref().map(|name| TypeName {
             written: name,
             definition: program.resolve(source.file, Kind::Artifact, name),
+            unknown_in: None,
             arguments: Vec::new(),
         });
         let is_short = member.node.text().is_some();

@@ -18,12 +18,19 @@ pub use members::groups;
 pub struct TypeName<'p> {
     pub written: &'p str,
     pub definition: Option<DefId>,
+    /// The file that names it, if no file of the program defines it.
+    pub unknown_in: Option<FileId>,
     pub arguments: Vec<TypeName<'p>>,
 }
 
 impl<'p> TypeName<'p> {
     fn written(name: Option<&'p Sourced<Name>>, of: TypeRef) -> Option<Self> {
-        Some(Self { written: &name?.value, definition: of.id(), arguments: Vec::new() })
+        Some(Self {
+            written: &name?.value,
+            definition: of.id(),
+            unknown_in: (of == TypeRef::Unknown).then_some(name?.source.file),
+            arguments: Vec::new(),
+        })
     }
 
     pub fn of(typing: &'p Typing) -> Self {
@@ -33,13 +40,20 @@ impl<'p> TypeName<'p> {
     /// Schemas share their parts, so a few lines can stand for more names than fit anywhere.
     fn within(typing: &'p Typing, names_left: &mut usize) -> Self {
         let Some(left) = names_left.checked_sub(1) else {
-            return Self { written: "…", definition: None, arguments: Vec::new() };
+            return Self {
+                written: "…",
+                definition: None,
+                unknown_in: None,
+                arguments: Vec::new(),
+            };
         };
         *names_left = left;
+        let unknown = typing.type_name.as_ref().filter(|_| typing.of == TypeRef::Unknown);
         let inner = typing.key.iter().chain(&typing.entry);
         Self {
             written: typing.type_name.as_ref().map_or("any", |name| &name.value),
             definition: typing.of.id(),
+            unknown_in: unknown.map(|name| name.source.file),
             arguments: inner.map(|inner| Self::within(inner, names_left)).collect(),
         }
     }
@@ -79,6 +93,8 @@ impl Requirement<'_> {
 pub struct Entry<'p> {
     pub name: &'p str,
     pub type_name: Option<TypeName<'p>>,
+    /// Of a property.
+    pub typing: Option<&'p Typing>,
     /// The type that first defines it, then those that refine it.
     pub owners: Vec<DefId>,
     /// Of the last refinement.

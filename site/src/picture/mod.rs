@@ -4,7 +4,7 @@ mod layers;
 mod outline;
 
 use askama::Template;
-pub use layers::layers;
+pub use layers::{graph, layers};
 pub use outline::{Row, outline};
 use tosca::program::RelationshipKind;
 
@@ -61,6 +61,13 @@ pub enum Edge {
 }
 
 impl Edge {
+    fn title(self) -> &'static str {
+        match self {
+            Self::Derives => "derives from",
+            Self::Relates(kind) => kind.map_or("no declared kind", |kind| kind.name()),
+        }
+    }
+
     fn is_dashed(self) -> bool {
         self == Self::Relates(Some(RelationshipKind::Dependency))
     }

@@ -13,7 +13,7 @@ use crate::frame::copyable;
 use crate::html::Html;
 use crate::room::{Room, short};
 use crate::text::prose::prose;
-use crate::{Page, View, effective, text};
+use crate::{Page, Relation, View, effective, text};
 
 const ANCESTORS_NAMED: usize = 10;
 const NAMES_IN_CONTENTS: usize = 30;
@@ -36,8 +36,11 @@ struct DefinitionPage<'a> {
     requirements_picture: Html,
     /// The ancestor whose page goes on where this one stops.
     continued: Option<Html>,
-    /// It is built into tools, and the specification of this version does not define it.
     is_extra: bool,
+    examples: Html,
+    /// The names in it that nothing defines.
+    undefined: Vec<&'a str>,
+    substitutes: Vec<Html>,
     snippet: Option<Html>,
     hierarchy_picture: Html,
     subtypes: Listing,
@@ -55,7 +58,6 @@ impl Pages<'_> {
         let facts = self.facts(id, &effective::definition_facts(program, id), room);
         let (signatures, has_more_signatures) = self.signatures(id, room);
         let requirements = groups.iter().find(|group| group.key == "requirements");
-        let dialect = program.document(program.root()).dialect;
         let content = DefinitionPage {
             pages: self,
             definition,
@@ -72,17 +74,26 @@ impl Pages<'_> {
                 .map(|group| self.requirements_picture(id, &group.entries))
                 .unwrap_or_default(),
             continued: self.first_left_out(id).map(|ancestor| self.link(ancestor, None)),
-            is_extra: program.is_built_in(id) && !program.is_normative_in(id, dialect),
+            is_extra: self.is_extra(id),
             snippet: self
                 .snippet(id)
                 .filter(|_| !self.around.info.compromised)
                 .map(|yaml| copyable("snippet", text::source::yaml(&yaml))),
+            examples: self.examples(id),
+            undefined: self.undefined_names(id),
+            substitutes: self.substitutes(id),
             hierarchy_picture: self.hierarchy_picture(id),
             subtypes: self.subtypes(id, room),
             offerers: (definition.kind == Kind::Capability).then(|| self.offerers(id, room)),
             users: self.users(id, room),
         };
         self.framed(page, &definition.name, &content)
+    }
+
+    /// Whether some tools have `id` built in, though the specification of this version does not define it.
+    pub(super) fn is_extra(&self, id: DefId) -> bool {
+        let dialect = self.program.document(self.program.root()).dialect;
+        self.program.is_built_in(id) && !self.program.is_normative_in(id, dialect)
     }
 
     /// A static site holds all pages at once, so they share an allowance for what they inherit.
@@ -95,6 +106,24 @@ impl Pages<'_> {
         let own = PER_OWN_BYTE * self.program.definition(id).span().range().len();
         let share = if self.links.is_registry() { ONE_PAGE } else { all / pages.max(1) + own };
         Room::new(share.min(ONE_PAGE))
+    }
+
+    /// The checker tolerates some names that nothing defines, and a template that relies on one fails.
+    fn undefined_names(&self, id: DefId) -> Vec<&str> {
+        const NAMED: usize = 8;
+        let undefined = self
+            .program
+            .lineage(id)
+            .take(ANCESTORS_ON_DISK)
+            .flat_map(|owner| self.index.undefined_in(self.program, owner));
+        Vec::from_iter(undefined.take(NAMED).collect::<indexmap::IndexSet<_>>())
+    }
+
+    /// The published templates that can stand in for a node of this type.
+    fn substitutes(&self, id: DefId) -> Vec<Html> {
+        self.mentions(id, &[Relation::Substitute])
+            .map(|each| self.release_link(&each.release))
+            .collect()
     }
 
     fn ancestors(&self, id: DefId) -> Vec<Html> {

@@ -1,12 +1,14 @@
 //! A release's files, and the text of each.
 
+use std::collections::BTreeSet;
+
 use askama::Template;
 use tosca::path;
 
 use super::Pages;
 use crate::frame::counted;
 use crate::html::Html;
-use crate::text::markdown::Base;
+use crate::text::markdown::{Base, markdown};
 use crate::text::source::{self, Highlighted};
 use crate::{Page, View, assets, paging};
 
@@ -29,6 +31,7 @@ struct SourcePage<'a> {
     pages: &'a Pages<'a>,
     path: &'a str,
     image: Option<String>,
+    formatted: Option<Html>,
     /// The lines of this page, and how many the file has.
     lines: Option<(Html, usize)>,
     pager: Html,
@@ -76,7 +79,20 @@ impl Pages<'_> {
         self.release.unit.files.size(path).map(size).unwrap_or_default()
     }
 
-    pub(super) fn base(&self, path: &str) -> Base {
+    pub(super) fn markdown(&self, path: &str, text: &str) -> Html {
+        let dependents = self.around.dependents.iter().map(|each| &each.id);
+        let others = self.siblings.into_iter().flat_map(|all| all.keys());
+        let relatives: BTreeSet<_> = others
+            .chain(dependents)
+            .filter(|id| !self.index.holds(&id.name))
+            .chain(self.index.releases())
+            .cloned()
+            .collect();
+        let files = self.release.manifest.files.keys().cloned().collect();
+        markdown(text, self.base(path).among(files, Vec::from_iter(relatives)))
+    }
+
+    fn base(&self, path: &str) -> Base {
         Base::new(self.links.clone(), self.id.clone(), self.release.unit.clone(), path)
     }
 
@@ -109,6 +125,9 @@ impl Pages<'_> {
             pages: self,
             path,
             image: self.base("").image(path),
+            formatted: text
+                .filter(|_| page.number == 1 && Base::is_markdown(path))
+                .map(|text| self.markdown(path, text)),
             lines,
             pager: self.pager(page, paging::page_count(count, LINES_PER_PAGE)),
         };

@@ -31,12 +31,13 @@ impl Pages<'_> {
     pub(super) fn namespaced(&self, key: &str, target: Node) -> Node {
         Node::map([
             Entry::new(key, target),
-            Entry::new("namespace", Node::string(self.namespace())),
+            Entry::new("namespace", Node::string(&self.namespace())),
         ])
     }
 
-    fn namespace(&self) -> &str {
-        self.id.name.rsplit('.').next().unwrap_or_default()
+    /// `acme_core`, for `com.acme.core`. The last label alone would be that of many profiles.
+    fn namespace(&self) -> String {
+        self.id.name.split_once('.').map_or(&*self.id.name, |(_, rest)| rest).replace('.', "_")
     }
 
     pub(super) fn import_url(&self, processor: &str) -> Option<String> {

@@ -39,6 +39,7 @@ struct MemberView<'a> {
     source: Option<String>,
     description: Html,
     facts: Html,
+    fields: Html,
     satisfiers: Option<Listing>,
     implementations: Html,
     groups: Vec<GroupView>,
@@ -170,6 +171,11 @@ impl Pages<'_> {
                 self.requirement_facts(entry).chain([self.facts(last, &entry.facts, room)]),
                 "",
             ),
+            fields: entry
+                .typing
+                .filter(|_| within.group == "properties")
+                .map(|typing| self.fields(typing))
+                .unwrap_or_default(),
             satisfiers,
             implementations: self.operation_implementations(id, within, entry.name),
             groups: entry.groups.iter().map(nested).collect(),
@@ -230,12 +236,26 @@ fn badges(group: &str, entry: &Entry) -> Vec<(&'static str, String)> {
         let class = if wanted.count_range.0 > 0 { "required" } else { "" };
         return [(class, wanted.multiplicity())].into_iter().chain(kind).collect();
     }
-    let (class, text) = match group {
-        "properties" if entry.has_fact("value") => ("", "fixed"),
-        "properties" | "inputs" if entry.is_required == Some(false) => ("", "optional"),
-        "properties" if entry.has_fact("default") => ("", "required, has a default"),
-        "properties" => ("required", "required"),
+    let (class, text) = match (group, entry.is_required) {
+        ("properties", Some(is_required)) => {
+            property_badge(is_required, entry.has_fact("value"), entry.has_fact("default"))
+        }
+        ("inputs", Some(false)) => ("", "optional"),
         _ => return Vec::new(),
     };
     vec![(class, text.to_owned())]
+}
+
+/// Its class and its words.
+pub(super) fn property_badge(
+    is_required: bool,
+    is_fixed: bool,
+    has_default: bool,
+) -> (&'static str, &'static str) {
+    match (is_fixed, is_required, has_default) {
+        (true, ..) => ("", "fixed"),
+        (_, false, _) => ("", "optional"),
+        (_, true, true) => ("", "required, has a default"),
+        (_, true, false) => ("required", "required"),
+    }
 }

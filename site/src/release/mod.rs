@@ -2,6 +2,8 @@
 
 mod changes;
 mod definition;
+mod examples;
+mod fields;
 mod files;
 mod function;
 mod imports;
@@ -13,6 +15,7 @@ mod placeholder;
 mod portability;
 mod relationships;
 mod relatives;
+mod service;
 mod sidebar;
 mod snippet;
 mod targets;
@@ -26,6 +29,7 @@ use askama::Template;
 use package::family::Family;
 use package::portability::Families;
 use package::{Release, ReleaseId, ReleaseInfo, Version};
+use tosca::program::Lookup;
 use tosca::yaml::{Node, Span};
 use tosca::{DefId, FileId, Program};
 
@@ -35,6 +39,7 @@ use crate::html::Html;
 use crate::picture::Shape;
 use crate::room::short;
 use crate::{Index, Links, Listed, Mention, Named, Neighbours, Page, State, View, text};
+use examples::Examples;
 use matrix::Matrix;
 pub use written::Write;
 pub(crate) use written::write_shared;
@@ -101,6 +106,7 @@ pub struct Pages<'a> {
     index: &'a Index,
     around: &'a Surroundings,
     matrix: Arc<OnceLock<Matrix>>,
+    examples: Arc<OnceLock<Examples>>,
     links: Links,
     neighbours: Option<&'a Neighbours>,
     /// The indexes of a static site's releases, which tell whether another version has a page.
@@ -123,6 +129,7 @@ impl<'a> Pages<'a> {
             index,
             around,
             matrix: Arc::default(),
+            examples: Arc::default(),
             links,
             neighbours: None,
             siblings: None,
@@ -297,9 +304,17 @@ impl<'a> Pages<'a> {
         let href = name.definition.and_then(|id| self.definition_href(id));
         let mut html = Html::linked(
             href.as_deref(),
-            if href.is_some() { "name" } else { "builtin" },
+            if href.is_some() || name.unknown_in.is_some() { "name" } else { "builtin" },
             name.written,
         );
+        if let Some(file) = name.unknown_in {
+            let is_provided =
+                |kind| self.program.lookup(file, kind, name.written) == Lookup::Provided;
+            match tosca::Kind::ALL.into_iter().any(is_provided) {
+                true => html.markup(" ").span("badge", "the processor's"),
+                false => html.markup(" ").span("badge bad", "not defined"),
+            };
+        }
         if !name.arguments.is_empty() {
             let arguments = name.arguments.iter().map(|argument| self.type_name(argument));
             html.text("<").append(&Html::joined(arguments, ", ")).text(">");

@@ -14,7 +14,7 @@ use super::usage::Usage;
 use crate::frame::{counted, day, heading};
 use crate::html::Html;
 use crate::picture::{Shape, layers};
-use crate::text::markdown::markdown;
+use crate::text::markdown::Base;
 use crate::text::prose::prose;
 use crate::{Page, State, View};
 
@@ -90,12 +90,8 @@ impl Pages<'_> {
         let Some(text) = self.text_of(file) else {
             return Some(Html::linked(Some(&self.href(View::Source(file.clone()))), "path", file));
         };
-        if matches!(path::extension(file).as_str(), "md" | "markdown") {
-            return Some(markdown(
-                &text,
-                self.base(file),
-                manifest.files.keys().cloned().collect(),
-            ));
+        if Base::is_markdown(file) {
+            return Some(self.markdown(file, &text));
         }
         let mut html = Html::default();
         html.markup("<pre>").text(&text).markup("</pre>");

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use tosca::DefId;
 use tosca::builtin::{BuiltinType, Function};
 use tosca::check::{Answer, Probe};
 use tosca::effective::{Properties, TypeRef, Types, Typing};
@@ -129,17 +128,20 @@ impl<'a> Placeholders<'a> {
         Some(())
     }
 
-    /// A value of the data type `id` that needs no input.
-    pub fn constant(&mut self, id: DefId) -> Option<Node> {
-        let value = self.value("", &Typing::of(TypeRef::Defined(id)), 0);
-        let inputs = std::mem::take(&mut self.inputs);
-        value.filter(|_| inputs.is_empty())
-    }
-
     fn fields(&mut self, properties: &Properties, depth: usize) -> Option<Node> {
         self.declare_inputs([properties])?;
         let mut entries = Vec::new();
-        for name in properties.wanting() {
+        let mut names = Vec::from_iter(properties.wanting());
+        // In 1.x, a value whose one key is a function's name, such as a credential's `token`, is a call.
+        if let [only] = names[..]
+            && depth > 0
+            && self.keynames().call_prefix.is_empty()
+            && Function::named(only).is_some()
+        {
+            let is_free = |name: &&str| properties.get(name).is_some_and(|own| own.value.is_none());
+            names.extend(properties.names().filter(is_free).find(|name| *name != only));
+        }
+        for name in names {
             let value = self.value(name, &properties.get(name)?.typing, depth)?;
             // A key that starts with `$` would be a call.
             let escape = if name.starts_with('$') { self.keynames().call_prefix } else { "" };

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use tosca::check::Answer;
-use tosca::effective::{EffectiveRequirement, Member};
+use tosca::effective::{EffectiveRequirement, Member, TypeRef, Typing};
 use tosca::yaml::{Entry, Node};
 use tosca::{DefId, Kind};
 
@@ -100,7 +100,10 @@ impl<'a> Snippet<'a> {
                 }
                 if let Some(id) = capability {
                     let mut assigned = self.template(id)?;
-                    definition.set("capabilities", pair("example", assigned.remove("type")?));
+                    definition.set(
+                        "capabilities",
+                        pair("example", pair("type", assigned.remove("type")?)),
+                    );
                     if !assigned.entries().is_empty() {
                         body.get_or_insert("capabilities").set("example", assigned);
                     }
@@ -156,7 +159,12 @@ impl<'a> Snippet<'a> {
         let best = found.iter().min_by_key(|(id, found)| {
             let own = types.of(*id).requirements.members();
             let is_new = self.existing(NodeType::Known(*id), used).is_none();
-            (found.answer != Answer::Yes, is_new, own.iter().filter(|own| own.count.0 > 0).count())
+            (
+                found.answer != Answer::Yes,
+                pages.is_extra(*id),
+                is_new,
+                own.iter().filter(|own| own.count.0 > 0).count(),
+            )
         });
         let (parent, capability) =
             (requirement.node.id(), types.wanted_capability(requirement).id());
@@ -213,9 +221,13 @@ impl<'a> Snippet<'a> {
                 Node::default()
             }
             Kind::Data => {
-                let mut input = self.typed(id)?;
-                self.values.constant(id).into_iter().for_each(|value| input.set("default", value));
-                pair("inputs", named(input))
+                // tosca-parser takes a data type as a property's type, and not as an input's.
+                let name = template_name(pages.name(id));
+                let value = self.values.value(&name, &Typing::of(TypeRef::Defined(id)), 0)?;
+                self.own_type(plain, pair("properties", named(self.typed(id)?)));
+                let node = self.node(plain, "example")?;
+                self.nodes[&node].1.set("properties", named(value));
+                Node::default()
             }
             Kind::Function => {
                 let signature = pages.program.types().of(id).signatures.first()?;

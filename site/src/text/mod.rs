@@ -31,6 +31,34 @@ mod tests {
         html.into_string().split('<').map(|part| part.rsplit('>').next().unwrap_or(part)).collect()
     }
 
+    #[test]
+    fn an_address_is_linked_whole_or_not_at_all() {
+        let links = |text| {
+            let html = super::prose::prose(text).into_string();
+            Vec::from_iter(
+                html.split("href=\"")
+                    .skip(1)
+                    .filter_map(|rest| Some(rest.split_once('"')?.0.to_owned())),
+            )
+        };
+        assert_eq!(
+            links("See (https://a.org/wiki/Set_(type)), then."),
+            ["https://a.org/wiki/Set_(type)"]
+        );
+        assert_eq!(
+            links("[docs](https://a.org/x?y[0]=1) or https://b.org."),
+            ["https://a.org/x?y[0]=1", "https://b.org"]
+        );
+        assert_eq!(links("At https://a.org/x you find more."), ["https://a.org/x"]);
+        for wrapped in [
+            "https://a.org/con\ntrollers/pod#spec",
+            "https://a.org/api- conventions",
+            "https://a.org/x#sta\ntus",
+        ] {
+            assert_eq!(links(wrapped), [""; 0], "{wrapped}");
+        }
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig {
             rng_seed: RngSeed::Fixed(5),

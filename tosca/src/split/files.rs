@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::plan::Plan;
 use crate::bind::bare_names;
+use crate::check::cases;
 use crate::gather::is_notice;
 use crate::{Document, Limits, MemoryFiles, path};
 
@@ -19,6 +20,7 @@ pub(super) fn divide(plan: &Plan, files: &MemoryFiles) -> (MemoryFiles, MemoryFi
         );
         marked.extend(target);
     };
+    staying.insert(cases::path_beside(&plan.program.file(plan.program.root()).path));
     for file in plan.files() {
         staying.insert(plan.program.file(file).path.clone());
         for location in plan.locations.in_file(file).iter().filter(|location| location.is_local()) {
