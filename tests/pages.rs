@@ -1,5 +1,6 @@
 //! The registry's pages, over HTTP.
 
+mod access;
 mod normative;
 mod portability;
 mod services;

@@ -115,6 +115,8 @@ pub struct Links {
     root: Arc<str>,
     /// Without a final slash.
     public_url: Option<Arc<str>>,
+    /// Of a private registry: its URL with no token in it.
+    private_url: Option<Arc<str>>,
 }
 
 impl Links {
@@ -123,7 +125,17 @@ impl Links {
         let public_url = public_url.trim_end_matches('/');
         let sub_path = public_url.splitn(4, '/').nth(3);
         let root = sub_path.map_or_else(|| "/".to_owned(), |path| format!("/{path}/"));
-        Self { host: Host::Server, root: root.into(), public_url: Some(public_url.into()) }
+        Self {
+            host: Host::Server,
+            root: root.into(),
+            public_url: Some(public_url.into()),
+            private_url: None,
+        }
+    }
+
+    /// The same, of a registry that only a token reads. `url` is its own, which holds no token.
+    pub fn private(self, url: &str) -> Self {
+        Self { private_url: Some(url.into()), ..self }
     }
 
     /// The same, with each link a full URL.
@@ -138,13 +150,13 @@ impl Links {
 
     /// For a page at the root of a site that `doc` writes.
     pub(crate) fn on_disk() -> Self {
-        Self { host: Host::Doc, root: "".into(), public_url: None }
+        Self { host: Host::Doc, root: "".into(), public_url: None, private_url: None }
     }
 
     /// For a page at the root of a static registry. One with no public URL has no imports to offer.
     pub(crate) fn hosted(public_url: Option<&str>) -> Self {
         let public_url = public_url.map(|url| url.trim_end_matches('/').into());
-        Self { host: Host::Folder, root: "".into(), public_url }
+        Self { host: Host::Folder, root: "".into(), public_url, private_url: None }
     }
 
     /// The same site, seen from the page that is written to `file`.
@@ -157,8 +169,19 @@ impl Links {
         url_decode(&self.page(release, page))
     }
 
+    /// What a command is given. A token goes to `login`, and never in this.
     pub(crate) fn public_url(&self) -> Option<&str> {
-        self.public_url.as_deref()
+        self.private_url.as_deref().or(self.public_url.as_deref())
+    }
+
+    pub(crate) fn is_private(&self) -> bool {
+        self.private_url.is_some()
+    }
+
+    /// What a compiler is given. It cannot log in, so a private registry's has the place for a token.
+    pub(crate) fn compilers_url(&self) -> Option<String> {
+        let token = if self.is_private() { "/t/TOKEN" } else { "" };
+        Some(format!("{}{token}", self.public_url()?))
     }
 
     /// Whether a server answers, and so may be asked for any page.

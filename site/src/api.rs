@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use crate::Links;
 use crate::address::anchor;
-use crate::frame::Frame;
+use crate::frame::{Frame, copyable};
 use crate::html::Html;
 use crate::text::prose::prose;
 
@@ -24,6 +24,7 @@ struct Topic {
     needs_token: bool,
     name: String,
     description: Html,
+    example: Html,
     tables: Vec<(&'static str, Vec<Field>)>,
 }
 
@@ -38,7 +39,7 @@ struct ApiPage<'a> {
 pub fn api_page(links: &Links, document: &Value) -> String {
     let operations = members(&document["paths"]).flat_map(|(path, item)| {
         let methods = members(item).filter(|(_, body)| body.get("responses").is_some());
-        methods.map(move |(method, body)| operation(document, method, path, body))
+        methods.map(move |(method, body)| operation((links, document), method, path, body))
     });
     let schemas = members(&document["components"]["schemas"]).map(|(name, body)| Topic {
         anchor: anchor("schema", name),
@@ -46,6 +47,7 @@ pub fn api_page(links: &Links, document: &Value) -> String {
         needs_token: false,
         name: name.clone(),
         description: description(body),
+        example: Html::default(),
         tables: vec![("Fields", fields(document, body))],
     });
     let (guarded, open) = operations.partition(|operation| operation.needs_token);
@@ -69,7 +71,7 @@ fn description(body: &Value) -> Html {
     Html::joined(paragraphs.map(|paragraph| prose(&paragraph.replace('\n', " "))), "")
 }
 
-fn operation(document: &Value, method: &str, path: &str, body: &Value) -> Topic {
+fn operation((links, document): (&Links, &Value), method: &str, path: &str, body: &Value) -> Topic {
     let parameters = items(&body["parameters"]).map(|parameter| Field {
         name: parameter["name"].as_str().unwrap_or_default().to_owned(),
         type_name: type_name(document, &parameter["schema"]),
@@ -102,10 +104,65 @@ fn operation(document: &Value, method: &str, path: &str, body: &Value) -> Topic 
         needs_token: body.get("security").is_some(),
         name: path.to_owned(),
         description: description(body),
+        example: copyable(
+            "example",
+            Html::escaped(&example((links, document), method, path, body)),
+        ),
         tables: vec![
             ("Request", parameters.chain(request).collect()),
             ("Replies", replies.collect()),
         ],
+    }
+}
+
+/// A command that calls an operation. A parameter that has no example stands in capitals.
+fn example((links, document): (&Links, &Value), method: &str, path: &str, body: &Value) -> String {
+    let (mut url, mut separator) =
+        (format!("{}{path}", links.public_url().unwrap_or_default()), '?');
+    for parameter in items(&body["parameters"]) {
+        let name = parameter["name"].as_str().unwrap_or_default();
+        let value =
+            parameter["example"].as_str().map_or_else(|| name.to_uppercase(), str::to_owned);
+        if parameter["in"] == "path" {
+            url = url.replace(&format!("{{{name}}}"), &value);
+        } else if parameter["required"] == true || parameter.get("example").is_some() {
+            url += &format!("{separator}{name}={value}");
+            separator = '&';
+        }
+    }
+    let mut options =
+        Vec::from_iter((method != "get").then(|| format!("-X {}", method.to_uppercase())));
+    if body.get("security").is_some() || links.is_private() {
+        options.push("-H \"Authorization: Bearer $TOKEN\"".to_owned());
+    }
+    options.extend(members(&body["requestBody"]["content"]).take(1).map(
+        |(media_type, content)| match media_type.as_str() {
+            "application/json" => format!("--json '{}'", sample(document, &content["schema"], 0)),
+            _ => "-T com.example.text-1.0.csar".to_owned(),
+        },
+    ));
+    options.extend((method == "get" && path.ends_with(".csar")).then(|| "-O".to_owned()));
+    format!("curl {}'{url}'", String::from_iter(options.iter().map(|option| format!("{option} "))))
+}
+
+/// A small value of `schema`.
+fn sample(document: &Value, schema: &Value, depth: usize) -> Value {
+    let inner = |schema| if depth < 6 { sample(document, schema, depth + 1) } else { Value::Null };
+    let named = schema["$ref"].as_str().and_then(|path| document.pointer(path.strip_prefix('#')?));
+    if let Some(other) = named.or(items(&schema["oneOf"]).last()) {
+        return inner(other);
+    }
+    if let Some(given) = items(&schema["examples"]).chain(items(&schema["enum"])).next() {
+        return given.clone();
+    }
+    match schema["type"].as_str().or(schema["type"][0].as_str()) {
+        Some("boolean") => true.into(),
+        Some("integer" | "number") => 1.into(),
+        Some("array") => vec![inner(&schema["items"])].into(),
+        Some("object") => {
+            members(&schema["properties"]).map(|(name, own)| (name.clone(), inner(own))).collect()
+        }
+        _ => "...".into(),
     }
 }
 
@@ -119,9 +176,22 @@ fn fields(document: &Value, schema: &Value) -> Vec<Field> {
     if schema.get("allOf").is_some() {
         return items(&schema["allOf"]).flat_map(|part| fields(document, part)).collect();
     }
+    if schema["oneOf"][0].get("const").is_some() {
+        let choice = |choice: &Value| Field {
+            type_name: Html::escaped(&choice["x-status"].to_string()),
+            ..field(choice["const"].as_str().unwrap_or_default(), "", choice)
+        };
+        return items(&schema["oneOf"]).map(choice).collect();
+    }
     if schema.get("properties").is_none() {
         let name = if schema.get("$ref").is_some() { "all of" } else { "value" };
-        return vec![Field { description: Html::default(), ..field(name, "", schema) }];
+        let example =
+            schema["examples"].get(0).map(|example| prose(&format!("Such as `{example}`.")));
+        let pattern = schema["pattern"].as_str().unwrap_or_default();
+        return vec![Field {
+            description: example.unwrap_or_default(),
+            ..field(name, pattern, schema)
+        }];
     }
     let note = |name: &str| {
         if items(&schema["required"]).any(|each| each == name) { "" } else { "optional" }

@@ -1,6 +1,6 @@
 //! Finding definitions, and reading one.
 
-use package::{PackageName, Query, Release, VersionQuery};
+use package::{PackageName, Release};
 use site::normative::Normative;
 use site::search::Results;
 use site::{DefinitionRecord, Index, Links};
@@ -30,7 +30,7 @@ pub async fn search(
 #[utoipa::path(
     get, path = "/api/v1/profiles/{name}/{version}/{section}/{*definition}", tag = "Releases",
     params(
-        ("name" = String, Path), ("version" = String, Path, description = "A version, or `latest`."),
+        ("name" = String, Path), ("version" = String, Path),
         ("section" = String, Path, description = "Such as `node_types` or `functions`."),
         ("definition" = String, Path, description = "Its name. Further definitions of one name end in `~2`, `~3` and so on."),
     ),
@@ -38,16 +38,13 @@ pub async fn search(
 )]
 pub async fn definition(
     registry: State,
+    viewer: Viewer,
     Path((name, version, section, slug)): Path<(PackageName, String, String, String)>,
 ) -> ApiResult<Reply> {
     if let Some(types) = Normative::find(&name, &version) {
         return describe(&types.release, &types.program, &types.index, (&section, &slug));
     }
-    let version = match version.as_str() {
-        "latest" => VersionQuery::Latest,
-        exact => VersionQuery::Exact(exact.parse()?),
-    };
-    let release = registry.catalog.release(&Query { name, version }, None).await?;
+    let release = super::packages::named_release(&registry, &viewer, name, &version).await?;
     let loaded = registry.load(&release, None).await?;
     let work = move |loaded: &Loaded| {
         describe(&loaded.release, &loaded.program, loaded.index(), (&section, &slug))

@@ -2,12 +2,13 @@
 
 use axum::response::{IntoResponse, Response};
 use package::answers::Linking;
-use package::{PackageKind, PackageName, Processor, ReleaseId, ReleaseInfo, Version};
+use package::{PackageKind, PackageName, Processor, ReleaseId, ReleaseInfo};
 use tosca::check::Valid;
 use tosca::link::Linker;
 use tosca::{Program, Report, path};
 
 use super::State;
+use super::packages::{named_release, version_in};
 use crate::Registry;
 use crate::error::{ApiError, ApiResult, Code};
 use crate::http::{self, Lifetime, Path, Reply, Viewer};
@@ -38,10 +39,10 @@ const INERT: &str = "default-src 'none'; sandbox";
 pub async fn import(
     registry: State,
     viewer: Viewer,
-    Path((linking, name, version, path)): Path<(Linking, PackageName, Version, String)>,
+    Path((linking, name, version, path)): Path<(Linking, PackageName, String, String)>,
 ) -> ApiResult<Response> {
-    let (id, reach) = (ReleaseId { name, version }, viewer.reach.as_ref());
-    let release = viewer.release(&registry, id.clone()).await?;
+    let release = named_release(&registry, &viewer, name, &version).await?;
+    let (id, reach) = (release.id(), viewer.reach.as_ref());
     registry.catalog.require_processor(&linking.processor, reach).await?;
     require_uncompromised(&release)?;
     let archive = registry.library.archive(&release).await?;
@@ -91,8 +92,8 @@ pub async fn flat(
     viewer: Viewer,
     Path((linking, name, file)): Path<(Linking, PackageName, String)>,
 ) -> ApiResult<Reply> {
-    let id = super::packages::release_id(name, &file, ".yaml")?;
-    let release = viewer.release(&registry, id.clone()).await?;
+    let release = named_release(&registry, &viewer, name, version_in(&file, ".yaml")?).await?;
+    let id = release.id();
     if release.kind == PackageKind::Bundle {
         return Err(Code::CannotLink
             .error(format!("{id} is a bundle"))

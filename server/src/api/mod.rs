@@ -2,6 +2,7 @@
 
 pub mod admin;
 pub mod definitions;
+mod guide;
 pub mod health;
 pub mod imports;
 pub mod keys;
@@ -58,6 +59,7 @@ impl Description {
         for operation in paths.filter_map(Value::as_object_mut).flat_map(|path| path.values_mut()) {
             operation["responses"]["default"] = refusal.clone();
         }
+        guide::complete(&mut document);
         Self(Arc::new(document))
     }
 

@@ -1,24 +1,40 @@
+use std::sync::Arc;
+
 use axum::body::{Body, HttpBody};
 use axum::http::StatusCode;
 use axum::response::Response;
 use package::api::{PublishStatus, Published};
-use package::{PackageName, ReleaseId};
+use package::{PackageName, ReleaseId, ReleaseInfo, Version};
 
 use super::State;
-use crate::auth::Caller;
+use crate::Registry;
+use crate::auth::{self, Caller};
 use crate::error::{ApiError, ApiResult, Code};
 use crate::http::{self, Json, Parameters, Path, Viewer};
 use crate::publish;
 
-/// The release that `NAME` and `VERSION.ending` mean.
-pub fn release_id(name: PackageName, file: &str, ending: &str) -> ApiResult<ReleaseId> {
-    let version = file.strip_suffix(ending).and_then(|version| version.parse().ok());
-    Ok(ReleaseId {
-        name,
-        version: version.ok_or_else(|| {
-            Code::NotFound.error(format!("this URL must end in `VERSION{ending}`"))
-        })?,
-    })
+/// In a URL that reads, it stands for a name's latest version.
+pub const LATEST: &str = "latest";
+
+/// The version in `VERSION.ending`.
+pub fn version_in<'f>(file: &'f str, ending: &str) -> ApiResult<&'f str> {
+    let is_version = |text: &&str| *text == LATEST || text.parse::<Version>().is_ok();
+    let unknown = || Code::NotFound.error(format!("this URL must end in `VERSION{ending}`"));
+    file.strip_suffix(ending).filter(is_version).ok_or_else(unknown)
+}
+
+/// The release that a URL names, if the viewer may read that.
+pub async fn named_release(
+    registry: &Registry,
+    viewer: &Viewer,
+    name: PackageName,
+    version: &str,
+) -> ApiResult<Arc<ReleaseInfo>> {
+    if version != LATEST {
+        return viewer.release(registry, ReleaseId { name, version: version.parse()? }).await;
+    }
+    auth::within(viewer.reach.as_ref(), &name)?;
+    registry.catalog.release(&name.into(), viewer.reach.as_ref()).await
 }
 
 /// A release's signed CSAR.
@@ -32,7 +48,7 @@ pub async fn download(
     viewer: Viewer,
     Path((name, file)): Path<(PackageName, String)>,
 ) -> ApiResult<Response> {
-    let release = viewer.release(&registry, release_id(name, &file, ".csar")?).await?;
+    let release = named_release(&registry, &viewer, name, version_in(&file, ".csar")?).await?;
     http::archive_reply(&registry, &release).await
 }
 
@@ -53,7 +69,7 @@ pub async fn publish(
     Parameters(options): Parameters<publish::Options>,
     body: Body,
 ) -> ApiResult<(StatusCode, Json<Published>)> {
-    let id = release_id(name, &file, ".csar")?;
+    let id = ReleaseId { name, version: version_in(&file, ".csar")?.parse()? };
     registry.may_upload(&caller, &id.name).await?;
     registry.gate.count_publish(&caller)?;
     registry.config.limits.check_archive(body.size_hint().lower())?;

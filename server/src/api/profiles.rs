@@ -47,10 +47,10 @@ pub async fn names(registry: State, Parameters(listing): Parameters<Listing>) ->
 pub async fn release(
     registry: State,
     viewer: Viewer,
-    Path((name, version)): Path<(PackageName, Version)>,
+    Path((name, version)): Path<(PackageName, String)>,
 ) -> ApiResult<Reply> {
-    let id = ReleaseId { name, version };
-    let release = viewer.release(&registry, id.clone()).await?;
+    let release = super::packages::named_release(&registry, &viewer, name, &version).await?;
+    let id = release.id();
     let family = registry.catalog.family(&id.name).await?;
     let bundles = family.bundles(&id).iter().filter_map(|bundle| BundleEntry::new(bundle, &id));
     let mut bundles: Vec<BundleEntry> = bundles.collect();

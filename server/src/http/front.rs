@@ -58,6 +58,13 @@ impl Front {
         if !is_routine || registry.config.access_log {
             log(&id, (&method, target, label), &response, started.elapsed());
         }
+        let is_public_read = matches!(method, Method::GET | Method::HEAD)
+            && !registry.config.private
+            && !matches!(label, Label::Account | Label::Metrics);
+        if is_public_read {
+            let anyone = HeaderValue::from_static("*");
+            response.headers_mut().insert(header::ACCESS_CONTROL_ALLOW_ORIGIN, anyone);
+        }
         response.headers_mut().insert(REQUEST_ID, id);
         response
     }

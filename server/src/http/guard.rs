@@ -13,11 +13,12 @@ use package::Prefix;
 use package::api::Access;
 
 use super::arrival::{Arrival, Target, credentials};
-use super::{Reply, Viewer};
-use crate::Registry;
+use super::{Lifetime, Reply, Viewer};
+use crate::api::packages::LATEST;
 use crate::budget::Reservation;
 use crate::error::{ApiError, ApiResult, Cause, Code};
 use crate::metrics::Label;
+use crate::{Registry, pages};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Audience {
@@ -59,6 +60,8 @@ pub async fn guard(
     request: Request,
     next: Next,
 ) -> Response {
+    let accepted = request.headers().get(header::ACCEPT).and_then(|types| types.to_str().ok());
+    let wants_page = accepted.is_some_and(|types| types.contains("text/html"));
     let (work, timeout) = (answer(&registry, policy, request, next), registry.config.timeout);
     let late = |_| {
         let seconds = timeout.as_secs();
@@ -69,7 +72,12 @@ pub async fn guard(
         TimeLimit::Configured => tokio::time::timeout(timeout, work).await.unwrap_or_else(late),
         TimeLimit::Own => work.await,
     };
-    let mut response = result.into_response();
+    let mut response = match result {
+        Err(error) if policy.label == Label::Pages && wants_page => {
+            pages::refusal(&registry, error)
+        }
+        result => result.into_response(),
+    };
     protect(&registry, response.headers_mut());
     response.extensions_mut().insert(policy.label);
     response
@@ -100,9 +108,11 @@ async fn answer(
     };
     registry.catalog.fresh_epoch().await?;
     // Only reads are cached, and a read can be run again.
+    let is_moving = parts.uri.path().split(['/', '.']).any(|word| word == LATEST);
     let make = registry.with_memory(|| async {
         let request = Request::from_parts(parts.clone(), Body::empty());
-        accounted(registry, next.clone().run(request).await)
+        let response = next.clone().run(request).await;
+        accounted(registry, if is_moving { until_change(response) } else { response })
     });
     if is_shared {
         registry.replies.get_or_make((key, policy.label), &registry.catalog, make).await
@@ -136,6 +146,21 @@ async fn admit(
     }
     parts.extensions.insert(caller);
     Ok(reach)
+}
+
+/// A release never changes, but which one is the latest does.
+fn until_change(mut response: Response) -> Response {
+    let revalidate = |headers: &mut HeaderMap| {
+        if let Some(caching) = headers.get_mut(header::CACHE_CONTROL) {
+            *caching = HeaderValue::from_static("no-cache");
+        }
+    };
+    revalidate(response.headers_mut());
+    if let Some(reply) = response.extensions_mut().get_mut::<Reply>() {
+        reply.lifetime = Lifetime::UntilChange;
+        revalidate(&mut reply.headers);
+    }
+    response
 }
 
 /// Charges the response's body to the budget until it has been sent, and turns a shortage back into an error.

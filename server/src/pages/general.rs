@@ -10,6 +10,8 @@ use crate::error::ApiResult;
 use crate::http::{Lifetime, Path, Reply};
 use crate::search::{self, listings};
 
+const PAGES: &str = "`page` is a number from 1 on, and no parameter comes twice";
+
 pub async fn home(visit: Visit) -> Response {
     const RECENT: usize = 12;
     const NAMESPACES: usize = 24;
@@ -41,7 +43,7 @@ struct Browsing {
 pub async fn profiles(visit: Visit) -> Response {
     let database = &visit.registry.database;
     let page = async {
-        let Browsing { namespace, page } = visit.parameters()?;
+        let Browsing { namespace, page } = visit.parameters(PAGES)?;
         let (namespace, number) =
             (namespace.to_lowercase(), page.map_or(1, |page| page.get() as usize));
         if !namespace.is_empty() {
@@ -63,7 +65,7 @@ pub async fn profiles(visit: Visit) -> Response {
 
 pub async fn search(visit: Visit) -> Response {
     let page = async {
-        let request: search::Request = visit.parameters()?;
+        let request: search::Request = visit.parameters(PAGES)?;
         let found = search::search(&visit.registry.database, &visit.links, &request).await?;
         let kind = request.kind()?.and_then(|kind| site::search::kinds().nth(kind));
         Ok(html(site::search::page(

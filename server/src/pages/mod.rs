@@ -8,4 +8,4 @@ mod visit;
 pub use general::{api, asset, home, nowhere, profiles, search};
 pub use neighbours::Neighbours;
 pub use release::page as release;
-pub use visit::{Visit, no_page};
+pub use visit::{Visit, no_page, refusal};

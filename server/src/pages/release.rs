@@ -41,8 +41,7 @@ async fn route(visit: &Visit, neighbours: &Neighbours) -> ApiResult<Response> {
     };
     let (id, links) = (info.id(), &visit.links);
     match rest.split_once('/').unwrap_or((rest, "")) {
-        ("raw", path) if is_latest(&version) => Ok(redirect(&links.raw(&id, &url_decode(path)))),
-        ("raw", path) => raw(&visit.registry, &info, url_decode(path)).await,
+        ("raw", path) if !version.is_empty() => raw(&visit.registry, &info, url_decode(path)).await,
         ("nearest", path) => {
             let loaded = visit.registry.load(&info, None).await?;
             let view = Page::parse(path).map_or(View::Overview, |page| page.view);
@@ -53,7 +52,8 @@ async fn route(visit: &Visit, neighbours: &Neighbours) -> ApiResult<Response> {
             Ok(redirect(&links.page(&id, nearest.await?)))
         }
         ("changes", "") => {
-            let Comparison { since } = visit.parameters()?;
+            let Comparison { since } =
+                visit.parameters("`since` must be a version, such as `1.0`")?;
             Ok(redirect(&links.page(&id, View::Changes(since))))
         }
         _ => render(visit, neighbours, info, Page::parse(rest)).await,

@@ -28,6 +28,7 @@ impl FromRequestParts<Arc<Registry>> for Visit {
 
     async fn from_request_parts(parts: &mut Parts, registry: &Arc<Registry>) -> ApiResult<Self> {
         let links = Links::registry(&Viewer::from_request_parts(parts, registry).await?.base);
+        let links = if registry.config.private { links.private(&registry.url) } else { links };
         Ok(Self { registry: registry.clone(), links, uri: parts.uri.clone() })
     }
 }
@@ -62,12 +63,24 @@ pub fn problem(
     (parts, [(header::CONTENT_SECURITY_POLICY, POLICY.as_str())], Html(page)).into_response()
 }
 
+/// For a browser that a route's guard turned away.
+pub fn refusal(registry: &Registry, error: ApiError) -> Response {
+    let error = match error.code {
+        Code::Unauthorized | Code::Forbidden => error.hint(format!(
+            "sign in with any user name and a token that reads the whole registry as the password, \
+             or open `{}/t/TOKEN/` with such a token",
+            registry.url
+        )),
+        _ => error,
+    };
+    problem(&Links::registry(&registry.url), error, Vec::new(), "")
+}
+
 impl Visit {
-    pub fn parameters<T: DeserializeOwned>(&self) -> ApiResult<T> {
+    /// `expected` tells a reader what the query must be like.
+    pub fn parameters<T: DeserializeOwned>(&self, expected: &str) -> ApiResult<T> {
         let query = axum::extract::Query::try_from_uri(&self.uri);
-        query
-            .map(|query| query.0)
-            .map_err(|rejection| Code::BadRequest.error(rejection.body_text()))
+        query.map(|query| query.0).map_err(|_| Code::BadRequest.error(expected))
     }
 
     /// Shows a refusal as a page.

@@ -25,9 +25,11 @@ pub async fn namespaces(database: &Database, count: usize) -> ApiResult<Vec<(Str
     Ok(rows.into_iter().map(|(namespace, names)| (namespace, names as usize)).collect())
 }
 
-/// An empty `namespace` is the whole registry.
+/// The names that are `$1` or lie under it. An empty `$1` is the whole registry.
+const WITHIN: &str = "$1 = '' OR name_key = $1 OR substr(name_key, 1, length($1) + 1) = $1 || '.'";
+
 pub async fn count_names(database: &Database, namespace: &str) -> ApiResult<usize> {
-    let query = sql("SELECT COUNT(*) FROM packages WHERE $1 = '' OR namespace = $1");
+    let query = sql(format!("SELECT COUNT(*) FROM packages WHERE {WITHIN}"));
     let count: i64 = query.bind(namespace).number(database).await?;
     Ok(count as usize)
 }
@@ -39,10 +41,12 @@ pub async fn names(
     skipped: usize,
     count: usize,
 ) -> ApiResult<Vec<ReleaseInfo>> {
-    let query = sql("SELECT brief, yanked, deprecated, compromised FROM (
-             SELECT name_key, brief, release_id FROM packages WHERE $1 = '' OR namespace = $1
+    let query = sql(format!(
+        "SELECT brief, yanked, deprecated, compromised FROM (
+             SELECT name_key, brief, release_id FROM packages WHERE {WITHIN}
              ORDER BY name_key LIMIT $2 OFFSET $3) AS p
-         JOIN releases r ON r.id = p.release_id ORDER BY p.name_key");
+         JOIN releases r ON r.id = p.release_id ORDER BY p.name_key"
+    ));
     let query = query.bind(namespace).bind(count as i64).bind(skipped as i64);
     query.all(database).await?.into_iter().map(releases::release).collect()
 }

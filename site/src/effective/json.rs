@@ -28,6 +28,7 @@ pub struct DefinitionRecord {
     /// Its section, such as `node_types`.
     kind: &'static str,
     /// `NAME:VERSION` of its release.
+    #[schema(value_type = package::ReleaseId)]
     profile: String,
     description: Option<String>,
     /// Its ancestors, the nearest first.
@@ -37,15 +38,36 @@ pub struct DefinitionRecord {
     /// Its other keynames. `validation` lists the clauses of every ancestor.
     #[schema(value_type = Object)]
     keynames: Map<String, Value>,
-    /// By group, such as `properties`, then by name. Each has its effective keynames, `defined_by` and `refined_by`.
-    #[schema(value_type = Object)]
+    /// By group, such as `properties`, then by name.
+    #[schema(value_type = BTreeMap<String, BTreeMap<String, MemberRecord>>)]
     members: Map<String, Value>,
+}
+
+/// A member, with all that it inherits. It also has its other keynames, such as `default` and
+/// `validation`, and its own members by group, such as `properties` and `operations`.
+#[derive(Serialize, ToSchema)]
+struct MemberRecord {
+    /// Such as `list<Port>`.
+    r#type: Option<String>,
+    description: Option<String>,
+    required: Option<bool>,
+    /// This and the next four are a requirement's.
+    capability: Option<String>,
+    node: Option<String>,
+    relationship: Option<String>,
+    relationship_kind: Option<&'static str>,
+    /// The least and the most. A most of null is unbounded.
+    count_range: Option<Vec<Option<u64>>>,
+    defined_by: Option<Reference>,
+    /// The nearest last.
+    refined_by: Option<Vec<Reference>>,
 }
 
 /// A definition in some release.
 #[derive(Serialize, ToSchema)]
 struct Reference {
     name: String,
+    #[schema(value_type = package::ReleaseId)]
     profile: String,
 }
 
@@ -96,26 +118,22 @@ fn members(program: &Program, groups: &[Group]) -> Map<String, Value> {
 }
 
 fn member(program: &Program, entry: &Entry) -> Value {
-    let owners: Vec<Reference> =
-        entry.owners.iter().map(|id| Reference::new(program, *id)).collect();
-    let wanted = entry.requirement.as_ref();
-    let known = [
-        ("type", json!(entry.type_name.as_ref().map(notation))),
-        ("description", json!(entry.description)),
-        ("required", json!(entry.is_required)),
-        ("capability", json!(wanted.and_then(|wanted| wanted.capability.as_ref()).map(notation))),
-        ("node", json!(wanted.and_then(|wanted| wanted.node.as_ref()).map(notation))),
-        (
-            "relationship",
-            json!(wanted.and_then(|wanted| wanted.relationship.as_ref()).map(notation)),
-        ),
-        ("relationship_kind", json!(wanted.and_then(|wanted| wanted.kind).map(|kind| kind.name()))),
-        ("count_range", json!(wanted.map(|wanted| wanted.count_range))),
-        ("defined_by", json!(owners.first())),
-        ("refined_by", json!(owners.get(1..))),
-    ];
+    let mut owners = entry.owners.iter().map(|id| Reference::new(program, *id));
+    let (wanted, defined_by) = (entry.requirement.as_ref(), owners.next());
+    let record = MemberRecord {
+        r#type: entry.type_name.as_ref().map(notation),
+        description: entry.description.map(str::to_owned),
+        required: entry.is_required,
+        capability: wanted.and_then(|wanted| wanted.capability.as_ref()).map(notation),
+        node: wanted.and_then(|wanted| wanted.node.as_ref()).map(notation),
+        relationship: wanted.and_then(|wanted| wanted.relationship.as_ref()).map(notation),
+        relationship_kind: wanted.and_then(|wanted| wanted.kind).map(|kind| kind.name()),
+        count_range: wanted.map(|wanted| vec![Some(wanted.count_range.0), wanted.count_range.1]),
+        refined_by: defined_by.is_some().then(|| owners.collect()),
+        defined_by,
+    };
+    let Value::Object(known) = json!(record) else { return Value::Null };
     let known = known.into_iter().filter(|(_, value)| !value.is_null());
-    let known = known.map(|(key, value)| (key.to_owned(), value));
     known.chain(keynames(&entry.facts)).chain(members(program, &entry.groups)).collect()
 }
 

@@ -4,8 +4,26 @@ use tosca::DefId;
 use tosca::yaml::{Entry, Node};
 
 use super::Pages;
+use crate::html::Html;
 
 impl Pages<'_> {
+    /// TOSCA 1.x has no profiles to import by name.
+    pub(super) fn is_imported_by_url(&self) -> bool {
+        !self.program.document(self.program.root()).dialect.is_v2()
+    }
+
+    /// Empty unless the registry is private.
+    pub(super) fn token_hint(&self) -> Html {
+        let mut html = Html::default();
+        if let Some(url) = self.links.public_url().filter(|_| self.links.is_private()) {
+            html.markup("<p class=\"notice\">This registry is private. For toscapkg, run <code>toscapkg login ");
+            html.text(url)
+                .markup("</code> once. A compiler cannot log in, so in a URL, put a read token ");
+            html.markup("in place of <code>TOKEN</code> in <code>/t/TOKEN/</code>.</p>");
+        }
+        html
+    }
+
     /// How a template with the snippet's import names `id`, unless that is too long to be of use.
     pub(super) fn spelled(&self, id: DefId) -> Option<String> {
         const LONGEST: usize = 900;
@@ -13,13 +31,12 @@ impl Pages<'_> {
         let name = program
             .spell(program.root(), &self.index.prefixes, id)
             .filter(|name| name.len() <= LONGEST)?;
-        let is_v2 = program.document(program.root()).dialect.is_v2();
-        Some(if is_v2 { format!("{}:{name}", self.namespace()) } else { name })
+        Some(if self.is_imported_by_url() { name } else { format!("{}:{name}", self.namespace()) })
     }
 
-    /// The import that a template writes: by name, or by URL in TOSCA 1.x, which has no profiles.
+    /// The import that a template writes: by name, or else by URL.
     pub(super) fn import(&self) -> Node {
-        if self.program.document(self.program.root()).dialect.is_v2() {
+        if !self.is_imported_by_url() {
             return self.namespaced("profile", Node::string(&self.id.to_string()));
         }
         Node::string(
@@ -44,7 +61,7 @@ impl Pages<'_> {
         let entry = tosca::path::url_encode(&self.release.manifest.entry);
         Some(format!(
             "{}/import/{processor}/{}/{entry}",
-            self.links.public_url()?,
+            self.links.compilers_url()?,
             self.id.url_path()
         ))
     }

@@ -33,7 +33,7 @@ impl Pages<'_> {
         let yaml = |import| {
             copyable("import", text::source::yaml(&emit(&pair("imports", Node::list([import])))))
         };
-        let is_v2 = self.program.document(self.program.root()).dialect.is_v2();
+        let has_name = !self.is_imported_by_url();
         let working = verdicts.iter().filter(|each| each.links() && each.linking.named.is_none());
         let processors: Vec<&str> =
             working.map(|each| &*each.linking.processor).chain(["portable"]).collect();
@@ -51,7 +51,7 @@ impl Pages<'_> {
             };
             return vec![linked, pulled];
         }
-        let by_name = is_v2.then(|| Usage {
+        let by_name = has_name.then(|| Usage {
             title: "By name".to_owned(),
             hint: "For toscapkg, and for processors that keep a catalogue of profiles.",
             code: yaml(self.import()),
@@ -64,7 +64,7 @@ impl Pages<'_> {
                     "portable" => "For any compiler. It links in no bundle.",
                     _ => "For an unmodified compiler, with this processor's implementations linked in.",
                 },
-                code: yaml(if is_v2 { self.namespaced("url", url) } else { url }),
+                code: yaml(if has_name { self.namespaced("url", url) } else { url }),
             })
         });
         by_name.into_iter().chain(by_url).chain([linked]).collect()
