@@ -1,7 +1,7 @@
 //! The pages in headless Chromium.
 
 use crate::support::browser::Browser;
-use crate::support::shelf::{farm_registry, write_farm, write_odd};
+use crate::support::shelf::{HERD, farm_registry, write_farm, write_odd};
 use crate::support::{Engine, Registry, User};
 
 const ENTER: &str = "\u{E007}";
@@ -113,4 +113,75 @@ fn odd_profiles_run_nothing_and_fit_a_phone() {
         );
     }
     assert_eq!(browser.evaluate("document.querySelector('img[alt=own]').naturalWidth"), 9);
+}
+
+#[test]
+fn every_kind_of_page_is_accessible_and_fits_a_phone() {
+    let (registry, admin) = farm_registry(Engine::Sqlite);
+    let long = "AVeryLongNameThatHasNoPlaceToBreak".repeat(3);
+    let types = format!(
+        "node_types:\n  {long}: {{properties: {{{long}: {{type: {long}}}}}}}\n  Child: {{derived_from: {long}}}\n\
+         data_types:\n  {long}: {{properties: {{{long}: {{type: string}}}}}}\n"
+    );
+    let readme = format!("# Long\n\n- [ ] open\n\n| {long} | b |\n|---|---|\n| a | [b](#long) |\n");
+    admin.profile("long", &format!("org.{long}:1.0"), &types).write("long/README.md", readme);
+    admin.write("herd/main.yaml", HERD).sh("publish herd --name org.farm.herd --version 1.0").ok();
+    admin.sh("publish long").ok();
+    let (base, long_release) = ("/profiles/org.farm.base/1.0", format!("/profiles/org.{long}/1.0"));
+    let of_base = [
+        "",
+        "/node_types",
+        "/node_types/Animal",
+        "/functions/weigh",
+        "/portability",
+        "/relationships",
+        "/files",
+        "/source/profile.yaml",
+        "/versions",
+        "/changes/2.0",
+        "/dependents",
+    ];
+    let others = [
+        "/",
+        "/profiles",
+        "/search?q=a",
+        "/api",
+        "/nowhere",
+        "/profiles/org.farm.base.tractor",
+        "/profiles/org.farm.herd",
+    ];
+    let of_long =
+        ["", "/node_types", "/node_types/Child"].map(|path| format!("{long_release}{path}"));
+    let paths =
+        of_base.map(|path| format!("{base}{path}")).into_iter().chain(others.map(str::to_owned));
+    let (browser, mut faults) = (Browser::start(), Vec::new());
+    browser.resize(390);
+    for path in paths.chain(of_long) {
+        browser.open(&format!("{}{path}", registry.url));
+        let found = browser.accessibility_faults();
+        faults.extend(found.as_array().unwrap().iter().map(|fault| format!("{path}: {fault}")));
+        if browser.evaluate("document.documentElement.scrollWidth > innerWidth") == true {
+            faults.push(format!("{path} is wider than the screen"));
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+    assert!(browser.text(".contents").contains("Properties"));
+}
+
+#[test]
+fn a_filter_says_when_nothing_matches_and_holds_after_going_back() {
+    let (registry, _) = farm_registry(Engine::Sqlite);
+    let browser = Browser::start();
+    browser.open(&format!("{}/profiles/org.farm.base/1.0/node_types", registry.url));
+    browser.click(".filter");
+    browser.press("windx");
+    assert_eq!(browser.text(".unmatched"), "Nothing on this page matches.");
+    browser.press("\u{E003}");
+    // Without this listener the browser would keep the whole page, and not only its fields.
+    browser.evaluate("addEventListener('unload', () => {})");
+    browser.click(".list tr:not([hidden]) a");
+    browser.text(".titled h1");
+    browser.back();
+    browser.text(".list tr[hidden]");
+    assert!(browser.text(".list").starts_with("Windmill"));
 }
