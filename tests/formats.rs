@@ -2,6 +2,9 @@
 
 use std::fs;
 use std::path::Path;
+use std::time::{Duration, Instant};
+
+use serde_json::json;
 
 use crate::support::csars::with_signature;
 use crate::support::profiles::{ids, unzip, zip};
@@ -11,6 +14,7 @@ use crate::support::{Engine, Registry, User, on_both, repository};
 on_both!(
     the_export_of_format_2_imports,
     the_database_opens,
+    an_older_search_index_is_made_again,
     a_third_partys_bundle_stays_one,
     the_export_imports,
     the_mirror_folder_and_the_lock_file_work
@@ -107,6 +111,21 @@ fn a_third_partys_bundle_stays_one(engine: Engine) {
     assert_eq!(ids(&closure["packages"]), ["org.outside.units:1.0", "org.sample.shop:1.0"]);
     let bundles = &registry.get("/api/v1/profiles/org.sample.shop/1.0").json()["bundles"];
     assert_eq!(bundles[0]["standing"], "third_party");
+}
+
+fn an_older_search_index_is_made_again(engine: Engine) {
+    let (storage, _) = sample_database(engine);
+    storage.execute("UPDATE search_terms SET term = 'outdated' || term");
+    let registry = storage.serve();
+    let finds = |word: &str| {
+        registry.get(&format!("/api/v1/search?q={word}")).is(200).json()["results"] != json!([])
+    };
+    let deadline = Instant::now() + Duration::from_secs(300);
+    while finds("outdated") || !finds("store") {
+        assert!(Instant::now() < deadline, "{}", registry.log());
+        std::thread::sleep(Duration::from_millis(50));
+    }
+    registry.get("/profiles").is(200).says("org.outside.units");
 }
 
 fn the_database_opens(engine: Engine) {

@@ -15,6 +15,7 @@ mod metrics;
 mod pages;
 mod publish;
 mod registry;
+mod reindex;
 mod resolve;
 mod retire;
 mod routes;
@@ -74,8 +75,10 @@ impl Server {
     /// Serves until `shutdown`, and then lets the requests in flight finish.
     pub async fn run(self, listener: TcpListener, shutdown: impl Future<Output = ()>) {
         let upkeep = tokio::spawn(keep_up(self.0.clone()));
+        let reindexing = tokio::spawn(reindex::run(self.0.clone()));
         http::serve(self.0.clone(), routes::all(&self.0), listener, shutdown).await;
         upkeep.abort();
+        reindexing.abort();
         timeout(Duration::from_secs(2), self.0.database.close()).await.ok();
     }
 }

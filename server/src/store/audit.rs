@@ -7,7 +7,7 @@ use super::{Database, Write, now, sql};
 use crate::error::ApiResult;
 
 pub(super) async fn insert(write: &mut Write, actor: &str, event: &Event<'_>) -> ApiResult<()> {
-    let Wording { action, subject, detail } = event.wording();
+    let Some(Wording { action, subject, detail }) = event.wording() else { return Ok(()) };
     let insert = sql(
         "INSERT INTO audit (id, at, account, action, subject, detail) VALUES ($1, $2, $3, $4, $5, $6)",
     );

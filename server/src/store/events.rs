@@ -46,6 +46,8 @@ pub enum Event<'a> {
     },
     /// So many archives that no release names were deleted.
     Pruned(usize),
+    /// The rows that follow from a release were worked out again.
+    Reindexed,
 }
 
 /// A row of the audit log, without its time and account.
@@ -60,7 +62,8 @@ fn listed(parts: impl IntoIterator<Item = String>) -> String {
 }
 
 impl Event<'_> {
-    pub fn wording(&self) -> Wording {
+    /// `None` for what nobody did.
+    pub fn wording(&self) -> Option<Wording> {
         let (action, subject, detail) = match *self {
             Self::AccountAdded(account, token) => {
                 let role = if account.admin { "admin" } else { "publisher" }.to_owned();
@@ -129,8 +132,9 @@ impl Event<'_> {
                 ("import", format!("the export of {exported_at}"), format!("{releases} releases"))
             }
             Self::Pruned(archives) => ("prune", format!("{archives} archives"), String::new()),
+            Self::Reindexed => return None,
         };
-        Wording { action, subject, detail }
+        Some(Wording { action, subject, detail })
     }
 
     pub fn invalidation(&self) -> Invalidation {
@@ -154,6 +158,7 @@ impl Event<'_> {
             }
             Self::Yanked(release) | Self::Tested(release) => vec![release],
             Self::Deprecated(releases) => releases.iter().collect(),
+            Self::Reindexed => Vec::new(),
             Self::AccountAdded(..)
             | Self::TokenCreated(_)
             | Self::KeyAdded(_)

@@ -134,7 +134,7 @@ impl Write {
         self.transaction.script(statements).await
     }
 
-    /// No change is made without its entry in the audit log, and its row in the caches' feed.
+    /// Nobody's change is made without its entry in the audit log, and its row in the caches' feed.
     ///
     /// This process's next write waits for as long as the result is held.
     pub async fn commit(mut self, actor: &str, event: &Event<'_>) -> ApiResult<impl Send + use<>> {

@@ -129,7 +129,9 @@ impl Folder {
         for id in Disk::journal(&self.path)?.unwrap_or_default() {
             if self.index.record(&id)?.is_none() {
                 disk.remove(&archive_path(&id))?;
-                disk.remove(&format!("profiles/{}", release_folder(&id)))?;
+                let is_only = self.index.family(&id.name)?.releases.is_empty();
+                let pages = if is_only { id.name.to_string() } else { release_folder(&id) };
+                disk.remove(&format!("profiles/{}", tosca::portable::path(&pages)))?;
                 self.processors().iter().try_for_each(|each| linked::remove(disk, each, &id))?;
                 self.changed.insert(id);
             }
