@@ -13,6 +13,7 @@ use crate::support::{Engine, Registry, User, on_both, repository};
 
 on_both!(
     the_export_of_format_2_imports,
+    the_export_of_format_3_imports,
     the_database_opens,
     an_older_search_index_is_made_again,
     a_third_partys_bundle_stays_one,
@@ -156,6 +157,27 @@ fn the_export_of_format_2_imports(engine: Engine) {
     storage.operator().run(&["admin", "import", export.to_str().unwrap()]).ok();
     assert_is_the_sample_registry(&storage);
     storage.serve().get("/packages/org.sample.shop/1.2.csar").is(410);
+}
+
+fn the_export_of_format_3_imports(engine: Engine) {
+    let (storage, export) = (Storage::new(engine), repository().join("tests/samples/3/export"));
+    storage.operator().run(&["admin", "import", export.to_str().unwrap()]).ok();
+    assert_has_results_and_a_service(&storage.serve().visitor());
+}
+
+fn assert_has_results_and_a_service(user: &User) {
+    user.sh("info org.sample.sums.engine").ok().says("2 cases passed");
+    user.sh("link org.sample.counter --processor engine --out linked").ok();
+    user.sh("search double").ok().says("org.sample.sums:1.0");
+}
+
+#[test]
+fn the_static_registry_opens() {
+    let user = User::new().with("TOSCAPKG_REGISTRY", "public");
+    copy(&repository().join("tests/samples/3/static"), &user.path("public"));
+    assert_has_results_and_a_service(&user);
+    user.sh("mirror --to copy --public-url https://tosca.example.com").ok().says("3 releases");
+    assert!(user.read("copy/flat/engine/org.sample.sums/1.0.yaml").contains("code.py"));
 }
 
 fn the_mirror_folder_and_the_lock_file_work(engine: Engine) {

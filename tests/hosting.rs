@@ -4,6 +4,7 @@ mod community;
 mod folder;
 mod reading;
 mod releasing;
+mod results;
 mod untrusted;
 mod workflow;
 
