@@ -6,8 +6,8 @@ use std::sync::{Mutex, PoisonError};
 
 use anstyle::{AnsiColor, Style};
 use indexmap::IndexMap;
-use tosca::diagnostic::Record;
-use tosca::{Code, Diagnostic, Report, Severity};
+use tosca::diagnostic::{Cause, Record};
+use tosca::{Code, Report, Severity};
 pub use workspace::count;
 
 use crate::failure::{Failure, Outcome};
@@ -22,9 +22,23 @@ pub enum Format {
     #[default]
     Text,
     Json,
+    /// For `check`: one line for each diagnostic
+    Short,
+    /// For `check`: SARIF 2.1.0, for code scanning
+    Sarif,
+    /// For `check`: annotations for GitHub Actions
+    Github,
 }
 
 impl Format {
+    /// Fails on the formats that only `check` writes.
+    pub fn refuse_reports(self) -> Outcome {
+        if matches!(self, Self::Text | Self::Json) {
+            return Ok(());
+        }
+        Err(Failure::usage("only `check` has this `--format`").hint("use `text` or `json`"))
+    }
+
     /// Prints `value` as JSON, or else what `text` makes of it.
     pub fn print<T: serde::Serialize>(self, value: &T, text: impl FnOnce(&T)) {
         if self == Self::Json { json(value) } else { text(value) }
@@ -132,12 +146,13 @@ pub fn diagnostics(report: &Report) {
     let mut out = std::io::BufWriter::new(std::io::stderr().lock());
     // A generated profile can repeat one warning hundreds of times, which would bury the rest.
     let mut repeats: IndexMap<(Code, &str), usize> = IndexMap::new();
-    for diagnostic in &report.diagnostics {
+    for cause in report.causes() {
+        let diagnostic = cause.first;
         let seen = (diagnostic.severity == Severity::Warning).then(|| {
             repeats.entry((diagnostic.fault.code, &diagnostic.fault.message)).or_default()
         });
         if seen.is_none_or(|seen| std::mem::replace(seen, *seen + 1) < SAME_WARNINGS_SHOWN) {
-            writeln!(out, "{}\n", diagnostic.render(colour)).ok();
+            writeln!(out, "{}\n", cause.render(colour)).ok();
         }
     }
     for ((code, message), count) in
@@ -156,7 +171,7 @@ pub fn diagnostics(report: &Report) {
 }
 
 pub fn records(report: &Report) -> Vec<Record> {
-    report.diagnostics.iter().map(Diagnostic::record).collect()
+    report.causes().iter().map(Cause::record).collect()
 }
 
 /// Names each file that was copied into a package from outside its folder.

@@ -10,6 +10,7 @@ mod init;
 mod key;
 mod link;
 mod login;
+mod lsp;
 mod mirror;
 mod publish;
 mod pull;
@@ -17,6 +18,7 @@ mod retire;
 mod search;
 #[cfg(feature = "serve")]
 mod serve;
+mod show;
 mod split;
 mod test;
 mod verify;
@@ -71,10 +73,14 @@ enum Command {
     Diff(diff::Diff),
     /// Write profiles' documentation, and that of all they import, as a static site
     Doc(doc::Doc),
+    /// Run the language server, for an editor
+    Lsp(lsp::Lsp),
     /// Search the registry's profiles, types and functions, by name and by description
     Search(search::Search),
     /// Show a published release: its versions, digest, signer, dependencies and bundles
     Info(info::Info),
+    /// Print a definition as it is in effect, with a snippet to copy
+    Show(show::Show),
     /// Hide a release from latest, ranges and bundle choice; exact imports and lock files keep working
     Yank(retire::Yank),
     /// Attach a message that `link` and the pages show
@@ -113,7 +119,7 @@ fn command_for(word: &str) -> Option<&'static str> {
         "install" => "link",
         "fetch" | "download" => "pull",
         "list" | "find" => "search",
-        "show" | "view" => "info",
+        "view" => "show",
         "unpublish" | "delete" | "remove" => "yank",
         _ => return None,
     })
@@ -138,6 +144,9 @@ impl Cli {
     }
 
     pub fn run(self) -> Outcome {
+        if !matches!(self.command, Command::Check(_)) {
+            self.global.format.refuse_reports()?;
+        }
         let global = &self.global;
         match self.command {
             Command::Init(command) => command.run(global),
@@ -152,8 +161,10 @@ impl Cli {
             Command::Which(command) => command.run(global),
             Command::Diff(command) => command.run(global),
             Command::Doc(command) => command.run(global),
+            Command::Lsp(command) => command.run(global),
             Command::Search(command) => command.run(global),
             Command::Info(command) => command.run(global),
+            Command::Show(command) => command.run(global),
             Command::Yank(command) => command.run(global),
             Command::Deprecate(command) => command.run(global),
             Command::Login(command) => command.run(global),

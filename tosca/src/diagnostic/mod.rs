@@ -1,14 +1,16 @@
 //! What is wrong, where, and what to do about it.
 
+mod cause;
 mod code;
 mod render;
 mod unchecked;
 
 use std::sync::Arc;
 
+pub use cause::Cause;
 pub(crate) use code::UPGRADE;
 pub use code::{Class, Code};
-pub use render::{Lines, Position, Record};
+pub use render::{Lines, Place, Position, Record};
 pub use unchecked::{Reason, Unchecked, UncheckedRecord};
 
 use crate::Document;
@@ -109,12 +111,17 @@ impl Fault {
 
 /// Keeps a flood of faults from filling the memory. Each class has its own count, so warnings hide no error.
 #[derive(Default)]
-pub(crate) struct Quota([usize; 3]);
+pub(crate) struct Quota([usize; 4]);
 
 impl Quota {
     /// The fault, if it is among the first `most`. In place of the next comes a notice, and then nothing.
     pub fn admit(&mut self, fault: Fault, most: usize) -> Option<Fault> {
-        let count = &mut self.0[fault.code.class() as usize];
+        // One missing file can fail an import in every file of a library, and is told with a count.
+        let (slot, most) = match fault.code {
+            Code::ImportNotFound => (3, 10 * most),
+            code => (code.class() as usize, most),
+        };
+        let count = &mut self.0[slot];
         *count += 1;
         if *count <= most {
             return Some(fault);

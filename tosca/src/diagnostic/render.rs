@@ -76,9 +76,32 @@ pub struct Record {
     /// The text that would mend it, in place of that from `line` and `column` to the end.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fix: Option<String>,
+    /// In how many places its cause shows.
+    #[serde(default = "one")]
+    pub count: usize,
+    /// Those places, other than its own.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub also: Vec<Place>,
+}
+
+fn one() -> usize {
+    1
+}
+
+/// Where a diagnostic starts.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+pub struct Place {
+    pub file: String,
+    pub line: usize,
+    pub column: usize,
 }
 
 impl Diagnostic {
+    pub fn place(&self) -> Place {
+        let Position { line, column } = self.document.position(self.fault.span.start);
+        Place { file: self.file.clone(), line, column }
+    }
+
     pub fn record(&self) -> Record {
         let (start, end) = (
             self.document.position(self.fault.span.start),
@@ -96,6 +119,8 @@ impl Diagnostic {
             notes: self.fault.label.iter().chain(&self.fault.notes).cloned().collect(),
             help: self.fault.help.clone(),
             fix: self.fault.fix.clone(),
+            count: 1,
+            also: Vec::new(),
         }
     }
 

@@ -257,6 +257,19 @@ impl Node {
         result
     }
 
+    /// The entries that the text at `offset` is part of, the outermost first.
+    pub fn entries_at(&self, offset: u32) -> Vec<&Entry> {
+        let holds = |span: Span| (span.start..=span.end).contains(&offset);
+        let (mut entries, mut next) = (Vec::new(), Some(self));
+        while let Some(node) = next.filter(|node| !node.style.is_alias()) {
+            let entry = node.entries().iter().rfind(|entry| holds(entry.span()));
+            entries.extend(entry);
+            let item = || node.items().iter().rfind(|item| holds(item.span));
+            next = entry.map(|entry| &entry.value).or_else(item);
+        }
+        entries
+    }
+
     /// Calls `visit` on this node and on every key and value below it.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Node)) {
         visit(self);

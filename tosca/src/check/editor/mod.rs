@@ -60,6 +60,11 @@ pub fn inspect(program: &Program, focus: Focus) -> (Analysis, Notes) {
     let mut checker = Checker::new(program, None);
     checker.findings = Some(Findings::for_editor(Notes { focus, ..Notes::default() }));
     checker.check_program();
+    // Someone who reads a dependency wants to follow its names too.
+    if let Some(file) = focus.file.filter(|file| !super::is_checked(program, *file)) {
+        checker.file = file;
+        checker.check_file();
+    }
     let notes = checker.findings.as_mut().and_then(|findings| findings.notes.take());
     (checker.into_analysis(), notes.map(|notes| *notes).unwrap_or_default())
 }
@@ -76,7 +81,18 @@ impl Notes {
             let is_member = self.first_definitions.contains_key(&(file, span));
             (!is_member).then(|| ((file, span), referent.place(program, file)))
         });
-        others.chain(self.first_definitions.iter().map(|(name, first)| (*name, *first)))
+        let bound = program.files().flat_map(move |file| {
+            program.document(file).bindings.iter().flatten().filter_map(move |binding| {
+                let id = program.resolve(file, binding.kind, &binding.definition)?;
+                Some((
+                    (file, binding.definition.span),
+                    Referent::Definition(id).place(program, file),
+                ))
+            })
+        });
+        others
+            .chain(bound)
+            .chain(self.first_definitions.iter().map(|(name, first)| (*name, *first)))
     }
 }
 
