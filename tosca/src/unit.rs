@@ -25,7 +25,6 @@ pub enum Origin {
 #[derive(Default)]
 struct Slot {
     document: OnceLock<Result<Arc<Document>, FileError>>,
-    size: OnceLock<Size>,
     /// Held while the file is parsed, so that other threads wait for the result.
     parsing: Mutex<()>,
 }
@@ -88,16 +87,16 @@ impl Unit {
         };
         let limits = &scale.bound(if self.is_stored { lifted.limits } else { scale.limits });
         let slot = self.slots().entry(path.to_owned()).or_default().clone();
-        let admit = |yaml: &Yaml| {
-            let size = slot.size.get().copied();
+        let admit = |yaml: &Yaml, known: &OnceLock<Size>| {
+            let size = known.get().copied();
             let size = size.unwrap_or_else(|| Size::of(yaml, scale.limits.weight));
             // A count that was cut short is not kept.
             let fits = scale.has_room_for(Size::of_aliases(yaml)) && scale.add(size);
-            fits.then(|| slot.size.get_or_init(|| size)).is_some()
+            fits.then(|| known.get_or_init(|| size)).is_some()
         };
         let _turn = slot.parsing.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = slot.document.get() {
-            let is_admitted = known.as_ref().map_or(true, |document| admit(&document.yaml));
+            let is_admitted = known.as_ref().map_or(true, |known| admit(&known.yaml, &known.size));
             return is_admitted.then(|| known.clone());
         }
         if self.files.size(path).is_some_and(|size| size > limits.yaml_bytes as u64) {
@@ -108,7 +107,9 @@ impl Unit {
             Ok(bytes) => {
                 // Nobody is editing a release, and a registry must not pay for reading on in one.
                 let recovers = !matches!(self.origin, Origin::Release { .. });
-                Ok(Arc::new(Document::parse_if(bytes, limits, recovers, &admit)?))
+                let size = OnceLock::new();
+                let parsed = Document::parse_if(bytes, limits, recovers, &|yaml| admit(yaml, &size));
+                Ok(Arc::new(Document { size, ..parsed? }))
             }
             Err(error) => Err(error),
         };

@@ -7,6 +7,7 @@ use super::{
 };
 use crate::Fault;
 use crate::diagnostic::{Lines, Position};
+use crate::weight::Size;
 use crate::yaml::{Node, Span, Yaml};
 
 /// One TOSCA file.
@@ -49,6 +50,7 @@ pub struct Document {
     /// A file that names no dialect, as it reads in each dialect that imports it.
     pub(crate) readings: [OnceLock<Arc<Document>>; Dialect::COUNT],
     pub(crate) lines: OnceLock<Lines>,
+    pub(crate) size: OnceLock<Size>,
 }
 
 impl Document {
