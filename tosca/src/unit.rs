@@ -108,7 +108,8 @@ impl Unit {
                 // Nobody is editing a release, and a registry must not pay for reading on in one.
                 let recovers = !matches!(self.origin, Origin::Release { .. });
                 let size = OnceLock::new();
-                let parsed = Document::parse_if(bytes, limits, recovers, &|yaml| admit(yaml, &size));
+                let parsed =
+                    Document::parse_if(bytes, limits, recovers, &|yaml| admit(yaml, &size));
                 Ok(Arc::new(Document { size, ..parsed? }))
             }
             Err(error) => Err(error),

@@ -1,4 +1,4 @@
-//! Answers the imports of one load. It builds nothing itself, so nothing recurses along imports.
+//! Answers the imports of one load. It stops with what must be built first, so nothing recurses along imports.
 
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -20,6 +20,8 @@ pub struct Imports<'w, 's> {
     pub started: &'s HashSet<SourceId>,
     /// What the lock file of the package that is being checked says.
     pub locked: Option<&'s LockedClosure>,
+    /// This load is part of a build that another load began early, and so begins none itself.
+    pub is_early: bool,
 }
 
 /// Why a load or a build stopped.
@@ -213,7 +215,13 @@ impl<'w> TryResolver<Halt<'w>> for Imports<'w, '_> {
     }
 
     fn prepare(&self, name: &str) {
-        if let Ok(Some(source)) = self.workspace.sources.find(name) {
+        let Ok(Some(source)) = self.workspace.sources.find(name) else { return };
+        // Which thread gets here first is chance, and must not decide the order of the subjects.
+        let may_build = self.workspace.options.mode != Mode::Read && !source.is_subject();
+        if may_build && !self.is_early && !self.started.contains(&source.id) {
+            // The import itself will meet an obstacle again, and report it.
+            self.workspace.attempt_for(source, Some(self)).ok();
+        } else {
             source.entry();
         }
     }

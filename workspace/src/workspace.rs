@@ -186,7 +186,8 @@ impl Workspace {
         task: impl Fn(&Imports<'w, '_>) -> Result<T, Halt<'w>>,
     ) -> Result<T> {
         loop {
-            match task(&Imports { workspace: self, started: &HashSet::new(), locked: None }) {
+            let started = &HashSet::new();
+            match task(&Imports { workspace: self, started, locked: None, is_early: false }) {
                 Ok(result) => return Ok(result),
                 Err(Halt::Faults(error) | Halt::Obstacle(error)) => return Err(error),
                 Err(Halt::Needs(sources)) => {
@@ -199,10 +200,20 @@ impl Workspace {
     /// Builds `source` after all that it needs, however long that chain is.
     /// The inner error is the package's own. The outer one would stop any other package too.
     fn attempt(&self, source: &Source) -> Result<Result<Arc<Built>>> {
-        let (mut current, mut waiting, mut started) = (source, Vec::new(), HashSet::new());
+        self.attempt_for(source, None)
+    }
+
+    /// As [`attempt`](Self::attempt). `load` is the one that begins this build before it needs it.
+    pub(crate) fn attempt_for(
+        &self,
+        source: &Source,
+        load: Option<&Imports>,
+    ) -> Result<Result<Arc<Built>>> {
+        let (mut current, mut waiting, is_early) = (source, Vec::new(), load.is_some());
+        let mut started = load.map(|load| load.started.clone()).unwrap_or_default();
         loop {
             started.insert(current.id);
-            let imports = Imports { workspace: self, started: &started, locked: None };
+            let imports = Imports { workspace: self, started: &started, locked: None, is_early };
             let built =
                 match self.built(current).ok_or(()).or_else(|()| self.build_one(current, &imports))
                 {
