@@ -2,6 +2,7 @@
 
 mod bounded;
 mod commands;
+mod editing;
 mod inputs;
 mod linking;
 mod load;
@@ -42,6 +43,8 @@ enum Group {
     Link,
     /// Search, at two sizes
     Search,
+    /// The language server's latency and memory
+    Editing,
     /// Every command, route and page in seven shapes, at two sizes
     Wide,
 }
@@ -112,6 +115,9 @@ fn main() {
     }
     if options.wants(Group::Search) {
         searching::run(&options);
+    }
+    if options.wants(Group::Editing) {
+        editing::run(&options);
     }
     if options.wants(Group::Wide) {
         wide::run(&options);
