@@ -28,7 +28,8 @@ fn the_corpus_is_published_imported_linked_and_raised() {
     for path in ["import/portable/oasis/1.3/profile.yaml", "flat/portable/oasis/1.3.yaml"] {
         let service = format!(
             "tosca_definitions_version: tosca_simple_yaml_1_3\nimports:\n- {}/{path}\n\
-             topology_template:\n  node_templates:\n    web: {{type: tosca.nodes.WebServer.Apache}}\n",
+             topology_template:\n  node_templates:\n    box: {{type: tosca.nodes.Compute}}\n    \
+             web: {{type: tosca.nodes.WebServer.Apache, requirements: [host: box]}}\n",
             site.url
         );
         user.write("good.yaml", &service).write("bad.yaml", service.replace("Apache", "Absent"));

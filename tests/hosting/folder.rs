@@ -41,11 +41,26 @@ fn a_rerun_changes_nothing_and_a_release_little() {
     assert!(user.read("public/.gitattributes").starts_with("*.md text\n/index.json -text\n"));
     let folded = BTreeSet::from_iter(second.keys().map(|path| path.to_lowercase()));
     assert_eq!(folded.len(), second.len());
-    assert_eq!(second.keys().find(|path| path.contains(".toscapkg") || path.contains("/_")), None);
+    assert_eq!(
+        second.keys().find(|path| path.contains("toscapkg-work") || path.contains("/_")),
+        None
+    );
 
     user.sh("publish shop --to public --public-url https://moved.example.com").ok();
     let stale = |bytes: &Vec<u8>| String::from_utf8_lossy(bytes).contains("tosca.example.com/r");
     assert_eq!(state().iter().find(|(_, bytes)| stale(bytes)).map(|(path, _)| path), None);
+}
+
+#[test]
+fn a_registry_within_the_sources_is_not_taken_for_them() {
+    let user = User::new();
+    user.profile(".", "shop:1.0", SHOP).profile("mall", "mall:1.0", &importing("shop:1.0"));
+    publish(&user, ".").ok().says("published mall:1.0");
+    let again = publish(&user, ". --format json").ok().omits("published").json();
+    assert_eq!(ids(&again["packages"]), ["shop:1.0", "mall:1.0"]);
+    let (other, folder) = (User::new(), user.path("public").display().to_string());
+    other.sh(&format!("link mall:1.0 -I {folder} --processor portable --out linked")).ok();
+    assert!(other.read("linked/toscapkg.lock").contains("signer"));
 }
 
 #[test]

@@ -197,7 +197,9 @@ fn compilers_get_the_same_files_as_from_a_server() {
                 expected.push(format!("flat/{processor}/{release}.yaml"));
             }
         }
-        let is_linked = |path: &&String| path.starts_with("import/") || path.starts_with("flat/");
+        let is_linked = |path: &&String| {
+            (path.starts_with("import/") || path.starts_with("flat/")) && !path.contains("/.")
+        };
         for path in expected.iter().chain(written.keys().filter(is_linked)) {
             let answer = request("GET", &format!("{}/{path}", server.url()), &[], &[]).unwrap();
             let served =

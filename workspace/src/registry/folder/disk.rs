@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use package::ReleaseId;
 
 use crate::fs::{FolderLock, read_if_present};
-use crate::{IoContext, Result};
+use crate::{IoContext, OUTPUT_RECORD, Result};
 
 /// Holds the files that are being written, and the journal. It is gone when a run has ended well.
 const WORK: &str = ".toscapkg-work";
@@ -49,7 +49,14 @@ impl Disk {
             let mut journal = File::options().create(true).append(true).open(work.join(JOURNAL))?;
             new.map_or(Ok(()), |id| journal.write_all(format!("{id}\n").as_bytes()))
         };
-        note().cannot("write in", &self.path)
+        note().cannot("write in", &self.path)?;
+        self.mark_as_output("")
+    }
+
+    /// Keeps a search for sources out of `folder`, which is empty or ends in a slash.
+    pub fn mark_as_output(&self, folder: &str) -> Result {
+        let path = format!("{folder}{OUTPUT_RECORD}");
+        if self.path.join(&path).exists() { Ok(()) } else { self.write(&path, b"") }
     }
 
     pub fn end(&self) -> Result {

@@ -10,7 +10,7 @@ use tosca::link::Linker;
 
 use super::disk::Disk;
 use super::{Folder, release_folder};
-use crate::{Error, Result};
+use crate::{Error, OUTPUT_RECORD, Result};
 
 fn flat_path(processor: &Processor, id: &ReleaseId) -> String {
     format!("flat/{processor}/{}.yaml", release_folder(id))
@@ -45,6 +45,8 @@ impl Folder {
         known: &BTreeSet<Processor>,
     ) -> Result {
         let (Some(url), processors) = (self.public_url(), self.processors()) else { return Ok(()) };
+        // `-I DIR` must find the signed archives, and not these copies of their files.
+        ["import/", "flat/"].into_iter().try_for_each(|folder| disk.mark_as_output(folder))?;
         let mut jobs = Vec::new();
         for processor in &processors {
             let mut ids = affected.clone();
@@ -67,7 +69,8 @@ impl Folder {
         // Removing takes empty folders along, so it waits until nothing is being written.
         stale.iter().flatten().try_for_each(|path| disk.remove(path))?;
         if self.was_interrupted {
-            let names = processors.iter().map(ToString::to_string).collect();
+            let names = processors.iter().map(ToString::to_string);
+            let names = names.chain([OUTPUT_RECORD.to_owned()]).collect();
             ["import", "flat"].into_iter().try_for_each(|folder| disk.retain(folder, &names))?;
         }
         Ok(())

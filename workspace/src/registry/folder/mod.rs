@@ -215,16 +215,15 @@ impl Folder {
             return Ok(());
         }
         self.note_key(&key.public())?;
+        let written_by = env!("CARGO_PKG_VERSION").to_owned();
+        if has_moved || self.was_interrupted || before.written_by != written_by {
+            self.changed.extend(self.index.all_releases()?.iter().map(|release| release.id()));
+        }
         self.list_changed()?;
         let Some(disk) = &self.disk else { return Ok(()) };
         disk.begin(None)?;
         disk.prepare_for_hosts()?;
-        let written_by = env!("CARGO_PKG_VERSION").to_owned();
-        let is_all_stale = has_moved || self.was_interrupted || before.written_by != written_by;
-        let mut affected = self.affected()?;
-        if is_all_stale {
-            affected.extend(self.index.all_releases()?.iter().map(|release| release.id()));
-        }
+        let affected = self.affected()?;
         self.write_linked(disk, &affected, &before.processors)?;
         self.write_pages(disk, &Vec::from_iter(affected))?;
 
