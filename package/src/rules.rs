@@ -41,6 +41,18 @@ pub struct Violation {
 }
 
 impl Rule {
+    /// As in the API's refusals.
+    pub fn code(self) -> &'static str {
+        match self {
+            Self::PortablePaths => "invalid-package",
+            Self::Immutable | Self::OneSource => "conflict",
+            Self::Removed => "removed",
+            Self::NoOverlap => "bundle-overlap",
+            Self::Compatible => "breaking-change",
+            Self::WellFormed => "bad-request",
+        }
+    }
+
     pub fn violated(self, message: String, hint: impl Into<String>) -> Violation {
         Violation { rule: self, message, details: Vec::new(), hint: hint.into() }
     }

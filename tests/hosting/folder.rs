@@ -72,6 +72,7 @@ fn mistakes_are_refused_and_cost_no_file() {
     user.sh("publish profiles --to https://tosca.example.com").exits(2).says("--registry");
     user.sh("yank shop:1.0 --to public").exits(1).says("is not a registry");
     user.sh("info shop --registry public").exits(2).says("or a static registry's folder");
+    user.sh("info shop --registry ./public").exits(1).says("is not a registry");
     user.sh("info shop --registry profiles").exits(1).says("is not a registry");
     user.sh("publish profiles --to . --public-url https://a.example")
         .exits(1)

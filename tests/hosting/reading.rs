@@ -128,19 +128,21 @@ fn every_reading_command_works(host: Host) {
 
 fn the_rules_of_publishing_hold(host: Host) {
     let (host, owner) = (&host.filled(), User::new());
-    let refused = |folder: &str, reason: &str| {
-        host.change(&format!("publish {}", owner.path(folder).display())).exits(1).says(reason);
+    let refused = |folder: &str, code: &str, reason: &str| {
+        let line = format!("publish {} --format json", owner.path(folder).display());
+        let ran = host.change(&line).exits(1).says(reason);
+        assert_eq!(ran.json()["failed"][0]["error"]["code"], code);
     };
     owner.profile("same", "shop:1.0", "").profile("spelled", "shop:1.0.0", SHOP);
-    refused("same", "changed: profile.yaml");
-    refused("spelled", "is the same version");
+    refused("same", "conflict", "changed: profile.yaml");
+    refused("spelled", "conflict", "is the same version");
     owner.profile("case", "Shop:3.0", SHOP).profile("breaking", "shop:1.3", "");
-    refused("case", "only in letter case");
-    refused("breaking", "breaks users of 1.1");
+    refused("case", "conflict", "only in letter case");
+    refused("breaking", "breaking-change", "breaks users of 1.1");
     owner.bundle("overlap", "shop.more:1.0", "engine", "shop:1.0", &["Store"]);
     owner.bundle("kind", "mall:2.0", "other", "shop:1.0", &["Store"]);
-    refused("overlap", "overlaps shop.engine:1.0");
-    refused("kind", "every version must be");
+    refused("overlap", "bundle-overlap", "overlaps shop.engine:1.0");
+    refused("kind", "conflict", "every version must be");
     owner.profile("needy", "needy:1.0", &importing("absent:1.0")).profile(
         "absent",
         "absent:1.0",

@@ -114,8 +114,9 @@ impl From<Refusal> for Error {
 }
 
 impl From<Violation> for Error {
-    fn from(violation: Violation) -> Self {
-        Self::input(violation.message).details(violation.details).hint(violation.hint)
+    fn from(Violation { rule, message, details, hint }: Violation) -> Self {
+        let code = Some(rule.code().to_owned());
+        Cause { message, details, hint: Some(hint), code, ..Cause::default() }.into()
     }
 }
 

@@ -72,13 +72,15 @@ impl Address {
 impl FromStr for Address {
     type Err = String;
 
-    /// A folder must be there, so that a URL without its scheme is not taken for one.
+    /// A folder must be there or be plainly a path, so that a URL without its scheme is not taken for one.
     fn from_str(text: &str) -> Result<Self, String> {
         let as_url = Url::parse(text.trim()).ok().filter(|url| url.scheme() == "file");
         let path = as_url.and_then(|url| url.to_file_path().ok()).unwrap_or_else(|| text.into());
-        Self::of_url(text).or_else(|form| match path.is_dir() {
-            true => Self::of_folder(&path),
-            false => Err(format!("{form}, or a static registry's folder")),
+        Self::of_url(text).or_else(|form| {
+            match path.is_absolute() || text.starts_with('.') || path.is_dir() {
+                true => Self::of_folder(&path),
+                false => Err(format!("{form}, or a static registry's folder")),
+            }
         })
     }
 }

@@ -57,7 +57,10 @@ impl Folder {
         self.require_unrevoked(&csar.signer)?;
         let Arrival { mut record, program, .. } = self.receive(csar)?;
         rules::check_content(&csar.release, &program, false).map_err(|unfit| match unfit {
-            Unfit::Faulty(message, report) => Cause { message, report, ..Cause::default() }.into(),
+            Unfit::Faulty(message, report) => {
+                let code = Some("invalid-package".to_owned());
+                Cause { message, report, code, ..Cause::default() }.into()
+            }
             Unfit::Untrue(refusal) => coded("invalid-package", refusal),
         })?;
         let info = &mut record.release;
