@@ -29,3 +29,4 @@ mod substitutions;
 mod support;
 mod trust;
 mod tutorial;
+mod upgrading;

@@ -149,7 +149,7 @@ fn each_value<T>(map: &mut Node, mut work: IndexMap<&str, T>, edit: impl Fn(&mut
 }
 
 /// Turns the short form `X` into `{key: X}`.
-fn in_long_form<'n>(node: &'n mut Node, key: &str) -> &'n mut Node {
+pub(crate) fn in_long_form<'n>(node: &'n mut Node, key: &str) -> &'n mut Node {
     if node.text().is_some() {
         *node = Node::map([Entry::new(key, node.clone())]);
     }
@@ -185,6 +185,13 @@ pub(crate) fn heading<'n>(root: &'n mut Node, key: &str) -> &'n mut Node {
         root.edit_entries(|entries| entries.insert(position, Entry::new(key, Node::default())));
     }
     root.get_or_insert(key)
+}
+
+/// The tree of a file, with one more import after its others.
+pub fn with_import(root: &Node, import: Node) -> Node {
+    let mut root = root.clone();
+    heading(&mut root, "imports").edit_items(|items| items.push(import));
+    root
 }
 
 /// Removes a metadata key, and `metadata` itself if that empties it.

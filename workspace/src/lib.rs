@@ -20,6 +20,7 @@ mod remote;
 mod review;
 mod sources;
 mod trust;
+pub mod upgrade;
 mod workspace;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};

@@ -21,6 +21,7 @@ mod serve;
 mod show;
 mod split;
 mod test;
+mod upgrade;
 mod verify;
 mod which;
 
@@ -65,6 +66,8 @@ enum Command {
     Pull(pull::Pull),
     /// Split a mixed profile into a contract's folder and a bundle's, to keep them apart from then on
     Split(split::Split),
+    /// Turn a TOSCA 1.x template or library into TOSCA 2.0
+    Upgrade(upgrade::Upgrade),
     /// Link a template or profile with one processor's bundles, into plain TOSCA that needs no registry
     Link(link::Link),
     /// Find the signature and implementation that a function reference means
@@ -157,6 +160,7 @@ impl Cli {
             Command::Publish(command) => command.run(global),
             Command::Pull(command) => command.run(global),
             Command::Split(command) => command.run(global),
+            Command::Upgrade(command) => command.run(global),
             Command::Link(command) => command.run(global),
             Command::Which(command) => command.run(global),
             Command::Diff(command) => command.run(global),

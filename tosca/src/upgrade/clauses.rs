@@ -1,10 +1,11 @@
 //! The constraints and operators of TOSCA 1.x, as validation clauses.
 
+use super::keys;
 use super::walk::{self, call};
-use crate::Kind;
-use crate::builtin::OLDER_OPERATORS;
+use crate::builtin::{BuiltinType, OLDER_OPERATORS};
 use crate::read::constraint_clause;
 use crate::yaml::{Entry, Node};
+use crate::{Dialect, Kind};
 
 pub(super) fn rewrite(root: &mut Node) {
     let functions = root.get(Kind::Function.section());
@@ -12,22 +13,43 @@ pub(super) fn rewrite(root: &mut Node) {
     operators.retain(|name| functions.is_none_or(|declared| declared.get(name).is_none()));
     walk::schemas(root, &mut |schema| {
         schema.get_mut("validation").into_iter().for_each(|each| replace_calls(each, &operators));
-        replace_constraints(schema);
+        let mut named = ["type", "derived_from"].iter().filter_map(|key| schema.get(key)?.text());
+        let base = named.find_map(|name| BuiltinType::named(name, Dialect::default()));
+        replace_constraints(schema, base);
     });
 }
 
-fn replace_constraints(schema: &mut Node) {
-    let mut named = ["type", "derived_from"].iter().filter_map(|key| schema.get(key)?.text());
-    let is_range = named.any(|name| name == "range");
-    let convert = |constraint: &Node| match constraint.entries() {
+/// The clause that says of `subject`, whose type derives from `base`, what `constraint` does.
+pub(super) fn clause(
+    subject: &Node,
+    base: Option<BuiltinType>,
+    constraint: &Entry,
+) -> Option<Node> {
+    let (operator, bound) = (constraint.name(), &constraint.value);
+    match (base, operator) {
         // A range is in another if both of its ends are.
-        [only] if is_range && only.name() == "in_range" => {
-            let end = |index| {
-                constraint_clause("in_range", call("value", [Node::plain(index)]), &only.value)
-            };
-            Some(call("and", [end("0")?, end("1")?]))
+        (Some(BuiltinType::Range), "in_range") if subject.text().is_some() => {
+            let end =
+                |index| constraint_clause(operator, call("value", [Node::plain(index)]), bound);
+            all_of(vec![end("0")?, end("1")?])
         }
-        [only] => constraint_clause(only.name(), Node::string("$value"), &only.value),
+        // Single values cannot be those of a whole list, so they are those of its entries.
+        (Some(BuiltinType::List), "valid_values") if !bound.items().iter().any(Node::is_list) => {
+            Some(call("has_all_entries", [bound.clone(), subject.clone()]))
+        }
+        _ => constraint_clause(operator, subject.clone(), bound),
+    }
+}
+
+/// `None` if there is no clause.
+pub(super) fn all_of(mut clauses: Vec<Node>) -> Option<Node> {
+    if clauses.len() > 1 { Some(call("and", clauses)) } else { clauses.pop() }
+}
+
+/// Leaves them all if there is one that 2.0 cannot say.
+pub(super) fn replace_constraints(schema: &mut Node, base: Option<BuiltinType>) {
+    let convert = |constraint: &Node| match constraint.entries() {
+        [only] => clause(&Node::string("$value"), base, only),
         _ => None,
     };
     let Some(constraints) = schema.get("constraints") else { return };
@@ -35,16 +57,17 @@ fn replace_constraints(schema: &mut Node) {
     else {
         return;
     };
-    schema.remove("constraints");
     clauses.extend(schema.remove("validation"));
-    match clauses.len() {
-        0 => {}
-        1 => schema.set("validation", clauses.remove(0)),
-        _ => schema.set("validation", call("and", clauses)),
+    match all_of(clauses) {
+        Some(validation) => {
+            keys::rename(schema, "constraints", "validation");
+            schema.set("validation", validation);
+        }
+        None => drop(schema.remove("constraints")),
     }
 }
 
-fn replace_calls(node: &mut Node, operators: &[&str]) {
+pub(super) fn replace_calls(node: &mut Node, operators: &[&str]) {
     let [Entry { key, value: arguments }] = node.entries_mut() else { return };
     let Some(name) = key.text().and_then(|key| key.strip_prefix('$')) else { return };
     if ["and", "or", "not", "xor"].contains(&name) {

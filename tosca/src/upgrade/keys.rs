@@ -29,21 +29,26 @@ pub(super) fn rewrite(root: &mut Node) {
     });
 }
 
-fn rename(node: &mut Node, old: &str, new: &str) {
+pub(super) fn rename(node: &mut Node, old: &str, new: &str) {
     if node.get(new).is_none()
         && let Some(position) = node.entries().iter().position(|entry| entry.name() == old)
     {
-        node.entries_mut()[position].key = Node::string(new);
+        let key = &mut node.entries_mut()[position].key;
+        *key = key.with_text(new);
     }
 }
 
-fn move_to_metadata(node: &mut Node, key: &str, new: &str) {
-    if let Some(value) = node.remove(key) {
-        node.get_or_insert("metadata").set(new, value);
-    }
+pub(super) fn move_to_metadata(node: &mut Node, key: &str, new: &str) {
+    let Some(Entry { key: written, value }) = node.entry(key).cloned() else { return };
+    node.remove(key);
+    let metadata = node.get_or_insert("metadata");
+    // What the metadata says already stays.
+    let mut names = std::iter::successors(Some(new.to_owned()), |name| Some(format!("{name}_")));
+    let name = names.find(|name| metadata.get(name).is_none()).unwrap_or_default();
+    metadata.edit_entries(|all| all.push(Entry { key: written.with_text(&name), value }));
 }
 
-fn group_operations(interface: &mut Node) {
+pub(super) fn group_operations(interface: &mut Node) {
     const KEYS: [&str; 8] = [
         "type",
         "derived_from",

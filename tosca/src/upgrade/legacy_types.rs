@@ -25,9 +25,8 @@ pub(super) fn define(root: &mut Node) {
     }
 }
 
-fn definition(builtin: BuiltinType) -> Option<Node> {
-    let parent = |name| Entry::new("derived_from", Node::string(name));
-    // The canonical unit comes first.
+/// As the specification spells them. The canonical unit comes first.
+pub(super) fn units(builtin: BuiltinType) -> impl Iterator<Item = &'static str> {
     let units = match builtin {
         BuiltinType::Size => "B kB KB KiB MB MiB GB GiB TB TiB",
         BuiltinType::Time => "s ns us ms m h d",
@@ -36,17 +35,20 @@ fn definition(builtin: BuiltinType) -> Option<Node> {
             "bps kbps Kbps Kibps Mbps Mibps Gbps Gibps Tbps Tibps \
              Bps KBps KiBps MBps MiBps GBps GiBps TBps TiBps"
         }
-        // No `entry_schema`, since the upper end may be `UNBOUNDED`.
-        BuiltinType::Range => {
-            let is_pair =
-                call("equal", [call("length", [Node::string("$value")]), Node::plain("2")]);
-            return Some(Node::map([parent("list"), Entry::new("validation", is_pair)]));
-        }
-        _ => return None,
+        _ => "",
     };
+    units.split_whitespace()
+}
+
+pub(super) fn definition(builtin: BuiltinType) -> Option<Node> {
+    let parent = |name| Entry::new("derived_from", Node::string(name));
+    // No `entry_schema`, since the upper end may be `UNBOUNDED`.
+    if builtin == BuiltinType::Range {
+        let is_pair = call("equal", [call("length", [Node::string("$value")]), Node::plain("2")]);
+        return Some(Node::map([parent("list"), Entry::new("validation", is_pair)]));
+    }
     // Letter case counts in 2.0, and did not in 1.x.
-    let spellings: IndexSet<String> = units
-        .split(' ')
+    let spellings: IndexSet<String> = units(builtin)
         .flat_map(|unit| [unit.to_owned(), unit.to_lowercase(), unit.to_uppercase()])
         .collect();
     let multipliers = spellings.iter().filter_map(|unit| {

@@ -1,13 +1,20 @@
-//! Rewrites the tolerated forms of a flat file to standard TOSCA 2.0, where the meaning stays the same.
+//! Rewrites older forms as standard TOSCA 2.0: whole 1.x files for [`upgrade`], and the tolerated forms
+//! of a flat file for the linker.
 
 mod clauses;
+mod convert;
 mod keys;
 mod legacy_types;
 mod paths;
 mod refinements;
+mod run;
+mod simple_profile;
 mod walk;
 
 use std::cell::LazyCell;
+
+pub use run::{Finding, Input, Upgraded, common_folder, standard_text, upgrade};
+pub use simple_profile::SIMPLE_PROFILE;
 
 use crate::yaml::Node;
 use crate::{Program, Severity, check};

@@ -35,7 +35,7 @@ fn calls(node: &mut Node) {
     node.entries_mut().iter_mut().for_each(|entry| calls(&mut entry.value));
 }
 
-fn path(steps: &mut Node) {
+pub(super) fn path(steps: &mut Node) {
     if matches!(steps.items().first().and_then(Node::text), Some("SOURCE" | "TARGET")) {
         steps.edit_items(|steps| steps.insert(0, Node::string("SELF")));
     }

@@ -38,7 +38,7 @@ pub fn emit_flow(node: &Node) -> String {
     out
 }
 
-fn is_block(node: &Node) -> bool {
+pub(super) fn is_block(node: &Node) -> bool {
     let filled = !node.entries().is_empty() || !node.items().is_empty();
     filled && (node.style != Style::Flow || node.span.range().len() > WIDEST_FLOW)
 }

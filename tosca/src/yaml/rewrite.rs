@@ -1,7 +1,13 @@
 //! Turns a change of a tree into the smallest change of its text, so comments and layout survive.
+//!
+//! Its output is part of the releases that a split makes, so it must not change. See [`revise`] for a
+//! writer that also follows renamed and moved entries.
 
-use std::ops::Range;
+mod layout;
+mod revise;
 
+use layout::Layout;
+pub use revise::revise;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::excerpt::{Edit, Excerpt};
@@ -10,10 +16,7 @@ use crate::Limits;
 
 /// The text of `old`, changed to say `new`. If edits cannot achieve that, the file is written afresh.
 pub fn rewrite(old: &Yaml, new: &Node) -> String {
-    let has_crlf = old.text.contains("\r\n");
-    let with_line_ends = |text: String| {
-        if has_crlf { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text }
-    };
+    let with_line_ends = |text| with_line_ends(&old.text, text);
     let proven = |edits: Vec<Edit>| {
         let excerpt = Excerpt::new(old, &edits, new)?;
         let text = with_line_ends(apply(&old.text, &excerpt.edits)?);
@@ -21,6 +24,11 @@ pub fn rewrite(old: &Yaml, new: &Node) -> String {
         apply(&old.text, &edits)
     };
     with_line_ends(edits(old, new).and_then(proven).unwrap_or_else(|| emit(new)))
+}
+
+/// `text`, with the line ends that `model` has.
+fn with_line_ends(model: &str, text: String) -> String {
+    if model.contains("\r\n") { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text }
 }
 
 fn apply(text: &str, edits: &[Edit]) -> Option<String> {
@@ -38,7 +46,8 @@ fn apply(text: &str, edits: &[Edit]) -> Option<String> {
 
 fn edits(old: &Yaml, new: &Node) -> Option<Vec<Edit>> {
     const ROUNDS: usize = 8;
-    let mut editor = Editor { old, edits: Vec::new(), stale_aliases: Vec::new() };
+    let mut editor =
+        Editor { old, layout: Layout(&old.text), edits: Vec::new(), stale_aliases: Vec::new() };
     // An edit under an anchor leaves its aliases stale. Writing those out may touch further anchors.
     for _ in 0..ROUNDS {
         editor.edits.clear();
@@ -60,6 +69,7 @@ fn edits(old: &Yaml, new: &Node) -> Option<Vec<Edit>> {
 
 struct Editor<'a> {
     old: &'a Yaml,
+    layout: Layout<'a>,
     edits: Vec<Edit>,
     /// In the order of the text.
     stale_aliases: Vec<Span>,
@@ -75,13 +85,13 @@ fn comment_lines(comments: &[&str], indent: usize) -> String {
     text
 }
 
-impl<'a> Editor<'a> {
+impl Editor<'_> {
     fn touches(&self, span: Span) -> bool {
         let first = self.edits.partition_point(|(range, _)| range.end <= span.start as usize);
         // An addition at the end of a collection sits just past its span, at the end of that line.
         self.edits
             .get(first)
-            .is_some_and(|(range, _)| range.start <= self.line_end(span.end as usize))
+            .is_some_and(|(range, _)| range.start <= self.layout.line_end(span.end as usize))
     }
 
     fn is_current(&self, old: &Node, new: &Node) -> bool {
@@ -99,7 +109,7 @@ impl<'a> Editor<'a> {
             old.scalar_kind().is_some() && !written.is_empty() && old.style != Style::Literal;
         let is_short = new.entries().is_empty() && new.items().is_empty();
         let is_bracketed = old.style == Style::Flow && written.starts_with(['[', '{']);
-        if is_bracketed && !self.comments(old.span.range(), &[old]).is_empty() {
+        if is_bracketed && !self.layout.comments(old.span.range(), &[old]).is_empty() {
             return None;
         }
         if is_bracketed || (is_short && (is_scalar || old.style.is_alias())) {
@@ -124,7 +134,7 @@ impl<'a> Editor<'a> {
     }
 
     fn block_map(&mut self, old: &[Entry], new: &[Entry]) -> Option<()> {
-        let indent = self.indent(old.first()?.key.span.start as usize)?;
+        let indent = self.layout.indent(old.first()?.key.span.start as usize)?;
         let wanted: FxHashMap<&str, &Entry> =
             new.iter().map(|entry| (entry.name(), entry)).collect();
         if wanted.len() != new.len() {
@@ -135,8 +145,9 @@ impl<'a> Editor<'a> {
         let mut kept: FxHashMap<&str, usize> = FxHashMap::default();
         for entry in old {
             let start = entry.key.span.start as usize;
-            let end = self.block_end(entry.span(), indent);
-            let comments = |editor: &Self| editor.comments(start..end, &[&entry.key, &entry.value]);
+            let end = self.layout.block_end(entry.span(), indent);
+            let comments =
+                |editor: &Self| editor.layout.comments(start..end, &[&entry.key, &entry.value]);
             let Some(new) = wanted.get(entry.name()) else {
                 // The comments of a whole section leave with it.
                 let comments = if indent == 0 { Vec::new() } else { comments(self) };
@@ -163,16 +174,16 @@ impl<'a> Editor<'a> {
 
     fn block_list(&mut self, old: &[Node], new: &[Node]) -> Option<()> {
         let dashes =
-            old.iter().map(|item| self.dash_before(item)).collect::<Option<Vec<usize>>>()?;
-        let indent = self.indent(*dashes.first()?)?;
+            old.iter().map(|item| self.layout.dash_before(item)).collect::<Option<Vec<usize>>>()?;
+        let indent = self.layout.indent(*dashes.first()?)?;
         let by_span: FxHashSet<Span> = new.iter().map(|item| item.span).collect();
         let mut upcoming = new.iter().peekable();
         let mut previous_end = None;
         // An item that came from `old` still has its span, whatever was changed inside it.
         for (item, dash) in old.iter().zip(dashes) {
-            let end = self.block_end(item.span, indent);
+            let end = self.layout.block_end(item.span, indent);
             if !by_span.contains(&item.span) {
-                self.remove_lines(dash, end, &self.comments(dash..end, &[item]))?;
+                self.remove_lines(dash, end, &self.layout.comments(dash..end, &[item]))?;
                 continue;
             }
             while let Some(added) = upcoming.next_if(|next| next.span != item.span) {
@@ -180,7 +191,7 @@ impl<'a> Editor<'a> {
             }
             let new = upcoming.next()?;
             if self.in_place(item, new).is_none() {
-                let mut text = comment_lines(&self.comments(dash..end, &[item]), indent);
+                let mut text = comment_lines(&self.layout.comments(dash..end, &[item]), indent);
                 emit::item(new, indent, &mut text);
                 self.edits.push((dash..end, text));
             }
@@ -212,75 +223,13 @@ impl<'a> Editor<'a> {
         self.edits.push((at..at, text));
     }
 
-    /// The comments in `range`, which is the text of `nodes`.
-    fn comments(&self, range: Range<usize>, nodes: &[&Node]) -> Vec<&'a str> {
-        let text: &'a str = &self.old.text;
-        let written = text.get(range.clone()).unwrap_or_default();
-        if !written.contains('#') {
-            return Vec::new();
-        }
-        let mut scalars: Vec<Range<usize>> = Vec::new();
-        for node in nodes {
-            node.walk(&mut |each| scalars.extend(each.scalar_kind().map(|_| each.span.range())));
-        }
-        scalars.sort_by_key(|scalar| (scalar.start, scalar.end));
-        let (mut comments, mut read) = (Vec::new(), 0);
-        for at in written.match_indices('#').map(|(offset, _)| range.start + offset) {
-            let before = &scalars[..scalars.partition_point(|scalar| scalar.start <= at)];
-            let is_content = before.last().is_some_and(|scalar| scalar.contains(&at));
-            if at >= read && !is_content && text[..at].ends_with(char::is_whitespace) {
-                read = self.line_end(at);
-                comments.push(&text[at..read]);
-            }
-        }
-        comments
-    }
-
     fn remove_lines(&mut self, start: usize, end: usize, kept: &[&str]) -> Option<()> {
-        let line_start = start - self.column(start);
+        let line_start = start - self.layout.column(start);
         let alone = self.old.text[line_start..start].trim().is_empty();
         let next_line =
             self.old.text[end..].find('\n').map_or(self.old.text.len(), |at| end + at + 1);
         let indent = &self.old.text[line_start..start];
         let kept = kept.iter().map(|comment| format!("{indent}{comment}\n")).collect();
         alone.then(|| self.edits.push((line_start..next_line, kept)))
-    }
-
-    fn dash_before(&self, item: &Node) -> Option<usize> {
-        let before = self.old.text.get(..item.span.start as usize)?.trim_end();
-        before.ends_with('-').then(|| before.len() - 1)
-    }
-
-    /// `None` for an indentation so wide that added lines would multiply the file's size.
-    fn indent(&self, offset: usize) -> Option<usize> {
-        const WIDEST: usize = 128;
-        Some(self.column(offset)).filter(|column| *column <= WIDEST)
-    }
-
-    fn column(&self, offset: usize) -> usize {
-        offset - self.old.text[..offset].rfind('\n').map_or(0, |end| end + 1)
-    }
-
-    fn line_end(&self, offset: usize) -> usize {
-        self.old.text[offset..]
-            .find(['\r', '\n'])
-            .map_or(self.old.text.len(), |length| offset + length)
-    }
-
-    /// The end of the last line of `span`, and of the comments after it that are indented deeper.
-    fn block_end(&self, span: Span, indent: usize) -> usize {
-        let content = span.start as usize + self.old.text[span.range()].trim_end().len();
-        let mut end = self.line_end(content);
-        let mut offset = end;
-        for line in self.old.text[end..].split_inclusive('\n') {
-            let trimmed = line.trim_start_matches(' ');
-            if trimmed.starts_with('#') && line.len() - trimmed.len() > indent {
-                end = self.line_end(offset);
-            } else if !trimmed.trim().is_empty() {
-                break;
-            }
-            offset += line.len();
-        }
-        end
     }
 }
