@@ -5,6 +5,7 @@
 //! imports.
 
 mod bundles;
+pub mod dependencies;
 mod error;
 pub mod fs;
 mod home;

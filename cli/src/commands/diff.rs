@@ -1,9 +1,12 @@
+use std::path::{Path, PathBuf};
+
 use package::Version;
 use package::verdict::{describe_change, next_version};
 use serde_json::json;
-use tosca::diff::Impact;
-use tosca::{Program, Report};
-use workspace::{Mode, Target};
+use tosca::Program;
+use tosca::diff::{Change, Impact};
+use workspace::dependencies::{Checkout, Comparison, Presence};
+use workspace::{Client, Mode, Target, Workspace};
 
 use crate::failure::{Failure, Outcome};
 use crate::options::{Global, Identity, Imports};
@@ -12,21 +15,125 @@ use crate::output;
 #[derive(clap::Args)]
 #[command(after_help = "Example:
   toscapkg diff com.example.text:1.0 ./text
+  toscapkg diff profiles
+  toscapkg diff profiles --git origin/main
 
-The exit status is 1 if a change is breaking.")]
+The exit status is 1 if a change is breaking. In a tree, a version that is raised enough allows it.")]
 pub struct Diff {
-    /// A path, a CSAR or NAME:VERSION
+    /// A path, a CSAR or NAME:VERSION. By itself, a tree to compare with what is published
     old: String,
     /// A path, a CSAR or NAME:VERSION
-    new: String,
+    new: Option<String>,
+    /// Compare the one path with what it was in this git revision
+    #[arg(long, value_name = "REVISION", conflicts_with = "new")]
+    git: Option<String>,
     #[command(flatten)]
     imports: Imports,
 }
 
+fn print_changes(changes: &[Change], indent: &str) {
+    for change in changes {
+        output::data(format_args!(
+            "{indent}{:<10}  {}",
+            change.impact.name(),
+            describe_change(change)
+        ));
+    }
+}
+
+fn print_package(package: &Comparison) {
+    let Comparison { name, old, new, status, impact, calls_for, ok, changes, error } = package;
+    let mut versions: Vec<&str> = old.iter().chain(new).map(|version| &**version).collect();
+    versions.dedup();
+    let verdict = match (status, impact.zip(calls_for.as_ref())) {
+        (Presence::Added, _) => "new".to_owned(),
+        (Presence::Removed, _) => "removed, which is breaking".to_owned(),
+        (Presence::Unknown, _) => "not compared".to_owned(),
+        (Presence::Compared, Some((impact, next))) => {
+            let unmet = if *ok { "" } else { ", which it does not have" };
+            format!("{}, calls for {next}{unmet}", impact.name())
+        }
+        (Presence::Compared, None) => {
+            impact.map_or("no definition changed", Impact::name).to_owned()
+        }
+    };
+    output::data(format_args!(
+        "{}: {verdict}",
+        format!("{name} {}", versions.join(" -> ")).trim_end()
+    ));
+    print_changes(changes, "  ");
+    error.iter().for_each(|error| Failure::from(error.clone()).print());
+}
+
+fn report_tree(packages: &[Comparison], global: &Global) -> Outcome {
+    let impact = packages.iter().filter_map(|package| package.impact).max();
+    let failed = packages.iter().filter(|package| !package.ok).count();
+    let errors = packages.iter().filter_map(|package| package.error.clone());
+    let result = json!({
+        "ok": failed == 0, "impact": impact, "breaking": impact == Some(Impact::Breaking),
+        "packages": packages, "failed": Vec::from_iter(errors.map(|it| Failure::from(it).json())),
+    });
+    global.format.print(&result, |_| packages.iter().for_each(print_package));
+    if failed == 0 {
+        output::status("Compared", output::count(packages.len(), "package"));
+        return Ok(());
+    }
+    let message = format!(
+        "{} may break users, with no version that says so",
+        output::count(failed, "package")
+    );
+    Err(Failure::input(message).hint("`toscapkg bump` raises versions").after_output())
+}
+
 impl Diff {
     pub fn run(self, global: &Global) -> Outcome {
-        let (old, new) = (self.load(global, &self.old)?, self.load(global, &self.new)?);
-        let diff = tosca::diff::diff(&old, &new);
+        let open = |imports: &Imports, paths: &[PathBuf]| {
+            imports.open(paths, &Identity::default(), imports.options(global, Mode::Read)?)
+        };
+        let Some(new) = &self.new else {
+            let path = PathBuf::from(&self.old);
+            let workspace = open(&self.imports, std::slice::from_ref(&path))?;
+            let packages = match &self.git {
+                Some(revision) => self.compare_with_revision(&workspace, &path, revision, open)?,
+                None => {
+                    Client::require(global)?;
+                    let registry =
+                        open(&Imports { include: Vec::new(), ..self.imports.clone() }, &[])?;
+                    workspace.compare_with_published(&registry)?
+                }
+            };
+            return report_tree(&packages, global);
+        };
+        let targets = [Target::parse(&self.old), Target::parse(new)];
+        let (old, new) =
+            (open(&self.imports, targets[0].paths())?, open(&self.imports, targets[1].paths())?);
+        let is_tree = |side: &Workspace| {
+            side.sources.subjects().iter().filter(|it| it.is_package()).count() > 1
+        };
+        if targets.iter().all(|target| matches!(target, Target::Path(_)))
+            && (is_tree(&old) || is_tree(&new))
+        {
+            return report_tree(&new.compare_with_tree(&old)?, global);
+        }
+        let load = |side: &Workspace, target| side.load_to_compare(&side.unit(target)?);
+        Self::report_pair(&load(&old, &targets[0])?, &load(&new, &targets[1])?, global)
+    }
+
+    fn compare_with_revision(
+        &self,
+        workspace: &Workspace,
+        path: &Path,
+        revision: &str,
+        open: impl Fn(&Imports, &[PathBuf]) -> Outcome<Workspace>,
+    ) -> Outcome<Vec<Comparison>> {
+        let checkout = Checkout::of(revision, path)?;
+        let include = self.imports.include.iter().filter_map(|folder| checkout.path_of(folder));
+        let imports = Imports { include: include.collect(), ..self.imports.clone() };
+        Ok(workspace.compare_with_tree(&open(&imports, checkout.path_of(path).as_slice())?)?)
+    }
+
+    fn report_pair(old: &Program, new: &Program, global: &Global) -> Outcome {
+        let diff = tosca::diff::diff(old, new);
         let impact = diff.impact();
         let version: Option<Version> = old
             .unit_name(old.root_unit())
@@ -45,13 +152,7 @@ impl Diff {
             "changes": diff.changes,
         });
         global.format.print(&result, |_| {
-            diff.changes.iter().for_each(|change| {
-                output::data(format_args!(
-                    "{:<10}  {}",
-                    change.impact.name(),
-                    describe_change(change)
-                ))
-            });
+            print_changes(&diff.changes, "");
             let next = calls_for
                 .as_ref()
                 .map_or_else(|| format!("a new {bump} version"), |next| format!("version {next}"));
@@ -70,22 +171,5 @@ impl Diff {
             diff.changes.iter().filter(|change| change.impact == Impact::Breaking).count();
         Err(Failure::input(format!("found {}", output::count(breaking, "breaking change")))
             .after_output())
-    }
-
-    /// Other faults are `check`'s concern. These would make definitions look removed.
-    fn load(&self, global: &Global, side: &str) -> Outcome<Program> {
-        let target = Target::parse(side);
-        let options = self.imports.options(global, Mode::Read)?;
-        let workspace = self.imports.open(target.paths(), &Identity::default(), options)?;
-        let program = workspace.load(&workspace.unit(&target)?)?;
-        let unreadable = program.files().filter(|file| !program.document(*file).is_readable);
-        let faults = unreadable.flat_map(|file| {
-            program.document(file).faults.iter().map(move |fault| (file, fault.clone()))
-        });
-        let report: Report = faults
-            .chain(program.load_faults().iter().cloned())
-            .map(|(file, fault)| program.diagnose(file, fault))
-            .collect();
-        if report.has_errors() { Err(report.into()) } else { Ok(program) }
     }
 }

@@ -2,7 +2,9 @@
 
 mod admin;
 mod build;
+mod bump;
 mod check;
+mod dependencies;
 mod diff;
 mod doc;
 mod info;
@@ -70,10 +72,20 @@ enum Command {
     Upgrade(upgrade::Upgrade),
     /// Link a template or profile with one processor's bundles, into plain TOSCA that needs no registry
     Link(link::Link),
+    /// Write an import of a published profile
+    Add(dependencies::Add),
+    /// Show what a template or profile imports, with the bundles and why each is there
+    Tree(dependencies::Tree),
+    /// List the imports that have newer versions, and whether each is breaking
+    Outdated(dependencies::Outdated),
+    /// Move imports and the lock file to newer versions
+    Update(dependencies::Update),
     /// Find the signature and implementation that a function reference means
     Which(which::Which),
     /// Show what changed between two versions, and whether it breaks their users
     Diff(diff::Diff),
+    /// Raise profiles' versions, and the imports of them in their tree
+    Bump(bump::Bump),
     /// Write profiles' documentation, and that of all they import, as a static site
     Doc(doc::Doc),
     /// Run the language server, for an editor
@@ -162,8 +174,13 @@ impl Cli {
             Command::Split(command) => command.run(global),
             Command::Upgrade(command) => command.run(global),
             Command::Link(command) => command.run(global),
+            Command::Add(command) => command.run(global),
+            Command::Tree(command) => command.run(global),
+            Command::Outdated(command) => command.run(global),
+            Command::Update(command) => command.run(global),
             Command::Which(command) => command.run(global),
             Command::Diff(command) => command.run(global),
+            Command::Bump(command) => command.run(global),
             Command::Doc(command) => command.run(global),
             Command::Lsp(command) => command.run(global),
             Command::Search(command) => command.run(global),

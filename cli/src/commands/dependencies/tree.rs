@@ -1,0 +1,91 @@
+use std::path::PathBuf;
+
+use package::Processor;
+use package::lock::Lock;
+use serde_json::json;
+use workspace::dependencies::{Branch, Graph};
+use workspace::{Linking, LockFile, Source, Workspace};
+
+use crate::failure::Outcome;
+use crate::options::{Global, Imports};
+use crate::output;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  toscapkg tree service.yaml --processor ubicity")]
+pub struct Tree {
+    /// A template, a profile, or a tree of them
+    #[arg(default_value = ".")]
+    path: PathBuf,
+    /// Show only this processor's bundles [default: those of each processor that has some]
+    #[arg(long, value_name = "P")]
+    processor: Option<Processor>,
+    #[command(flatten)]
+    imports: Imports,
+}
+
+fn print(branch: &Branch, lead: &str, indent: &str) {
+    let why = if branch.why.is_empty() { String::new() } else { format!("  ({})", branch.why) };
+    let repeated = if branch.repeated { " (*)" } else { "" };
+    output::data(format_args!("{lead}{}{why}{repeated}", branch.id));
+    for (position, each) in branch.dependencies.iter().enumerate() {
+        let is_last = position + 1 == branch.dependencies.len();
+        let (own, below) = if is_last { ("└── ", "    ") } else { ("├── ", "│   ") };
+        print(each, &format!("{indent}{own}"), &format!("{indent}{below}"));
+    }
+}
+
+impl Tree {
+    pub fn run(self, global: &Global) -> Outcome {
+        let workspace = super::open(&self.imports, &self.path, global)?;
+        let subjects = workspace.sources.subjects().iter().enumerate();
+        let trees = subjects.map(|subject| self.tree(&workspace, subject, global));
+        let trees = trees.collect::<Outcome<Vec<_>>>()?;
+        global
+            .format
+            .print(&json!({"trees": trees}), |_| trees.iter().for_each(|tree| print(tree, "", "")));
+        Ok(())
+    }
+
+    fn tree(
+        &self,
+        workspace: &Workspace,
+        (position, source): (usize, &Source),
+        global: &Global,
+    ) -> Outcome<Branch> {
+        source.check_settings()?;
+        let program = workspace.load_to_compare(&source.unit)?;
+        let mut graph = Graph::new(source, &program);
+        let lock =
+            source.folder.as_ref().map(|folder| LockFile::read(&folder.join(Lock::FILE_NAME)));
+        let lock = lock.transpose()?.map(|file| file.lock).unwrap_or_default();
+        let mut processors = match &self.processor {
+            // A bundle is linked only with its contract.
+            _ if program.document(program.root()).bindings.is_some() => return Ok(graph.tree()),
+            Some(processor) => [processor.clone()].into(),
+            None => workspace.processors_for(&program)?,
+        };
+        processors.extend(lock.closures.keys().filter(|_| self.processor.is_none()).cloned());
+        for processor in processors.into_iter().filter(|processor| !processor.is_portable()) {
+            let mut add = |locked| {
+                let linking =
+                    Linking { lock: lock.clone(), locked, ..Linking::new(processor.clone()) };
+                let workspace = super::open_to_link(&self.imports, &self.path, linking, global)?;
+                let closure =
+                    workspace.closure_of_source(&workspace.sources.subjects()[position])?;
+                graph.add_bundles(&workspace, &processor, &closure);
+                Outcome::Ok(())
+            };
+            // A lock file that is out of date says nothing of the new imports.
+            let is_locked = lock.closures.contains_key(&processor) && add(true).is_ok();
+            match if is_locked { Ok(()) } else { add(false) } {
+                Err(failure) if self.processor.is_some() => return Err(failure),
+                Err(failure) => output::warning(format_args!(
+                    "the bundles for {processor} are not shown: {}",
+                    failure.message
+                )),
+                Ok(()) => {}
+            }
+        }
+        Ok(graph.tree())
+    }
+}

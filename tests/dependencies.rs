@@ -1,0 +1,206 @@
+//! `add`, `tree`, `outdated` and `update`.
+
+mod releasing;
+
+use serde_json::{Value, json};
+
+use crate::support::profiles::{SHOP, template};
+use crate::support::{Engine, Registry, User};
+
+const NODES: &str = "service_template:\n  node_templates:\n    one: {type: c:Box}\n";
+
+fn publish(user: &User, id: &str, body: &str) {
+    let folder = id.replace(':', "-");
+    user.profile(&folder, id, body).sh(&format!("publish {folder}")).ok();
+}
+
+/// `core` has 1.0, 1.1, 1.2 and the breaking 2.0. `web` 1.0 and 1.1 import the `core` of their version.
+fn shelf() -> (Registry, User) {
+    let registry = Registry::start(Engine::Sqlite);
+    let admin = registry.admin();
+    for (version, types) in [
+        ("1.0", "Box: {}, Old: {}"),
+        ("1.1", "Box: {}, Old: {}, Lid: {}"),
+        ("1.2", "Box: {}, Old: {}, Lid: {}, Tag: {}"),
+        ("2.0", "Box: {}"),
+    ] {
+        publish(&admin, &format!("core:{version}"), &format!("node_types: {{{types}}}\n"));
+    }
+    for version in ["1.0", "1.1"] {
+        let imports = format!("imports: [{{profile: 'core:{version}', namespace: c}}]\n");
+        publish(
+            &admin,
+            &format!("web:{version}"),
+            &format!("{imports}node_types: {{Site: {{}}}}\n"),
+        );
+    }
+    (registry, admin)
+}
+
+/// With a byte order mark, two kinds of line end, quotes and comments, all of which must stay.
+fn service(core: &str, web: &str) -> String {
+    let imports = format!(
+        "imports:\r\n- profile:  \"core:{core}\"  # core:1.0\r\n  namespace: c\n- {{profile: 'web:{web}', namespace: w}}\n"
+    );
+    format!("\u{feff}{}", template(&format!("{imports}{NODES}")))
+}
+
+#[test]
+fn add_writes_one_import() {
+    let (registry, _) = shelf();
+    let user = registry.visitor();
+    let text = |imports| template(&format!("description: Mine  # kept\n{imports}{NODES}"));
+    user.write("main.yaml", text(""));
+    user.sh("add main.yaml core --namespace c --dry-run").ok();
+    assert_eq!(user.read("main.yaml"), text(""));
+    assert_eq!(
+        user.sh("add main.yaml core:^1 --namespace c --format json").ok().json()["version"],
+        "1.2"
+    );
+    user.sh("add web main.yaml").ok();
+    let both = text("imports:\n  - profile: core:1.2\n    namespace: c\n  - profile: web:1.1\n");
+    user.sh("add main.yaml web").ok().says("already");
+    user.sh("add main.yaml web:1.0").exits(1).says("toscapkg update");
+    user.sh("add main.yaml absent").exits(1).says("absent");
+    assert_eq!(user.read("main.yaml"), both);
+    user.sh("check main.yaml").ok();
+}
+
+#[test]
+fn add_refuses_names_that_would_clash_and_gives_1_x_a_url() {
+    let (registry, admin) = shelf();
+    publish(&admin, "other:1.0", "node_types: {Box: {description: Another}}\n");
+    let older = |body| format!("tosca_definitions_version: tosca_simple_yaml_1_3\n{body}");
+    for (version, types) in [("1.0", "node_types: {A: {}}"), ("1.1", "node_types: {A: {}, B: {}}")]
+    {
+        admin.write("old/types.yaml", older(types));
+        admin.sh(&format!("publish old --name old --version {version}")).ok();
+    }
+    let user = registry.visitor();
+    user.write("main.yaml", template("imports: [{profile: 'core:1.0'}]\n"));
+    user.sh("add main.yaml other").exits(1).says("--namespace");
+    user.write("old.yaml", older("")).sh("add old.yaml core").exits(1).says("toscapkg upgrade");
+    user.sh("add old.yaml old:1.0").ok();
+    user.sh("update old.yaml").ok();
+    assert!(user.read("old.yaml").contains("/import/portable/old/1.1/types.yaml"));
+}
+
+#[test]
+fn outdated_says_which_versions_break() {
+    let (registry, admin) = shelf();
+    admin.sh("yank core:1.1").ok();
+    let user = registry.visitor();
+    user.write("main.yaml", service("1.0", "1.1"));
+    let newer = json!([
+        {"version": "1.2", "breaking": false, "impact": "compatible"},
+        {"version": "2.0", "breaking": true, "impact": "breaking"},
+    ]);
+    let expected = json!([
+        {"name": "core", "version": "1.0", "yanked": false, "newer": newer, "places": ["main.yaml:3"]},
+    ]);
+    assert_eq!(user.sh("outdated main.yaml --format json").ok().json()["outdated"], expected);
+    user.sh("outdated main.yaml --offline").ok().says("no registry was asked");
+}
+
+#[test]
+fn update_keeps_the_closure_on_one_version_of_each_profile() {
+    let (registry, admin) = shelf();
+    let user = registry.visitor();
+    user.write("main.yaml", service("1.0", "1.0"));
+    user.sh("link main.yaml --processor portable --out out --lock toscapkg.lock").ok();
+    user.sh("update main.yaml --dry-run").ok().says("core:1.0 -> core:1.1");
+    assert_eq!(user.read("main.yaml"), service("1.0", "1.0"));
+    // `core` follows the one that was named, and no further.
+    user.sh("update main.yaml web").ok();
+    assert_eq!(user.read("main.yaml"), service("1.1", "1.1"));
+    user.sh("link main.yaml --processor portable --out out --locked").ok();
+    user.sh("update main.yaml").ok().says("core at 1.1");
+    assert_eq!(user.read("main.yaml"), service("1.1", "1.1"));
+
+    publish(&admin, "web:2.0", "imports: [{profile: 'core:2.0', namespace: c}]\n");
+    user.sh("update main.yaml").ok().says("--breaking");
+    assert_eq!(user.read("main.yaml"), service("1.1", "1.1"));
+    user.sh("update main.yaml --breaking").ok().says("is breaking");
+    assert_eq!(user.read("main.yaml"), service("2.0", "2.0"));
+    user.sh("update main.yaml web:1.0").ok().says("no versions give");
+    user.sh("update main.yaml cor").exits(1).says("did you mean `core`");
+    user.sh("update main.yaml core:9.0").exits(1).says("no release");
+}
+
+#[test]
+fn a_bundle_follows_its_signatures_to_their_new_places() {
+    let registry = Registry::start(Engine::Sqlite);
+    let user = registry.admin();
+    let contract = |types: &[&str]| {
+        let each = types.iter().map(|it| format!("    - {{arguments: [{it}], result: string}}\n"));
+        format!("functions:\n  show:\n    signatures:\n{}", each.collect::<String>())
+    };
+    publish(&user, "text:1.0", &contract(&["integer", "string"]));
+    publish(&user, "text:2.0", &contract(&["boolean", "string", "integer"]));
+    publish(&user, "text:3.0", &contract(&["boolean", "string"]));
+    let listed = "metadata: {toscapkg.processor: acme}
+implements: text:1.0
+functions:
+  show:
+    signatures:
+    - implementation: integer.py  # whole numbers
+    - implementation: string.py
+";
+    let keyed = "metadata: {toscapkg.processor: acme}
+imports: [{profile: 'text:1.0'}]
+implementations:
+  functions:
+    show:
+      signatures: {(integer): integer.py, (string): string.py}
+";
+    for (folder, body) in [("listed", listed), ("keyed", keyed)] {
+        user.profile(folder, "text.acme:1.0", body);
+        user.write(&format!("{folder}/integer.py"), "").write(&format!("{folder}/string.py"), "");
+        let before = user.read(&format!("{folder}/profile.yaml"));
+        user.sh(&format!("update {folder} text:3.0")).exits(1).says("(integer)");
+        assert_eq!(user.read(&format!("{folder}/profile.yaml")), before);
+        user.sh(&format!("update {folder}")).ok().says("text:1.0 -> text:2.0");
+        user.sh(&format!(
+            "link text:2.0 --processor acme --bundle {folder} --layout flat --out {folder}-out"
+        ))
+        .ok();
+        let flat = tosca::yaml::parse(
+            user.read(&format!("{folder}-out/profile.yaml")),
+            &Default::default(),
+            &mut Vec::new(),
+        );
+        let signatures = ["functions", "show", "signatures"]
+            .iter()
+            .fold(&flat.root, |it, key| it.get(key).unwrap());
+        let code = |it: &tosca::yaml::Node| {
+            Some(tosca::path::file_name(it.get("implementation")?.text()?).to_owned())
+        };
+        let bound: Vec<Option<String>> = signatures.items().iter().map(code).collect();
+        assert_eq!(bound, [None, Some("string.py".into()), Some("integer.py".into())]);
+    }
+    assert!(user.read("listed/profile.yaml").contains("integer.py  # whole numbers"));
+}
+
+#[test]
+fn tree_shows_each_bundle_and_why_it_is_there() {
+    let registry = Registry::start(Engine::Sqlite);
+    let admin = registry.admin();
+    publish(&admin, "shop:1.0", SHOP);
+    publish(&admin, "mall:1.0", "imports: [{profile: 'shop:1.0', namespace: s}]\n");
+    admin.bundle("code", "shop.acme:1.0", "acme", "shop:1.0", &["Store"]).sh("publish code").ok();
+    let user = registry.visitor();
+    user.write("main.yaml", template("imports:\n- profile: mall:1.0\n- profile: shop:1.0\n"));
+    let expected = "\
+main.yaml
+├── mall:1.0  (imported at main.yaml:3)
+│   └── shop:1.0  (imported at profile.yaml:3)
+│       └── shop.acme:1.0  (bundle for acme, from the contract's owner)
+└── shop:1.0  (imported at main.yaml:4) (*)
+";
+    assert_eq!(user.sh("tree main.yaml").ok().stdout, expected);
+    let json: Value = user.sh("tree main.yaml --processor portable --format json").ok().json();
+    let shop = &json["trees"][0]["dependencies"][1];
+    assert_eq!((&shop["kind"], &shop["dependencies"]), (&json!("contract"), &json!([])));
+    user.write("main.yaml", template("imports: [{profile: 'absent:1.0'}]\n"));
+    user.sh("tree main.yaml").exits(1).says("import-not-found");
+}

@@ -1,0 +1,118 @@
+//! Writes an import into a package's entry file.
+
+use package::{PackageKind, Processor, Query, ReleaseId};
+use tosca::yaml::{self, Entry, Node};
+
+use super::edits::{Edits, TextFile};
+use super::references;
+use super::update::new_errors;
+use crate::{Error, Result, Target, Workspace};
+
+pub struct Added {
+    pub id: ReleaseId,
+    /// Empty if the file imports it already.
+    pub edits: Edits,
+}
+
+impl Workspace {
+    pub fn plan_add(&self, query: &Query, namespace: Option<&str>) -> Result<Added> {
+        let (source, limits) = (self.sources.only_subject()?, &self.sources.limits.language);
+        if source.has_generated_entry() {
+            return Err(Error::usage("this library has no entry file")
+                .hint("name the file that is to import it"));
+        }
+        if source.name() == Some(&query.name) {
+            return Err(Error::input(format!("`{}` cannot import itself", query.name)));
+        }
+        let path = references::folder_of(source)?.join(&source.unit.entry);
+        let (file, before) = (TextFile::read(&path)?, self.load_to_compare(&source.unit)?);
+        let document = before.document(before.root());
+        let imported = self.load(&self.unit(&Target::Published(query.clone()))?)?;
+        let id = self.identity_of(query, &imported)?;
+        let mut edits = Edits::default();
+        let mut present = references::in_file(&path, limits)?;
+        present.retain(|reference| reference.name == id.name);
+        if !present.is_empty() {
+            let has_namespace =
+                |wanted| document.imports.iter().any(|it| it.namespace.as_deref() == Some(wanted));
+            let is_same =
+                present.iter().any(|it| query.exact().is_none_or(|id| it.id() == Some(id)));
+            if is_same && namespace.is_none_or(has_namespace) {
+                let id = present[0].id().unwrap_or(id);
+                return Ok(Added { id, edits });
+            }
+            return Err(Error::input(format!(
+                "{} imports `{}` already",
+                present[0].place(),
+                id.name
+            ))
+            .hint(format!("`toscapkg update {} {id}` changes its version", source.label())));
+        }
+        let (keynames, is_v2) = (document.dialect.keynames(), document.dialect.is_v2());
+        let location = match (package::describe::kind(&imported), is_v2) {
+            (kind @ (PackageKind::Bundle | PackageKind::Service), _) => {
+                let hint = "`link --processor` chooses bundles, and `pull` fetches a service";
+                return Err(
+                    Error::input(format!("{id} is a {kind}, which nothing imports")).hint(hint)
+                );
+            }
+            (_, true) => Entry::new("profile", Node::string(&id.to_string())),
+            (PackageKind::Library, false) => {
+                Entry::new(keynames.location, Node::string(&self.import_url(&id)?))
+            }
+            (_, false) => {
+                return Err(Error::input(format!(
+                    "{id} is TOSCA 2.0, and `{}` is 1.x",
+                    source.label()
+                ))
+                .hint("`toscapkg upgrade` turns it into 2.0"));
+            }
+        };
+        let import = match namespace.map(|name| Entry::new(keynames.namespace, Node::string(name)))
+        {
+            Some(namespace) => Node::map([location, namespace]),
+            None if is_v2 => Node::map([location]),
+            None => location.value,
+        };
+        let text =
+            yaml::revise(&document.yaml, &tosca::edit::with_import(&document.yaml.root, import));
+        let text = text.ok_or_else(|| {
+            Error::input(format!("cannot add to `{}` and keep its layout", source.label()))
+                .hint(format!("write the import of {id} by hand"))
+        })?;
+        let same = file.text.bytes().zip(text.bytes()).take_while(|(old, new)| old == new).count();
+        let offset = file.text.floor_char_boundary(same);
+        edits.replace(&file, (0..file.text.len(), text), (offset, None, id.to_string()));
+        let after = tosca::check::check(&self.load(&edits.preview(source, limits))?);
+        let errors = new_errors(&tosca::check::check(&before), after);
+        if errors.diagnostics.iter().any(|it| it.fault.code == tosca::Code::NameClash) {
+            return Err(Error::from(errors).hint("pass `--namespace NAME`; nothing was changed"));
+        }
+        Ok(Added { id, edits })
+    }
+
+    fn identity_of(&self, query: &Query, imported: &tosca::Program) -> Result<ReleaseId> {
+        let local = self.sources.find(&query.to_string())?.and_then(|source| source.version());
+        let own = ReleaseId::of_unit(imported.unit(imported.root_unit()));
+        own.or_else(|| ReleaseId::new(&query.name, local?).ok())
+            .ok_or_else(|| Error::input(format!("`{}` has no version to import", query.name)))
+    }
+
+    /// TOSCA 1.x has no imports by name.
+    fn import_url(&self, id: &ReleaseId) -> Result<String> {
+        let no_registry = || {
+            Error::usage("a 1.x file imports a release by its registry's URL")
+                .hint("pass `--registry URL`")
+        };
+        let client = self
+            .options
+            .registry
+            .as_ref()
+            .filter(|_| !self.options.offline)
+            .ok_or_else(no_registry)?;
+        let resolution =
+            client.resolve(&[id.clone().into()], &[], &Processor::portable(), false)?;
+        let own = resolution.packages.into_iter().find(|package| package.id() == *id);
+        own.map(|package| package.import_url).ok_or_else(no_registry)
+    }
+}

@@ -1,0 +1,284 @@
+//! Raises the versions of profiles, and carries along all that imports them.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use package::verdict::next_version;
+use package::{PackageName, ReleaseId, Version};
+use tosca::diff::Impact;
+use tosca::gather::Scope;
+
+use super::compare::version_of;
+use super::edits::{Edits, TextFile};
+use super::implementing;
+use super::references::{self, Reference};
+use super::versions::Releases;
+use crate::sources::walk;
+use crate::{Error, Result, Source, Workspace};
+
+#[derive(Debug, serde::Serialize)]
+pub struct Raise {
+    pub name: PackageName,
+    pub from: Version,
+    pub to: Version,
+    pub reason: String,
+}
+
+#[derive(Default)]
+pub struct Bump {
+    pub raised: Vec<Raise>,
+    /// Packages whose imports change, and which keep their versions.
+    pub carried: Vec<ReleaseId>,
+    pub edits: Edits,
+}
+
+struct Package<'w> {
+    source: &'w Source,
+    id: ReleaseId,
+    folder: &'w Path,
+    /// Those that its entry leads to.
+    files: BTreeSet<PathBuf>,
+}
+
+impl Workspace {
+    /// Raises the packages at `given`, which are canonical, and looks for their importers in the
+    /// folders `within`. The workspace has both as its subjects. So has `builder`, whose mode is
+    /// [`Link`](crate::Mode::Link), and `registry` has no local packages.
+    pub fn plan_bump(
+        &self,
+        given: &[PathBuf],
+        within: &[PathBuf],
+        version: Option<&Version>,
+        (builder, registry): (&Self, &Self),
+    ) -> Result<Bump> {
+        let (packages, mut releases) = (self.versioned_packages()?, Releases::new(registry));
+        let references = self.references_within(within, &packages)?;
+        let (mut bump, mut settled) = (Bump::default(), BTreeSet::new());
+        for package in newest_at(given, &packages)? {
+            let raise = match version {
+                Some(version) => Some((version.clone(), "as asked".to_owned())),
+                None => self.called_for(package, Some(builder), &mut releases)?,
+            };
+            if let Some(raise) = raise.filter(|(to, _)| *to != package.id.version) {
+                self.raise(package, raise, &references, &mut releases, &mut bump)?;
+                settled.insert(&package.id);
+            }
+        }
+        // A release never changes, so a published package whose import changes needs a version too.
+        while let Some(package) = changed_package(&packages, &bump.edits, &settled) {
+            settled.insert(&package.id);
+            match self.called_for(package, None, &mut releases)? {
+                Some(raise) => self.raise(package, raise, &references, &mut releases, &mut bump)?,
+                None => bump.carried.push(package.id.clone()),
+            }
+        }
+        Ok(bump)
+    }
+
+    fn versioned_packages(&self) -> Result<Vec<Package<'_>>> {
+        let mut packages = Vec::new();
+        for source in self.sources.subjects().iter().chain(self.sources.included()?) {
+            let id = source
+                .name()
+                .zip(source.version())
+                .and_then(|(name, it)| ReleaseId::new(name, it).ok());
+            if let Some((id, folder)) = id.zip(references::folder_of(source).ok()) {
+                let files = references::files_of(source, &self.sources.limits.language)?;
+                packages.push(Package { source, id, folder, files });
+            }
+        }
+        Ok(packages)
+    }
+
+    fn references_within(
+        &self,
+        folders: &[PathBuf],
+        packages: &[Package],
+    ) -> Result<Vec<Reference>> {
+        let mut files: BTreeSet<PathBuf> =
+            packages.iter().flat_map(|it| it.files.clone()).collect();
+        for folder in folders.iter().filter(|folder| folder.is_dir()) {
+            let found = walk(folder, "").filter_map(Result::ok);
+            files.extend(
+                found
+                    .filter(|(name, _)| tosca::path::is_yaml(name))
+                    .map(|(_, file)| file)
+                    .filter(|file| !file.is_symlink()),
+            );
+        }
+        let all = files.iter().map(|file| references::in_file(file, &self.sources.limits.language));
+        Ok(all.collect::<Result<Vec<_>>>()?.concat())
+    }
+
+    /// The version that `package` needs, and why. `None` if the one that it has will do.
+    /// With no `builder`, its files are known to change.
+    fn called_for(
+        &self,
+        package: &Package,
+        builder: Option<&Self>,
+        releases: &mut Releases,
+    ) -> Result<Option<(Version, String)>> {
+        let comparison = self.compare_with_release(package.source, releases)?;
+        if let Some(error) = comparison.error {
+            return Err(error.about(&package.id));
+        }
+        let (Some(old), own) = (comparison.old, &package.id.version) else { return Ok(None) };
+        let is_published = old.key() == own.key();
+        let reason = match comparison.impact {
+            _ if !is_published && comparison.impact < Some(Impact::Compatible) => return Ok(None),
+            Some(impact) => format!("a {} change since {old}", impact.name()),
+            None => match builder {
+                None => "it is published, and an import changes".to_owned(),
+                Some(it) if it.differs_from_release(package, releases)? => {
+                    format!("its files differ from {old}")
+                }
+                Some(_) => return Ok(None),
+            },
+        };
+        let mut next: Version = next_version(&old, comparison.impact).parse()?;
+        let published = releases.published(&package.id.name, &None)?;
+        while published.iter().any(|entry| entry.version.key() == next.key()) {
+            next = next.next_fix().parse()?;
+        }
+        Ok((next > *own && (is_published || !own.is_prerelease())).then_some((next, reason)))
+    }
+
+    /// Whether a release of `package`, its split bundle included, is published with another digest.
+    fn differs_from_release(&self, package: &Package, releases: &mut Releases) -> Result<bool> {
+        let Some(source) = self.sources.get(package.source.id) else { return Ok(false) };
+        for release in &self.build(source).map_err(|error| error.about(&package.id))?.releases {
+            let id = release.id();
+            let mut published = releases.published(&id.name, &None)?.iter();
+            if published.any(|entry| entry.version == id.version && entry.digest != release.digest)
+            {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn raise(
+        &self,
+        package: &Package,
+        (to, reason): (Version, String),
+        references: &[Reference],
+        releases: &mut Releases,
+        bump: &mut Bump,
+    ) -> Result {
+        let Package { id, source, .. } = package;
+        if to < id.version {
+            return Err(Error::input(format!("{id} is past {to} already")).hint(
+                "name only the profiles that are to have this version; nothing was changed",
+            ));
+        }
+        if releases.published(&id.name, &None)?.iter().any(|entry| entry.version.key() == to.key())
+        {
+            return Err(Error::input(format!("{}:{to} is published already", id.name))
+                .hint("choose another version; nothing was changed"));
+        }
+        set_version(package, &to, &mut bump.edits)?;
+        for reference in references.iter().filter(|reference| reference.id().as_ref() == Some(id)) {
+            // Such a file was written for the published contract, if there is one.
+            match reference
+                .is_implemented()
+                .then(|| releases.program(id, &None))
+                .transpose()?
+                .flatten()
+            {
+                Some(old) => implementing::move_to(
+                    reference,
+                    (&old, &self.load(&source.unit)?),
+                    &to,
+                    &mut bump.edits,
+                )?,
+                None => reference.move_to(&to, &mut bump.edits),
+            }
+        }
+        bump.raised.push(Raise { name: id.name.clone(), from: id.version.clone(), to, reason });
+        Ok(())
+    }
+}
+
+/// Of several versions of a name, only the newest moves on.
+fn newest_at<'p, 'w>(
+    given: &[PathBuf],
+    packages: &'p [Package<'w>],
+) -> Result<Vec<&'p Package<'w>>> {
+    let mut newest: BTreeMap<&PackageName, &Package> = BTreeMap::new();
+    for path in given {
+        let is_here =
+            |package: &&Package| package.folder.join(&package.source.unit.entry).starts_with(path);
+        let mut found = packages.iter().filter(is_here).peekable();
+        found.peek().ok_or_else(|| {
+            Error::input(format!("`{}` holds no package with a name and a version", path.display()))
+                .hint("give it a `profile: NAME:VERSION`, or a `toscapkg.toml`")
+        })?;
+        for package in found {
+            let known = newest.entry(&package.id.name).or_insert(package);
+            if version_of(package.source) > version_of(known.source) {
+                *known = package;
+            }
+        }
+    }
+    Ok(newest.into_values().collect())
+}
+
+/// A package that is not `settled`, and that has one of the edited files.
+fn changed_package<'p, 'w>(
+    packages: &'p [Package<'w>],
+    edits: &Edits,
+    settled: &BTreeSet<&ReleaseId>,
+) -> Option<&'p Package<'w>> {
+    edits.paths().find_map(|file| {
+        let around = packages
+            .iter()
+            .filter(|it| it.source.scope == Scope::Folder && file.starts_with(it.folder));
+        let importers = packages.iter().filter(|package| package.files.contains(file));
+        importers.chain(around.max_by_key(|it| it.folder)).find(|it| !settled.contains(&it.id))
+    })
+}
+
+/// In `profile:`, or in the `toscapkg.toml`, or in both.
+fn set_version(package: &Package, to: &Version, edits: &mut Edits) -> Result {
+    let Package { id, source, folder, .. } = package;
+    let (from, shown) = (Some(id.to_string()), format!("{}:{to}", id.name));
+    let entry = source.entry();
+    let declared = entry.as_ref().and_then(|entry| {
+        let lead = format!("{}:", id.name);
+        references::version_range(entry, entry.profile.as_ref()?.span, &lead, &id.version)
+    });
+    let mut is_set = declared.is_some();
+    if let Some(range) = declared {
+        let file = TextFile::read(&folder.join(&source.unit.entry))?;
+        edits.replace(
+            &file,
+            (range.clone(), to.to_string()),
+            (range.start, from.clone(), shown.clone()),
+        );
+    }
+    if let Ok(file) = TextFile::read(&folder.join("toscapkg.toml")) {
+        let settings: BTreeMap<String, toml::Spanned<String>> =
+            toml::from_str(&file.text).unwrap_or_default();
+        for (key, value) in settings {
+            let (range, old) = (value.span(), value.get_ref());
+            let (from, new, shown) = match key.as_str() {
+                "version" if *old == *id.version => (from.clone(), to.to_string(), shown.clone()),
+                // The bundle that is split off imports its contract, so it changes too.
+                "bundle-version" | "bundle_version" => {
+                    let next = old.parse::<Version>()?.next_compatible();
+                    (Some(format!("{key} {old}")), next.clone(), format!("{key} {next}"))
+                }
+                _ => continue,
+            };
+            is_set |= key == "version";
+            let text = file.text[range.clone()].replacen(old, &new, 1);
+            edits.replace(&file, (range.clone(), text), (range.start, from, shown));
+        }
+    }
+    match is_set {
+        true => Ok(()),
+        false => {
+            Err(Error::input(format!("cannot find where `{}` gives its version", source.label())))
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! Compares each package of a tree with what it was: in another tree, or in the registry.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use package::verdict::{Verdict, next_version};
+use package::{ReleaseId, Version};
+use tosca::diff::{Change, Impact, diff};
+use tosca::{Program, Report, Unit};
+
+use super::versions::Releases;
+use crate::{Error, Result, Source, Status, Workspace};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Presence {
+    Added,
+    Removed,
+    Compared,
+    /// One of the two cannot be loaded.
+    Unknown,
+}
+
+#[derive(Debug, serde::Serialize)]
+pub struct Comparison {
+    pub name: String,
+    pub old: Option<Version>,
+    pub new: Option<Version>,
+    pub status: Presence,
+    pub impact: Option<Impact>,
+    /// The least version that the changes call for. `None` if there are none.
+    pub calls_for: Option<String>,
+    /// It breaks no user, or its version says that it may.
+    pub ok: bool,
+    pub changes: Vec<Change>,
+    /// Why it is unknown.
+    #[serde(skip)]
+    pub error: Option<Error>,
+}
+
+pub(super) fn version_of(source: &Source) -> Option<Version> {
+    source.version()?.parse().ok()
+}
+
+impl Comparison {
+    fn new(source: &Source, status: Presence, old: Option<Version>, new: Option<Version>) -> Self {
+        let impact = (status == Presence::Removed).then_some(Impact::Breaking);
+        let name = source.name().map_or(source.label(), str::to_owned);
+        let ok = status == Presence::Added;
+        Self {
+            name,
+            old,
+            new,
+            status,
+            impact,
+            calls_for: None,
+            ok,
+            changes: Vec::new(),
+            error: None,
+        }
+    }
+
+    fn of(
+        source: &Source,
+        old: Option<Version>,
+        programs: Result<(Arc<Program>, Program)>,
+    ) -> Result<Self> {
+        let unknown = Self::new(source, Presence::Unknown, old, version_of(source));
+        let found = match programs {
+            Ok((old, new)) => diff(&old, &new),
+            Err(error) if error.status == Status::Faults => {
+                return Ok(Self { error: Some(error), ..unknown });
+            }
+            Err(error) => return Err(error),
+        };
+        let impact = found.impact();
+        let calls_for =
+            unknown.old.as_ref().filter(|_| impact.is_some()).map(|old| next_version(old, impact));
+        let is_raised = match (
+            &unknown.old,
+            &unknown.new,
+            calls_for.as_ref().and_then(|it| it.parse::<Version>().ok()),
+        ) {
+            (Some(old), Some(new), Some(least)) => {
+                *new >= least || new.major() > old.major() || (old.is_prerelease() && new > old)
+            }
+            _ => false,
+        };
+        let ok = impact != Some(Impact::Breaking) || is_raised;
+        Ok(Self {
+            status: Presence::Compared,
+            impact,
+            calls_for,
+            ok,
+            changes: found.changes,
+            ..unknown
+        })
+    }
+}
+
+/// The version that `own` is held against: itself, or else the one before.
+pub(super) fn baseline<'v>(own: Option<&Version>, versions: &[&'v Version]) -> Option<&'v Version> {
+    let Some(own) = own else { return versions.iter().copied().max() };
+    let same = versions.iter().copied().find(|each| each.key() == own.key());
+    same.or_else(|| Verdict::baseline(own, versions.iter().copied()))
+}
+
+impl Workspace {
+    /// Refuses the faults that would make definitions look removed. Others are `check`'s concern.
+    pub fn load_to_compare(&self, unit: &Arc<Unit>) -> Result<Program> {
+        let program = self.load(unit)?;
+        let unreadable = program.files().filter(|file| !program.document(*file).is_readable);
+        let faults = unreadable.flat_map(|file| {
+            program.document(file).faults.iter().map(move |fault| (file, fault.clone()))
+        });
+        let report: Report = faults
+            .chain(program.load_faults().iter().cloned())
+            .map(|(file, fault)| program.diagnose(file, fault))
+            .collect();
+        if report.has_errors() { Err(report.into()) } else { Ok(program) }
+    }
+
+    /// The subjects that have users to break. Among several, a template has none.
+    fn compared_sources(&self) -> Vec<&Source> {
+        let all = self.sources.subjects();
+        all.iter().filter(|source| all.len() == 1 || source.is_package()).collect()
+    }
+
+    fn load_source(&self, source: &Source) -> Result<Program> {
+        source.check_settings()?;
+        self.load_to_compare(&source.unit)
+    }
+
+    /// Each package here with the one of its name in `old`.
+    pub fn compare_with_tree(&self, old: &Self) -> Result<Vec<Comparison>> {
+        let (before, after) = (old.compared_sources(), self.compared_sources());
+        let key = |source: &Source| source.name().unwrap_or(&source.unit.entry).to_owned();
+        let mut all = Vec::new();
+        for source in &after {
+            let namesakes: Vec<&Source> =
+                before.iter().copied().filter(|it| key(it) == key(source)).collect();
+            let versions: Vec<Version> = namesakes.iter().filter_map(|it| version_of(it)).collect();
+            let version =
+                baseline(version_of(source).as_ref(), &Vec::from_iter(&versions)).cloned();
+            let earlier =
+                namesakes.iter().find(|it| version_of(it) == version).or(namesakes.first());
+            all.push(match earlier {
+                None => Comparison::new(source, Presence::Added, None, version_of(source)),
+                Some(earlier) => {
+                    let programs = old
+                        .load_source(earlier)
+                        .and_then(|it| Ok((Arc::new(it), self.load_source(source)?)));
+                    Comparison::of(source, version_of(earlier), programs)?
+                }
+            });
+        }
+        let names: BTreeSet<String> = after.iter().map(|source| key(source)).collect();
+        let removed = before.iter().filter(|source| !names.contains(&key(source)));
+        all.extend(
+            removed
+                .map(|source| Comparison::new(source, Presence::Removed, version_of(source), None)),
+        );
+        Ok(all)
+    }
+
+    /// `registry` has no local packages, which would take the place of the published ones.
+    pub fn compare_with_published(&self, registry: &Self) -> Result<Vec<Comparison>> {
+        let mut releases = Releases::new(registry);
+        let named =
+            self.compared_sources().into_iter().filter(|it| it.name().is_some() || it.is_package());
+        named.map(|source| self.compare_with_release(source, &mut releases)).collect()
+    }
+
+    pub(super) fn compare_with_release(
+        &self,
+        source: &Source,
+        releases: &mut Releases,
+    ) -> Result<Comparison> {
+        let own = version_of(source);
+        let Some(name) = source.name().and_then(|name| name.parse().ok()) else {
+            let nameless = Error::input(format!("`{}` has no name to look up", source.label()));
+            let error = source.check_settings().and(self.load_source(source).map(drop)).err();
+            return Comparison::of(source, None, Err(error.unwrap_or(nameless)));
+        };
+        let published = releases.published(&name, &None)?.iter();
+        let usable =
+            published.filter(|entry| !entry.yanked || Some(&entry.version) == own.as_ref());
+        let versions: Vec<&Version> = usable.map(|entry| &entry.version).collect();
+        let Some(version) = baseline(own.as_ref(), &versions).cloned() else {
+            return Ok(Comparison::new(source, Presence::Added, None, own));
+        };
+        let id = ReleaseId { name, version: version.clone() };
+        let old = releases
+            .program(&id, &None)?
+            .ok_or_else(|| Error::input(format!("{id} is not to be had")));
+        Comparison::of(
+            source,
+            Some(version),
+            old.and_then(|old| Ok((old, self.load_source(source)?))),
+        )
+    }
+}

@@ -1,0 +1,177 @@
+//! A package's closure as a tree, with the reason for each part of it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use package::lock::LockedClosure;
+use package::{PackageKind, Processor, Query, ReleaseId, Standing};
+use tosca::program::Imported;
+use tosca::{FileId, Origin, Program};
+
+use crate::{Closure, Result, Source, Workspace};
+
+#[derive(Debug, serde::Serialize)]
+pub struct Branch {
+    /// `NAME:VERSION`, a path or a URL.
+    pub id: String,
+    /// `None` for a template, a file by URL, or a profile that the processor has built in.
+    pub kind: Option<PackageKind>,
+    /// Empty for the root.
+    pub why: String,
+    /// What it depends on is shown where it came first.
+    pub repeated: bool,
+    pub dependencies: Vec<Branch>,
+}
+
+/// What each package leads to, and why.
+pub struct Graph {
+    root: String,
+    edges: BTreeMap<String, IndexMap<String, String>>,
+    kinds: BTreeMap<String, PackageKind>,
+}
+
+impl Graph {
+    pub fn new(source: &Source, program: &Program) -> Self {
+        let root = match (source.name(), source.version()) {
+            (Some(name), Some(version)) => format!("{name}:{version}"),
+            (name, _) => name.map_or(source.label(), str::to_owned),
+        };
+        let mut graph = Self { root, edges: BTreeMap::new(), kinds: BTreeMap::new() };
+        graph.add_imports(program, |_| true);
+        graph
+    }
+
+    fn id(&self, program: &Program, file: FileId) -> String {
+        let unit = program.file(file).unit;
+        match program.unit(unit).origin {
+            _ if unit == program.root_unit() => self.root.clone(),
+            Origin::Remote(_) => program.file_name(file),
+            _ => program.unit_name(unit),
+        }
+    }
+
+    fn add_imports(&mut self, program: &Program, is_wanted: impl Fn(&str) -> bool) {
+        for file in program.files() {
+            let (from, own) = (self.id(program, file), program.file(file));
+            if !is_wanted(&from) {
+                continue;
+            }
+            if program.entry(own.unit) == Some(file)
+                && from.parse::<Query>().is_ok()
+                && own.document.template.is_none()
+            {
+                let kind = match (own.document.dialect.is_v2(), &own.document.bindings) {
+                    (false, _) => PackageKind::Library,
+                    (true, Some(_)) => PackageKind::Bundle,
+                    (true, None) => PackageKind::Contract,
+                };
+                self.kinds.insert(from.clone(), kind);
+            }
+            for (import, imported) in own.document.imports.iter().zip(&own.imports) {
+                let place =
+                    format!("{}:{}", own.path, own.document.lines().line(import.node.span.start));
+                let (to, why) = match imported {
+                    Imported::File(target) => {
+                        (self.id(program, *target), format!("imported at {place}"))
+                    }
+                    _ => (
+                        import.location().to_string(),
+                        format!("built into the processor, imported at {place}"),
+                    ),
+                };
+                if to != from {
+                    self.edges.entry(from.clone()).or_default().entry(to).or_insert(why);
+                }
+            }
+        }
+    }
+
+    /// Adds the bundles that a link for `processor` takes. `workspace` has made `closure`.
+    pub fn add_bundles(&mut self, workspace: &Workspace, processor: &Processor, closure: &Closure) {
+        let known: BTreeSet<String> = self.edges.keys().chain([&self.root]).cloned().collect();
+        self.add_imports(&closure.program, |id| !known.contains(id));
+        for contract in &closure.locked.packages {
+            for bundle in &contract.bundles {
+                let reason = workspace.reason_for(bundle, &contract.id(), &closure.locked);
+                let (contract, bundle) = (contract.id().to_string(), bundle.to_string());
+                // That a bundle imports its contract goes without saying.
+                self.edges.get_mut(&bundle).map(|edges| edges.shift_remove(&contract));
+                let why = format!("bundle for {processor}, {reason}");
+                self.edges.entry(contract).or_default().insert(bundle, why);
+            }
+        }
+    }
+
+    pub fn tree(&self) -> Branch {
+        self.branch(&self.root, "", &mut BTreeSet::new())
+    }
+
+    fn branch<'g>(&'g self, id: &'g str, why: &str, seen: &mut BTreeSet<&'g str>) -> Branch {
+        let edges = self.edges.get(id).filter(|edges| !edges.is_empty());
+        let repeated = !seen.insert(id) && edges.is_some();
+        let edges = edges.into_iter().flatten().filter(|_| !repeated);
+        let dependencies = edges.map(|(to, why)| self.branch(to, why, seen)).collect();
+        Branch {
+            id: id.to_owned(),
+            kind: self.kinds.get(id).copied(),
+            why: why.to_owned(),
+            repeated,
+            dependencies,
+        }
+    }
+}
+
+impl Workspace {
+    /// What a link of `source` uses. The workspace is in [`Mode::Link`](crate::Mode::Link).
+    pub fn closure_of_source(&self, source: &Source) -> Result<Closure> {
+        if source.csar.is_none() && (source.name().is_none() || source.is_service()) {
+            return self.closure(&Arc::new(source.unit.with_others(source.others())));
+        }
+        self.closure(&self.build(source)?.releases[0].unit)
+    }
+
+    /// The processors that have a bundle, local or published, for something in `program`.
+    pub fn processors_for(&self, program: &Program) -> Result<BTreeSet<Processor>> {
+        let mut processors: BTreeSet<Processor> =
+            self.sources.bundles()?.into_iter().filter_map(|it| it.1).collect();
+        let entries = program.units().filter_map(|unit| program.entry(unit));
+        processors.extend(
+            entries.filter_map(|it| {
+                package::describe::declared_processor(program.document(it)).ok()?
+            }),
+        );
+        let client = self.options.registry.as_ref().filter(|_| !self.options.offline);
+        for id in program.units().filter_map(|unit| ReleaseId::of_unit(program.unit(unit))) {
+            let bundles = match client.map(|client| client.release(&id)) {
+                Some(Err(error)) if !error.is_missing() => return Err(error),
+                detail => {
+                    detail.and_then(Result::ok).map(|detail| detail.bundles).unwrap_or_default()
+                }
+            };
+            let eligible =
+                bundles.into_iter().filter(|it| !it.yanked && it.standing != Standing::ThirdParty);
+            processors.extend(eligible.filter_map(|bundle| bundle.processor));
+        }
+        Ok(processors)
+    }
+
+    fn reason_for(
+        &self,
+        bundle: &ReleaseId,
+        contract: &ReleaseId,
+        locked: &LockedClosure,
+    ) -> &'static str {
+        if locked.package(bundle).is_some_and(|package| package.signer.is_none()) {
+            return "from local sources";
+        }
+        let client = self.options.registry.as_ref().filter(|_| !self.options.offline);
+        let detail = client.and_then(|client| client.release(bundle).ok());
+        match detail.and_then(|detail| detail.release.standing.get(contract).copied()) {
+            Some(Standing::ContractOwner) => "from the contract's owner",
+            Some(Standing::ProcessorOwner) => "from the processor's owner",
+            Some(Standing::ThirdParty) => "from a third party, named in the lock file",
+            None => "signed by its publisher",
+        }
+    }
+}
