@@ -114,7 +114,13 @@ fn tally(folder: &str, entry: Option<&str>, simple: &str, tally: &mut Tally) {
         let (unsound, old, new) = alone.as_ref().or(whole.as_ref()).unwrap();
         let file = old.file_at(path).unwrap();
         let document = old.document(file);
-        if !document.is_readable || document.extension.is_some() || unsound.contains(path) {
+        // The OASIS suite marks its faulty cases.
+        let is_faulty = document.yaml.text.contains("tags.errors");
+        if is_faulty
+            || !document.is_readable
+            || document.extension.is_some()
+            || unsound.contains(path)
+        {
             continue;
         }
         tally.sound += 1;

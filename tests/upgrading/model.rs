@@ -192,6 +192,9 @@ impl Writer<'_> {
             ] {
                 if let Some(given) = given.as_ref().filter(|given| !given.value.is_null()) {
                     let text = self.value(&given.value, Some(&property.typing));
+                    // In 1.x, an input's `value` is a default too.
+                    let key =
+                        if key == "value" && path.contains("inputs.") { "default" } else { key };
                     self.fact(
                         path,
                         key,
@@ -219,7 +222,8 @@ impl Writer<'_> {
     fn definition(&mut self, id: DefId) {
         let (program, effective) = (self.program, self.program.types().of(id));
         let ancestors = program.lineage(id).skip(1).map(|id| self.name(TypeRef::Defined(id)));
-        let mut ancestors: Vec<String> = ancestors.filter(|name| name != "Root").collect();
+        let mut ancestors: Vec<String> =
+            ancestors.filter(|name| name != "Root" && !name.starts_with("scalar-unit.")).collect();
         ancestors.dedup();
         self.fact("", "parent", ancestors.first().cloned().unwrap_or_default());
         self.fact(
@@ -233,6 +237,8 @@ impl Writer<'_> {
         names.extend(effective.requirements.names().chain(effective.interfaces.names()));
         // The profile's `Compute` capability has no `name`.
         names.retain(|name| *name != "name" || program.kind(id) != Kind::Capability);
+        // Until 1.2 each group had this interface, which no type of the profile has.
+        names.retain(|name| *name != "Standard" || program.kind(id) != Kind::Group);
         names.sort_unstable();
         self.fact("", "members", names.join(" "));
         self.properties("properties", &effective.properties);
@@ -246,9 +252,9 @@ impl Writer<'_> {
             self.properties(path, &capability.properties);
         }
         for requirement in effective.requirements.members() {
-            // Only the count of a mandatory one is compared if the author did not write it.
             let path = &format!("requirements.{}", requirement.name);
-            let relationship = Some(self.name(requirement.relationship)).filter(|it| it != "Root");
+            let relationship =
+                Some(self.name(requirement.relationship)).filter(|it| !it.ends_with("Root"));
             let ends = (self.name(requirement.capability), self.name(requirement.node));
             self.fact(
                 path,

@@ -90,7 +90,7 @@ impl Bump {
             (&builder, &published),
         )?;
         if !self.dry_run {
-            interrupt::defer(|| Ok(bump.edits.apply()?))?;
+            interrupt::defer(|| Outcome::Ok(bump.edits.apply()?))?;
         }
         let result = json!({
             "raised": bump.raised, "carried": bump.carried, "edits": bump.edits.list(),

@@ -50,7 +50,9 @@ impl<'w> Releases<'w> {
     fn client(&self, named: &Named) -> Option<Client> {
         let options = &self.workspace.options;
         let client = match (named, &options.registry) {
-            (Some((address, _)), Some(own)) if own.address.to_string() == address.to_string() => own.clone(),
+            (Some((address, _)), Some(own)) if own.address.to_string() == address.to_string() => {
+                own.clone()
+            }
             (Some((address, token)), _) => Client::new(address.clone(), token.clone()),
             (None, own) => own.clone()?,
         };

@@ -55,7 +55,7 @@ impl Update {
                         json!({"file": file.path, "processor": processor, "changes": changes}),
                     );
                 }
-                Ok(())
+                Outcome::Ok(())
             })?;
         }
         let result = json!({

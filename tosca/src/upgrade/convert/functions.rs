@@ -67,9 +67,11 @@ struct Search {
     is_attribute: bool,
     /// Whether a node may turn out to be of a derived type.
     tries_subtypes: bool,
-    /// Subtypes multiply with each step.
     visits_left: usize,
 }
+
+/// Of one search, in which subtypes multiply with each step.
+const MOST_VISITS: usize = 5_000;
 
 fn word(text: &str) -> Node {
     Node::string(text)
@@ -263,6 +265,14 @@ impl<'p> Converter<'p, '_> {
             template.is_none().then(|| paths::path(node));
             return None;
         }
+        if steps.is_empty() && self.is_own_member(first, is_attribute, this) {
+            self.note(
+                written.span,
+                "this path does not say where it starts, so it starts at `SELF`",
+            );
+            node.edit_items(|items| items.insert(0, word("SELF")));
+            return self.path(node, is_attribute, this);
+        }
         let unknown = NodeEntity::default();
         let (own, lead) = match (start, *this) {
             ("SOURCE", Entity::Relationship { source, .. }) => {
@@ -275,8 +285,17 @@ impl<'p> Converter<'p, '_> {
                 (unknown, vec![word("SELF"), first.clone()])
             }
             ("SELF" | "HOST", Entity::Node(own)) => (own, vec![first.with_text("SELF")]),
-            ("SELF", Entity::Relationship { of, .. }) => {
-                return self.member_of(of, steps, is_attribute);
+            // Within a requirement, some tools take `SELF` for the node that has it.
+            ("SELF", Entity::Relationship { of, source, .. }) => {
+                let search =
+                    &mut Search { is_attribute, tries_subtypes: false, visits_left: MOST_VISITS };
+                let tables = self.types.of_type(of).map(|it| (&it.properties, &it.attributes));
+                let is_own =
+                    tables.is_some_and(|tables| member(tables, steps, is_attribute).is_some());
+                if is_own || self.route(source, steps, search).is_none() {
+                    return self.member_of(of, steps, is_attribute);
+                }
+                (source, vec![first.clone(), word("SOURCE")])
             }
             _ if let Some(of) =
                 self.relationship_template(start).filter(|_| template.is_none()) =>
@@ -287,7 +306,7 @@ impl<'p> Converter<'p, '_> {
         };
         let is_host = start == "HOST" && template.is_none();
         let route = [false, true].into_iter().find_map(|tries_subtypes| {
-            let search = &mut Search { is_attribute, tries_subtypes, visits_left: 5_000 };
+            let search = &mut Search { is_attribute, tries_subtypes, visits_left: MOST_VISITS };
             if is_host {
                 self.through_hosts(own, steps, search)
             } else {
@@ -308,6 +327,14 @@ impl<'p> Converter<'p, '_> {
         };
         node.edit_items(|items| *items = [lead, steps].concat());
         typing
+    }
+
+    fn is_own_member(&self, name: &Node, is_attribute: bool, this: &Entity) -> bool {
+        let Entity::Node(node) = this else { return false };
+        let tables = self.types.of_type(node.of).map(|it| (&it.properties, &it.attributes));
+        tables.is_some_and(|tables| {
+            member(tables, std::slice::from_ref(name), is_attribute).is_some()
+        })
     }
 
     fn reads(&mut self, member: &Member<EffectiveProperty>, path: &Node) {

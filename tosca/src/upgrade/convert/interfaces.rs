@@ -4,9 +4,9 @@ use super::functions::Entity;
 use super::names::Use;
 use super::properties::Role;
 use super::{Converter, entries, listed, prepend};
-use crate::effective::{EffectiveInterface, Properties, Table};
+use crate::effective::{EffectiveInterface, Member, Properties, Table};
 use crate::model::Artifact;
-use crate::upgrade::keys;
+use crate::upgrade::{keys, walk};
 use crate::yaml::{Entry, Node};
 use crate::{Kind, edit, path};
 
@@ -35,6 +35,9 @@ impl<'p> Converter<'p, '_> {
                 if let Some(own) = effective.filter(|own| written.get(&own.name).is_none()) {
                     *key = key.with_text(&own.name);
                 }
+            }
+            if let Some(effective) = effective.filter(|_| within == Within::Type && self.is_v1) {
+                self.put_in_mappings(body, effective);
             }
             self.interface(body, effective.map(|it| &**it), within, this);
             let is_new = effective.is_some_and(|it| it.refined().is_none());
@@ -77,6 +80,54 @@ impl<'p> Converter<'p, '_> {
                 body.get_mut("implementation")
                     .into_iter()
                     .for_each(|it| self.implementation(it, this));
+            }
+        }
+    }
+
+    /// In 2.0, only the types that use an interface can map its outputs to their attributes.
+    pub(super) fn take_out_mappings(&mut self, interface_type: &mut Node) {
+        if !self.is_v1 {
+            return;
+        }
+        keys::group_operations(interface_type);
+        walk::operations(interface_type, &mut |operation| {
+            for Entry { key, value } in
+                entries(operation, "outputs").iter_mut().filter(|it| it.value.is_list())
+            {
+                *value = Node::map([]);
+                self.note(
+                    key.span,
+                    "an interface type cannot map an output, so each type that uses it now does",
+                );
+            }
+        });
+    }
+
+    /// The counterpart of [`take_out_mappings`](Self::take_out_mappings), where an interface gets its type.
+    fn put_in_mappings(&mut self, body: &mut Node, interface: &Member<EffectiveInterface>) {
+        let is_retyped = interface.refined().is_none_or(|before| before.of != interface.of);
+        let groups =
+            [("operations", &interface.operations), ("notifications", &interface.notifications)];
+        for (group, table) in groups.into_iter().filter(|_| is_retyped) {
+            for operation in table.members() {
+                for output in operation.outputs.members() {
+                    let is_of_type = |owner| self.program.kind(owner) == Kind::Interface;
+                    let mapping = output
+                        .mapping
+                        .as_ref()
+                        .filter(|it| it.source.owner.is_some_and(is_of_type));
+                    let Some(mapping) = mapping.filter(|mapping| mapping.value.is_list()) else {
+                        continue;
+                    };
+                    // Its spans are those of another place, and perhaps of another file.
+                    let steps =
+                        mapping.value.node.items().iter().map(|step| Node::new(step.value.clone()));
+                    keys::group_operations(body);
+                    let own = body.get_or_insert(group).get_or_insert(&operation.name);
+                    let outputs =
+                        edit::in_long_form(own, "implementation").get_or_insert("outputs");
+                    outputs.set(&output.name, Node::list(steps));
+                }
             }
         }
     }

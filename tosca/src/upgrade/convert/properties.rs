@@ -8,7 +8,7 @@ use super::values::{boolean, escape};
 use super::{Converter, entries, key_span, named_items};
 use crate::Kind;
 use crate::builtin::{BuiltinType, OLDER_OPERATORS};
-use crate::effective::{EffectiveProperty, Member, Properties, Typing};
+use crate::effective::{EffectiveProperty, Member, Properties, TypeRef, Typing};
 use crate::read::is_definition;
 use crate::upgrade::{clauses, keys};
 use crate::yaml::{Entry, Node};
@@ -67,6 +67,10 @@ impl<'p> Converter<'p, '_> {
         if role == Role::Attribute {
             // Whether an attribute has a value is not the template's to say.
             body.remove("required");
+            keys::rename(body, "value", "default");
+        }
+        // In 1.x, a template may replace an input's `value`.
+        if role == Role::Parameter && self.is_v1 {
             keys::rename(body, "value", "default");
         }
         // With a default it needs no value either way, and a refinement cannot make it optional.
@@ -150,7 +154,13 @@ impl<'p> Converter<'p, '_> {
     pub(super) fn bounds(&mut self, constraint: &mut Entry, typing: Option<&Arc<Typing>>) {
         let (base, this) = (typing.and_then(|typing| self.types.base(typing.of)), &Entity::Unknown);
         match constraint.key.text().unwrap_or_default() {
-            "pattern" | "schema" | "length" | "min_length" | "max_length" => {}
+            "pattern" | "schema" => {}
+            // Winery writes numbers in quotes.
+            "length" | "min_length" | "max_length" => self.value(
+                &mut constraint.value,
+                Some(&Typing::of(TypeRef::Builtin(BuiltinType::Integer))),
+                this,
+            ),
             "in_range" | "valid_values" => {
                 for bound in constraint.value.items_mut() {
                     let typing = match base {

@@ -38,6 +38,7 @@ impl<'p> Converter<'p, '_> {
                 self.schema(body, own.as_ref(), &Entity::Unknown);
             }
             Kind::Interface => {
+                self.take_out_mappings(body);
                 let effective = self.types.of(id).interface.as_deref();
                 self.interface(body, effective, Within::Type, &Entity::Unknown);
             }
@@ -64,6 +65,8 @@ impl<'p> Converter<'p, '_> {
                 let root = self.relationship_root().filter(|root| *root != id);
                 if let Some(root) = root.filter(|_| self.shared.needs_relationship_root) {
                     prepend(body, "derived_from", self.name_of(root, Use::Exact));
+                    let reason = "this now derives from `Root`, so that it suits a requirement which named no relationship";
+                    self.note(self.program.definition(id).name.span, reason);
                 }
             }
             (None, None) => {}
