@@ -89,10 +89,6 @@ pub fn defects(program: &Program, processor: &str) -> BTreeSet<String> {
                 Ok(_) => None,
                 Err(reason) => Some(format!("is not a Floria plugin: {reason}")),
             },
-            None if is_plugin && path::scheme(name).is_none() => {
-                let is_local = artifact.is_none_or(|artifact| artifact.repository.is_none());
-                is_local.then(|| "is not built yet".to_owned())
-            }
             _ => None,
         };
         defects.extend(defect.map(|defect| format!("`{name}` {defect}")));

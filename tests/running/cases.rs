@@ -179,3 +179,24 @@ fn the_bundle_that_is_given_is_the_one_that_runs() {
     }
     user.sh("test f p mine --processor p").exits(1).says("both bind `half(integer)`");
 }
+
+#[test]
+fn an_implementing_file_is_tested_by_position_and_against_a_mixed_profile() {
+    let user = equipped(User::new());
+    let mixed = CONTRACT.replace("result: float}", "result: float, implementation: code.py}");
+    user.contract(
+        &mixed,
+        "functions: {half: [{arguments: [4], result: 2}, {arguments: [3.0], result: 1.5}]}",
+    );
+    let file = "implements: acme.f:1.0\nfunctions:\n  half:\n    implementation: whole.py\n    \
+        signatures: [{}, {implementation: wrong.py}]\n";
+    user.write("f/code.py", CODE)
+        .write("mine/profile.yaml", crate::support::profiles::template(file));
+    user.write("mine/whole.py", CODE).write("mine/wrong.py", "half = lambda arguments: 9.0\n");
+    for paths in ["mine -I f", "mine f"] {
+        let ran = user.sh(&format!("test {paths} --processor p --format json")).exits(1);
+        assert_rows(&ran, &[("passed", "2"), ("failed", "9.0")]);
+        user.sh(&format!("test {paths} --processor p --against q --allow-run"))
+            .says("as on q, 0.0");
+    }
+}

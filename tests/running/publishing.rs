@@ -35,7 +35,7 @@ fn stubs_and_false_plugins_are_refused() {
     user.sh("publish old").exits(1).says("`double.sh` has a stub");
 
     user.sh("init puccini --implements acme.f:1.0 --processor puccini").ok();
-    user.sh("publish puccini").exits(1).says("`plugin.wasm` is not built yet");
+    user.sh("publish puccini").exits(1).says("no file `plugin.wasm`");
     for (text, words) in [("(module)", "core module"), ("(component)", "does not export")] {
         user.write("puccini/plugin.wasm", wat::parse_str(text).unwrap())
             .sh("publish puccini")

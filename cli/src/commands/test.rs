@@ -92,7 +92,9 @@ impl Test {
             _ => None,
         };
         let paths = self.targets.iter().filter(|_| named.is_none()).map(PathBuf::from).collect();
-        let search = Search { global, imports: &self.imports, identity: &self.identity, paths };
+        let (imports, identity, processor) =
+            (&self.imports, &self.identity, self.processor.clone());
+        let search = Search { global, imports, identity, paths, processor };
         let mut workspace = search.open(&self.processor, Vec::new())?;
         let releases = match named {
             Some(query) => vec![release_named(&workspace, query)?],
@@ -106,12 +108,17 @@ impl Test {
         }
         let contracts = self.contracts(&releases)?;
         let settings = self.settings(global);
-        let mut own = Finder::new(workspace, &self.processor, settings.clone());
+        let mut own = Finder::new(
+            &search,
+            workspace,
+            runner::Processor::new(&self.processor, settings.clone()),
+        );
         own.prefer(&releases)?;
         let other = self.against.as_ref().map(|other| {
             let workspace = search.open(other, Vec::new())?;
             let given = if named.is_some() { Vec::new() } else { releases_given(&workspace)? };
-            let mut finder = Finder::new(workspace, other, Settings { runner: None, ..settings });
+            let other = runner::Processor::new(other, Settings { runner: None, ..settings });
+            let mut finder = Finder::new(&search, workspace, other);
             finder.prefer(&given).map(|()| finder)
         });
         let (mut other, mut tested) = (other.transpose()?, Vec::new());

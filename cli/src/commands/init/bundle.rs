@@ -159,10 +159,7 @@ impl<'p> Scaffold<'p> {
                 Functions::Python => self.python_function(id, is_partly_bound),
                 Functions::Plugin => self.plugin_function(id)?,
             };
-            match is_partly_bound {
-                true => sites.iter().for_each(|site| set(&site.bundle_keys(), &code)),
-                false => set(&sites[0].bundle_keys()[..2], &code),
-            }
+            sites.iter().for_each(|site| set(&site.bundle_keys(), &code));
         }
         self.root.set("implementations", implementations);
         Ok(missing.values().map(Vec::len).sum())

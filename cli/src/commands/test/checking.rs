@@ -19,7 +19,6 @@ use crate::output;
 
 pub struct Functions<'a> {
     search: Search<'a>,
-    processor: Processor,
     allow_run: bool,
     /// Opened when the first value needs a function.
     finder: Option<Finder>,
@@ -39,8 +38,7 @@ impl<'a> Functions<'a> {
         allow_run: bool,
     ) -> Self {
         Self {
-            search: Search { global, imports, identity, paths: paths.to_vec() },
-            processor,
+            search: Search { global, imports, identity, paths: paths.to_vec(), processor },
             allow_run,
             finder: None,
             searched: HashSet::new(),
@@ -54,7 +52,7 @@ impl<'a> Functions<'a> {
         let report = check(program);
         let needs_functions =
             report.unchecked.iter().any(|each| matches!(each.reason, Reason::Function(_)));
-        if !needs_functions || self.processor.is_portable() {
+        if !needs_functions || self.search.processor.is_portable() {
             return report;
         }
         for unit in program.units() {
@@ -89,9 +87,13 @@ impl<'a> Functions<'a> {
         let finder = match &mut self.finder {
             Some(finder) => finder,
             none => {
-                let workspace = self.search.open(&self.processor, Vec::new())?;
+                let workspace = self.search.open(&self.search.processor, Vec::new())?;
                 let settings = default_settings(self.search.global, self.allow_run);
-                none.insert(Finder::new(workspace, &self.processor, settings))
+                none.insert(Finder::new(
+                    &self.search,
+                    workspace,
+                    runner::Processor::new(&self.search.processor, settings),
+                ))
             }
         };
         let Some(entry) = program.entry(unit).map(|file| program.document(file)) else {
@@ -109,7 +111,8 @@ impl<'a> Functions<'a> {
         }
         // Sources that make no release, such as a template's own functions, may still have code.
         let declared = declared_processor(entry).ok().flatten();
-        if *origin == Origin::Sources && declared.is_none_or(|declared| declared == self.processor)
+        if *origin == Origin::Sources
+            && declared.is_none_or(|declared| declared == self.search.processor)
         {
             implementations.add_mixed(program, unit);
         }

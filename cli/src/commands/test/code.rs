@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use package::describe::declared_processor;
 use package::{Processor, Query, Release};
 use runner::Settings;
 use tosca::{Program, Unit};
-use workspace::{Home, Linking, Mode, Options, Sources, Target, Workspace};
+use workspace::{Linking, Mode, Options, Source, Target, Workspace};
 
 use crate::failure::{Failure, Outcome};
 use crate::options::{Global, Identity, Imports};
-use crate::output::Terminal;
 
 pub const FISSION_ROUTER: &str = "TOSCAPKG_FISSION_ROUTER";
 
@@ -35,20 +35,15 @@ pub struct Search<'a> {
     pub imports: &'a Imports,
     pub identity: &'a Identity,
     pub paths: Vec<PathBuf>,
+    /// What `--processor` says: the processor of a mixed profile or implementing file that names none.
+    pub processor: Processor,
 }
 
 impl Search<'_> {
-    /// `bundles` are published ones that the user named.
+    /// For linking for `processor`. `bundles` are published ones that the user named.
     pub fn open(&self, processor: &Processor, bundles: Vec<Query>) -> Outcome<Workspace> {
-        let options = self.imports.source_options(&self.paths, self.identity);
-        let sources = Sources::open(options, Arc::new(Terminal))?;
-        // A mixed profile is left undeclared, so that it gives way to a bundle. One that imports
-        // the processor's own profile loads only as that processor's.
-        let mut entries = sources.subjects().iter().filter_map(|source| source.entry());
-        let imports_processor =
-            entries.any(|entry| entry.imports.iter().any(|each| **each.location() == **processor));
         let options = Options {
-            processor: imports_processor.then(|| processor.clone()),
+            processor: Some(self.processor.clone()),
             linking: Linking {
                 processor_may_be_new: true,
                 bundles,
@@ -56,33 +51,42 @@ impl Search<'_> {
             },
             ..self.imports.options(self.global, Mode::Link)?
         };
-        Ok(Workspace::new(sources, options, &Home::locate()?)?)
+        self.imports.open(&self.paths, self.identity, options)
     }
 }
 
 pub struct Finder {
     workspace: Workspace,
+    /// The processor of the search, which may be another than this one.
+    claimant: Processor,
     pub processor: runner::Processor,
 }
 
 impl Finder {
-    pub fn new(workspace: Workspace, processor: &Processor, settings: Settings) -> Self {
-        Self { workspace, processor: runner::Processor::new(processor, settings) }
+    pub fn new(search: &Search, workspace: Workspace, processor: runner::Processor) -> Self {
+        Self { workspace, claimant: search.processor.clone(), processor }
     }
 
     /// Adds the processor's bundles among `releases`, the newest of each name. They are what the user
     /// means to test, so no bundle from elsewhere takes their place.
     pub fn prefer(&mut self, releases: &[Arc<Release>]) -> Outcome {
-        let Self { workspace, processor } = self;
+        let Self { workspace, processor, .. } = self;
         let mut bundles = releases.to_vec();
         bundles.retain(|each| each.manifest.processor.as_deref() == Some(&processor.name));
         bundles.sort_by_key(|each| each.id());
-        let newest = BTreeMap::from_iter(bundles.iter().map(|each| (&each.manifest.name, each)));
-        for bundle in newest.into_values() {
-            let is_users = |unit: &Arc<Unit>| is_given(workspace, unit);
-            processor.implementations.add_bundles(&workspace.load(&bundle.unit)?, &is_users);
+        let local = workspace.local_releases();
+        let (split, written): (Vec<_>, Vec<_>) = bundles.iter().partition(|bundle| {
+            local.iter().any(|(source, own)| Arc::ptr_eq(own, bundle) && is_split_off(source, own))
+        });
+        // A mixed profile may be given only as the contract of a bundle that is given too.
+        for group in [written, split] {
+            let newest = BTreeMap::from_iter(group.iter().map(|each| (&each.manifest.name, each)));
+            for bundle in newest.into_values() {
+                let is_users = |unit: &Arc<Unit>| is_given(workspace, unit);
+                processor.implementations.add_bundles(&workspace.load(&bundle.unit)?, &is_users);
+            }
+            processor.implementations.prefer_these();
         }
-        processor.implementations.prefer_these();
         Ok(())
     }
 
@@ -95,9 +99,11 @@ impl Finder {
         found.add_bundles(&program, &is_users);
         // The code of a mixed profile that names no processor serves one that has none of its own.
         let names = Vec::from_iter(program.units().map(|unit| program.unit_name(unit)));
-        for (_, release) in
-            workspace.local_releases().iter().filter(|(_, each)| is_undeclared(each))
-        {
+        let mut local = workspace.local_releases();
+        local.retain(|(source, release)| {
+            is_split_off(source, release) && is_undeclared(source, release, &self.claimant)
+        });
+        for (_, release) in local {
             let mut contracts = release.manifest.contracts().map(|id| id.to_string());
             if contracts.any(|name| names.contains(&name) && found.bundles_of(&name).is_empty()) {
                 found.add_bundles(&workspace.load(&release.unit)?, &is_users);
@@ -112,6 +118,15 @@ impl Finder {
     }
 }
 
-fn is_undeclared(release: &Release) -> bool {
-    release.manifest.processor.as_deref() == Some(Workspace::UNDECLARED)
+/// Whether `release` is the bundle of a mixed profile.
+fn is_split_off(source: &Source, release: &Release) -> bool {
+    release.manifest.processor.is_some()
+        && source.entry().is_some_and(|entry| entry.bindings.is_none())
+}
+
+/// Whether only `--processor`, if anything, says whose code a mixed profile has.
+fn is_undeclared(source: &Source, bundle: &Release, claimant: &Processor) -> bool {
+    let processor = bundle.manifest.processor.as_deref();
+    [Some(Workspace::UNDECLARED), Some(&**claimant)].contains(&processor)
+        && source.entry().is_some_and(|entry| matches!(declared_processor(&entry), Ok(None)))
 }
