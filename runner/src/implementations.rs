@@ -71,10 +71,8 @@ impl<'p> Collector<'p> {
         // A build copies files into `embedded/` from URLs, and from outside the path that was given.
         let is_foreign = matches!(&code, Code::File(path)
             if path.starts_with("embedded/") || path::leaves_package(path));
-        // Users know a bundle that was split off for no processor only by its mixed profile's name.
-        let stand_in = format!(".{}:", workspace::Workspace::UNDECLARED);
         Implementation {
-            owner: self.program.unit_name(self.program.file(file).unit).replace(&stand_in, ":"),
+            owner: self.program.unit_name(self.program.file(file).unit),
             unit: self.program.unit_of(file).clone(),
             is_users: is_users && !is_foreign,
             is_preferred: false,
@@ -86,12 +84,29 @@ impl<'p> Collector<'p> {
 impl Implementations {
     /// Adds what the bundles in `program` bind. `is_users` tells those from the paths that were given.
     pub fn add_bundles(&mut self, program: &Program, is_users: &dyn Fn(&Arc<Unit>) -> bool) {
+        self.add_named(program, is_users, false);
+    }
+
+    /// The same for a bundle that was just split off. Users know it only by its mixed profile's name.
+    pub fn add_split(&mut self, program: &Program, is_users: &dyn Fn(&Arc<Unit>) -> bool) {
+        self.add_named(program, is_users, true);
+    }
+
+    fn add_named(
+        &mut self,
+        program: &Program,
+        is_users: &dyn Fn(&Arc<Unit>) -> bool,
+        is_split: bool,
+    ) {
         let bindings = Bindings::of(program);
         let mut collector = Collector::new(program, &bindings);
         let mut by_bundle: IndexMap<FileId, Vec<Entry>> = IndexMap::new();
         for binding in bindings.all.iter().filter(|each| is_signature(&each.member)) {
             let Some(written) = collector.locations.of(binding) else { continue };
-            let found = collector.implementation(written, is_users(program.unit_of(written.0)));
+            let mut found = collector.implementation(written, is_users(program.unit_of(written.0)));
+            if is_split && binding.file == program.root() {
+                found.owner = program.unit_name(program.home(binding.definition));
+            }
             let entry = collector.entry(binding.definition, binding.member.clone(), found);
             by_bundle.entry(binding.file).or_default().extend(entry);
         }

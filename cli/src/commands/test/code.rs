@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use package::describe::declared_processor;
 use package::{Processor, Query, Release};
-use runner::Settings;
+use runner::{Implementations, Settings};
 use tosca::{Program, Unit};
 use workspace::{Linking, Mode, Options, Source, Target, Workspace};
 
@@ -79,11 +79,16 @@ impl Finder {
             local.iter().any(|(source, own)| Arc::ptr_eq(own, bundle) && is_split_off(source, own))
         });
         // A mixed profile may be given only as the contract of a bundle that is given too.
-        for group in [written, split] {
+        for (group, is_split) in [(written, false), (split, true)] {
             let newest = BTreeMap::from_iter(group.iter().map(|each| (&each.manifest.name, each)));
             for bundle in newest.into_values() {
                 let is_users = |unit: &Arc<Unit>| is_given(workspace, unit);
-                processor.implementations.add_bundles(&workspace.load(&bundle.unit)?, &is_users);
+                let add = if is_split {
+                    Implementations::add_split
+                } else {
+                    Implementations::add_bundles
+                };
+                add(&mut processor.implementations, &workspace.load(&bundle.unit)?, &is_users);
             }
             processor.implementations.prefer_these();
         }
@@ -106,7 +111,7 @@ impl Finder {
         for (_, release) in local {
             let mut contracts = release.manifest.contracts().map(|id| id.to_string());
             if contracts.any(|name| names.contains(&name) && found.bundles_of(&name).is_empty()) {
-                found.add_bundles(&workspace.load(&release.unit)?, &is_users);
+                found.add_split(&workspace.load(&release.unit)?, &is_users);
             }
         }
         if found.conflicts.is_empty() {
