@@ -46,11 +46,19 @@ fn scenes(options: &Options, user: &User) -> ([Scene; 2], String) {
             let body = format!("{types}  Pod: {{}}\ngroup_types: {{}}\n");
             user.write("large/profile.yaml", inputs::profile("bench.large:1.0", &body));
             let folder = user.path("large");
-            ("bench.large:1.0", folder.clone(), folder.display().to_string(), "profile.yaml", "group_types:")
+            (
+                "bench.large:1.0",
+                folder.clone(),
+                folder.display().to_string(),
+                "profile.yaml",
+                "group_types:",
+            )
         }
     };
     let node = |number| {
-        format!("    pod{number}:\n      type: k8s:Pod\n      properties:\n        metadata: {{name: \"pod\"}}\n")
+        format!(
+            "    pod{number}:\n      type: k8s:Pod\n      properties:\n        metadata: {{name: \"pod\"}}\n"
+        )
     };
     let template = format!(
         "tosca_definitions_version: tosca_2_0\nimports:\n- profile: {name}\n  namespace: k8s\n\
@@ -71,7 +79,10 @@ fn scenes(options: &Options, user: &User) -> ([Scene; 2], String) {
     // Near the end, a syntax error costs the most parsing.
     let title = format!("the end of that profile's largest file, of {} kB", text.len() / 1000);
     let typed = NEW_TYPE.to_owned();
-    ([in_template, Scene { title, folder, file, text, anchor, typed, most_seconds: 0.050 }], include)
+    (
+        [in_template, Scene { title, folder, file, text, anchor, typed, most_seconds: 0.050 }],
+        include,
+    )
 }
 
 impl Scene {
@@ -96,7 +107,8 @@ impl Scene {
                 }));
                 if checks.len() % stride == 0 {
                     let at = editor.at(self.file, cursor + 1);
-                    completions.push(seconds(|| drop(editor.request("textDocument/completion", at))));
+                    completions
+                        .push(seconds(|| drop(editor.request("textDocument/completion", at))));
                 }
             }
             editor.replace(self.file, start..start + self.typed.len() + 1, "");
@@ -118,7 +130,11 @@ pub fn run(options: &Options) {
         let mut editor = scene.open(&user, &include);
         let [checks, completions] = scene.type_in(&mut editor, options.scaled(1_000), 1);
         let most = Seconds(scene.most_seconds);
-        limit(&format!("p99 from a keystroke to diagnostics, in {}", scene.title), Seconds(quantile(checks, 0.99)), most);
+        limit(
+            &format!("p99 from a keystroke to diagnostics, in {}", scene.title),
+            Seconds(quantile(checks, 0.99)),
+            most,
+        );
         limit("p99 of completion there", Seconds(quantile(completions, 0.99)), most);
         let (before, edits) = (memory(&editor), options.scaled(10_000));
         scene.type_in(&mut editor, edits, 10);

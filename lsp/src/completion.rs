@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use tosca::check::editor::{Choice, ChoiceKind, choices};
 use tosca::model::ImportTarget;
 use tosca::yaml::{Node, Span};
-use tosca::{Dialect, Document, FileId, Program, path};
+use tosca::{Code, Dialect, Document, FileId, Program, path};
 
 use crate::buffers::VERSION_KEY;
 use crate::marker::{MARKER, Scalar, Word, scalar_at};
@@ -116,17 +116,7 @@ impl Server {
             items.push(Item { choice: Choice::new(ChoiceKind::Keyword, VERSION_KEY, ""), insert });
         } else {
             let root = self.root_of(&path).ok()??;
-            for reading in word.readings() {
-                let document =
-                    Arc::new(Document::parse(reading, &self.settings.sources.limits.language));
-                let (found, is_partial) =
-                    self.items_of(&document, &word, &path, root).unwrap_or_default();
-                items.extend(found);
-                is_incomplete |= is_partial;
-                if document.is_readable && !word.starts_item() {
-                    break;
-                }
-            }
+            is_incomplete = self.gather(&word, &path, root, &mut items);
         }
         let mut seen = HashSet::new();
         items.retain(|item| seen.insert(item.choice.text.clone()));
@@ -173,16 +163,43 @@ impl Server {
         Some(list)
     }
 
-    /// The items for one reading of the file, and whether the registry may know more.
+    /// Adds the items of each reading of the file that is needed. Says whether the registry may know more.
+    fn gather(&mut self, word: &Word, path: &Path, root: usize, items: &mut Vec<Item>) -> bool {
+        let (limits, mut is_incomplete) = (self.settings.sources.limits.language, false);
+        for reading in word.readings() {
+            let document = Arc::new(Document::parse(reading, &limits));
+            let (found, is_partial) =
+                self.items_of(&document, word, 0, path, root).unwrap_or_default();
+            items.extend(found);
+            is_incomplete |= is_partial;
+            let mut faults = document.faults.iter().filter(|fault| fault.code == Code::WrongShape);
+            if faults.any(|fault| fault.span.start == word.span.start)
+                && let Some(listed) = word.as_first_item()
+            {
+                let document = Arc::new(Document::parse(listed, &limits));
+                let (mut found, _) =
+                    self.items_of(&document, word, 2, path, root).unwrap_or_default();
+                found.iter_mut().for_each(|item| item.insert.0.insert_str(0, "- "));
+                items.extend(found);
+            }
+            if document.is_readable && !word.starts_item() {
+                break;
+            }
+        }
+        is_incomplete
+    }
+
+    /// The items for one reading, in which the marker stands `shift` bytes after the word's start.
     fn items_of(
         &mut self,
         document: &Arc<Document>,
         word: &Word,
+        shift: usize,
         path: &Path,
         root: usize,
     ) -> Option<(Vec<Item>, bool)> {
         let trial = Trial::from([(path.to_owned(), document.clone())]);
-        let scalar = scalar_at(&document.yaml.root, word.span.start as usize + 1)?;
+        let scalar = scalar_at(&document.yaml.root, word.span.start as usize + shift + 1)?;
         scalar.node.text().filter(|text| text.ends_with(MARKER))?;
         let loaded = self.project.as_ref()?.try_out(root, &self.buffers, &trial).ok()?;
         let (program, file, span): (_, _, Span) =

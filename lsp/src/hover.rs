@@ -86,12 +86,17 @@ impl Server {
 
     /// Releases and built-in types have pages, on the registry.
     fn link(&self, program: &Program, file: FileId, id: Option<DefId>) -> Option<String> {
-        let registry = self.settings.options.registry.as_ref()?.address.to_string();
+        let registry = self.settings.options.registry.as_ref()?;
         let index = Index::new(program, Naming::Urls);
         let release = index.release(program.file(file).unit)?;
         let view = id
             .map_or(View::Overview, |id| View::Definition(program.kind(id), index.slug(id).into()));
-        let url = Links::absolute(registry.trim_end_matches('/')).page(release, view);
+        let base = registry.address.url().as_str().trim_end_matches('/');
+        // The client has learnt by now if the registry is a static one, whose pages are files.
+        let is_served = !registry.address.is_folder()
+            && registry.page_url(release) == Links::absolute(base).overview(release);
+        let links = if is_served { Links::absolute(base) } else { Links::absolute_hosted(base) };
+        let url = links.page(release, view);
         Some(format!("[Documentation]({})", url.replace('(', "%28").replace(')', "%29")))
     }
 

@@ -55,7 +55,9 @@ fn is_on_disk(unit: &Unit) -> bool {
 /// A file's name comes from a package, so nothing in it may lead out of `copies`.
 fn copy_path(copies: &Path, name: &str) -> PathBuf {
     let parts = name.split(['/', '\\']).filter(|part| !matches!(*part, "" | "." | ".."));
-    parts.fold(copies.to_owned(), |path, part| path.join(&*tosca::portable::path(part)))
+    let path = parts.fold(copies.to_owned(), |path, part| path.join(&*tosca::portable::path(part)));
+    // An editor knows YAML by its name.
+    if tosca::path::is_yaml(name) { path } else { path.with_added_extension("yaml") }
 }
 
 impl Loaded {

@@ -65,6 +65,12 @@ impl<'t> Word<'t> {
         self.before.contains('-') && self.before.trim_start_matches([' ', '-']).is_empty()
     }
 
+    /// The whole text with the marker as the key of a list's first item, whose `-` is not typed yet.
+    pub fn as_first_item(&self) -> Option<String> {
+        let is_alone = self.before.trim().is_empty() && self.after.trim().is_empty();
+        is_alone.then(|| self.replaced(&format!("- {MARKER}:"), ""))
+    }
+
     fn replaced(&self, marker: &str, ending: &str) -> String {
         let (start, line_end) =
             (self.span.start as usize, self.span.end as usize + self.after.len());

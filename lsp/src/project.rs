@@ -186,8 +186,10 @@ impl Project {
         let Root { unit, files, .. } = &self.roots[home];
         let has_template = files.get(path).is_some_and(|file| file.document.template.is_some());
         if has_template && is_tosca && !is_copy && entry_path(unit) != path {
-            let own = entered_at(unit, path).unwrap_or_else(|| self.unit_of_file(path));
-            return Some(self.add_root(own));
+            return Some(match entered_at(unit, path) {
+                Some(own) => self.add_root(own),
+                None => self.add_file(path, buffers),
+            });
         }
         self.homes.insert(path.to_owned(), home);
         Some(home)

@@ -81,6 +81,8 @@ impl Server {
         &mut self,
         RenameParams { at, new_name }: &RenameParams,
     ) -> Result<Value, Refusal> {
+        // Edits to a file that has changed on disk unnoticed would land in the wrong places.
+        self.forget_project();
         let nothing = || Refusal::failed("there is nothing to rename here");
         let (_, symbol) = self.renameable(at)?.ok_or_else(nothing)?;
         if emit_flow(&Node::string(new_name)) != *new_name || new_name.contains([':', '$']) {

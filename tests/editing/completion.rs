@@ -100,6 +100,7 @@ fn what_is_inserted_is_sound_also_beside_a_syntax_error() {
     let user = shopkeeper();
     let mut editor = Editor::start(&user);
     let cases = [
+        ("      requirements:\n        ‸", "store", "      requirements:\n        - store: "),
         ("      prop‸", "properties", "      properties: "),
         (
             "      properties: {name: \"🛒\", pu‸bl: true}",
@@ -141,6 +142,11 @@ fn older_tosca_has_its_own_keynames_types_and_functions() {
     let targets =
         labels(&offered("      type: tosca.nodes.WebServer\n      requirements:\n      - host: ‸"));
     assert!(targets.starts_with("box tosca.") && !targets.contains("disk"), "{targets}");
+    let path = "      type: tosca.nodes.WebServer\n      requirements:\n      - host: box
+      properties:\n        component_version: {get_property: [";
+    assert_eq!(labels(&offered(&format!("{path}‸]}}"))), "SELF HOST box disk app");
+    let steps = labels(&offered(&format!("{path}box, ‸]}}")));
+    assert!(steps.contains(" host ") && !steps.contains("CAPABILITY"), "{steps}");
     let host = "      type: tosca.nodes.Compute\n      capabilities:\n        host:\n          properties:\n";
     assert!(has(offered(&format!("{host}            ‸")), "num_cpus"));
     assert!(has(offered(&format!("{host}            mem_size: 4 ‸")), "GiB"));

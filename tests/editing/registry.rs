@@ -110,3 +110,18 @@ fn a_url_is_fetched_once_its_file_is_saved() {
     assert!(host.requests.lock().unwrap().iter().all(|head| !head.contains("/typ ")));
     editor.finish(&user);
 }
+
+#[test]
+fn a_static_registry_gives_profiles_and_links_to_its_files() {
+    let user = User::new();
+    user.write("shop/profile.yaml", SHOP).write("app/service.yaml", service("")).sh("key new").ok();
+    user.sh("publish shop --to hosted --public-url https://example.com/tosca").ok();
+    let mut editor = Editor::start_in(&user, &user.path("app"), &["--registry", "hosted"]);
+    let text = service("").replace("shop:Web", "shop:W‸eb");
+    editor.set("service.yaml", &text);
+    editor.wait_for("service.yaml", &[]);
+    let hover = editor.ask("hover", "service.yaml", &text)["contents"]["value"].take();
+    let link = hover.as_str().unwrap().split("[Documentation](").nth(1).unwrap();
+    assert!(path_of(&json!(link.split(')').next())).is_file(), "{hover}");
+    editor.finish(&user);
+}

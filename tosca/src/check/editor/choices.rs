@@ -163,7 +163,10 @@ fn functions(program: &Program, file: FileId) -> Vec<Choice> {
         let call = Expr::new(&Node::map([Entry::new(&text, Node::list([]))]), dialect);
         call.call().is_some().then_some(Choice { text, ..choice })
     };
-    declared.chain(builtins).filter_map(as_call).collect()
+    // A declared function takes the place of a built-in one.
+    let builtins =
+        builtins.filter(|own| program.resolve(file, Kind::Function, &own.text).is_none());
+    builtins.chain(declared).filter_map(as_call).collect()
 }
 
 impl Checker<'_> {

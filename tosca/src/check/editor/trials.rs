@@ -86,16 +86,24 @@ impl<'p> Checker<'p> {
     /// Notes for an editor which keywords would lead a path on from the step at the cursor.
     pub(in crate::check) fn expects_step(&mut self, steps: &[Expr], scope: &Scope<'p>) {
         const NOWHERE: Span = Span { start: u32::MAX, end: u32::MAX };
-        let Some(at) = steps.iter().position(|step| self.expected_at(step.span).is_some()) else {
-            return;
-        };
+        let at_cursor: Vec<usize> =
+            (0..steps.len()).filter(|at| self.expected_at(steps[*at].span).is_some()).collect();
+        // A mapping's key stands for a path of two steps, and holds no keyword.
+        let [at] = at_cursor[..] else { return };
         let (span, dialect) = (steps[at].span, self.program.document(self.file).dialect);
         let step = |text, span| Expr::new(&Node { span, ..Node::string(text) }, dialect);
         for keyword in PATH_KEYWORDS {
             let path = [&steps[..at], &[step(keyword, span), step("?", NOWHERE)]].concat();
             let mut is_passed = false;
             let trial = self.trial(|checker| {
-                is_passed = checker.follow(&path, scope).is_some_and(|(_, rest, _)| rest.len() < 2);
+                is_passed = if checker.is_older() {
+                    at == 0
+                        && checker
+                            .path_starts(&Name { text: keyword.into(), span }, scope)
+                            .is_some()
+                } else {
+                    checker.follow(&path, scope).is_some_and(|(_, rest, _)| rest.len() < 2)
+                };
             });
             // After some keywords comes a name, which the made-up last step then fails to be.
             let mut spans = trial.faults.iter().map(|(_, fault)| fault.span);
