@@ -52,10 +52,11 @@ fn copy_folder(from: &Path, user: &User, to: &str) {
     }
 }
 
-/// Copies the corpus's Winery export at `from`, without the three faults in its template.
+/// Copies the corpus's Winery export at `from`, without the faults of its template: a misspelt
+/// property, and required ones that it leaves out.
 pub fn mended_winery_export(from: &str, user: &User) -> String {
     const TEMPLATE: &str = "export/_definitions/steIgeneral__seperate_function.tosca";
-    const UNFINISHED: &str = "      type: radon.nodes.azure.AzureBlobTriggerContainer";
+    const UNFINISHED: &str = "      type: radon.nodes.";
     copy_folder(Path::new(from), user, "export");
     let text = user.read(TEMPLATE).replace("function_verison: 2", "");
     let selected = format!("      directives: [select]\n{UNFINISHED}");
