@@ -331,15 +331,12 @@ fn the_corpus_libraries_publish_and_link(engine: Engine) {
             "--version",
             "1.0",
         ]);
-        // Its templates name types that it leaves to the orchestrator.
-        if library.starts_with("multilevel") && published.status == 1 {
-            published.says("unknown-type");
-            continue;
-        }
         published.ok();
         for layout in ["tree", "flat"] {
             user.sh(&format!("link library{number}:1.0 --processor portable --layout {layout} --out {layout}{number}")).ok();
-            user.sh(&format!("check --offline {layout}{number}")).ok();
+            // It leaves a type to its orchestrator, which only a package of several topologies may.
+            let is_refused = library.starts_with("multilevel") && layout == "flat";
+            user.sh(&format!("check --offline {layout}{number}")).exits(is_refused.into());
         }
     }
     let khutulun = admin

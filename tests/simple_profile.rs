@@ -125,7 +125,7 @@ impl Trial {
             let turns = pool.into_iter().flat_map(|file| file.into_iter().enumerate());
             let mut turns = Vec::from_iter(turns);
             turns.sort_by_key(|(turn, _)| *turn);
-            let most = setting("MISTAKES_PER_SORT", 32) as usize;
+            let most = setting("MISTAKES_PER_SORT", 34) as usize;
             cases.extend(turns.into_iter().take(most).map(|(_, case)| case));
         }
         let mut entries = Vec::from_iter(subjects.into_iter().map(|(entry, _)| entry));

@@ -5,13 +5,13 @@ use tosca::yaml::{Entry, Node, Span, Style};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Sort {
-    /// A template assigns a property that its type does not have.
+    /// A template assigns or reads a property that its type does not have.
     Property,
     /// A value or a default is of another type.
     Value,
     /// A scalar has a unit that does not exist.
     Unit,
-    /// A requirement, group, policy or step names no template.
+    /// A requirement, path, group, policy or step names no template or type.
     Target,
     /// `get_input` names no input.
     Input,
@@ -114,6 +114,10 @@ impl Maker<'_> {
         self.keynames(body);
         under(body, &["properties", "attributes"]).for_each(|each| self.definition(each));
         under(body, &["capabilities", "requirements"]).for_each(|each| self.keynames(each));
+        for requirement in under(body, &["requirements"]) {
+            let ends = ["capability", "node", "relationship"].map(|key| requirement.get(key));
+            ends.into_iter().flatten().for_each(|end| self.wrong_name(Sort::Target, end));
+        }
     }
 
     fn definition(&mut self, body: &Node) {
@@ -171,6 +175,11 @@ impl Maker<'_> {
         topology.walk(&mut |node| {
             let input = node.get("get_input").map(|name| name.items().first().unwrap_or(name));
             input.into_iter().for_each(|name| self.wrong_name(Sort::Input, name));
+            let path = node.get("get_property").or(node.get("get_attribute"));
+            if let [entity, member, ..] = path.map_or(&[][..], Node::items) {
+                self.wrong_name(Sort::Target, entity);
+                self.wrong_name(Sort::Property, member);
+            }
         });
         let sections = ["node_templates", "relationship_templates", "groups", "policies"];
         let steps = under(topology, &["workflows"]).flat_map(|each| under(each, &["steps"]));

@@ -225,6 +225,12 @@ impl<'p> Checker<'p> {
         tables: &[&Properties],
         scope: &Scope<'p>,
     ) {
+        // In 1.x, one may be written as a definition, whose own type then holds too.
+        for item in items.values().filter(|item| !item.is_short) {
+            let typing = self.types.typing(self.source(), &item.schema, None);
+            let constant = item.given().filter(|value| value.call().is_none());
+            constant.into_iter().for_each(|value| self.value(value, &typing, &Scope::TRIAL));
+        }
         for (name, value) in assigned(items) {
             match tables.iter().find_map(|table| table.get(name)) {
                 Some(defined) => self.assign(name, value, defined, scope),

@@ -21,6 +21,8 @@ pub(super) struct Entity {
     /// It has just this type. Otherwise it may have a derived one, with more members.
     pub is_exact: bool,
     pub role: Role,
+    /// It is a relationship to a node of just the type that its role gives.
+    pub has_exact_target: bool,
     /// The name of the template that it is.
     pub template: Option<Text>,
 }
@@ -50,6 +52,7 @@ impl Entity {
             attributes: effective.attributes.clone(),
             is_exact: false,
             role,
+            has_exact_target: false,
             template: None,
         })
     }
@@ -72,6 +75,7 @@ impl Entity {
             attributes: own.attributes,
             is_exact: false,
             role: Role::Relationship { source: source.map(Arc::new), target: own.node, capability },
+            has_exact_target: false,
             template: None,
         }
     }
@@ -91,6 +95,7 @@ impl Entity {
             attributes: capability.attributes.clone(),
             is_exact: self.is_exact,
             role: Role::Capability,
+            has_exact_target: false,
             template: None,
         }
     }

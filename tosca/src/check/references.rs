@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 use super::{Checker, Referent};
 use crate::builtin::{self, BuiltinType};
 use crate::diagnostic::{Reason, UPGRADE};
-use crate::model::{Call, IfUndefined, Name, Reference};
+use crate::model::{Call, Extension, IfUndefined, Name, Reference};
 use crate::program::{Imported, Lookup};
 use crate::yaml::Span;
 use crate::{Code, DefId, Fault, FileId, Kind};
@@ -28,7 +28,7 @@ impl<'p> Checker<'p> {
                 }
                 _ if reference.is_optional => {}
                 Lookup::Provided if is_older && reference.kind.is_type() => {
-                    self.not_checked(reference.name.span, Reason::Provided)
+                    self.provided(reference)
                 }
                 Lookup::UnknownNamespace(prefix) if !unknown_namespaces.insert(prefix.clone()) => {}
                 Lookup::Missing => self.undefined(reference),
@@ -104,10 +104,22 @@ impl<'p> Checker<'p> {
         }
     }
 
+    /// A type that the processor of a dialect may have, unless it is the slip of a defined one.
+    fn provided(&mut self, reference: &Reference) {
+        // The names of the NFV profile, such as `VL` and `CP`, are too near each other to tell.
+        let is_unfurl = self.program.extension() == Some(Extension::Unfurl);
+        let fault = is_unfurl.then(|| self.missing(reference.kind, &reference.name));
+        match fault.filter(|fault| self.is_misspelt(fault)) {
+            Some(fault) => self.report(fault),
+            None => self.not_checked(reference.name.span, Reason::Provided),
+        }
+    }
+
     fn undefined(&mut self, reference: &Reference) {
         let fault = self.missing(reference.kind, &reference.name);
         let is_tolerated = match reference.if_undefined {
             IfUndefined::Error => false,
+            IfUndefined::ToleratedInWinery => self.is_winery() && !self.is_misspelt(&fault),
             IfUndefined::ToleratedAboveTopology => {
                 let mut imported = self.program.scope(self.file).skip(1);
                 !self.is_misspelt(&fault)

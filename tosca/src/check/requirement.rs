@@ -77,8 +77,9 @@ impl<'p> Checker<'p> {
             self.unresolved(Kind::Node, name, self.program.lookup(self.file, Kind::Node, name));
         }
         if let (Some(name), TypeRef::Unknown) = (&item.capability, now.capability) {
-            // Tools for 1.x look it up only once a template assigns the requirement.
-            self.under(Rule::DefinedCapabilities, |it| it.capability_name(name, now.node));
+            self.under_if(self.is_winery(), Rule::DefinedCapabilities, |it| {
+                it.capability_name(name, now.node)
+            });
         }
     }
 

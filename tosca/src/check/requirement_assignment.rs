@@ -102,11 +102,8 @@ impl<'p> Checker<'p> {
         }
         item.count.iter().for_each(|count| self.count(count, scope));
         item.index.iter().for_each(|index| self.count(index, scope));
-        let scope = &scope.with_self(Some(Entity::relationship(
-            self.types,
-            &own,
-            scope.this.as_deref().cloned(),
-        )));
+        let this = Entity::relationship(self.types, &own, scope.this.as_deref().cloned());
+        let scope = &scope.with_self(Some(Entity { has_exact_target: target.is_exact, ..this }));
         item.node_filter.iter().for_each(|filter| self.condition(filter, scope));
         let only = capabilities.first().filter(|_| capabilities.len() == 1);
         self.allocation(item, only.map(|only| &***only), scope);

@@ -20,7 +20,7 @@ pub(super) enum Rule {
     KnownRefinements,
     /// What a definition gives as its `value` cannot be changed.
     FixedValues,
-    /// The capability that a requirement names is defined.
+    /// A Winery repository defines each capability that its requirements name.
     DefinedCapabilities,
     /// An interface type maps no output to an attribute.
     UnmappedOutputs,

@@ -129,4 +129,6 @@ pub enum IfUndefined {
     ToleratedUnlessMisspelt,
     /// The same, in a file that imports a topology. Such packages count on their processor's types.
     ToleratedAboveTopology,
+    /// The same, in a Winery repository, which may count on the types of another.
+    ToleratedInWinery,
 }

@@ -113,22 +113,25 @@ impl Reader {
     ) -> Option<Name> {
         let name = self.refer(node, kind, or_kind, is_optional)?;
         self.document.references.last_mut()?.is_restriction = true;
-        self.tolerate_undefined();
+        self.tolerate(IfUndefined::ToleratedUnlessMisspelt);
         Some(name)
     }
 
     /// A reference that tools for 1.x do not look up, or not until a value needs it.
     fn loose_reference(&mut self, node: &Node, kind: Kind) -> Option<Name> {
         let name = self.reference(node, kind)?;
-        self.tolerate_undefined();
+        self.tolerate(match kind {
+            Kind::Relationship => IfUndefined::ToleratedInWinery,
+            _ => IfUndefined::ToleratedUnlessMisspelt,
+        });
         Some(name)
     }
 
     /// In a 1.x file, the last reference may name nothing.
-    fn tolerate_undefined(&mut self) {
+    fn tolerate(&mut self, if_undefined: IfUndefined) {
         let is_older = !self.is_v2();
         if let Some(reference) = self.document.references.last_mut().filter(|_| is_older) {
-            reference.if_undefined = IfUndefined::ToleratedUnlessMisspelt;
+            reference.if_undefined = if_undefined;
         }
     }
 }

@@ -101,3 +101,30 @@ tosca_definitions_version: tosca_2_0";
         [("import-not-found", 68)]
     );
 }
+
+#[test]
+fn what_a_caller_may_give_is_not_checked_if_the_inputs_do_not_suit_its_default() {
+    let case = "tosca_definitions_version: tosca_2_0
+artifact_types: {Image: {properties: {tag: {type: string}}}}
+capability_types: {Port: {}}
+interface_types:
+  Alarm: {notifications: {ring: {inputs: {loud: {type: string, default: {$get_input: word}}}}}}
+relationship_types: {Wire: {interfaces: {alarm: {type: Alarm}}}}
+node_types:
+  Bell: {capabilities: {port: Port}, interfaces: {alarm: {type: Alarm}}}
+  Wired: {requirements: [{wire: {capability: Port, relationship: Wire}}]}
+  Framed:
+    artifacts: {image: {type: Image, file: 'https://example.com/a', properties: {tag: {$get_input: word}}}}
+service_template:
+  inputs: {INPUT: {type: string}}
+  node_templates:
+    bell: {type: Bell}
+    wired: {type: Wired, requirements: [{wire: bell}]}
+    framed: {type: Framed}
+";
+    for (input, lines) in [("word", &[][..]), ("other", &[15, 16, 17])] {
+        let report = tosca::check::check(&load(&case.replace("INPUT", input)));
+        assert!(report.diagnostics.is_empty(), "{report:?}");
+        assert_eq!(Vec::from_iter(report.unchecked.iter().map(|each| each.record().line)), lines);
+    }
+}

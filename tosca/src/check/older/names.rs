@@ -23,8 +23,7 @@ impl Checker<'_> {
         let namesakes = program.named(program.kind(id), &program.definition(id).name);
         if program.sees(self.file, home)
             || namesakes.last().is_some_and(|last| program.is_built_in(*last))
-            // The entry of a Winery repository is made to import what its files lean on.
-            || program.document(program.root()).metadata(keys::GENERATED).is_some()
+            || self.is_winery()
         {
             return;
         }
@@ -39,6 +38,11 @@ impl Checker<'_> {
                 .note(format!("it is defined {}", self.place(id)));
             self.report_sparingly("leaning", fault.help("import that file here too"));
         }
+    }
+
+    /// Whether the entry was made for a repository whose files import nothing, as Winery's do.
+    pub(in crate::check) fn is_winery(&self) -> bool {
+        self.program.document(self.program.root()).metadata(keys::GENERATED).is_some()
     }
 
     fn other_version(&mut self, name: &Name, id: DefId) {

@@ -42,9 +42,9 @@ impl<'p> Checker<'p> {
             ("SELF", _) => Some(vec![this.clone()]),
             ("SOURCE", Role::Relationship { source, .. }) => Some(vec![source.as_deref()?.clone()]),
             ("TARGET", Role::Relationship { target, .. }) => {
-                Some(vec![Entity::of_type(self.types, *target)?])
+                Some(vec![Entity::of_type(self.types, *target)?.exact(this.has_exact_target)])
             }
-            ("HOST", Role::Node) => self.hosts(this, scope),
+            ("HOST", Role::Node) => self.hosts(this, start, scope),
             ("HOST", _) => None,
             _ => {
                 let message = format!("only a relationship has a `{start}`");
@@ -55,19 +55,53 @@ impl<'p> Checker<'p> {
     }
 
     /// The templates that `node` is hosted on, down to one that needs no host.
-    fn hosts(&mut self, node: &Entity, scope: &Scope<'p>) -> Option<Vec<Entity>> {
+    fn hosts(&mut self, node: &Entity, at: &Name, scope: &Scope<'p>) -> Option<Vec<Entity>> {
         const LONGEST_CHAIN: usize = 16;
         let mut hosts: Vec<Entity> = Vec::new();
         while hosts.len() < LONGEST_CHAIN {
             let last = hosts.last().unwrap_or(node);
-            let requirements = &self.types.of_type(last.of)?.requirements;
-            if requirements.get("host").is_none() {
-                return Some(hosts).filter(|hosts| !hosts.is_empty() && !requirements.is_open());
-            }
-            let item = self.assignment_of(last, "host", scope)?;
-            hosts.push(self.assigned_target(item, scope)?);
+            let Some(requirement) = self.host_requirement(last, at, scope)? else {
+                if hosts.is_empty() {
+                    let message = format!("`{}` has no host", self.types.name(node.of));
+                    self.report(Fault::new(Code::UnknownName, at.span, message));
+                }
+                return Some(hosts).filter(|hosts| !hosts.is_empty());
+            };
+            let item = self.assignment_of(last, requirement, scope);
+            let Some(host) = item.and_then(|item| self.assigned_target(item, scope)) else {
+                // The processor picks this host. Only if it needs none itself is the chain known.
+                let of = self.types.of_type(last.of)?.requirements.get(requirement)?.node;
+                let is_last = self.types.of_type(of)?.requirements.get("host").is_none();
+                hosts.push(Entity::of_type(self.types, of).filter(|_| is_last)?);
+                return Some(hosts);
+            };
+            hosts.push(host);
         }
         None
+    }
+
+    /// The requirement by which `node` is hosted, if it has one. `None` if that cannot be known.
+    fn host_requirement(
+        &mut self,
+        node: &Entity,
+        at: &Name,
+        scope: &Scope<'p>,
+    ) -> Option<Option<&'p str>> {
+        let (program, template) = (self.program, self.template_of(node, scope)?);
+        let table = &self.types.of_type(node.of).filter(|_| node.is_exact)?.requirements;
+        let hosted_on =
+            program.resolve(self.file, Kind::Relationship, "tosca.relationships.HostedOn")?;
+        let all = table.members();
+        self.spend(all.len() + template.own.requirements.len(), at.span)?;
+        let hosting = all.into_iter().find(|each| {
+            each.name == "host"
+                || each.relationship.id().is_some_and(|id| program.is_a(id, hosted_on))
+        });
+        // An assignment may make any requirement a hosting one.
+        let mut assignments = template.both().flat_map(|each| &each.requirements);
+        let is_known = hosting.is_some()
+            || !table.is_open() && assignments.all(|each| each.relationship.is_none());
+        is_known.then(|| hosting.map(|each| each.name.as_str()))
     }
 
     fn template_of(&self, entity: &Entity, scope: &Scope<'p>) -> Option<Copied<'p>> {

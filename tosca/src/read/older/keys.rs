@@ -38,6 +38,7 @@ pub const PROPERTY: Keys = &[
     "key_schema",
     "entry_schema",
     "external-schema",
+    "external_schema",
 ];
 pub const CAPABILITY: Keys =
     &["type", "properties", "attributes", "valid_source_types", "occurrences"];

@@ -36,6 +36,9 @@ node_types:
       keys: {type: map, key_schema: string} #~ other-version: 1.3
       mark: {type: string, default: 7} #~ loose-type
       cone: {type: integer, default: '7', constraints: [{less_than: 5}]} #~ loose-scalar #~ failed-validation: less_than: 5
+    requirements:
+      - gas: {capability: Node, node: Tank, relationship: Feeds} #~ undefined-type: `Tank` #~ unknown-type: `Feeds`
+      - air: {capability: Pipe} #~ unknown-type: `Pipe`
     interfaces:
       Standard:
         input: {a: 1} #~ unknown-key: did you mean `inputs`?

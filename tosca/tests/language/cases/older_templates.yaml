@@ -32,6 +32,7 @@ topology_template:
         endpoint: {properties: {ports: {a: {source_range: [1, 70000]}}}} #~ failed-validation
       requirements:
         - local_storage: disk #~ loose-assignment: `location`
+      interfaces: {Standard: {start: {inputs: {a: {get_attribute: [HOST, state]}}}}} #~ unknown-name: has no host
     disk: {type: tosca.nodes.Storage.BlockStorage} #~ missing-value: `name`
     shop:
       type: Shop
@@ -65,7 +66,13 @@ topology_template:
               g: {get_operation_output: [server, Standard, crate, id]} #~ unknown-member
               h: {concat: ['http://', {get_property: [SELF, port]}, 8]}
               i: {get_property: [nobody, port]} #~ unknown-name
+              j: {type: integer, default: many} #~ type-mismatch
           polish: {} #~ unknown-member
+    unhosted: {type: Shop, properties: {label: {get_attribute: [HOST, pubilc_address]}}} #~ unknown-member
+    wired:
+      type: Compute
+      requirements:
+        - local_storage: {node: disk, relationship: {properties: {location: {get_property: [TARGET, path]}}}} #~ unknown-member
     misplaced: {type: Shop, requirements: [{host: disk}]} #~ unsuitable-target
     stall: {type: Stall, requirements: [{host: server}]} #~ loose-assignment: does not accept `Stall`
   groups:

@@ -14,6 +14,7 @@ node_types:
     interfaces:
       Install: {operations: {check: some.python.Class}}
       Standrad: {} #~ missing-key: did you mean `Standard`?
+  Slip: {derived_from: Instaler} #~ unknown-type: did you mean `Installer`?
 topology_template:
   node_templates:
     tool: {type: Tool, properties: {size: 1}}
