@@ -1,8 +1,10 @@
 //! TOSCA 1.x as people keep it: SOL004 packages, Winery repositories, and templates that import from a registry.
 
+mod checking;
 mod dependencies;
 mod packaging;
 mod services;
+mod stored;
 mod winery;
 
 use std::collections::BTreeMap;

@@ -407,5 +407,5 @@ fn a_token_goes_to_its_own_registry_only() {
         .exits(3)
         .says("follows no redirect");
     let seen = elsewhere.requests.lock().unwrap();
-    assert!(seen.len() == 2 && seen.iter().all(|head| !head.contains(ADMIN_TOKEN)), "{seen:?}");
+    assert!(seen.len() == 3 && seen.iter().all(|head| !head.contains(ADMIN_TOKEN)), "{seen:?}");
 }

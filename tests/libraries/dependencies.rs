@@ -172,3 +172,23 @@ fn a_host_that_is_no_registry_gives_a_plain_file_and_gets_no_token() {
         .says("not verified or locked");
     assert!(host.requests.lock().unwrap().iter().all(|head| !head.contains("for-my-own-registry")));
 }
+
+#[test]
+fn a_folder_stands_for_the_host_that_will_serve_it() {
+    let (user, base) = (User::new(), "http://127.0.0.1:1/tosca");
+    let types =
+        |name: &str, parent: &str| format!("node_types:\n  {name}: {{derived_from: {parent}}}\n");
+    user.write("queues/main.yaml", format!("{VERSION}{}", types(QUEUE, "tosca.nodes.Root"))).write(
+        "fast/fast.yaml",
+        format!("{VERSION}imports:\n- {base}/{QUEUES}\n{}", types(FAST_QUEUE, QUEUE)),
+    );
+    for name in ["queues", "fast"] {
+        user.sh(&format!(
+            "publish {name} --name acme.{name} --version 1.0 --to site --public-url {base}"
+        ))
+        .ok();
+    }
+    assert!(user.read(&format!("site/{FAST}")).contains(&format!("{base}/{QUEUES}")));
+    user.write("service.yaml", template(&format!("{base}/{FAST}"), FAST_QUEUE));
+    assert_eq!(link(&user, "tree", "--registry site"), ["acme.fast:1.0", "acme.queues:1.0"]);
+}

@@ -2,7 +2,7 @@
 
 use super::{VERSION, compile, template, texts};
 use crate::support::compilers::Compiler::{GoPuccini, ToscaParser, XOpera};
-use crate::support::{Engine, Registry, User};
+use crate::support::{Engine, Registry, User, corpus};
 
 const KETTLE: &str = "nodetypes/home.nodes/Kettle";
 
@@ -115,4 +115,17 @@ fn a_template_of_the_repository_links_with_its_types() {
     user.sh(&format!("build home/{entry} --name home.kitchen --version 1.0 --out dist")).ok();
     user.sh("link dist/home.kitchen-1.0.csar --processor portable --layout flat --out flat").ok();
     compile(XOpera, &user, "flat").ok();
+}
+
+#[test]
+fn real_libraries_publish_unedited() {
+    let (corpus, registry) = (corpus!("v1"), Registry::start(Engine::Sqlite));
+    let user = registry.admin();
+    for name in ["radon-particles", "unfurl-plugins"] {
+        let path = format!("{corpus}/{name}");
+        user.run(&["publish", &path, "--name", name, "--version", "1.0"]).ok();
+        registry.get(&format!("/flat/portable/{name}/1.0.yaml")).is(200);
+    }
+    let url = format!("{}/import/portable/radon-particles/1.0/toscapkg-library.yaml", registry.url);
+    registry.get(&url).is(200).says("/files/create/create.yml");
 }

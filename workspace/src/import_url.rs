@@ -41,8 +41,7 @@ impl ImportUrl {
             _ => (base, url.password().map(path::url_decode)),
         };
         let registry = format!("{}/{}", url.origin().ascii_serialization(), base.join("/"));
-        let registry =
-            registry.parse().ok().filter(|_| matches!(url.scheme(), "http" | "https"))?;
+        let registry = Address::of_url(&registry).ok()?;
         let file = ReleaseFile {
             name: id.name.to_string(),
             version: id.version.to_string(),

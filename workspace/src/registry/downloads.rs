@@ -141,6 +141,13 @@ impl Downloads {
         if is_own || is_cached || self.known(&id.clone().into()).is_some() {
             return self.fetch([id.clone().into()]);
         }
+        // A folder may be the one that the URL's host serves, or a mirror of it.
+        if own.is_some_and(|own| own.address.is_folder()) {
+            match self.fetch([id.clone().into()]) {
+                Err(error) if error.is_missing() => {}
+                fetched => return fetched,
+            }
+        }
         // The user's own token goes only where they logged in with it.
         let token = token.cloned().or(self.home.credentials()?.token(address).cloned());
         let registry = Some(Client::new(address.clone(), token));
