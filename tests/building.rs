@@ -313,9 +313,7 @@ fn init_gives_a_contract_that_builds_and_touches_nothing_of_the_users() {
     ])
     .ok();
     let bundle = user.read("mine/profile.yaml");
-    for binding in
-        ["slug:", "(integer, list<integer>):", "(float, list<float>):", "create:", "delete:"]
-    {
+    for binding in ["slug:", "clamp:", "create:", "delete:"] {
         assert!(bundle.contains(binding), "{binding} in {bundle}");
     }
     user.run(&[

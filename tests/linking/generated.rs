@@ -240,7 +240,9 @@ pub fn write(user: &User, seed: u64) {
         user.write(path, &text).sh(&format!("check {path} -I lib --offline --format json")).json();
     let errors =
         report["diagnostics"].as_array().unwrap().iter().filter(|each| each["severity"] == "error");
-    let refused: BTreeSet<u64> = errors.map(|each| each["line"].as_u64().unwrap()).collect();
+    let repeats = errors.clone().filter_map(|each| each["also"].as_array()).flatten();
+    let refused: BTreeSet<u64> =
+        errors.chain(repeats).map(|each| each["line"].as_u64().unwrap()).collect();
     let kept = text
         .lines()
         .zip(1..)
