@@ -57,3 +57,8 @@ pub fn image_type(path: &str) -> Option<&'static str> {
         _ => return None,
     })
 }
+
+/// An address that holds the image itself.
+pub(crate) fn svg_url(svg: &str) -> String {
+    format!("data:{SVG},{}", tosca::path::url_encode(svg))
+}

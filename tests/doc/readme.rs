@@ -107,3 +107,20 @@ fn no_file_name_stops_the_site() {
     let mut paths = pages.keys().map(|url| root.make_relative(url).unwrap());
     assert_eq!(paths.find(|path| path.contains("/_") || path.contains("/.")), None);
 }
+
+#[test]
+fn mermaid_is_drawn_or_says_that_it_is_not() {
+    let block = |source: &str| format!("```mermaid\n{source}\n```\n\n");
+    let drawn = [
+        "classDiagram\n  Root <|-- Größe",
+        "erDiagram\n  A ||--o{ B : has\n  A { string id }",
+        "%%{init: {}}%%\ngraph TD\n  A --> B",
+    ];
+    let large: String = (0..100).map(|number| format!("\n  N{number} --> M{number}")).collect();
+    let others = ["nonsense", "packet-beta\n  0-4000000000: all", &format!("graph TD{large}")];
+    let (user, page) = documented(&String::from_iter(drawn.into_iter().chain(others).map(block)));
+    assert_eq!(page.matches("src=\"data:image/svg+xml,").count(), drawn.len());
+    assert_eq!(page.matches("could not be drawn").count(), others.len());
+    assert!(page.contains(&tosca::path::url_encode(">Größe<")));
+    assert!(!user.home().join(".cache/mmdr").exists());
+}

@@ -168,6 +168,6 @@ impl Base {
         }
         let bytes = self.unit.files.read(file).ok().filter(|bytes| bytes.len() <= MOST_INLINED)?;
         self.inlined.fetch_add(bytes.len(), Ordering::Relaxed);
-        Some(format!("data:{},{}", assets::SVG, path::url_encode(&String::from_utf8_lossy(&bytes))))
+        Some(assets::svg_url(&String::from_utf8_lossy(&bytes)))
     }
 }

@@ -4,7 +4,8 @@ use pulldown_cmark::{BlockQuoteKind, CodeBlockKind, Event, LinkType, Tag, TagEnd
 
 use super::base::is_elsewhere;
 use super::tags::{PlainTag, replace_pieces};
-use super::{Base, text_within};
+use super::{Base, diagram, text_within};
+use crate::assets;
 use crate::html::Html;
 use crate::text::prose::next_address;
 use crate::text::source;
@@ -27,12 +28,14 @@ pub fn rewrite<'t>(events: Vec<Event<'t>>, base: &Base, colours: bool) -> Vec<Ev
     let (mut written, mut image_ends) = (Vec::new(), Vec::new());
     // How many links, images and code blocks are open. Their text is left as it is.
     let (mut literal, mut is_replaced) = (0_usize, false);
+    let mut allowance = diagram::ALLOWANCE;
     for (position, event) in events.iter().enumerate() {
         match event {
             Event::End(TagEnd::CodeBlock) if is_replaced => is_replaced = false,
             _ if is_replaced => {}
             Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language)))
-                if let Some(html) = code_block(language, &events[position..], base, colours) =>
+                if let Some(html) =
+                    code_block(language, &events[position..], colours, &mut allowance) =>
             {
                 written.push(Event::Html(html.into()));
                 is_replaced = true;
@@ -81,16 +84,31 @@ pub fn rewrite<'t>(events: Vec<Event<'t>>, base: &Base, colours: bool) -> Vec<Ev
     written
 }
 
-/// `events` start with the block.
-fn code_block(language: &str, events: &[Event], _: &Base, colours: bool) -> Option<String> {
+/// `events` start with the block. `allowance` is what is left for diagrams.
+fn code_block(
+    language: &str,
+    events: &[Event],
+    colours: bool,
+    allowance: &mut usize,
+) -> Option<String> {
     match language.split_whitespace().next()? {
         "yaml" | "yml" if colours => {
             Some(format!("<pre><code>{}</code></pre>", source::yaml(&text_within(events))))
         }
-        "mermaid" => Some(format!(
-            "<pre><span class=\"comment\">%% Mermaid diagram</span>\n<code>{}</code></pre>",
-            Html::escaped(&text_within(events))
-        )),
+        "mermaid" => {
+            let text = text_within(events);
+            let code = format!("<code>{}</code>", Html::escaped(&text));
+            Some(match diagram::svg(&text, allowance) {
+                Some(svg) => format!(
+                    "<p><img alt=\"A diagram, whose source follows\" src=\"{}\"></p>\
+                     <details><summary>The diagram's source</summary><pre>{code}</pre></details>",
+                    assets::svg_url(&svg)
+                ),
+                None => format!(
+                    "<pre><span class=\"comment\">%% This Mermaid diagram could not be drawn.</span>\n{code}</pre>"
+                ),
+            })
+        }
         _ => None,
     }
 }

@@ -3,6 +3,7 @@
 mod base;
 mod blocks;
 mod bounds;
+mod diagram;
 mod tags;
 
 use std::borrow::Cow;
