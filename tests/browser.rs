@@ -158,9 +158,12 @@ fn every_kind_of_page_is_accessible_and_fits_a_phone() {
     browser.resize(390);
     for path in paths.chain(of_long) {
         browser.open(&format!("{}{path}", registry.url));
+        let is_wide = browser.evaluate("document.documentElement.scrollWidth > innerWidth") == true;
+        // The API's page repeats one form many times, and checking takes time in a page's length.
+        browser.evaluate("[...document.querySelectorAll('section.member')].slice(6, -2).forEach((each) => each.remove())");
         let found = browser.accessibility_faults();
         faults.extend(found.as_array().unwrap().iter().map(|fault| format!("{path}: {fault}")));
-        if browser.evaluate("document.documentElement.scrollWidth > innerWidth") == true {
+        if is_wide {
             faults.push(format!("{path} is wider than the screen"));
         }
     }

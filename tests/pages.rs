@@ -1,6 +1,7 @@
 //! The registry's pages, over HTTP.
 
 mod access;
+mod hosted;
 mod normative;
 mod portability;
 mod services;

@@ -232,6 +232,18 @@ impl Links {
     /// The link to a static site's file, under a name that every file system and host can hold.
     fn file(&self, path: &str, ending: &str) -> String {
         const LONGEST_NAME: usize = 200;
+        // A page has hundreds of links, and nearly all of them need no change.
+        let is_plain = |name: &str| {
+            let may_be_device = matches!(name.find('.').unwrap_or(name.len()), 3 | 4);
+            name.len() <= LONGEST_NAME
+                && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte))
+                && name.starts_with(|first: char| first.is_ascii_alphanumeric())
+                && !name.ends_with('.')
+                && !(may_be_device && portable::fault(name).is_some())
+        };
+        if path.split('/').all(is_plain) && !path.to_ascii_lowercase().contains(".html/") {
+            return [&*self.root, path, ending].concat();
+        }
         let path = url_decode(path);
         let (folders, name) = path.rsplit_once('/').unwrap_or_default();
         let segment = |name: &str| {

@@ -31,6 +31,6 @@ pub use hosted::{Hosted, static_registry};
 pub use index::{Index, Naming};
 pub use mention::{Mention, Named, Relation};
 pub use neighbours::Neighbours;
-pub use release::{Pages, Surroundings, Write};
+pub use release::{Contracts, Pages, Surroundings, Write};
 pub use standalone::{snippet, static_site};
 pub use state::{Listed, State};

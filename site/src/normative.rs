@@ -11,7 +11,7 @@ use crate::standalone::alone;
 use crate::{Index, Links, Naming, Page, Pages, Surroundings, View, Write, neighbours};
 
 /// No registry takes a release of this name.
-pub const NAME: &str = "tosca_simple_yaml";
+pub const NAME: &str = package::rules::NORMATIVE_NAME;
 const VERSIONS: [Dialect; 4] = [Dialect::V1_0, Dialect::V1_1, Dialect::V1_2, Dialect::V1_3];
 
 pub struct Normative {

@@ -13,7 +13,7 @@ use tosca::{DefId, Kind, MemoryFiles, Program};
 
 use crate::normative::{self, Normative};
 use crate::registry::Home;
-use crate::release::write_shared;
+use crate::release::{Contracts, write_shared};
 use crate::{
     Index, Links, Listed, Mention, Named, Naming, Neighbours, Pages, State, Surroundings, View,
     search,
@@ -69,10 +69,12 @@ fn write_releases(all: &[Documented], write: &Write) -> Result<(), Infallible> {
     }
     let programs: HashMap<_, _> = all.iter().map(|each| (each.info.id(), each.program)).collect();
     let indexes = all.iter().map(|each| (each.info.id(), &each.index)).collect();
+    let contracts = Contracts::default();
     let surroundings = |own: &Documented| Surroundings {
         dependents: Listed::highest(dependents.get(&own.info.id()).cloned().unwrap_or_default())
             .into(),
         mentions: mentions.clone(),
+        contracts: contracts.clone(),
         ..Surroundings::new(own.info.clone(), families.clone())
     };
     all.par_chunk_by(|one, other| one.info.name == other.info.name).try_for_each(|versions| {

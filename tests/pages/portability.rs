@@ -158,3 +158,34 @@ fn the_verdicts_on_the_corpus_are_the_linkers() {
         contracts.iter().map(|id| hold_against_link(&registry, id, &["ubicity", "second"]));
     assert!(refused.sum::<usize>() > 5 && contracts.len() > 15);
 }
+
+#[test]
+fn a_function_is_merely_bound_or_has_passed_its_cases() {
+    let registry = Registry::start(Engine::Sqlite);
+    let admin = registry.admin();
+    let signature =
+        "{signatures: [{arguments: [integer], result: integer, implementation: code.py}]}";
+    admin.profile(
+        "sums",
+        "org.sums:1.0",
+        &format!("functions:\n  twice: {signature}\n  half: {signature}\n"),
+    );
+    admin.write(
+        "sums/code.py",
+        "def twice(args):\n    return 2 * args[0]\n\ndef half(args):\n    return args[0] // 2\n",
+    );
+    admin.write("sums/toscapkg-tests.yaml", "functions:\n  twice: [{arguments: [2], result: 4}]\n");
+    admin.sh("publish sums --processor p").ok();
+    let shows =
+        |path: &str, texts| assert_shows(&registry.get(&format!("/profiles/{path}")).text(), texts);
+    shows(
+        "org.sums/1.0/portability",
+        &["half(integer) bundled, not tested twice(integer) passed 1 case"],
+    );
+    shows("org.sums", &["1 of 2 bound signatures passed their cases, by their publisher's word"]);
+    shows(
+        "org.sums/1.0/functions/twice",
+        &["passed 1 case code.py Python by its publisher's word"],
+    );
+    shows("org.sums.p", &["code.py Python not tested"]);
+}

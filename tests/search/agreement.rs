@@ -88,7 +88,7 @@ const EXPECTED: [(&str, &str); 44] = [
     ("io.cluster:1.35", "io.cluster"),
 ];
 
-pub fn write_profiles(user: &User) {
+fn write_profiles(user: &User) {
     user.profile("all/cloud", "org.cloud:1.0", CLOUD);
     user.profile("all/old", "io.cluster:1.34", CLUSTER).profile(
         "all/new",
@@ -126,6 +126,7 @@ fn a_server_finds_what_is_meant(engine: Engine) {
 fn a_static_site_finds_the_same() {
     let (registry, admin) = published(Engine::Sqlite);
     admin.sh("doc all --out site").ok();
+    admin.sh("publish all --to folder --public-url https://example.com").ok();
     let (page, browser) =
         (url::Url::from_file_path(admin.path("site/search.html")).unwrap(), Browser::start());
     for (query, _) in EXPECTED {
@@ -134,5 +135,11 @@ fn a_static_site_finds_the_same() {
             "[...document.querySelectorAll('#results .title')].map((hit) => hit.textContent)",
         );
         assert_eq!(found, serde_json::json!(served(&registry, query)), "{query}");
+        let listed =
+            admin.run(&["search", query, "--registry", "folder", "--format", "json"]).json();
+        assert_eq!(names(&listed), served(&registry, query), "{query}");
     }
+    browser.open(&format!("{}?q=databse", page.as_str().replace("/site/", "/folder/")));
+    browser.click("#results .title");
+    assert_eq!(browser.text(".titled h1"), "Database");
 }

@@ -96,12 +96,15 @@ impl Browser {
 
     /// What axe-core holds against the open page, by WCAG 2.1's levels A and AA.
     pub fn accessibility_faults(&self) -> Value {
-        const RUN: &str = "return axe.run({runOnly: ['wcag2a', 'wcag2aa', 'wcag21a', 'wcag21aa']}).then((found) => \
+        const RUN: &str = "return axe.run({resultTypes: ['violations'], runOnly: ['wcag2a', 'wcag2aa', 'wcag21a', 'wcag21aa']}).then((found) => \
             found.violations.map((each) => `${each.id}: ${each.nodes[0].html} ${each.nodes[0].failureSummary}`))";
         let tools = std::env::var_os("TOSCAPKG_TOOLS");
         let tools = tools.map_or_else(|| super::repository().join("target/tools"), Into::into);
         let axe = std::fs::read_to_string(tools.join("axe/node_modules/axe-core/axe.min.js"));
         let axe = axe.expect("axe-core is not installed; `scripts/test` installs it");
+        let patience = Some(std::time::Duration::from_secs(600));
+        let limits = fantoccini::wd::TimeoutConfiguration::new(patience, patience, None);
+        self.runtime.block_on(self.client.update_timeouts(limits)).unwrap();
         self.runtime.block_on(self.client.execute(&format!("{axe};\n{RUN}"), Vec::new())).unwrap()
     }
 

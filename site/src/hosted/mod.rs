@@ -15,7 +15,7 @@ use tosca::Program;
 use tosca::diff::{Impact, diff};
 
 use crate::normative::{self, Normative};
-use crate::release::Write;
+use crate::release::{Contracts, Write};
 use crate::{Index, Links, Listed, Naming, Pages, State, Surroundings, View, search};
 use lists::Lists;
 use mentions::Mentions;
@@ -53,7 +53,8 @@ pub fn static_registry<H: Hosted>(
     changed: &[ReleaseId],
     write: &Write<H::Error>,
 ) -> Result<(), H::Error> {
-    let site = Site { registry, links: Links::hosted(public_url), write };
+    let site =
+        Site { registry, links: Links::hosted(public_url), write, contracts: Contracts::default() };
     let mut by_name: BTreeMap<&PackageName, Vec<&ReleaseId>> = BTreeMap::new();
     changed.iter().for_each(|id| by_name.entry(&id.name).or_default().push(id));
     let (mut lists, mut mentions) = (Lists::read(registry), Mentions::default());
@@ -114,6 +115,7 @@ fn closure(root: &Arc<ReleaseInfo>, families: &Families) -> Vec<Arc<ReleaseInfo>
 struct Site<'a, H: Hosted> {
     registry: &'a H,
     links: Links,
+    contracts: Contracts,
     write: &'a Write<'a, H::Error>,
 }
 
@@ -179,6 +181,7 @@ impl<H: Hosted> Site<'_, H> {
         Ok(Surroundings {
             third_parties,
             dependents: listed.into(),
+            contracts: self.contracts.clone(),
             has_more_dependents: dependents.len() == MOST_DEPENDENTS,
             ..Surroundings::new(info.clone(), families)
         })

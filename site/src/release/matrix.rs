@@ -12,8 +12,17 @@ use tosca::check::Valid;
 use tosca::link::{Linker, Need};
 use tosca::{DefId, Kind, Program, UnitId};
 
-/// A column, the position of a bundle among its chosen ones, and of a binding in that.
-type Cell = (u32, u32, u32);
+use crate::frame::counted;
+
+/// A binding of a row's site.
+struct Cell {
+    column: u32,
+    /// The position of its bundle among the column's chosen ones, and its own in that bundle.
+    choice: u32,
+    binding: u32,
+    /// How many of the contract's cases it passed, by its publisher's word.
+    passed: Option<u32>,
+}
 
 pub struct Row {
     pub definition: DefId,
@@ -24,8 +33,28 @@ pub struct Row {
     cells: Vec<Cell>,
 }
 
+impl Row {
+    fn cell(&self, column: usize) -> Option<&Cell> {
+        Some(
+            &self.cells
+                [self.cells.binary_search_by_key(&column, |cell| cell.column as usize).ok()?],
+        )
+    }
+}
+
+/// How many cases each signature of `contract` passed on `bundle`.
+pub fn passed_cases(bundle: &ReleaseInfo, contract: &ReleaseId) -> FxHashMap<Site, u32> {
+    let results = bundle.tested.iter().filter_map(|signed| signed.parse().ok());
+    let own = results.flat_map(|all| all.contracts).filter(|each| each.contract == *contract);
+    own.flat_map(|each| each.passed).map(|each| (each.site, each.cases)).collect()
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Status {
+    /// So many cases.
+    Passed(u32),
+    /// A function that is merely bound.
+    Untested,
     Bundled,
     BuiltIn,
     Compromised,
@@ -35,14 +64,19 @@ pub enum Status {
 
 impl Status {
     /// Its class and its words.
-    pub fn look(self) -> (&'static str, &'static str) {
-        match self {
+    pub fn look(self) -> (&'static str, String) {
+        let (class, words) = match self {
+            Self::Passed(cases) => {
+                return ("status good", format!("passed {}", counted(cases as usize, "case")));
+            }
+            Self::Untested => ("status bound", "bundled, not tested"),
             Self::Bundled => ("status bound", "bundled"),
             Self::BuiltIn => ("status built-in", "built in"),
             Self::Compromised => ("status bad", "compromised"),
             Self::Missing => ("status bad", "missing"),
             Self::Optional => ("status", "not needed"),
-        }
+        };
+        (class, words.to_owned())
     }
 }
 
@@ -53,6 +87,9 @@ pub struct Verdict<'a> {
     /// By the profile that needs them.
     pub missing_operations: BTreeMap<UnitId, usize>,
     pub missing_signatures: usize,
+    /// The signatures that it binds, and those of them that passed their cases.
+    pub bound_signatures: usize,
+    pub passed_signatures: usize,
 }
 
 impl Verdict<'_> {
@@ -113,13 +150,19 @@ impl Matrix {
         for (column, linking) in (0..).zip(&columns) {
             for (choice, (contract, bundle)) in (0..).zip(&linking.chosen) {
                 let Some(unit) = units.get(contract) else { continue };
+                let results = passed_cases(bundle, contract);
                 let code =
                     (0..).zip(&bundle.bindings).filter(|(_, each)| is_code_of(contract, each));
                 for (at, BindingInfo { site, .. }) in code {
                     let Some(id) = names.definition(*unit, site) else { continue };
                     let (_, cells) = found.entry((id, site.member.clone())).or_default();
-                    cells.pop_if(|cell| cell.0 == column);
-                    cells.push((column, choice, at));
+                    cells.pop_if(|cell| cell.column == column);
+                    cells.push(Cell {
+                        column,
+                        choice,
+                        binding: at,
+                        passed: results.get(site).copied(),
+                    });
                 }
             }
         }
@@ -157,10 +200,9 @@ impl Matrix {
     }
 
     pub fn cell(&self, row: &Row, column: usize) -> Option<(&ReleaseInfo, &BindingInfo)> {
-        let found = row.cells.binary_search_by_key(&column, |cell| cell.0 as usize).ok()?;
-        let (_, choice, position) = row.cells[found];
+        let Cell { choice, binding, .. } = *row.cell(column)?;
         let (_, bundle) = &self.columns[column].chosen[choice as usize];
-        Some((bundle, &bundle.bindings[position as usize]))
+        Some((bundle, &bundle.bindings[binding as usize]))
     }
 
     pub fn status(&self, row: &Row, column: usize) -> Status {
@@ -172,8 +214,12 @@ impl Matrix {
         };
         match self.cell(row, column) {
             Some((bundle, _)) if bundle.compromised => Status::Compromised,
+            Some(_) if let Some(cases) = row.cell(column).and_then(|cell| cell.passed) => {
+                Status::Passed(cases)
+            }
             Some((_, binding)) if binding.runtime == Some(Runtime::Builtin) => Status::BuiltIn,
-            Some(_) => Status::Bundled,
+            Some(_) if row.site.member.is_operation() => Status::Bundled,
+            Some(_) => Status::Untested,
             None if row.need.as_ref().is_some_and(|need| !need.is_met(is_bound)) => Status::Missing,
             None => Status::Optional,
         }
@@ -192,7 +238,19 @@ impl Matrix {
                     false => missing_signatures += 1,
                 }
             }
-            Verdict { linking, needed: needed.len(), missing_operations, missing_signatures }
+            let signatures = needed.iter().filter(|row| !row.site.member.is_operation());
+            let bound = signatures.filter(|row| row.cell(column).is_some());
+            let passed =
+                bound.clone().filter(|row| matches!(self.status(row, column), Status::Passed(_)));
+            let (bound_signatures, passed_signatures) = (bound.count(), passed.count());
+            Verdict {
+                linking,
+                needed: needed.len(),
+                missing_operations,
+                missing_signatures,
+                bound_signatures,
+                passed_signatures,
+            }
         };
         self.columns.iter().enumerate().map(verdict).collect()
     }

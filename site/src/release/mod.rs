@@ -41,6 +41,7 @@ use crate::room::short;
 use crate::{Index, Links, Listed, Mention, Named, Neighbours, Page, State, View, text};
 use examples::Examples;
 use matrix::Matrix;
+pub use usage::Contracts;
 pub use written::Write;
 pub(crate) use written::write_shared;
 
@@ -60,12 +61,13 @@ pub struct Surroundings {
     pub states: HashMap<ReleaseId, State>,
     /// For the page of versions: those that break the users of their [baseline](Self::baseline).
     pub breaking: Vec<Version>,
+    pub contracts: Contracts,
 }
 
 impl Surroundings {
     /// Of a release of which nothing else is known yet.
     pub fn new(info: Arc<ReleaseInfo>, families: Arc<Families>) -> Self {
-        let (third_parties, dependents, mentions, states, breaking) = Default::default();
+        let (third_parties, dependents, mentions, states, breaking, contracts) = Default::default();
         Self {
             info,
             families,
@@ -75,6 +77,7 @@ impl Surroundings {
             mentions,
             states,
             breaking,
+            contracts,
         }
     }
 

@@ -9,7 +9,7 @@ use tosca::program::Imported;
 use tosca::{Kind, UnitId, path};
 
 use super::Pages;
-use super::matrix::Verdict;
+use super::matrix::{Status, Verdict, passed_cases};
 use super::usage::Usage;
 use crate::frame::{counted, day, heading};
 use crate::html::Html;
@@ -105,9 +105,27 @@ impl Pages<'_> {
             .filter_map(|unit| Some((self.index.release(unit)?, unit)))
             .collect();
         let names = tosca::bind::SiteNames::new(self.program);
+        let contracts = self.dependencies(&Role::Implements).into_iter();
+        let results: FxHashMap<_, _> =
+            contracts.map(|id| (id.clone(), passed_cases(&self.around.info, &id))).collect();
         let rows = self.around.info.bindings.iter().take(BINDINGS_LISTED).filter_map(|binding| {
             let id = names.definition(*units.get(&binding.contract)?, &binding.site)?;
-            Some((self.site_link(id, &binding.site), self.location(&self.id, binding)))
+            let mut location = self.location(&self.id, binding);
+            match results.get(&binding.contract).and_then(|own| own.get(&binding.site)) {
+                Some(cases) => {
+                    let (class, words) = Status::Passed(*cases).look();
+                    location
+                        .markup(" ")
+                        .span(class, &words)
+                        .markup(" ")
+                        .span("home", "by its publisher's word");
+                }
+                None if binding.site.kind == Kind::Function => {
+                    location.markup(" ").span("status", "not tested");
+                }
+                None => {}
+            }
+            Some((self.site_link(id, &binding.site), location))
         });
         rows.collect()
     }

@@ -163,7 +163,7 @@ impl Pages<'_> {
             self.file_href(&bundle.id(), binding)
                 .unwrap_or_else(|| self.links.overview(&bundle.id()))
         });
-        Html::linked(href.as_deref(), class, words)
+        Html::linked(href.as_deref(), class, &words)
     }
 
     /// What runs a binding of `bundle`, and where it is.

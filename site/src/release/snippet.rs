@@ -154,17 +154,13 @@ impl<'a> Snippet<'a> {
     ) -> Option<Node> {
         let (pages, types, name) = (self.pages, self.pages.program.types(), &*requirement.name);
         let found = targets((pages.program, pages.index), &mut self.values.probe, source, name);
-        let found = found.flatten().filter(|(id, _)| pages.spelled(*id).is_some());
+        let found =
+            found.flatten().filter(|(id, _)| pages.spelled(*id).is_some() && !pages.is_extra(*id));
         let found: Vec<_> = found.take(TARGETS_COMPARED).collect();
         let best = found.iter().min_by_key(|(id, found)| {
             let own = types.of(*id).requirements.members();
             let is_new = self.existing(NodeType::Known(*id), used).is_none();
-            (
-                found.answer != Answer::Yes,
-                pages.is_extra(*id),
-                is_new,
-                own.iter().filter(|own| own.count.0 > 0).count(),
-            )
+            (found.answer != Answer::Yes, is_new, own.iter().filter(|own| own.count.0 > 0).count())
         });
         let (parent, capability) =
             (requirement.node.id(), types.wanted_capability(requirement).id());
@@ -258,6 +254,16 @@ impl<'a> Snippet<'a> {
 }
 
 impl<'a> Pages<'a> {
+    /// A snippet with an import that needs no registry. toscapkg reads one by name in 1.x too.
+    fn importing_by_name(&self, snippet: &str) -> String {
+        if !self.is_imported_by_url() {
+            return snippet.to_owned();
+        }
+        let mut file = crate::text::source::parse(snippet).root;
+        file.set("imports", Node::list([pair("profile", Node::string(&self.id.to_string()))]));
+        tosca::yaml::emit(&file)
+    }
+
     pub(crate) fn snippet(&'a self, id: DefId) -> Option<String> {
         let (program, entry) = (self.program, self.program.document(self.program.root()));
         // A template never imports a bundle.
@@ -267,10 +273,10 @@ impl<'a> Pages<'a> {
         let text = snippet.text(id).filter(|text| {
             let is_plain =
                 |of: &NodeType| *of == NodeType::StandIn { parent: None, capability: None };
-            let is_checkable = entry.dialect.is_v2() && program.definition_count() <= MOST_RELOADED;
+            let is_checkable = program.definition_count() <= MOST_RELOADED;
             program.kind(id) != Kind::Node
                 || snippet.own_types.keys().all(is_plain)
-                || (is_checkable && passes_check(text, program))
+                || (is_checkable && passes_check(&self.importing_by_name(text), program))
         });
         text.or_else(|| Snippet::new(self, false).text(id))
     }

@@ -1,6 +1,9 @@
 //! The imports and commands that an overview offers. Each is one that works.
 
-use package::{PackageKind, ReleaseId, Role};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use package::{PackageKind, Processor, ReleaseId, Role};
 use tosca::yaml::{Node, emit};
 
 use super::Pages;
@@ -9,6 +12,12 @@ use super::snippet::pair;
 use crate::frame::copyable;
 use crate::html::Html;
 use crate::{neighbours, text};
+
+type Outcomes = Arc<HashMap<Processor, Option<Html>>>;
+
+/// How the links of some contracts end. The pages of a contract's bundles share this, so that it is worked out once.
+#[derive(Clone, Default)]
+pub struct Contracts(Arc<Mutex<HashMap<ReleaseId, Outcomes>>>);
 
 /// One way to use the release.
 pub struct Usage {
@@ -82,16 +91,31 @@ impl Pages<'_> {
         contracts.filter(|_| !self.is_withdrawn()).filter_map(|id| self.bundle_usage(&id)).collect()
     }
 
-    fn bundle_usage(&self, contract: &ReleaseId) -> Option<Usage> {
+    /// For each processor, why a link of `contract` fails, if it does.
+    fn outcomes(&self, contract: &ReleaseId) -> Option<Outcomes> {
         let (info, families) = (&self.around.info, &self.around.families);
         let program = neighbours::rooted_at(self.program, contract)?;
         let named = Vec::from_iter((!info.is_eligible(contract)).then(|| info.clone()));
         let matrix = Matrix::new(families.release(contract)?, &program, &named, families);
-        let verdicts = matrix.verdicts(&program);
-        let verdict = verdicts
-            .iter()
-            .rfind(|each| Some(&each.linking.processor) == info.processor.as_ref())?;
-        let (hint, option) = match named.is_empty() {
+        let outcome = |verdict: &Verdict| {
+            let mut html = Html::default();
+            html.markup("<p class=\"notice warning\"><strong>");
+            html.text(&format!("{contract} {}.", verdict.look().1)).markup("</strong> ");
+            html.append(&self.refusals(&program, verdict)).markup("</p>");
+            (verdict.linking.processor.clone(), (!verdict.links()).then_some(html))
+        };
+        // A named bundle's column is the last, and takes the place of its processor's.
+        Some(Arc::new(matrix.verdicts(&program).iter().map(outcome).collect()))
+    }
+
+    fn bundle_usage(&self, contract: &ReleaseId) -> Option<Usage> {
+        let (info, known) = (&self.around.info, &self.around.contracts.0);
+        let is_eligible = info.is_eligible(contract);
+        let lock = || known.lock().unwrap_or_else(PoisonError::into_inner);
+        let shared = lock().get(contract).filter(|_| is_eligible).cloned();
+        let outcomes = shared.or_else(|| self.outcomes(contract))?;
+        lock().extend(is_eligible.then(|| (contract.clone(), outcomes.clone())));
+        let (hint, option) = match is_eligible {
             true => {
                 ("Linking for this processor picks the bundle's newest version.", String::new())
             }
@@ -100,17 +124,11 @@ impl Pages<'_> {
                 format!(" --bundle {}", self.id),
             ),
         };
-        let title = format!("With {}", contract.name);
-        if verdict.links() {
-            let processor = &verdict.linking.processor;
-            let code = self
-                .command(&format!("link {contract} --processor {processor}{option} --out linked"));
-            return Some(Usage { title, hint, code });
-        }
-        let mut code = Html::default();
-        code.markup("<p class=\"notice warning\"><strong>")
-            .text(&format!("{contract} {}.", verdict.look().1));
-        code.markup("</strong> ").append(&self.refusals(&program, verdict)).markup("</p>");
-        Some(Usage { title, hint, code })
+        let (processor, refusal) = outcomes.get_key_value(info.processor.as_ref()?)?;
+        let command = || {
+            self.command(&format!("link {contract} --processor {processor}{option} --out linked"))
+        };
+        let code = refusal.clone().unwrap_or_else(command);
+        Some(Usage { title: format!("With {}", contract.name), hint, code })
     }
 }
