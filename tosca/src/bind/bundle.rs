@@ -12,7 +12,7 @@ use crate::model::{
 };
 use crate::program::Lookup;
 use crate::yaml::Span;
-use crate::{Code, DefId, Fault, FileId, Kind, Program, closest, keys};
+use crate::{Code, DefId, Fault, FileId, Kind, Origin, Program, closest, keys};
 
 /// One site, bound by the bundle file `file`.
 #[derive(Clone)]
@@ -235,7 +235,11 @@ fn resolve(
             .and_then(|operation| operation.implementation.as_ref())
             .is_some_and(|implementation| !implementation.node.is_null()),
     };
-    if members.iter().any(is_taken) {
+    // A mixed profile that is only read, and not yet built, still has the code that a split will move.
+    let contract = program.home(id);
+    let is_unsplit = program.unit(contract).origin == Origin::Sources
+        && program.entry(contract).is_some_and(|entry| program.document(entry).dialect.is_v2());
+    if !is_unsplit && members.iter().any(is_taken) {
         let fault = Fault::new(
             Code::DuplicateBinding,
             span,

@@ -1,11 +1,16 @@
 //! Mermaid diagrams, drawn as SVG. A page shows each as an image, in which nothing runs or loads.
 
-use mermaid_rs_renderer::{RenderOptions, compute_layout, parse_mermaid_strict, render_svg};
+use mermaid_rs_renderer::{
+    DiagramKind, RenderOptions, compute_layout, parse_mermaid_strict, render_svg,
+};
 
 const LONGEST: usize = 8 << 10;
-/// Of nodes and edges together. Routing the edges takes more than linear time.
+/// Of nodes and edges together.
 const LARGEST: usize = 80;
-/// Of those, for all the diagrams of one file.
+/// Of the edges of a flowchart or a state diagram. Routing them takes far more than linear time.
+const MOST_ROUTED: usize = 24;
+const ROUTING_COST: usize = 6;
+/// Of nodes and edges, for all the diagrams of one file.
 pub const ALLOWANCE: usize = 400;
 /// No system has this font. Text is then measured by a table, the same everywhere, and no font is cached on disk.
 const NO_FONT: &str = "unmeasured-font";
@@ -30,9 +35,13 @@ pub fn svg(source: &str, allowance: &mut usize) -> Option<String> {
     *allowance = allowance.checked_sub(1 + source.len() / 1000)?;
     let graph = std::panic::catch_unwind(|| parse_mermaid_strict(body)).ok()?.ok()?.graph;
     let size = graph.nodes.len() + graph.edges.len() + graph.subgraphs.len();
-    *allowance = allowance.checked_sub(size).filter(|_| (1..=LARGEST).contains(&size))?;
+    let is_routed = matches!(graph.kind, DiagramKind::Flowchart | DiagramKind::State);
+    let routed = if is_routed { graph.edges.len() } else { 0 };
+    let fits = (1..=LARGEST).contains(&size) && routed <= MOST_ROUTED;
+    *allowance = allowance.checked_sub(size + ROUTING_COST * routed).filter(|_| fits)?;
     let mut options = RenderOptions::default();
     (options.theme.font_family, options.layout.fast_text_metrics) = (NO_FONT.to_owned(), true);
+    options.layout.flowchart.routing.enable_grid_router = false;
     let RenderOptions { theme, layout } = &options;
     let drawn = std::panic::catch_unwind(|| {
         render_svg(&compute_layout(&graph, theme, layout), theme, layout)
