@@ -66,7 +66,7 @@ fn a_profile_shows_how_to_use_it(engine: Engine) {
     shows(
         &registry,
         "/profiles/org.farm.base.tractor",
-        &["bundle for tractor", "weigh(string) builtin://weigh"],
+        &["bundle for tractor", "weigh(string) org.farm.base:1.0 builtin://weigh not tested"],
     );
     let compared = registry.get("/profiles/org.farm.base/2.0/changes?since=1.0").is(303);
     shows(&registry, compared.header("location"), &["1 breaking", "Breaking Windmill"]);

@@ -23,7 +23,9 @@ pub fn crawl(start: &Url, root: &Url, fetch: impl Fn(&Url) -> Fetched) -> BTreeM
         let (landed, text) =
             fetch(&url).unwrap_or_else(|error| panic!("{referrer} links to {url}: {error}"));
         let Some(text) = text else { continue };
-        for attribute in ATTRIBUTE.find_iter(&text) {
+        // A README may show markup as text, so only what is within a tag counts.
+        let tags = text.split('<').skip(1).filter_map(|rest| Some(rest.split_once('>')?.0));
+        for attribute in tags.flat_map(|tag| ATTRIBUTE.find_iter(tag)) {
             let (name, value) =
                 attribute.as_str().trim().trim_end_matches('"').split_once("=\"").unwrap();
             let value = value.replace("&#38;", "&").replace("&amp;", "&");
