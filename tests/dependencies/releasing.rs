@@ -95,6 +95,19 @@ fn each_profile_gets_what_its_changes_call_for() {
 }
 
 #[test]
+fn a_mixed_profile_is_raised_only_if_it_or_its_code_changed() {
+    let registry = Registry::start(Engine::Sqlite);
+    let user = registry.admin();
+    let body = "metadata: {toscapkg.processor: acme}\nfunctions:\n  f:\n    signatures: [{implementation: f.py}]\n";
+    user.profile("text", "text:1.0", body).write("text/f.py", "one").sh("publish text").ok();
+    user.sh("diff text").ok().says("no definition changed");
+    assert_eq!(raised(user.sh("bump text --format json")), [""; 0]);
+    user.write("text/f.py", "two");
+    assert_eq!(raised(user.sh("bump text --format json")), ["text:1.0.1"]);
+    user.sh("publish text").ok();
+}
+
+#[test]
 fn a_tree_is_compared_with_another_and_with_a_revision() {
     let user = User::new().with("PATH", &std::env::var("PATH").unwrap());
     write_tree(&user);

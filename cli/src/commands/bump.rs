@@ -74,21 +74,12 @@ impl Bump {
             processor: self.processor.clone(),
             ..self.imports.options(global, Mode::Read)?
         };
-        let workspace = self.imports.open(&subjects, &Identity::default(), options.clone())?;
-        let builder = self.imports.open(
-            &subjects,
-            &Identity::default(),
-            Options { mode: Mode::Link, ..options.clone() },
-        )?;
+        let building = Options { mode: Mode::Link, ..options.clone() };
+        let workspace = self.imports.open(&subjects, &Identity::default(), building)?;
         let published = Imports { include: Vec::new(), ..self.imports.clone() };
         let published = published.open(&[], &Identity::default(), options.clone())?;
         subjects.extend(self.imports.include.iter().map(canonical).collect::<Outcome<Vec<_>>>()?);
-        let bump = workspace.plan_bump(
-            &given,
-            &subjects,
-            self.version.as_ref(),
-            (&builder, &published),
-        )?;
+        let bump = workspace.plan_bump(&given, &subjects, self.version.as_ref(), &published)?;
         if !self.dry_run {
             interrupt::defer(|| Outcome::Ok(bump.edits.apply()?))?;
         }

@@ -91,15 +91,22 @@ impl Diff {
             imports.open(paths, &Identity::default(), imports.options(global, Mode::Read)?)
         };
         let Some(new) = &self.new else {
-            let path = PathBuf::from(&self.old);
-            let workspace = open(&self.imports, std::slice::from_ref(&path))?;
+            let paths = [PathBuf::from(&self.old)];
             let packages = match &self.git {
-                Some(revision) => self.compare_with_revision(&workspace, &path, revision, open)?,
+                Some(revision) => self.compare_with_revision(
+                    &open(&self.imports, &paths)?,
+                    &paths[0],
+                    revision,
+                    open,
+                )?,
                 None => {
                     Client::require(global)?;
                     let registry =
                         open(&Imports { include: Vec::new(), ..self.imports.clone() }, &[])?;
-                    workspace.compare_with_published(&registry)?
+                    let options = self.imports.options(global, Mode::Link)?;
+                    self.imports
+                        .open(&paths, &Identity::default(), options)?
+                        .compare_with_published(&registry)?
                 }
             };
             return report_tree(&packages, global);

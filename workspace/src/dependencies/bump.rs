@@ -42,14 +42,14 @@ struct Package<'w> {
 
 impl Workspace {
     /// Raises the packages at `given`, which are canonical, and looks for their importers in the
-    /// folders `within`. The workspace has both as its subjects. So has `builder`, whose mode is
+    /// folders `within`. The workspace has both as its subjects. Its mode is
     /// [`Link`](crate::Mode::Link), and `registry` has no local packages.
     pub fn plan_bump(
         &self,
         given: &[PathBuf],
         within: &[PathBuf],
         version: Option<&Version>,
-        (builder, registry): (&Self, &Self),
+        registry: &Self,
     ) -> Result<Bump> {
         let (packages, mut releases) = (self.versioned_packages()?, Releases::new(registry));
         let references = self.references_within(within, &packages)?;
@@ -57,7 +57,7 @@ impl Workspace {
         for package in newest_at(given, &packages)? {
             let raise = match version {
                 Some(version) => Some((version.clone(), "as asked".to_owned())),
-                None => self.called_for(package, Some(builder), &mut releases)?,
+                None => self.called_for(package, false, &mut releases)?,
             };
             if let Some(raise) = raise.filter(|(to, _)| *to != package.id.version) {
                 self.raise(package, raise, &references, &mut releases, &mut bump)?;
@@ -67,7 +67,7 @@ impl Workspace {
         // A release never changes, so a published package whose import changes needs a version too.
         while let Some(package) = changed_package(&packages, &bump.edits, &settled) {
             settled.insert(&package.id);
-            match self.called_for(package, None, &mut releases)? {
+            match self.called_for(package, true, &mut releases)? {
                 Some(raise) => self.raise(package, raise, &references, &mut releases, &mut bump)?,
                 None => bump.carried.push(package.id.clone()),
             }
@@ -111,11 +111,10 @@ impl Workspace {
     }
 
     /// The version that `package` needs, and why. `None` if the one that it has will do.
-    /// With no `builder`, its files are known to change.
     fn called_for(
         &self,
         package: &Package,
-        builder: Option<&Self>,
+        is_edited: bool,
         releases: &mut Releases,
     ) -> Result<Option<(Version, String)>> {
         let comparison = self.compare_with_release(package.source, releases)?;
@@ -127,13 +126,11 @@ impl Workspace {
         let reason = match comparison.impact {
             _ if !is_published && comparison.impact < Some(Impact::Compatible) => return Ok(None),
             Some(impact) => format!("a {} change since {old}", impact.name()),
-            None => match builder {
-                None => "it is published, and an import changes".to_owned(),
-                Some(it) if it.differs_from_release(package, releases)? => {
-                    format!("its files differ from {old}")
-                }
-                Some(_) => return Ok(None),
-            },
+            None if is_edited => "it is published, and an import changes".to_owned(),
+            None if self.differs_from_release(package, releases)? => {
+                format!("its files differ from {old}")
+            }
+            None => return Ok(None),
         };
         let mut next: Version = next_version(&old, comparison.impact).parse()?;
         let published = releases.published(&package.id.name, &None)?;
@@ -145,8 +142,9 @@ impl Workspace {
 
     /// Whether a release of `package`, its split bundle included, is published with another digest.
     fn differs_from_release(&self, package: &Package, releases: &mut Releases) -> Result<bool> {
-        let Some(source) = self.sources.get(package.source.id) else { return Ok(false) };
-        for release in &self.build(source).map_err(|error| error.about(&package.id))?.releases {
+        for release in
+            &self.build(package.source).map_err(|error| error.about(&package.id))?.releases
+        {
             let id = release.id();
             let mut published = releases.published(&id.name, &None)?.iter();
             if published.any(|entry| entry.version == id.version && entry.digest != release.digest)

@@ -163,7 +163,13 @@ impl Workspace {
         Ok(all)
     }
 
-    /// `registry` has no local packages, which would take the place of the published ones.
+    /// The release that `source` would give, since a mixed profile is published without its implementations.
+    fn load_built(&self, source: &Source) -> Result<Program> {
+        self.load_to_compare(&self.build(source)?.releases[0].unit)
+    }
+
+    /// This workspace is in [`Mode::Link`](crate::Mode::Link). `registry` has no local packages, which
+    /// would take the place of the published ones.
     pub fn compare_with_published(&self, registry: &Self) -> Result<Vec<Comparison>> {
         let mut releases = Releases::new(registry);
         let named =
@@ -196,7 +202,7 @@ impl Workspace {
         Comparison::of(
             source,
             Some(version),
-            old.and_then(|old| Ok((old, self.load_source(source)?))),
+            old.and_then(|old| Ok((old, self.load_built(source)?))),
         )
     }
 }
