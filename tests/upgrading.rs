@@ -222,6 +222,49 @@ fn neither_the_input_nor_an_edited_output_is_overwritten() {
 }
 
 #[test]
+fn a_private_file_stays_private() {
+    use std::os::unix::fs::PermissionsExt;
+    let user = User::new();
+    user.write("old/main.yaml", older("")).write("old/key.pem", "secret");
+    std::fs::set_permissions(user.path("old/key.pem"), PermissionsExt::from_mode(0o600)).unwrap();
+    user.sh("upgrade old --out new").ok();
+    let mode = |path| std::fs::metadata(user.path(path)).unwrap().permissions().mode();
+    assert_eq!(
+        ["new/key.pem", "new/main.yaml", "new"].map(mode),
+        ["old/key.pem", "old/main.yaml", "old"].map(mode)
+    );
+}
+
+#[test]
+fn what_only_yaml_1_1_or_older_tools_let_pass_becomes_strict() {
+    let user = User::new();
+    let body = "dsl_definitions: {unused: 1}
+interface_types:
+  Life: {description: True, operations: {start: {outputs: {pid: [SELF, pid]}}}}
+node_types:
+  Box:
+    properties: {n: {type: integer, required: FALSE}}
+    attributes: {pid: {type: integer}}
+    interfaces: {life: {type: Life}}
+topology_template:
+  node_templates: {box: {type: Box}}
+  substitution_mappings: {node_type: Box, interfaces: {life: [box, life]}}
+";
+    user.write("main.yaml", older(body)).sh("upgrade main.yaml --out new").ok();
+    user.sh("check --strict new").ok();
+    let text = user.read("new/main.yaml");
+    for kept in [
+        "\"True\"",
+        "required: false",
+        "unused: 1",
+        "pid: [SELF, pid]",
+        "call_operation: life.start",
+    ] {
+        assert!(text.contains(kept), "`{kept}` is not in:\n{text}");
+    }
+}
+
+#[test]
 fn older_forms_in_a_2_0_file_are_rewritten_too() {
     let user = User::new();
     let body = |constraint: &str, input: &str| {

@@ -25,6 +25,8 @@ pub struct Upgrade {
     pub rewritten: Vec<String>,
     /// The files from which a check reaches all the others, and each service template.
     pub entries: Vec<String>,
+    /// The files whose originals only their owner may read.
+    pub private: Vec<String>,
     pub hand_work: Vec<Finding>,
     pub notes: Vec<Finding>,
     pub imports_simple_profile: bool,
@@ -99,7 +101,12 @@ impl Workspace {
         let moved = |all: Vec<Finding>| {
             all.into_iter().map(|each| Finding { file: inside(&each.file), ..each }).collect()
         };
+        let is_private = |path: &&String| {
+            let metadata = fs::metadata(Path::new("/").join(path)).ok().filter(|_| !top.is_empty());
+            metadata.is_some_and(|metadata| mode(&metadata) & 0o044 == 0)
+        };
         Ok(Upgrade {
+            private: files.0.keys().filter(is_private).map(|path| inside(path)).collect(),
             files: MemoryFiles(
                 files.0.into_iter().map(|(path, blob)| (inside(&path), blob)).collect(),
             ),
@@ -167,7 +174,9 @@ impl Workspace {
             size += metadata.len();
             limits.check_contents(files.0.len() + 1, size)?;
             let bytes = fs::read(file).cannot("read", file)?.into();
-            files.0.insert(from_root(file)?, Blob { bytes, executable: is_executable(&metadata) });
+            files
+                .0
+                .insert(from_root(file)?, Blob { bytes, executable: mode(&metadata) & 0o100 != 0 });
         }
         Ok(files)
     }
@@ -265,11 +274,11 @@ fn given_is_within(given: &Path, out: &Path) -> bool {
     fs::canonicalize(given).is_ok_and(|given| given.starts_with(out))
 }
 
-fn is_executable(metadata: &fs::Metadata) -> bool {
+fn mode(metadata: &fs::Metadata) -> u32 {
     #[cfg(unix)]
-    return std::os::unix::fs::MetadataExt::mode(metadata) & 0o100 != 0;
+    return std::os::unix::fs::MetadataExt::mode(metadata);
     #[cfg(not(unix))]
-    return false;
+    return 0o644;
 }
 
 /// A unit's label ends with its folder.

@@ -2,11 +2,12 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 use serde_json::json;
+use tosca::MemoryFiles;
 use tosca::upgrade::SIMPLE_PROFILE;
 use workspace::upgrade::Finding;
 use workspace::{Mode, Options};
 
-use crate::failure::{Failure, Outcome};
+use crate::failure::{Failure, IoContext, Outcome};
 use crate::options::{Global, Identity, Imports};
 use crate::outdir::{self, Existing};
 use crate::output::{self, count};
@@ -58,7 +59,7 @@ impl Upgrade {
             output::warning(format_args!("`{}` is TOSCA 2.0 already", self.path.display()));
         }
         let copied = upgrade.files.0.len() - upgrade.rewritten.len();
-        outdir::write(&self.out, std::mem::take(&mut upgrade.files), Existing::Keep)?;
+        self.write(std::mem::take(&mut upgrade.files), &upgrade.private)?;
         let in_out = |file: &str| self.out.join(file).components().collect::<PathBuf>();
         for finding in upgrade.hand_work.iter_mut().chain(&mut upgrade.notes) {
             finding.file = in_out(&finding.file).display().to_string();
@@ -101,11 +102,38 @@ impl Upgrade {
         Err(Failure::input(message).after_output())
     }
 
+    /// A key or a password stays as private as it was. Until its file is, the whole folder is.
+    fn write(&self, files: MemoryFiles, private: &[String]) -> Outcome {
+        if private.is_empty() {
+            return outdir::write(&self.out, files, Existing::Keep);
+        }
+        std::fs::create_dir_all(&self.out).cannot("write in", &self.out)?;
+        let before = make_private(&self.out)?;
+        let written = outdir::write(&self.out, files, Existing::Keep);
+        for file in private.iter().filter(|_| written.is_ok()) {
+            make_private(&self.out.join(file))?;
+        }
+        std::fs::set_permissions(&self.out, before).cannot("write in", &self.out)?;
+        written
+    }
+
     /// What `check --strict` says of the new files.
     fn check(&self, entries: &[PathBuf], options: Options) -> Outcome<Vec<Finding>> {
         let imports = Imports { entry: None, ..self.imports.clone() };
         Ok(imports.open(entries, &Identity::default(), options)?.strict_errors()?)
     }
+}
+
+/// Gives the permissions that it had.
+fn make_private(path: &Path) -> Outcome<std::fs::Permissions> {
+    let before = std::fs::metadata(path).cannot("open", path)?.permissions();
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        std::fs::set_permissions(path, PermissionsExt::from_mode(before.mode() & !0o077))
+            .cannot("write", path)?;
+    }
+    Ok(before)
 }
 
 fn explain_profile(out: &Path) {

@@ -38,13 +38,18 @@ pub(super) fn rename(node: &mut Node, old: &str, new: &str) {
     }
 }
 
+/// `wanted`, made longer until `map` has no such key.
+pub(super) fn free_key(map: &Node, wanted: &str) -> String {
+    let mut names = std::iter::successors(Some(wanted.to_owned()), |name| Some(format!("{name}_")));
+    names.find(|name| map.get(name).is_none()).unwrap_or_default()
+}
+
 pub(super) fn move_to_metadata(node: &mut Node, key: &str, new: &str) {
     let Some(Entry { key: written, value }) = node.entry(key).cloned() else { return };
     node.remove(key);
     let metadata = node.get_or_insert("metadata");
     // What the metadata says already stays.
-    let mut names = std::iter::successors(Some(new.to_owned()), |name| Some(format!("{name}_")));
-    let name = names.find(|name| metadata.get(name).is_none()).unwrap_or_default();
+    let name = free_key(metadata, new);
     metadata.edit_entries(|all| all.push(Entry { key: written.with_text(&name), value }));
 }
 

@@ -5,9 +5,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Converter;
 use super::values::{boolean, quote};
-use crate::Code;
+
 use crate::upgrade::keys;
 use crate::yaml::{Node, Span};
+use crate::{Code, Fault};
 
 /// Keys of 1.x that tell a processor what to do, with what does that in 2.0.
 const BEHAVIOUR: [(&str, &str); 9] = [
@@ -35,6 +36,8 @@ fn number(node: &mut Node, count: &mut usize) {
 
 struct Round<'a> {
     faults: FxHashMap<Span, Code>,
+    /// The scalars that are to be text, unlike the booleans that are only to be in lower case.
+    unquoted: FxHashSet<Span>,
     errors: Option<&'a FxHashSet<Span>>,
 }
 
@@ -46,8 +49,11 @@ impl Converter<'_, '_> {
             let mut numbered = root.clone();
             number(&mut numbered, &mut 0);
             let faults = self.document.with_root(numbered.clone()).faults;
+            let is_unquoted =
+                |fault: &&Fault| fault.fix.as_ref().is_some_and(|fix| fix.starts_with('"'));
+            let unquoted = faults.iter().filter(is_unquoted).map(|fault| fault.span).collect();
             let faults = faults.into_iter().map(|fault| (fault.span, fault.code)).collect();
-            let (round, before) = (Round { faults, errors }, root.clone());
+            let (round, before) = (Round { faults, unquoted, errors }, root.clone());
             if !round.faults.is_empty() {
                 self.mend(root, &numbered, &round);
             }
@@ -65,13 +71,8 @@ impl Converter<'_, '_> {
                 && node.text().is_none_or(str::is_empty)
         };
         match round.faults.get(&numbered.span) {
-            Some(Code::LooseScalar)
-                if node.as_bool().is_some()
-                    && node.text().is_some_and(|it| it.starts_with(['T', 'F'])) =>
-            {
-                boolean(node)
-            }
-            Some(Code::LooseScalar) => quote(node),
+            Some(Code::LooseScalar) if round.unquoted.contains(&numbered.span) => quote(node),
+            Some(Code::LooseScalar) => boolean(node),
             Some(Code::WrongShape) if self.is_v1 && is_empty(node) && !node.is_null() => {
                 return *node = Node::default();
             }

@@ -136,6 +136,7 @@ impl<'p, 's> Converter<'p, 's> {
         keys::rename(&mut root, "topology_template", "service_template");
         root.get_mut("service_template").into_iter().for_each(|body| self.service(body));
         self.add_imports(&mut root);
+        self.unused_definitions(&mut root);
         self.leftovers(&mut root, errors);
         self.shared_definitions(&mut root);
         (root, self.remarks)
@@ -153,6 +154,32 @@ impl<'p, 's> Converter<'p, 's> {
             let profile = profile.map(|name| Entry::new("profile", Node::string(name)));
             entries.splice(0..0, std::iter::once(first).chain(profile));
         });
+    }
+
+    /// In 2.0, each entry of `dsl_definitions` has an anchor.
+    fn unused_definitions(&mut self, root: &mut Node) {
+        let anchors: BTreeSet<u32> =
+            self.document.yaml.anchors.iter().map(|anchor| anchor.start).collect();
+        let is_unused = |entry: &mut Entry| {
+            anchors.range(entry.span().start..=entry.span().end).next().is_none()
+        };
+        let Some(all) = root.get_mut("dsl_definitions").filter(|it| self.is_v1 && it.is_map())
+        else {
+            return;
+        };
+        let unused: Vec<Entry> = all.edit_entries(|all| all.extract_if(.., is_unused).collect());
+        if all.entries().is_empty() {
+            root.remove("dsl_definitions");
+        }
+        for entry in unused {
+            self.note(
+                entry.key.span,
+                "this has no anchor, so nothing uses it, and it is now in `metadata`",
+            );
+            root.get_or_insert("metadata")
+                .get_or_insert("dsl_definitions")
+                .edit_entries(|all| all.push(entry));
+        }
     }
 
     /// Makes each anchor under `dsl_definitions` say what its first alias has become.

@@ -5,6 +5,7 @@ use super::names::Use;
 use super::{Converter, entries, named_items};
 use crate::Kind;
 use crate::effective::TypeRef;
+use crate::upgrade::keys;
 use crate::upgrade::walk::call;
 use crate::yaml::{Entry, Node};
 
@@ -33,6 +34,7 @@ impl Converter<'_, '_> {
                 filter.map(|it| [it, constants].concat()),
             );
             self.attribute_mappings(&mut body, service);
+            self.interface_mappings(&mut body, service);
             entries(&mut body, "capabilities")
                 .iter_mut()
                 .for_each(|it| unwrap_mapping(&mut it.value));
@@ -94,6 +96,34 @@ impl Converter<'_, '_> {
         clauses
     }
 
+    /// 2.0 maps operations to workflows. So an interface that is mapped to one of a node gets a workflow
+    /// for each operation, which calls that of the node.
+    fn interface_mappings(&mut self, body: &mut Node, service: &mut Node) {
+        let single = |key: &str, value| Node::map([Entry::new(key, value)]);
+        for Entry { key, value } in entries(body, "interfaces") {
+            let steps: Vec<&str> = value.items().iter().filter_map(Node::text).collect();
+            let [node, name] = steps[..] else { continue };
+            let effective = self.node_template(node).and_then(|node| self.types.of_type(node.of));
+            let Some(interface) = effective.and_then(|it| it.interfaces.get(name)) else {
+                continue;
+            };
+            let (workflows, mut mapped) = (service.get_or_insert("workflows"), Vec::new());
+            for operation in interface.operations.members() {
+                let called = format!("{name}.{}", operation.name);
+                let workflow = keys::free_key(workflows, &format!("{node}.{called}"));
+                let mut step = single("target", Node::string(node));
+                step.set(
+                    "activities",
+                    Node::list([single("call_operation", Node::string(&called))]),
+                );
+                workflows.set(&workflow, single("steps", single(&operation.name, step)));
+                mapped.push(Entry::new(&operation.name, Node::string(&workflow)));
+            }
+            self.note(key.span, "2.0 maps operations to workflows, so each of these now has one");
+            *value = Node::map(mapped);
+        }
+    }
+
     /// An attribute that is mapped to one of a node gets an output, which reads that.
     fn attribute_mappings(&mut self, body: &mut Node, service: &mut Node) {
         for Entry { key, value } in entries(body, "attributes") {
@@ -102,9 +132,7 @@ impl Converter<'_, '_> {
                 *value = only.clone();
             } else if value.is_list() {
                 let outputs = service.get_or_insert("outputs");
-                let first = key.text().unwrap_or_default().to_owned();
-                let mut names = std::iter::successors(Some(first), |name| Some(format!("{name}_")));
-                let name = names.find(|name| outputs.get(name).is_none()).unwrap_or_default();
+                let name = keys::free_key(outputs, key.text().unwrap_or_default());
                 self.path(value, true, &Entity::Unknown);
                 let read = call("get_attribute", value.items().iter().cloned());
                 outputs.set(&name, Node::map([Entry::new("value", read)]));

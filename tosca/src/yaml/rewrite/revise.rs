@@ -163,7 +163,7 @@ impl<'a> Writer<'a> {
             return (anchored.as_ref() == Some(new)).then(as_it_is);
         }
         let changed = match old.scalar_kind() {
-            Some(_) if old == new => None,
+            Some(_) if old == new && old.text() == new.text() => None,
             Some(_) => self.scalar(old, new),
             None if self.is_in_brackets(old) => self.brackets(old, new),
             None if old.is_map() => self.block_map(old, new),
