@@ -44,7 +44,7 @@ use crate::effective::{Member, Properties, Refinable, Source, Table, Types, Typi
 use crate::evaluate::{DeclaredFunctions, Evaluator};
 use crate::model::{Extension, Members, Name, Service};
 use crate::yaml::Span;
-use crate::{Code, Fault, FileId, Origin, Program, Report, closest};
+use crate::{Code, Fault, FileId, Origin, Program, Report, closest, keys};
 use path::Entity;
 
 /// Checks the root unit, with the files that it imports by URL.
@@ -77,6 +77,8 @@ struct Checker<'p> {
     suggestion_steps_left: usize,
     /// Few do, and otherwise no template need look at the values that it inherits.
     types_read_inputs: bool,
+    /// The entry was made for a repository whose files import nothing, as Winery's do.
+    is_winery: bool,
     presets: presets::Presets,
 }
 
@@ -130,6 +132,7 @@ impl<'p> Checker<'p> {
             out_of_budget_at: None,
             suggestion_steps_left: 1_000_000,
             types_read_inputs: program.files().any(|file| program.document(file).types_read_inputs),
+            is_winery: program.document(program.root()).metadata(keys::GENERATED).is_some(),
             presets: Default::default(),
         }
     }

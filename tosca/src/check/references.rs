@@ -119,7 +119,7 @@ impl<'p> Checker<'p> {
         let fault = self.missing(reference.kind, &reference.name);
         let is_tolerated = match reference.if_undefined {
             IfUndefined::Error => false,
-            IfUndefined::ToleratedInWinery => self.is_winery() && !self.is_misspelt(&fault),
+            IfUndefined::ToleratedInWinery => self.is_winery && !self.is_misspelt(&fault),
             IfUndefined::ToleratedAboveTopology => {
                 let mut imported = self.program.scope(self.file).skip(1);
                 !self.is_misspelt(&fault)

@@ -77,7 +77,7 @@ impl<'p> Checker<'p> {
             self.unresolved(Kind::Node, name, self.program.lookup(self.file, Kind::Node, name));
         }
         if let (Some(name), TypeRef::Unknown) = (&item.capability, now.capability) {
-            self.under_if(self.is_winery(), Rule::DefinedCapabilities, |it| {
+            self.under_if(self.is_winery, Rule::DefinedCapabilities, |it| {
                 it.capability_name(name, now.node)
             });
         }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use crate::check::Checker;
 use crate::effective::{EffectiveInterface, Member, Table};
 use crate::model::Name;
-use crate::{Code, DefId, Fault, FileId, Kind, keys};
+use crate::{Code, DefId, Fault, FileId, Kind};
 
 impl Checker<'_> {
     /// Reports a `name` that means `id` only with the help of another file or another version.
@@ -23,7 +23,7 @@ impl Checker<'_> {
         let namesakes = program.named(program.kind(id), &program.definition(id).name);
         if program.sees(self.file, home)
             || namesakes.last().is_some_and(|last| program.is_built_in(*last))
-            || self.is_winery()
+            || self.is_winery
         {
             return;
         }
@@ -38,11 +38,6 @@ impl Checker<'_> {
                 .note(format!("it is defined {}", self.place(id)));
             self.report_sparingly("leaning", fault.help("import that file here too"));
         }
-    }
-
-    /// Whether the entry was made for a repository whose files import nothing, as Winery's do.
-    pub(in crate::check) fn is_winery(&self) -> bool {
-        self.program.document(self.program.root()).metadata(keys::GENERATED).is_some()
     }
 
     fn other_version(&mut self, name: &Name, id: DefId) {

@@ -22,7 +22,9 @@ impl Reader {
         let (mut clauses, start) = (Vec::new(), Node::string(start));
         for entry in self.map(node) {
             match entry.name() {
-                "properties" => self.property_tests(&entry.value, &[start.clone()], &mut clauses),
+                "properties" => {
+                    self.property_tests(&entry.value, std::slice::from_ref(&start), &mut clauses)
+                }
                 "capabilities" => {
                     for capability in self.named_items(&entry.value) {
                         self.capability_tests(capability, &start, &mut clauses);
