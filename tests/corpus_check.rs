@@ -64,7 +64,8 @@ fn cyclic_namespaces_end_with_the_types_that_are_missing() {
         errors
             .iter()
             .filter(|each| text(each, "message").starts_with(&format!("no {noun} type")))
-            .count()
+            .map(|each| each["count"].as_u64().unwrap_or(1))
+            .sum::<u64>()
     };
     assert_eq!([missing("node"), missing("data"), missing("capability")], [11, 68, 5]);
 }

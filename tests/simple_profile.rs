@@ -181,6 +181,9 @@ jobs = json.load(open('jobs.json'))
 print(json.dumps([refuses(entry, pathlib.Path(file), text) for entry, file, text in jobs]))
 ";
 
+/// A count and its total, from a tool's refusals of the sound files and of the mistakes.
+type Cell<'a> = &'a dyn Fn(&[bool], &[bool]) -> (usize, usize);
+
 /// Prints the table of `docs/tosca-1x.md`. A tool is judged only on files that it accepts as they are.
 #[test]
 #[ignore = "the peers take minutes"]
@@ -197,7 +200,7 @@ fn beside_the_peers() {
         let ran = Ran::of(python(user).args(["-c", PEER, peer])).ok();
         tools.push((peer, serde_json::from_value(ran.json()).unwrap()));
     }
-    let row = |title: &str, cell: &dyn Fn(&[bool], &[bool]) -> (usize, usize)| {
+    let row = |title: &str, cell: Cell<'_>| {
         let cells = tools.iter().map(|(_, verdicts)| {
             let (sound, mistaken) = verdicts.split_at(entries.len());
             let (count, of) = cell(sound, mistaken);
