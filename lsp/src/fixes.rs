@@ -1,5 +1,6 @@
 //! Quick fixes: the checker's suggestion, a missing import, required values, and forms of 1.x.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
@@ -13,6 +14,7 @@ use crate::protocol::RangeParams;
 use crate::server::{Opened, Server};
 use crate::text::{Edit, edited, scalar};
 
+#[derive(Clone)]
 struct Fix {
     title: String,
     edit: Edit,
@@ -104,6 +106,11 @@ impl Server {
                 && each.fault.span.start <= wanted.end
                 && wanted.start <= each.fault.span.end
         });
+        let standard = LazyCell::new(|| {
+            let edit =
+                Edit::between(&document.yaml.text, &tosca::upgrade::standard_text(program, file)?);
+            Some(Fix { title: "Write this file's 1.x forms as TOSCA 2.0".to_owned(), edit })
+        });
         let mut actions: Vec<Value> = Vec::new();
         for diagnostic in near.take(MOST_FAULTS) {
             let fault = &diagnostic.fault;
@@ -117,6 +124,7 @@ impl Server {
                 Code::MissingValue => {
                     Vec::from_iter(add_required(document, fault.span, &notes.required))
                 }
+                Code::LegacyForm => Vec::from_iter(standard.clone()),
                 _ => self.add_imports(&opened, fault).unwrap_or_default(),
             };
             for Fix { title, edit } in suggested.chain(others) {

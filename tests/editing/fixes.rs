@@ -73,3 +73,25 @@ fn missing_required_properties_get_their_keys() {
     }
     editor.finish(&user);
 }
+
+#[test]
+fn a_form_of_1_x_gets_its_standard_one() {
+    let user = shopkeeper();
+    let mut editor = Editor::start(&user);
+    let head = "tosca_definitions_version: tosca_2_0\n";
+    let renamed = format!("{head}capability_types:\n  A:\n    valid_source_types: []\n");
+    let constrained = format!(
+        "{head}data_types:\n  # Ours.\n  Port:\n    derived_from: integer\n    constraints:\n    - greater_than: 0\n"
+    );
+    for (text, standard) in
+        [(renamed, "valid_source_node_types: []"), (constrained, "$greater_than")]
+    {
+        let (_, mended) = fixes(&mut editor, &text).remove(0);
+        assert!(
+            mended.contains(standard) && editor.check("new.yaml", &mended).is_empty(),
+            "{mended}"
+        );
+        assert_eq!(mended.contains("# Ours."), text.contains("# Ours."));
+    }
+    editor.finish(&user);
+}
