@@ -34,6 +34,9 @@ jobs:
       - name: Rehearse the next release
         run: |
           toscapkg check "$PROFILES"
+          if [ -d "$RUNNER_TEMP/registry" ]; then
+            toscapkg diff "$PROFILES" --registry "$RUNNER_TEMP/registry"
+          fi
           toscapkg publish "$PROFILES" --processor "$PROCESSOR" --skip-existing --dry-run \
             --to "$RUNNER_TEMP/registry"
 

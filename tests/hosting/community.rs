@@ -12,15 +12,15 @@ fn the_corpus_is_published_imported_linked_and_raised() {
     for (path, bytes) in files(profiles.as_ref()) {
         site.owner.write(&format!("profiles/{path}"), bytes);
     }
-    let publish = |more: &[&str]| {
-        let all = [&["profiles", "--processor", "ubicity", "--format", "json"], more].concat();
+    let publish = || {
+        let all = ["profiles", "--processor", "ubicity", "--format", "json"];
         let result = site.publish(&all).exits(1).json();
         // That one has a fault of its own.
         let failed = result["failed"].as_array().unwrap();
         assert!(failed.len() == 1 && failed[0].to_string().contains("core:Port"), "{failed:?}");
         result["packages"].clone()
     };
-    assert!(ids(&publish(&[])).contains(&"org.wordpress.ubicity:1.0".to_owned()));
+    assert!(ids(&publish()).contains(&"org.wordpress.ubicity:1.0".to_owned()));
     let library = corpus!("v1/oasis-non-normative-1.3");
     site.publish(&[&library, "--name", "oasis", "--version", "1.3"]).ok();
 
@@ -49,4 +49,13 @@ fn the_corpus_is_published_imported_linked_and_raised() {
     user.run(&["link", &service, "--processor", "portable", "--out", "boutique"]).ok();
     user.sh("link org.wordpress --processor ubicity --out wordpress").ok();
     assert!(site.owner.path(FOLDER).join("profiles/org.wordpress/1.0/index.html").exists());
+
+    let bump =
+        format!("bump profiles/community --within profiles --version 0.2 --registry {FOLDER}");
+    site.owner.sh(&bump).ok();
+    let mut raised = ids(&publish());
+    raised.retain(|id| id.starts_with("community.tosca.") && !id.contains(".ubicity:"));
+    assert!(raised.len() == 8 && raised.iter().all(|id| id.ends_with(":0.2")), "{raised:?}");
+    user.sh("info community.tosca.core").ok().says("0.2, 0.1");
+    user.sh("link community.tosca.abstract.platform:0.2 --processor portable --out raised").ok();
 }

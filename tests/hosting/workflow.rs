@@ -64,7 +64,7 @@ fn run_job(job: &str, origin: &User, key: &str) -> Ran {
             );
         }
         command.env("RUNNER_TEMP", machine.path("")).env("GITHUB_ACTOR", "actor");
-        last = Ran::of(command.env("GITHUB_REF_NAME", "v1").env("GITHUB_BASE_REF", "main"));
+        last = Ran::of(command.env("GITHUB_REF_NAME", "v1"));
         output += &last.stdout;
         if last.status != 0 {
             break;
@@ -100,7 +100,7 @@ fn its_commands_gate_and_publish_a_repository() {
 
     origin.profile("profiles/mall", "mall:1.1", &importing("shop:1.1"));
     commit("shop:1.1", "");
-    run_job("gate", &origin, "").exits(1).says("breaks users of 1.0");
+    run_job("gate", &origin, "").exits(1).says("breaking");
     commit("shop:1.1", SHOP);
     run_job("publish", &origin, &key).ok().says("published mall:1.1");
     let clone = format!(
