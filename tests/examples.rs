@@ -5,7 +5,7 @@ use std::process::Command;
 use crate::running::{can_build_plugins, equipped, tool};
 use crate::support::compilers::python;
 use crate::support::profiles::template;
-use crate::support::{Ran, User, example};
+use crate::support::{Ran, Registry, User, example};
 
 #[test]
 fn they_pass_a_strict_check() {
@@ -139,4 +139,18 @@ fn the_service_links_for_either_processor_without_a_registry() {
         assert!(user.path(&format!("{processor}/profiles/com.example.text/1.0/{own}")).exists());
         user.sh(&format!("check --strict --offline {processor}")).ok().says("0 errors, 0 warnings");
     }
+}
+
+#[test]
+fn a_registry_that_has_earlier_examples_starts_and_keeps_them() {
+    let user = User::new();
+    let current = std::fs::read_to_string(example("text/profile.yaml")).unwrap();
+    let earlier = current.replace("Removes the node.", "Takes the node away.");
+    let folder = user.write("old/profile.yaml", earlier).path("old").display().to_string();
+    let mut registry = Registry::start_as(user, &["--publish", &folder]);
+    registry.restart(&["--publish", &example("")]);
+    let log = registry.log();
+    assert!(log.contains("skipped com.example.text:1.0") && !log.contains("error:"), "{log}");
+    let service = example("service/service.yaml");
+    registry.operator.run(&["link", &service, "--processor", "ubicity", "--out", "linked"]).ok();
 }

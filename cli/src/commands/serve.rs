@@ -31,7 +31,7 @@ pub struct Serve {
     /// Require a token for reading too
     #[arg(long, env = "TOSCAPKG_PRIVATE", value_parser = clap::builder::FalseyValueParser::new())]
     private: bool,
-    /// Publish this profile or tree once the registry is up
+    /// Publish this profile or tree once the registry is up, as `publish --skip-existing` does
     #[arg(long, value_name = "PATH")]
     publish: Vec<PathBuf>,
     #[command(flatten)]
@@ -154,6 +154,8 @@ impl Serve {
             let mut publish = Publish::default();
             (publish.packages.paths, publish.packages.splitting, publish.packages.imports) =
                 (self.publish.clone(), self.splitting, self.imports);
+            // The data folder may have an earlier state of the same versions.
+            publish.skip_existing = true;
             // What did get published is still worth serving.
             publish
                 .run_with(global, &Client::new(local.clone(), Some(token)))

@@ -33,7 +33,7 @@ pub struct Publish {
     allow_breaking: bool,
     /// Pass over a changed package whose version is out already; its dependents get the published one
     #[arg(long)]
-    skip_existing: bool,
+    pub skip_existing: bool,
     /// Publish to the static registry in this folder, which is created if need be
     #[arg(long, value_name = "DIR")]
     to: Option<PathBuf>,
