@@ -38,6 +38,8 @@ fn bindings_are_added_dropped_and_changed() {
     user.sh("diff old new -I shop").ok().says("the bound file `old.sh` changed");
     user.bundle("new", "org.shop.acme:1.1", "acme", "org.shop:1.0", &["Store"]);
     user.sh("diff old new -I shop").ok().says("changed from `old.sh` to `new.sh`");
+    user.bundle("new", "org.shop.acme:1.1", "other", "org.shop:1.0", &["Store"]);
+    user.sh("diff old new -I shop").exits(1).says("no longer for acme");
 }
 
 #[test]

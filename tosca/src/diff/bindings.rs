@@ -10,7 +10,7 @@ use crate::bind::{
     unbound_sites,
 };
 use crate::model::{ArtifactUse, Bound, Name};
-use crate::{DefId, FileId, Program, UnitId};
+use crate::{DefId, FileId, Program, UnitId, keys};
 
 /// Larger files are not read to be compared, so that a registry needs little memory for it.
 const LARGEST_COMPARED: u64 = 16 << 20;
@@ -50,6 +50,10 @@ impl<'p> Side<'p> {
             unbound_sites(program.document(entry)).map(move |site| (unit, site))
         });
         Self { program, locations, bound, required: required.collect(), contracts }
+    }
+
+    fn processor(&self) -> Option<&'p str> {
+        self.program.document(self.program.root()).metadata(keys::PROCESSOR)?.as_str()
     }
 
     /// Each location that a binding names, with the file that writes it.
@@ -115,7 +119,16 @@ pub(super) fn changes(old: &Program, new: &Program) -> Vec<Change> {
     };
     // Many bindings may name one file.
     let mut file_changes = FxHashMap::default();
+    let other_processor = old.processor().zip(new.processor()).filter(|(from, to)| from != to);
     for (key @ (contract, site), before) in &old.bound {
+        if let Some((from, to)) = other_processor {
+            note(
+                site,
+                Impact::Breaking,
+                format!("the bundle is for {to}, and no longer for {from}"),
+            );
+            continue;
+        }
         let Some(after) = new.bound.get(key) else {
             let (impact, reason) = dropped((&old, before), &new, contract, site);
             note(site, impact, reason);
