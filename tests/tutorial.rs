@@ -89,17 +89,25 @@ fn the_tutorial_works() {
 fn it_works_when_installed_from_git_and_from_a_release_archive() {
     let (user, target) = (User::new(), repository().join("target/install"));
     let git = format!("file://{}", repository().display());
+    // The packaging is under test, and optimising two programs would add twenty minutes.
+    let unoptimised = [
+        ("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0"),
+        ("CARGO_PROFILE_RELEASE_LTO", "off"),
+        ("CARGO_PROFILE_RELEASE_CODEGEN_UNITS", "16"),
+    ];
     let mut install = Command::new(env!("CARGO"));
     install
         .args(["install", "--locked", "--git", &git, "--root", "installed", "--target-dir"])
-        .arg(&target);
+        .arg(&target)
+        .envs(unoptimised);
     Ran::of(install.current_dir(user.path(""))).ok();
     follow_tutorial(&user.path("installed/bin/toscapkg"));
 
     let archive = Ran::of(
         Command::new(repository().join("scripts/release"))
             .arg(user.path("dist"))
-            .env("CARGO_TARGET_DIR", &target),
+            .env("CARGO_TARGET_DIR", &target)
+            .envs(unoptimised),
     )
     .ok();
     Ran::of(
@@ -112,6 +120,12 @@ fn it_works_when_installed_from_git_and_from_a_release_archive() {
         user.read("completions/toscapkg.bash").contains("publish")
             && user.read("LICENSE").contains("Apache")
     );
+    assert!(user.path("toscapkg-wasm").is_file(), "the archive has no Wasm runner");
+    // It must be found beside `toscapkg`, with no setting.
+    let mut test = Command::new(user.path("toscapkg"));
+    test.args(["test", "examples", "--processor", "puccini", "--offline"]);
+    test.env_remove("TOSCAPKG_WASM").env("TOSCAPKG_HOME", user.home());
+    Ran::of(test.current_dir(user.path(""))).ok().says("0 failed");
     follow_tutorial(&user.path("toscapkg"));
 }
 
