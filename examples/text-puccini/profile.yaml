@@ -2,7 +2,9 @@ tosca_definitions_version: tosca_2_0
 
 profile: com.example.text.puccini:1.0
 
-description: WebAssembly implementations of com.example.text.
+description: >-
+  The functions of com.example.text, as a Floria plugin. The operations of `Page` are bound so that
+  templates link, but they fail when called: Floria 0.0.5 gives a plugin no files.
 
 metadata:
   toscapkg.processor: puccini

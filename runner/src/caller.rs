@@ -31,6 +31,11 @@ impl Processor {
         let (name, runtimes) = (name.to_string(), Runtimes::new(settings).into());
         Self { name, implementations: Implementations::default(), runtimes }
     }
+
+    /// Whether any of its code has been called.
+    pub fn was_called(&self) -> bool {
+        self.runtimes.borrow().is_used()
+    }
 }
 
 /// One signature of a function, by its position.

@@ -30,6 +30,23 @@ pub(crate) struct Implementation {
     is_preferred: bool,
 }
 
+/// Where a bundle is from, which decides whether its code may run unasked.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Provenance {
+    /// From anywhere but the paths that the user gave.
+    Foreign,
+    Given,
+    /// Split off a mixed profile that was given.
+    SplitOff,
+}
+
+type ProvenanceOf<'a> = &'a dyn Fn(&Arc<Unit>) -> Provenance;
+
+/// A build copies files into `embedded/` from URLs, and from outside the path that was given.
+fn is_embedded(path: &str) -> bool {
+    path.starts_with("embedded/") || path::leaves_package(path)
+}
+
 /// A contract's name, one of its signatures, and the code for that.
 type Entry = (String, Site, Implementation);
 
@@ -68,9 +85,7 @@ impl<'p> Collector<'p> {
             (Ok(Runtime::File) | Err(_), _) => Code::Elsewhere(name.to_string()),
             (Ok(runtime), _) => Code::Address(runtime, name.to_string()),
         };
-        // A build copies files into `embedded/` from URLs, and from outside the path that was given.
-        let is_foreign = matches!(&code, Code::File(path)
-            if path.starts_with("embedded/") || path::leaves_package(path));
+        let is_foreign = matches!(&code, Code::File(path) if is_embedded(path));
         Implementation {
             owner: self.program.unit_name(self.program.file(file).unit),
             unit: self.program.unit_of(file).clone(),
@@ -82,28 +97,30 @@ impl<'p> Collector<'p> {
 }
 
 impl Implementations {
-    /// Adds what the bundles in `program` bind. `is_users` tells those from the paths that were given.
-    pub fn add_bundles(&mut self, program: &Program, is_users: &dyn Fn(&Arc<Unit>) -> bool) {
-        self.add_named(program, is_users, false);
+    /// Adds what the bundles in `program` bind.
+    pub fn add_bundles(&mut self, program: &Program, provenance: ProvenanceOf) {
+        self.add_named(program, provenance, false);
     }
 
     /// The same for a bundle that was just split off. Users know it only by its mixed profile's name.
-    pub fn add_split(&mut self, program: &Program, is_users: &dyn Fn(&Arc<Unit>) -> bool) {
-        self.add_named(program, is_users, true);
+    pub fn add_split(&mut self, program: &Program, provenance: ProvenanceOf) {
+        self.add_named(program, provenance, true);
     }
 
-    fn add_named(
-        &mut self,
-        program: &Program,
-        is_users: &dyn Fn(&Arc<Unit>) -> bool,
-        is_split: bool,
-    ) {
+    fn add_named(&mut self, program: &Program, provenance: ProvenanceOf, is_split: bool) {
         let bindings = Bindings::of(program);
         let mut collector = Collector::new(program, &bindings);
         let mut by_bundle: IndexMap<FileId, Vec<Entry>> = IndexMap::new();
         for binding in bindings.all.iter().filter(|each| is_signature(&each.member)) {
             let Some(written) = collector.locations.of(binding) else { continue };
-            let mut found = collector.implementation(written, is_users(program.unit_of(written.0)));
+            let is_own = |file| !is_embedded(&program.file(file).path);
+            let is_users = match provenance(program.unit_of(written.0)) {
+                Provenance::Foreign => false,
+                Provenance::Given => is_own(written.0),
+                // Whoever wrote the function also chose its code, which may be an address.
+                Provenance::SplitOff => is_own(program.file_of(binding.definition)),
+            };
+            let mut found = collector.implementation(written, is_users);
             if is_split && binding.file == program.root() {
                 found.owner = program.unit_name(program.home(binding.definition));
             }

@@ -17,7 +17,7 @@ mod verdict;
 pub use caller::{Caller, Processor, Signature};
 pub use cases::run_cases;
 pub use explore::Explorer;
-pub use implementations::Implementations;
+pub use implementations::{Implementations, Provenance};
 pub use outcome::{Obstacle, Outcome, Remedy};
 pub use row::{Row, RowKind, Status};
 pub use runtime::{Limits, Settings};

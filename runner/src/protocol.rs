@@ -17,6 +17,8 @@ use crate::{Obstacle, Outcome, Remedy};
 
 /// JSON has no infinity and no NaN, so they are written under this key.
 const FLOAT_KEY: &str = "$float";
+/// The error of a plugin on Floria's SDK that has no function of the name.
+const NO_SUCH_FUNCTION: &str = "unsupported function";
 const DEEPEST_RESULT: usize = 100;
 
 /// What every request for one signature says.
@@ -64,8 +66,10 @@ pub fn read_reply(line: &[u8], id: u64) -> Result<Outcome, String> {
         .map_err(|_| broken("must give its reason as a string"))?;
     let reason = reason[..reason.floor_char_boundary(1_000)].to_owned();
     Ok(match kind.as_str() {
-        // A stub must not pass the cases that expect an error.
-        "error" if !reason.contains(STUB_MARK) => Outcome::Error(reason),
+        // Neither a stub nor a missing function may pass the cases that expect an error.
+        "error" if !reason.contains(STUB_MARK) && reason != NO_SUCH_FUNCTION => {
+            Outcome::Error(reason)
+        }
         "unavailable" => Obstacle::new(Remedy::Environment, reason).into(),
         _ => Outcome::Fault(reason),
     })

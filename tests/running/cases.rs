@@ -149,6 +149,22 @@ fn nothing_tested_is_no_success() {
 }
 
 #[test]
+fn a_wrong_processor_is_no_success() {
+    let user = equipped(User::new());
+    let contract = "data_types: {Name: {derived_from: string}}\n\
+                    functions: {same: {signatures: [{arguments: [string], result: string}]}}\n";
+    let cases =
+        "functions: {same: [{arguments: [a], result: a}]}\ndata_types: {Name: {valid: [a]}}";
+    user.contract(contract, cases);
+    for processor in ["p", "q"] {
+        user.python(processor, &["same"], "same = lambda arguments: arguments[0]\n");
+    }
+    user.sh("test . --processor p").ok().says("2 passed");
+    user.sh("test . --processor pp").exits(1).says("nothing was tested on pp");
+    user.sh("test p -I . --processor q").exits(1).says("acme.f.p:1.0 is a bundle for p");
+}
+
+#[test]
 fn a_mixed_profile_is_tested_as_it_is_and_keeps_its_cases_when_split() {
     let user = equipped(User::new());
     let mixed = CONTRACT.replace("result: boolean}", "result: boolean, implementation: code.py}");

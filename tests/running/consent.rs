@@ -67,6 +67,29 @@ fn code_that_a_build_embeds_is_not_from_the_paths_given() {
 }
 
 #[test]
+fn nor_is_a_service_that_an_embedded_file_names() {
+    let registry = Registry::start(Engine::Sqlite);
+    let user = equipped(registry.admin());
+    let called = user.path("ran");
+    let service = Mock::start(move |_| {
+        std::fs::write(&called, "").unwrap();
+        ("200 OK".to_owned(), br#"{"result": true}"#.to_vec())
+    });
+    let bound = format!("result: boolean, implementation: '{}/in_range'}}", service.url);
+    let mixed = CONTRACT.replace("result: boolean}", &bound);
+    let host = Mock::files(vec![("/types.yaml", template(&mixed))]);
+    let cases = "data_types: {Port: {valid: [80]}}";
+    user.contract(&format!("imports: ['{}/types.yaml']\n", host.url), cases);
+    user.sh("test f --processor p").exits(1).says("`--allow-run`");
+    user.sh("publish f --processor p --dry-run").ok().says("is not tested");
+    assert!(!has_run(&user));
+    user.sh("test f --processor p --allow-run");
+    assert!(has_run(&user));
+    user.contract(&mixed, cases).sh("test f --processor p");
+    assert!(has_run(&user));
+}
+
+#[test]
 fn sandboxed_wasm_always_may() {
     let user = equipped(User::new());
     user.run(&["test", "com.example.text:1.0", "-I", &example(""), "--processor", "puccini"]).ok();

@@ -141,3 +141,20 @@ fn a_comparison_shows_differences_and_leaves_out_what_varies() {
     assert_eq!((&rows[0]["input"], &rows[0]["expected"]), (&json!([0.5]), &json!("as on q, 1")));
     assert!(rows[3]["expected"].as_str().unwrap().contains("IndexError"));
 }
+
+#[test]
+fn two_processors_that_are_wrong_alike_do_not_pass() {
+    let user = equipped(User::new());
+    let functions = [function("empty", "string", "string"), function("never", "string", "string")];
+    user.contract(&format!("functions:\n{}", functions.concat()), "");
+    let code = "empty = lambda a: a[0] or None\nnever = lambda a: a.text\n";
+    user.python("p", &["empty", "never"], code).python("q", &["empty", "never"], code);
+    assert_rows(
+        &user.sh("test . --processor p --against q --format json").exits(1),
+        &[
+            ("failed", "breaks the signature"),
+            ("passed", "no difference"),
+            ("not-run", "both give an error for every call"),
+        ],
+    );
+}

@@ -112,6 +112,38 @@ fn python_that_cannot_be_called_is_explained() {
 }
 
 #[test]
+fn a_function_that_a_plugin_lacks_gives_no_expected_error() {
+    let user = equipped(User::new());
+    user.contract(DOUBLE, "functions: {double: [{arguments: [1], fails: true}]}");
+    let plugin = std::fs::read(example("text-puccini/text.wasm")).unwrap();
+    user.binding("p", &["double"], "text.wasm").write("p/text.wasm", plugin);
+    user.sh("test . --processor p").exits(1).says("no answer: unsupported function");
+}
+
+#[test]
+fn python_in_two_folders_gets_the_neighbours_of_each() {
+    let user = equipped(User::new());
+    let signature = "{signatures: [{arguments: [], result: string}]}";
+    user.contract(
+        &format!("functions: {{a: {signature}, b: {signature}}}\n"),
+        "functions: {a: [{arguments: [], result: a}], b: [{arguments: [], result: b}]}",
+    );
+    user.binding("p", &["a"], "a/code.py");
+    user.write(
+        "p/profile.yaml",
+        user.read("p/profile.yaml") + "    b: {implementation: b/code.py}\n",
+    );
+    for name in ["a", "b"] {
+        user.write(&format!("p/{name}/helper.py"), format!("NAME = '{name}'\n"));
+        user.write(
+            &format!("p/{name}/code.py"),
+            format!("import helper\n{name} = lambda _: helper.NAME\n"),
+        );
+    }
+    user.sh("test . --processor p").ok().says("2 passed");
+}
+
+#[test]
 fn python_gets_its_neighbours_and_names_a_missing_package() {
     let user = equipped(User::new());
     user.contract(DOUBLE, DOUBLE_CASE).write("p/helper.py", "FACTOR = 2\n");

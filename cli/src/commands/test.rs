@@ -11,7 +11,7 @@ pub use checking::Functions;
 use indexmap::IndexSet;
 use package::{PackageKind, Processor, Release, ReleaseId};
 pub use publishing::before_publishing;
-use runner::{Caller, Explorer, Limits, Settings, Signature, run_cases};
+use runner::{Caller, Explorer, Limits, Settings, Signature, Status, run_cases};
 use tosca::Program;
 use tosca::check::cases::Cases;
 use workspace::{Target, Workspace};
@@ -129,7 +129,7 @@ impl Test {
             let other = other.as_ref().map(|other| &other.processor);
             tested.extend(self.test(contract, &program, &own.processor, other)?);
         }
-        report::finish(&tested, &self.processor, self.against.as_ref(), global.format)
+        report::finish(&tested, &own.processor, self.against.as_ref(), global.format)
     }
 
     fn settings(&self, global: &Global) -> Settings {
@@ -146,15 +146,26 @@ impl Test {
         }
     }
 
-    /// The contracts among `releases`, and those that the bundles among them bind.
+    /// The contracts among `releases`, and those that the tested processors' bundles among them bind.
     fn contracts(&self, releases: &[Arc<Release>]) -> Outcome<IndexSet<ReleaseId>> {
-        let mut contracts = IndexSet::new();
+        let (mut contracts, mut others) = (IndexSet::new(), Vec::new());
         for release in releases {
+            if let Some(processor) = &release.manifest.processor
+                && *processor != self.processor
+                && Some(processor) != self.against.as_ref()
+            {
+                others.push(format!("{} is a bundle for {processor}", release.id()));
+                continue;
+            }
             contracts
                 .extend((release.manifest.kind == PackageKind::Contract).then(|| release.id()));
             contracts.extend(release.manifest.contracts());
         }
         match contracts.len() {
+            0 if !others.is_empty() => {
+                let message = format!("there is no bundle for {} here", self.processor);
+                Err(Failure::input(message).details(others).hint("correct `--processor`"))
+            }
             0 => Err(Failure::input("there is no contract or bundle to test here")),
             2.. if self.cases.is_some() => {
                 Err(Failure::usage("`--cases` is for one contract, and there are several")
@@ -209,7 +220,14 @@ impl Test {
         for &signature in signatures.iter().filter(|_| self.generate || other.is_some()) {
             let calls = explorer.arguments(signature);
             rows.extend(self.generate.then(|| explorer.probe(signature, &calls)));
-            rows.extend(other.as_ref().map(|other| explorer.compare(signature, &calls, other)));
+            let Some(other) = &other else { continue };
+            let compared = explorer.compare(signature, &calls, other);
+            // Two processors may agree on a result that breaks the signature.
+            if !self.generate && matches!(compared.status, Status::Passed | Status::Varies) {
+                let probed = explorer.probe(signature, &calls);
+                rows.extend((probed.status == Status::Failed).then_some(probed));
+            }
+            rows.push(compared);
         }
         let uncovered = signatures.into_iter().filter(|each| !covered.contains(each));
         Ok(Some(Tested {

@@ -124,12 +124,17 @@ impl<'c, 'p> Explorer<'c, 'p> {
         let own = self.judge.caller;
         let name = &other.processor.name;
         let row = signature.row(own.program, RowKind::Compared, format!("the same as {name}"));
+        let (mut refused, mut first_refusal) = (0, None);
         let outcomes = own.call_each(signature, calls).zip(other.call_each(signature, calls));
         for (tried, (arguments, pair)) in (1..).zip(calls.iter().zip(outcomes)) {
             if let (outcome @ Outcome::NotRun(_), _) | (_, outcome @ Outcome::NotRun(_)) = pair {
                 return row.stopped_by(outcome);
             }
             if self.agree(signature, &pair.0, &pair.1) {
+                if let Outcome::Error(reason) = pair.0 {
+                    refused += 1;
+                    first_refusal.get_or_insert(reason);
+                }
                 continue;
             }
             let varying = [(own, &pair.0), (other, &pair.1)]
@@ -160,7 +165,17 @@ impl<'c, 'p> Explorer<'c, 'p> {
         if calls.is_empty() {
             return row.stopped_by(no_arguments());
         }
-        let got = format!("no difference in {}", workspace::count(calls.len(), "call"));
+        let mut got = format!("no difference in {}", workspace::count(calls.len(), "call"));
+        match first_refusal {
+            // Two functions that never work would agree so too.
+            Some(first) if refused == calls.len() => {
+                let reason = format!("both give an error for every call, such as {first}");
+                let hint = "give the function a case with a result";
+                return row.stopped_by(Obstacle::new(Remedy::None, reason).hint(hint).into());
+            }
+            Some(_) => got += &format!("; both refuse {refused}"),
+            None => {}
+        }
         Row { tried: calls.len(), ..row.got(Status::Passed, got) }
     }
 

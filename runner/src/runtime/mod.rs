@@ -62,7 +62,8 @@ enum Runner {
 /// What tells one runner from another. A number is the address of a unit that `Stages` keeps alive.
 #[derive(PartialEq, Eq, Hash)]
 enum Key {
-    Python(usize, Option<String>),
+    /// For one folder, since a process can hold only one module of each name.
+    Python(usize, String),
     Wasm(usize, String),
     Command,
     Service(Url),
@@ -130,8 +131,8 @@ impl Runtimes {
             })?,
             "py" => {
                 self.ask_consent(found)?;
-                let requirements = launch::requirements_of(&found.unit, file);
-                self.runner(Key::Python(unit, requirements.clone()), |stages| {
+                self.runner(Key::Python(unit, path::folder(file).to_owned()), |stages| {
+                    let requirements = launch::requirements_of(&found.unit, file);
                     Ok(Launch::python(stages, &found.unit, requirements.as_deref(), limits)?.into())
                 })?
             }
@@ -172,6 +173,11 @@ impl Runtimes {
             Some(index) => Ok(index),
             None => Ok(self.runners.insert_full(key, make(&mut self.stages)?).0),
         }
+    }
+
+    /// Whether any call has had a runtime to go to.
+    pub fn is_used(&self) -> bool {
+        !self.runners.is_empty()
     }
 
     /// The outcomes of the first of `calls`, and of as many more as could be had without a new start.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use package::describe::declared_processor;
 use package::{Processor, Query, Release};
-use runner::{Implementations, Settings};
+use runner::{Implementations, Provenance, Settings};
 use tosca::{Program, Unit};
 use workspace::{Linking, Mode, Options, Source, Target, Workspace};
 
@@ -21,12 +21,17 @@ pub fn default_settings(global: &Global, allow_run: bool) -> Settings {
     Settings { allow_run, fission_router, offline: global.offline, ..Settings::default() }
 }
 
-/// Whether `unit` was built from one of the paths that the command was given.
-pub fn is_given(workspace: &Workspace, unit: &Arc<Unit>) -> bool {
-    workspace.local_releases().iter().any(|(source, release)| {
+/// Whether `unit` was built from one of the paths that the command was given, and how.
+pub fn provenance(workspace: &Workspace, unit: &Arc<Unit>) -> Provenance {
+    let given = workspace.local_releases().into_iter().find(|(source, release)| {
         Arc::ptr_eq(&release.unit, unit)
             && workspace.sources.subjects().iter().any(|subject| std::ptr::eq(subject, *source))
-    })
+    });
+    match given {
+        Some((source, release)) if is_split_off(source, &release) => Provenance::SplitOff,
+        Some(_) => Provenance::Given,
+        None => Provenance::Foreign,
+    }
 }
 
 /// Where to look for packages.
@@ -82,13 +87,13 @@ impl Finder {
         for (group, is_split) in [(written, false), (split, true)] {
             let newest = BTreeMap::from_iter(group.iter().map(|each| (&each.manifest.name, each)));
             for bundle in newest.into_values() {
-                let is_users = |unit: &Arc<Unit>| is_given(workspace, unit);
+                let source_of = |unit: &Arc<Unit>| provenance(workspace, unit);
                 let add = if is_split {
                     Implementations::add_split
                 } else {
                     Implementations::add_bundles
                 };
-                add(&mut processor.implementations, &workspace.load(&bundle.unit)?, &is_users);
+                add(&mut processor.implementations, &workspace.load(&bundle.unit)?, &source_of);
             }
             processor.implementations.prefer_these();
         }
@@ -99,9 +104,11 @@ impl Finder {
     /// With `trusts_paths`, code from the paths that were given may run.
     pub fn add(&mut self, contract: &Target, trusts_paths: bool) -> Outcome<Program> {
         let (workspace, found) = (&self.workspace, &mut self.processor.implementations);
-        let is_users = |unit: &Arc<Unit>| trusts_paths && is_given(workspace, unit);
+        let source_of = |unit: &Arc<Unit>| {
+            if trusts_paths { provenance(workspace, unit) } else { Provenance::Foreign }
+        };
         let program = workspace.closure(&workspace.unit(contract)?)?.program;
-        found.add_bundles(&program, &is_users);
+        found.add_bundles(&program, &source_of);
         // The code of a mixed profile that names no processor serves one that has none of its own.
         let names = Vec::from_iter(program.units().map(|unit| program.unit_name(unit)));
         let mut local = workspace.local_releases();
@@ -111,7 +118,7 @@ impl Finder {
         for (_, release) in local {
             let mut contracts = release.manifest.contracts().map(|id| id.to_string());
             if contracts.any(|name| names.contains(&name) && found.bundles_of(&name).is_empty()) {
-                found.add_split(&workspace.load(&release.unit)?, &is_users);
+                found.add_split(&workspace.load(&release.unit)?, &source_of);
             }
         }
         if found.conflicts.is_empty() {

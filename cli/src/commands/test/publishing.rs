@@ -11,7 +11,7 @@ use tosca::bind::{Bindings, SiteNames};
 use tosca::check::cases::{self, Cases};
 use workspace::Workspace;
 
-use super::code::{default_settings, is_given};
+use super::code::{default_settings, provenance};
 use super::report;
 use crate::failure::{Failure, Outcome};
 use crate::options::Global;
@@ -116,8 +116,8 @@ fn add_code(
     bundle: &Release,
     program: &Program,
 ) -> Outcome {
-    let is_users = |unit: &_| is_given(workspace, unit);
-    processor.implementations.add_bundles(program, &is_users);
+    let source_of = |unit: &_| provenance(workspace, unit);
+    processor.implementations.add_bundles(program, &source_of);
     let imported =
         Vec::from_iter(program.units().filter_map(|id| ReleaseId::of_unit(program.unit(id))));
     for (_, other) in workspace.local_releases() {
@@ -126,7 +126,7 @@ fn add_code(
             && manifest.name != bundle.manifest.name
             && manifest.contracts().any(|id| imported.contains(&id))
         {
-            processor.implementations.add_bundles(&workspace.load(&other.unit)?, &is_users);
+            processor.implementations.add_bundles(&workspace.load(&other.unit)?, &source_of);
         }
     }
     Ok(())

@@ -49,7 +49,7 @@ pub fn obstacles<'r>(
     rows.into_iter().filter_map(|row| row.obstacle.as_ref())
 }
 
-fn print(tested: &Tested, processor: &Processor) {
+fn print(tested: &Tested, processor: &str) {
     let bundles = match tested.bundles.join(", ") {
         none if none.is_empty() => "no bundle".to_owned(),
         names => names,
@@ -69,7 +69,7 @@ fn print(tested: &Tested, processor: &Processor) {
 
 pub fn finish(
     tested: &[Tested],
-    processor: &Processor,
+    processor: &runner::Processor,
     against: Option<&Processor>,
     format: Format,
 ) -> Outcome {
@@ -98,17 +98,20 @@ pub fn finish(
         Some(Failure::input("nothing was tested").hint(hint))
     } else if has_compared_nothing {
         Some(Failure::input(format!("nothing was compared: {summary}")))
+    } else if not_run > 0 && !processor.was_called() {
+        // Cases of data types pass on any processor, even one whose name is misspelt.
+        Some(Failure::input(format!("nothing was tested on {}: {summary}", processor.name)))
     } else {
         (passed == 0).then(|| Failure::input(format!("nothing was tested: {summary}")))
     };
     if format == Format::Json {
         output::json(&json!({
-            "ok": failure.is_none(), "processor": processor, "against": against,
+            "ok": failure.is_none(), "processor": processor.name, "against": against,
             "passed": passed, "failed": failed, "not_run": not_run, "varies": varies,
             "contracts": tested,
         }));
     } else {
-        tested.iter().for_each(|each| print(each, processor));
+        tested.iter().for_each(|each| print(each, &processor.name));
     }
     let hints: IndexSet<&String> =
         obstacles(rows()).filter_map(|each| each.hint.as_ref()).collect();
