@@ -127,7 +127,7 @@ fn replies_have_head_etags_and_the_right_lifetimes(engine: Engine) {
             "com.example.text:1.0",
             &["Page"],
         )
-        .sh("publish fixed")
+        .sh("publish fixed --allow-breaking")
         .ok();
     registry
         .request("GET", linked, &[("if-none-match", before.header("etag"))], &[])
@@ -297,7 +297,9 @@ node_types:
     for layout in ["tree", "flat", "csars"] {
         user.sh(&format!("link legacy:1.0 --processor portable --layout {layout} --out {layout}"))
             .ok();
-        user.sh(&format!("check --offline {layout}")).ok().says("0 warnings");
+        // `named.yaml` leans on its importer's imports, as it did in the sources.
+        let warnings = if layout == "flat" { "0 warnings" } else { "1 warning" };
+        user.sh(&format!("check --offline {layout}")).ok().says(warnings);
     }
     admin
         .write("vendor.yaml", "tosca_definitions_version: cloudify_dsl_1_3\n")

@@ -1,6 +1,7 @@
 //! Upgrades all that is at a path to TOSCA 2.0, as the files of a new folder.
 
 use std::collections::BTreeSet;
+use std::collections::btree_map::Entry;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -305,11 +306,11 @@ fn add_named_files(loaded: &Loaded, files: &mut MemoryFiles) -> Result {
     for (path, executable) in
         imported.map(|it| (it, false)).chain(artifacts.map(|it| (it.path, it.executable)))
     {
-        if !files.0.contains_key(&loaded.place(&path)) {
+        if let Entry::Vacant(place) = files.0.entry(loaded.place(&path)) {
             let unreadable =
                 |error| Error::input(format!("cannot read `{}{path}`: {error}", unit.label));
             let bytes = unit.read(&path).map_err(unreadable)?;
-            files.0.insert(loaded.place(&path), Blob { bytes, executable });
+            place.insert(Blob { bytes, executable });
         }
     }
     Ok(())

@@ -116,16 +116,11 @@ impl<'p> Converter<'p, '_> {
             body.remove("type");
         }
         self.name_at(body, "type", Kind::Data, Use::Exact);
-        self.schema(body, typing, this);
+        self.schema(body, typing);
     }
 
     /// All of a schema but the name of its type.
-    pub(super) fn schema(
-        &mut self,
-        body: &mut Node,
-        typing: Option<&Arc<Typing>>,
-        this: &Entity<'p>,
-    ) {
+    pub(super) fn schema(&mut self, body: &mut Node, typing: Option<&Arc<Typing>>) {
         let types = self.types;
         for (key, nested) in [
             ("key_schema", typing.and_then(|typing| types.key_of(typing))),
@@ -134,7 +129,7 @@ impl<'p> Converter<'p, '_> {
             let Some(node) = body.get_mut(key) else { continue };
             self.name(node, Kind::Data, Use::Exact);
             self.name_at(node, "type", Kind::Data, Use::Exact);
-            self.schema(node, nested, this);
+            self.schema(node, nested);
         }
         if let Some(clause) = body.get_mut("validation") {
             let mut operators = OLDER_OPERATORS.to_vec();

@@ -35,7 +35,7 @@ impl<'p> Converter<'p, '_> {
             Kind::Data => {
                 let typing = self.types.of(id).typing.as_ref();
                 let own = typing.map(|typing| typing.retyped(TypeRef::Defined(id)));
-                self.schema(body, own.as_ref(), &Entity::Unknown);
+                self.schema(body, own.as_ref());
             }
             Kind::Interface => {
                 self.take_out_mappings(body);

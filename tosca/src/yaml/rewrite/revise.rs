@@ -267,7 +267,8 @@ impl<'a> Writer<'a> {
             let now = merged.iter().filter_map(|entry| self.written.get(&entry.key.span));
             brought.extend(now.map(|now| (now.name().to_owned(), now.value.clone())));
             let gaps = own.iter().map(|block| block.lead.clone());
-            let gaps = gaps.chain([own.last().map_or(start, |last| last.end)..range.end]);
+            let gaps =
+                gaps.chain(std::iter::once(own.last().map_or(start, |last| last.end)..range.end));
             let gaps = gaps.flat_map(|gap| self.slice(gap).lines().map(str::trim));
             gaps.filter(|line| line.starts_with("<<")).for_each(|line| lines.push(line));
         }
