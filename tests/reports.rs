@@ -213,3 +213,46 @@ Web:
     user.sh("show com.acme.nothing/Web").exits(1);
     user.sh("show com.acme.web").exits(2).says("`info` shows a release");
 }
+
+#[test]
+fn a_baseline_tells_apart_the_faults_that_one_diagnostic_sums_up() {
+    let typed = |count: usize, of: &str| {
+        let properties: String =
+            (0..count).map(|number| format!("      p{number}: {{type: {of}}}\n")).collect();
+        format!("{HEAD}node_types:\n  A:\n    properties:\n{properties}")
+    };
+    let user = User::new();
+    user.write("a.yaml", typed(5, "list"));
+    user.sh("check . --baseline known.json --update-baseline").ok().says("5 in the baseline");
+    user.write("a.yaml", typed(6, "list"));
+    user.sh("check . --baseline known.json").says("a.yaml:10:").says("5 in the baseline");
+
+    let used =
+        |count| typed(count, "string") + "service_template: {node_templates: {a: {type: A}}}\n";
+    user.write("a.yaml", used(9)).sh("check . --baseline known.json --update-baseline").ok();
+    user.write("a.yaml", used(10)).sh("check . --baseline known.json").exits(1).says("`p9`");
+    user.write("a.yaml", used(2)).sh("check . --baseline known.json").ok();
+}
+
+#[test]
+fn a_file_that_cannot_be_read_is_known_only_while_it_is_unchanged() {
+    let (user, text) = (User::new(), "tosca_definitions_version: tosca_9\nnode_types:\n  A: {}\n");
+    user.write("a.yaml", text).sh("check a.yaml --baseline known.json --update-baseline").ok();
+    user.write("a.yaml", format!("# Old.\n\n{text}").replace('\n', "\r\n"));
+    user.sh("check a.yaml --baseline known.json").ok();
+    user.write("a.yaml", format!("{text}  B: {{derived_from: Gone}}\n"));
+    user.sh("check a.yaml --baseline known.json").exits(1).says("unknown-dialect");
+
+    user.write("a.yaml", format!("{HEAD}imports: [gone.yaml]\n"));
+    user.sh("check a.yaml --baseline known.json --update-baseline").ok().says("are not checked");
+}
+
+#[test]
+fn the_faults_of_an_excluded_file_do_not_crowd_out_others() {
+    let types: String = (0..5100).map(|at| format!("  T{at}: {{derived_from: Gone}}\n")).collect();
+    let user = User::new();
+    user.write("a.yaml", format!("{HEAD}imports: [vendor/old.yaml, z.yaml]\n"));
+    user.write("vendor/old.yaml", format!("{HEAD}node_types:\n{types}"));
+    user.write("z.yaml", format!("{HEAD}node_types:\n  Z: {{derived_from: Lost}}\n"));
+    user.sh("check a.yaml --exclude vendor").exits(1).says("error[too-many-diagnostics]");
+}

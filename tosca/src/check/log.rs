@@ -20,6 +20,7 @@ pub(super) struct Log {
     /// The rule that is being checked, if a 1.x file is not simply held to it.
     pub rule: Option<Rule>,
     quota: Quota,
+    pub is_cut_short: bool,
 }
 
 impl Log {
@@ -44,18 +45,19 @@ impl Checker<'_> {
 
     pub(super) fn report_in(&mut self, file: FileId, fault: Fault) {
         self.log.errors += usize::from(fault.code.class() == Class::Error);
+        let code = fault.code;
         let admitted = self.log.quota.admit(fault, MOST_FAULTS);
+        self.log.is_cut_short |= admitted.as_ref().is_none_or(|kept| kept.code != code);
         self.log.faults.extend(admitted.map(|fault| (file, fault)));
     }
 
     /// Reports only the first few of a file's faults of this `form`, and says on the last how many follow.
     pub(super) fn report_sparingly(&mut self, form: &'static str, fault: Fault) {
-        let (count, last_shown) = self.repeats.entry((self.file, form)).or_default();
+        let (count, held_back) = self.repeats.entry((self.file, form)).or_default();
         *count += 1;
         match *count {
             ..MOST_REPEATS => self.report(fault),
-            MOST_REPEATS => *last_shown = Some(fault),
-            _ => {}
+            _ => held_back.push(fault),
         }
     }
 
@@ -85,12 +87,13 @@ impl Checker<'_> {
 
     pub(super) fn into_report(mut self) -> Report {
         let cases = self.case_report();
-        for ((file, _), (count, last_shown)) in std::mem::take(&mut self.repeats) {
-            match (last_shown, count.saturating_sub(MOST_REPEATS)) {
+        for ((file, _), (count, parts)) in std::mem::take(&mut self.repeats) {
+            match (parts.first().cloned(), count.saturating_sub(MOST_REPEATS)) {
                 (None, _) => {}
                 (Some(fault), 0) => self.report_in(file, fault),
                 (Some(fault), more) => {
-                    self.report_in(file, fault.note(format!("this file has {more} more like it")))
+                    let note = format!("this file has {more} more like it");
+                    self.report_in(file, Fault { parts, ..fault.note(note) })
                 }
             }
         }
@@ -110,8 +113,11 @@ impl Checker<'_> {
         });
         let diagnostics =
             self.log.faults.into_iter().map(|(file, fault)| program.diagnose(file, fault));
-        let mut report =
-            Report { diagnostics: diagnostics.collect(), unchecked: unchecked.collect() };
+        let mut report = Report {
+            diagnostics: diagnostics.collect(),
+            unchecked: unchecked.collect(),
+            is_cut_short: self.log.is_cut_short,
+        };
         report.extend(cases);
         report.tidy();
         report

@@ -71,8 +71,8 @@ struct Checker<'p> {
     log: log::Log,
     /// `None` if only the report is wanted.
     findings: Option<analysis::Findings>,
-    /// For each form that is reported sparingly: how often a file has it, and the last fault to show.
-    repeats: FxHashMap<(FileId, &'static str), (usize, Option<Fault>)>,
+    /// For each form that is reported sparingly: how often a file has it, and the faults held back.
+    repeats: FxHashMap<(FileId, &'static str), (usize, Vec<Fault>)>,
     out_of_budget_at: Option<(FileId, Span)>,
     suggestion_steps_left: usize,
     /// Few do, and otherwise no template need look at the values that it inherits.

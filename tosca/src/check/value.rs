@@ -295,20 +295,24 @@ impl<'p> Checker<'p> {
         names: impl Iterator<Item = &'n str>,
     ) {
         const MOST_LISTED: usize = 6;
-        let mut names: Vec<String> =
-            names.take(MOST_LISTED + 1).map(|name| format!("`{name}`")).collect();
-        if let Some(last) = names.get_mut(MOST_LISTED) {
-            *last = "...".to_owned();
-        }
-        let message = match &names[..] {
-            [] => return,
-            [only] => format!("{what} has no value for the required {noun} {only}"),
-            _ => format!("{what} has no value for each required {noun}: {}", names.join(", ")),
-        };
-        self.report(
+        const MOST_PARTS: usize = 64;
+        let fault = |message: String| {
             Fault::new(Code::MissingValue, at, message)
-                .help("assign a value, or give the definition a `default`"),
-        );
+                .help("assign a value, or give the definition a `default`")
+        };
+        let single =
+            |name: &&str| fault(format!("{what} has no value for the required {noun} `{name}`"));
+        let names = Vec::from_iter(names.take(MOST_PARTS));
+        if names.len() < 2 {
+            return names.iter().for_each(|only| self.report(single(only)));
+        }
+        let listed = names.iter().take(MOST_LISTED).map(|name| format!("`{name}`"));
+        let more = (names.len() > MOST_LISTED).then(|| "...".to_owned());
+        let listed = Vec::from_iter(listed.chain(more)).join(", ");
+        let whole = fault(format!("{what} has no value for each required {noun}: {listed}"));
+        // A full log would only drop them.
+        let parts = names.iter().filter(|_| !self.log.is_cut_short).map(single).collect();
+        self.report(Fault { parts, ..whole });
     }
 
     /// A scalar, version or timestamp that a value of type `of` is compared with. It need not be valid itself.

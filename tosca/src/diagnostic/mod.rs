@@ -38,6 +38,8 @@ pub struct Fault {
     pub help: Option<String>,
     /// The YAML that would mend it, in place of the text at `span`.
     pub fix: Option<String>,
+    /// The single faults that it sums up, if it stands for several.
+    pub parts: Vec<Fault>,
 }
 
 /// Messages quote names, which may be of any length.
@@ -61,6 +63,7 @@ impl Fault {
             notes: Vec::new(),
             help: None,
             fix: None,
+            parts: Vec::new(),
         }
     }
 
@@ -143,11 +146,35 @@ pub struct Diagnostic {
     pub fault: Fault,
 }
 
+impl Diagnostic {
+    /// The fault's fix, unless putting it in place would damage the YAML around it.
+    pub fn fix(&self) -> Option<&str> {
+        let (fix, span, yaml) = (self.fault.fix.as_deref()?, self.fault.span, &self.document.yaml);
+        // A block scalar's span takes in the line break and the indentation after it.
+        let is_block = yaml.text.get(span.range())?.ends_with(char::is_whitespace);
+        (!is_block && !has_sibling(&yaml.root, span, fix.trim_matches('"'))).then_some(fix)
+    }
+}
+
+/// Whether the key at `span` stands beside another key called `name`.
+fn has_sibling(node: &Node, span: Span, name: &str) -> bool {
+    if !node.span.contains(span) || node.style.is_alias() {
+        return false;
+    }
+    if node.entries().iter().any(|entry| entry.key.span == span) {
+        return node.entries().iter().any(|entry| entry.key.span != span && entry.name() == name);
+    }
+    let mut below = node.entries().iter().map(|entry| &entry.value).chain(node.items());
+    below.any(|each| has_sibling(each, span, name))
+}
+
 /// All the diagnostics of a run.
 #[derive(Clone, Default)]
 pub struct Report {
     pub diagnostics: Vec<Diagnostic>,
     pub unchecked: Vec<Unchecked>,
+    /// The checker stopped listing faults, so those of any file may be missing.
+    pub is_cut_short: bool,
 }
 
 impl Report {
@@ -155,6 +182,21 @@ impl Report {
     pub fn extend(&mut self, other: Self) {
         self.diagnostics.extend(other.diagnostics);
         self.unchecked.extend(other.unchecked);
+        self.is_cut_short |= other.is_cut_short;
+    }
+
+    /// Replaces each diagnostic that sums up several faults with one for each.
+    pub fn itemize(&mut self) {
+        for mut whole in std::mem::take(&mut self.diagnostics) {
+            let (parts, code) = (std::mem::take(&mut whole.fault.parts), whole.fault.code);
+            if parts.is_empty() {
+                self.diagnostics.push(whole);
+            } else {
+                let single = |part| Diagnostic { fault: Fault { code, ..part }, ..whole.clone() };
+                self.diagnostics.extend(parts.into_iter().map(single));
+            }
+        }
+        self.tidy();
     }
 
     pub fn count(&self, severity: Severity) -> usize {
@@ -195,8 +237,7 @@ impl Report {
 
 impl FromIterator<Diagnostic> for Report {
     fn from_iter<I: IntoIterator<Item = Diagnostic>>(diagnostics: I) -> Self {
-        let mut report =
-            Self { diagnostics: diagnostics.into_iter().collect(), unchecked: Vec::new() };
+        let mut report = Self { diagnostics: diagnostics.into_iter().collect(), ..Self::default() };
         report.tidy();
         report
     }

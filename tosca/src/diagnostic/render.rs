@@ -118,7 +118,7 @@ impl Diagnostic {
             end_column: end.column,
             notes: self.fault.label.iter().chain(&self.fault.notes).cloned().collect(),
             help: self.fault.help.clone(),
-            fix: self.fault.fix.clone(),
+            fix: self.fix().map(str::to_owned),
             count: 1,
             also: Vec::new(),
         }

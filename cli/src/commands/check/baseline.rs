@@ -5,6 +5,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use package::Digest;
 use serde::{Deserialize, Serialize};
 use tosca::{Code, Diagnostic, Report};
 use workspace::fs::{self, Readers};
@@ -23,6 +24,9 @@ struct Known {
     at: String,
     code: String,
     message: String,
+    /// Of the file's text, if the fault keeps some of it from being read. New faults could be there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    digest: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -45,11 +49,27 @@ pub struct Baseline {
     counts: BTreeMap<Known, usize>,
     /// The name in the baseline of each file so far.
     names: HashMap<String, String>,
+    digests: HashMap<String, String>,
 }
 
 /// It says that faults were left out, and new ones could be among them.
 pub fn hides_faults(code: Code) -> bool {
-    code == Code::TooManyDiagnostics
+    matches!(code, Code::TooManyDiagnostics | Code::IncompleteCheck)
+}
+
+fn stops_reading(Diagnostic { document, fault, .. }: &Diagnostic) -> bool {
+    match fault.code {
+        Code::YamlSyntax | Code::LimitExceeded | Code::UnknownDialect => true,
+        Code::Encoding | Code::MissingKey | Code::WrongShape => !document.is_readable,
+        _ => false,
+    }
+}
+
+/// Blank lines, comment lines and the kind of line break make no difference to it.
+fn digest(text: &str) -> String {
+    let is_content = |line: &&str| !line.is_empty() && !line.trim_start().starts_with('#');
+    let lines = text.lines().map(str::trim_end).filter(is_content);
+    Digest::of(Vec::from_iter(lines).join("\n")).to_string()
 }
 
 impl Baseline {
@@ -69,6 +89,7 @@ impl Baseline {
             folder: folder.cannot("open the folder of", path)?,
             counts: faults.into_iter().map(|Counted { known, count }| (known, count)).collect(),
             names: HashMap::new(),
+            digests: HashMap::new(),
         })
     }
 
@@ -95,6 +116,10 @@ impl Baseline {
             at: Vec::from_iter(keys.iter().map(|entry| entry.name())).join("."),
             code: fault.code.name().to_owned(),
             message: fault.message.clone(),
+            digest: stops_reading(diagnostic).then(|| {
+                let known = self.digests.entry(diagnostic.file.clone());
+                known.or_insert_with(|| digest(&diagnostic.document.yaml.text)).clone()
+            }),
         }
     }
 
@@ -138,7 +163,7 @@ impl Baseline {
 fn parse(bytes: &[u8]) -> Outcome<Vec<Counted>> {
     let stored: Stored = serde_json::from_str(&tosca::yaml::decode(bytes).0).map_err(|error| {
         Failure::input(format!("this is not a baseline: {error}"))
-            .hint("delete it, and write it again with `--update-baseline`")
+            .hint("if it was one, delete it and write it again with `--update-baseline`")
     })?;
     if stored.version != VERSION {
         let message = format!("this baseline has the version {}, not {VERSION}", stored.version);

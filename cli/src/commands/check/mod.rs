@@ -11,7 +11,7 @@ use baseline::Baseline;
 use paths::Exclusions;
 use serde_json::json;
 use tosca::diagnostic::{Cause, Reason, Unchecked};
-use tosca::{Document, Program, Report, Severity};
+use tosca::{Code, Document, Program, Report, Severity};
 use workspace::{LockFile, Mode, Options, Source, Workspace};
 
 use super::test::Functions;
@@ -137,10 +137,20 @@ impl Findings<'_> {
     /// An excluded file is still read if another imports it. What it gets wrong is only counted.
     fn exclude(&mut self, exclusions: &Exclusions) {
         let before = self.report.diagnostics.len();
-        self.report.diagnostics.retain(|each| !exclusions.covers(&each.file));
+        // An excluded file's faults may have crowded out those of the others.
+        let is_cut_short = self.report.is_cut_short;
+        let is_notice = |code| {
+            code == Code::IncompleteCheck || is_cut_short && code == Code::TooManyDiagnostics
+        };
+        self.report
+            .diagnostics
+            .retain(|it| is_notice(it.fault.code) || !exclusions.covers(&it.file));
         self.report.unchecked.retain(|each| !exclusions.covers(&each.file));
         self.files.retain(|file| !exclusions.covers(file));
         self.excluded = before - self.report.diagnostics.len();
+        if self.excluded > 0 {
+            self.report.deny(|code| is_cut_short && code == Code::TooManyDiagnostics);
+        }
     }
 
     /// Prints the diagnostics, and gives the numbers of errors and warnings.
@@ -232,6 +242,9 @@ impl Check {
         let baseline = baseline.transpose()?;
         let mut findings = self.check(global, &exclusions, reads_stdin)?;
         findings.report.tidy();
+        if baseline.is_some() {
+            findings.report.itemize();
+        }
         findings.exclude(&exclusions);
         if self.strict {
             findings.report.make_strict();
@@ -240,8 +253,17 @@ impl Check {
             if self.update_baseline {
                 baseline.update(&findings.report, &findings.files)?;
             }
+            let failed_imports = |report: &Report| {
+                report.diagnostics.iter().filter(|it| it.fault.code == Code::ImportNotFound).count()
+            };
             let mended;
+            let failed = failed_imports(&findings.report);
             (findings.known, mended) = baseline.subtract(&mut findings.report, &findings.files);
+            if failed > failed_imports(&findings.report) {
+                output::warning(
+                    "the baseline lists a failed import: names that it could define are not checked",
+                );
+            }
             if mended > 0 {
                 output::hint(format_args!(
                     "the baseline lists {} that no longer showed: run with `--update-baseline`",

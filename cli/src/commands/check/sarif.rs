@@ -69,7 +69,7 @@ fn result(cause: &Cause) -> Value {
     let (fault, place) = (&cause.first.fault, location(cause.first));
     let related = cause.repeats.iter().take(MOST_RELATED).enumerate();
     let related = related.map(|(id, each)| json!({"id": id, "physicalLocation": location(each)}));
-    let fixes = fault.fix.iter().map(|fix| {
+    let fixes = cause.first.fix().into_iter().map(|fix| {
         json!({"artifactChanges": [{
             "artifactLocation": place["artifactLocation"],
             "replacements": [{"deletedRegion": place["region"], "insertedContent": {"text": fix}}],
