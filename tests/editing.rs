@@ -6,6 +6,7 @@ mod fixes;
 mod navigation;
 pub mod neovim;
 mod registry;
+mod renaming;
 mod typing;
 
 use editor::{Editor, range};

@@ -114,7 +114,7 @@ impl Server {
         let mut actions: Vec<Value> = Vec::new();
         for diagnostic in near.take(MOST_FAULTS) {
             let fault = &diagnostic.fault;
-            let suggested = fault.fix.iter().map(|yaml| {
+            let suggested = diagnostic.fix().into_iter().map(|yaml| {
                 let quoted = yaml.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
                 let name = quoted.filter(|name| name.contains([':', '$']) && scalar(name) == *name);
                 let text = name.unwrap_or(yaml).to_owned();
@@ -182,7 +182,16 @@ impl Server {
             let trial =
                 Trial::from([(opened.path.clone(), Arc::new(Document::parse(text, &limits)))]);
             let tried = project.try_out(opened.root, buffers, &trial).ok()?;
-            tried.program.resolve(tried.find(&opened.path)?, kind, name)?;
+            let file = tried.find(&opened.path)?;
+            tried.program.resolve(file, kind, name)?;
+            // The import's other names may clash with ones that the file uses.
+            let mut known = document
+                .references
+                .iter()
+                .filter(|each| program.resolve(opened.file, each.kind, &each.name).is_some());
+            known
+                .all(|it| tried.program.resolve(file, it.kind, &it.name).is_some())
+                .then_some(())?;
             Some(Fix { title: format!("Import `{location}`"), edit })
         };
         Some(imports.into_iter().take(MOST_TRIED).filter_map(fix).collect())

@@ -4,21 +4,24 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use serde_json::Value;
-use tosca::FileId;
+use tosca::check::cases::Cases;
 use tosca::check::editor::{Focus, inspect};
-use tosca::yaml::Span;
+use tosca::model::Expr;
+use tosca::yaml::{Node, Span};
+use tosca::{Dialect, FileId, Kind};
 
-use crate::loaded::File;
+use crate::loaded::{File, Loaded, normal};
 use crate::marker::scalar_at;
 use crate::protocol::{PositionParams, ReferenceParams};
 use crate::server::{Opened, Server};
 use crate::symbols::outline;
+use crate::text::touches;
 
 /// Something with a name, told by where that name is first defined.
 pub struct Symbol {
     pub file: File,
     pub span: Span,
-    /// The scalar at the cursor.
+    /// The scalar at the cursor, or the part of it that is this name.
     pub at: Span,
 }
 
@@ -40,8 +43,11 @@ impl Opened {
     pub fn symbol(&self, offset: usize) -> Option<Symbol> {
         let (program, at) = (&self.loaded.program, self.scalar(offset)?);
         let (analysis, notes) = inspect(program, Focus { file: Some(self.file), cursor: None });
-        let found =
-            notes.occurrences(program, &analysis).find(|(name, _)| *name == (self.file, at));
+        let found = notes.occurrences(program, &analysis).filter(|((file, name), _)| {
+            *file == self.file && at.contains(*name) && touches(*name, offset)
+        });
+        let found = found.min_by_key(|((_, name), _)| name.range().len());
+        let at = found.map_or(at, |((_, name), _)| name);
         let is_defined_here =
             || outline(program.document(self.file)).iter().any(|it| it.defines(at));
         let (file, span) = found
@@ -49,6 +55,31 @@ impl Opened {
             .or_else(|| is_defined_here().then_some((self.file, at)))?;
         Some(Symbol { file: self.loaded.files[&file].clone(), span, at })
     }
+}
+
+/// Where the contract's test cases name `symbol`, if it is a function or a data type.
+fn in_cases(loaded: &Loaded, symbol: &Symbol) -> Option<(PathBuf, (File, BTreeSet<Span>))> {
+    let program = &loaded.program;
+    let mut defined = program.definitions_in(loaded.find(&symbol.file.path)?);
+    let id = defined.find(|id| program.definition(*id).name.span == symbol.span)?;
+    let Cases { file, document, scope, .. } = Cases::of(program, program.root_unit())?;
+    let kind = program.kind(id);
+    let entries = document.yaml.root.get(kind.section()).into_iter().flat_map(Node::entries);
+    let own = entries.filter(|entry| program.resolve(scope, kind, entry.name()) == Some(id));
+    let mut spans: BTreeSet<Span> = own.map(|entry| entry.key.span).collect();
+    let cases =
+        document.yaml.root.get(Kind::Function.section()).into_iter().flat_map(Node::entries);
+    let clauses = cases.flat_map(|entry| entry.value.items()).filter_map(|it| it.get("validation"));
+    for clause in clauses {
+        Expr::new(clause, Dialect::V2_0).walk(&mut |each| {
+            let called = each.call().map(|call| &call.name);
+            let own =
+                called.filter(|name| program.resolve(scope, Kind::Function, name) == Some(id));
+            spans.extend(own.map(|name| name.span));
+        });
+    }
+    let file = File { path: normal(file), document, ..loaded.files[&scope].clone() };
+    (!spans.is_empty()).then(|| (file.path.clone(), (file, spans)))
 }
 
 impl Server {
@@ -99,6 +130,7 @@ impl Server {
                     entry.or_insert_with(|| (file.clone(), BTreeSet::new())).1.insert(span);
                 }
             }
+            found.extend(in_cases(&loaded, symbol));
         }
         Some(found)
     }

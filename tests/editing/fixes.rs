@@ -95,3 +95,25 @@ fn a_form_of_1_x_gets_its_standard_one() {
     }
     editor.finish(&user);
 }
+
+#[test]
+fn no_fix_is_offered_that_would_break_the_file() {
+    let user = shopkeeper();
+    user.write(
+        "own.yaml",
+        "tosca_definitions_version: tosca_2_0\nnode_types: {Own: {}, Web: {}}\n",
+    );
+    let mut editor = Editor::start(&user);
+    let clashing = "tosca_definitions_version: tosca_2_0
+imports: [{profile: \"com.example.shop:1.0\"}]
+node_types: {One: {derived_from: Own}, Other: {derived_from: Web}}\n";
+    for text in [
+        service("      properties: {nmae: a, name: b}\n"),
+        service("    other:\n      type: >-\n        shop:Machnie\n      description: a\n"),
+        clashing.to_owned(),
+    ] {
+        let found = fixes(&mut editor, &text);
+        assert!(found.iter().all(|(title, _)| title == "Change to `One`"), "{found:?}");
+    }
+    editor.finish(&user);
+}

@@ -131,6 +131,7 @@ impl<'p> Checker<'p> {
             );
         }
         self.calls_within(node, scope);
+        self.may_refer(node.items().iter().filter_map(|step| step.name()));
         if let Some(attribute) = self.member_at(node.items(), true, scope) {
             self.expect(node.span, &self.outcome(Some(typing)), &attribute);
         }
@@ -292,6 +293,7 @@ impl<'p> Checker<'p> {
                         || (classes == Classes::LIST
                             && (step.as_integer().is_some() || step.name().is_none())) =>
                 {
+                    self.selects_entry(step.span);
                     self.types.entry_of(&typing).cloned()
                 }
                 Some(_) => {

@@ -58,6 +58,7 @@ impl<'p> Checker<'p> {
     }
 
     pub(super) fn trigger(&mut self, trigger: &'p Trigger, scope: &Scope<'p>) {
+        self.may_refer(trigger.node.get("event").and_then(Name::of));
         trigger.condition.iter().for_each(|condition| self.condition(condition, scope));
         trigger.activities.iter().for_each(|activity| self.activity(activity, None, scope));
     }
@@ -67,7 +68,11 @@ impl<'p> Checker<'p> {
         step: &'p Step,
         service: &'p Service,
     ) -> Option<(Subject<'p>, Option<Entity>)> {
-        let name = step.target.as_ref().filter(|name| !service.groups.contains_key(&***name))?;
+        let name = step.target.as_ref()?;
+        if let Some(group) = service.groups.get(&**name) {
+            self.refers(name.span, Referent::Template { kind: Kind::Group, span: group.name.span });
+            return None;
+        }
         let (template, of) = self.node_template(service, name)?;
         let (effective, node) = (self.types.of_type(of)?, self.entity(Kind::Node, template));
         let Some(name) = &step.target_relationship else {
@@ -103,6 +108,7 @@ impl<'p> Checker<'p> {
         subject: Option<&Subject<'p>>,
         scope: &Scope<'p>,
     ) {
+        self.may_refer(assigned(&activity.inputs).map(|(name, _)| name.clone()));
         let is_checked = match (activity.action, scope.service) {
             (Action::CallOperation, _) => self.call_operation(activity, subject, scope),
             (Action::Inline, Some(service)) => self.inline(activity, service, scope),
@@ -160,6 +166,8 @@ impl<'p> Checker<'p> {
         scope: &Scope<'p>,
     ) -> Option<()> {
         let span = activity.name.span;
+        self.may_refer([activity.name.clone()]);
+        subject.into_iter().for_each(|subject| self.expects_operation(span, &subject.interfaces));
         let Some((interface_name, name)) = activity.name.rsplit_once('.') else {
             let fault = Fault::new(
                 Code::InvalidValue,
@@ -178,6 +186,9 @@ impl<'p> Checker<'p> {
             self.interface_by_type(&subject.interfaces, interface_name).or_else(|| {
                 self.member(Code::UnknownMember, owner, &subject.interfaces, &named(interface_name))
             })?;
+        if interface.name.as_str() == interface_name {
+            self.starts_with_member(span, interface);
+        }
         let owner = (self.types.name(interface.of), "operation");
         let operation =
             self.member(Code::UnknownMember, owner, &interface.operations, &named(name))?;

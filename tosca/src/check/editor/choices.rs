@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{Described, Focus, inspect};
 use crate::builtin::{self, BuiltinType, Function};
 use crate::check::{Answer, Checker, Probe};
-use crate::effective::{Table, TypeRef, Typing, ValidTypes, legacy_units};
+use crate::effective::{EffectiveInterface, Table, TypeRef, Typing, ValidTypes, legacy_units};
 use crate::model::{Expr, Name, Reference};
 use crate::yaml::{Entry, Node, Span, emit_flow};
 use crate::{DefId, FileId, Kind, Program};
@@ -203,6 +203,22 @@ impl Checker<'_> {
         let choice = |known| Choice::new(ChoiceKind::Name, known, noun);
         expected.choices.extend(known.into_iter().map(choice));
         None
+    }
+
+    /// Notes for an editor that `INTERFACE.OPERATION` belongs at `span`.
+    pub(in crate::check) fn expects_operation(
+        &mut self,
+        span: Span,
+        interfaces: &Table<EffectiveInterface>,
+    ) {
+        let types = self.types;
+        let Some(expected) = self.expected_at(span) else { return };
+        for interface in interfaces.members() {
+            expected.choices.extend(interface.operations.names().map(|operation| {
+                let text = format!("{}.{operation}", interface.name);
+                Choice::new(ChoiceKind::Member, text, types.name(interface.of))
+            }));
+        }
     }
 
     /// Notes for an editor that `name` must be `ancestor`, or derive from it.

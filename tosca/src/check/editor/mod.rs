@@ -4,6 +4,7 @@
 mod choices;
 mod described;
 mod trials;
+mod unfollowed;
 
 use std::collections::BTreeMap;
 
@@ -53,6 +54,7 @@ pub struct Notes {
     /// For each name of a member, where that member is first defined.
     first_definitions: BTreeMap<(FileId, Span), (FileId, Span)>,
     expected: choices::Expected,
+    unfollowed: unfollowed::Unfollowed,
 }
 
 /// As [`analyze`](super::analyze), with the [`Notes`] for an editor. It runs no declared function.
@@ -127,6 +129,16 @@ impl Checker<'_> {
         if self.notes().is_some() {
             self.expects_member(name, table);
             table.get(name).into_iter().for_each(|member| self.note_member(name, member));
+        }
+    }
+
+    /// Notes for an editor that the scalar `whole` starts with the name of `member`.
+    pub(super) fn starts_with_member<T: Described>(&mut self, whole: Span, member: &Member<T>) {
+        let written = self.program.document(self.file).yaml.text.get(whole.range());
+        if let Some(at) = written.and_then(|written| written.find(member.name.as_str())) {
+            let start = whole.start as usize + at;
+            let span = Span::new(start, start + member.name.len());
+            self.note_member(&Name { text: member.name.clone(), span }, member);
         }
     }
 
