@@ -1,8 +1,11 @@
 //! The registry's pages, over HTTP.
 
 mod access;
+#[cfg(target_os = "linux")]
+mod diagrams;
 mod hosted;
 mod normative;
+mod origin;
 mod portability;
 mod services;
 mod state;
@@ -15,19 +18,23 @@ use crate::support::shelf::{
     BASE, DAIRY, ODD_NAMES, assert_inert, farm_registry, write_farm, write_odd,
 };
 use crate::support::{Engine, Registry, corpus, on_both};
+use origin::{Origin, from_everywhere};
 
-on_both!(
-    an_empty_registry_says_how_to_publish,
+from_everywhere!(
     a_profile_shows_how_to_use_it,
     a_type_shows_its_relatives_in_other_profiles,
     the_api_gives_effective_definitions,
     pages_follow_yanks_and_deprecations,
-    third_party_bundles_are_marked,
     a_missing_page_suggests_others,
     nothing_that_a_publisher_wrote_runs,
+    pictures_link_to_what_they_draw,
+);
+
+on_both!(
+    an_empty_registry_says_how_to_publish,
+    third_party_bundles_are_marked,
     links_stay_under_the_sub_path,
     a_private_registry_shows_pages_only_with_a_token,
-    pictures_link_to_what_they_draw,
     long_lists_are_paged,
     targets_in_other_profiles_are_those_that_check_accepts,
     a_definition_too_large_to_give_whole_is_refused,
@@ -46,8 +53,8 @@ fn an_empty_registry_says_how_to_publish(engine: Engine) {
     crawl_registry(&registry.url);
 }
 
-fn a_profile_shows_how_to_use_it(engine: Engine) {
-    let (registry, _) = farm_registry(engine);
+fn a_profile_shows_how_to_use_it(origin: Origin) {
+    let (registry, _) = origin.farm();
     let release = registry.get("/api/v1/profiles/org.farm.base/1.0").json();
     let import = format!("{}/import/tractor/org.farm.base/1.0/profile.yaml", registry.url);
     let texts = [
@@ -74,8 +81,8 @@ fn a_profile_shows_how_to_use_it(engine: Engine) {
     crawl_registry(&registry.url);
 }
 
-fn a_type_shows_its_relatives_in_other_profiles(engine: Engine) {
-    let (registry, admin) = farm_registry(engine);
+fn a_type_shows_its_relatives_in_other_profiles(origin: Origin) {
+    let (registry, admin) = origin.farm();
     let (base, parlour) = ("/profiles/org.farm.base/1.0", "MilkingParlour org.farm.dairy:1.0");
     shows(
         &registry,
@@ -101,8 +108,8 @@ fn a_type_shows_its_relatives_in_other_profiles(engine: Engine) {
     registry.get(&format!("{base}/node_types/Building")).omits("MilkingParlour");
 }
 
-fn the_api_gives_effective_definitions(engine: Engine) {
-    let (registry, _) = farm_registry(engine);
+fn the_api_gives_effective_definitions(origin: Origin) {
+    let (registry, _) = origin.farm();
     let dairy = "/api/v1/profiles/org.farm.dairy/1.0";
     let stalled = registry.get(&format!("{dairy}/relationship_types/StalledIn")).is(200).json();
     assert_eq!(stalled["relationship_kind"], "containment");
@@ -120,12 +127,14 @@ fn the_api_gives_effective_definitions(engine: Engine) {
     );
 }
 
-fn pages_follow_yanks_and_deprecations(engine: Engine) {
-    let (registry, admin) = farm_registry(engine);
+fn pages_follow_yanks_and_deprecations(origin: Origin) {
+    let (registry, admin) = origin.farm();
     shows(&registry, "/profiles/org.farm.base", &["Silo"]);
     admin.sh("yank org.farm.base:2.0").ok();
     shows(&registry, "/profiles/org.farm.base", &["Windmill"]);
     shows(&registry, "/profiles/org.farm.base/2.0/node_types/Silo", &["This version is yanked"]);
+    let silo = visible(&registry.get("/profiles/org.farm.base/2.0/node_types/Silo").text());
+    assert!(!silo.contains("profile: org.farm.base"), "{silo}");
     admin.run(&["deprecate", "org.farm.base:1.0", "--message", "Use <b>barns</b>"]).ok();
     shows(&registry, "/profiles/org.farm.base", &["Deprecated. Use <b>barns</b>"]);
 }
@@ -149,8 +158,8 @@ fn third_party_bundles_are_marked(engine: Engine) {
     );
 }
 
-fn a_missing_page_suggests_others(engine: Engine) {
-    let (registry, _) = farm_registry(engine);
+fn a_missing_page_suggests_others(origin: Origin) {
+    let (registry, _) = origin.farm();
     for (path, text) in [
         ("/profiles/org.farm.base/1.0/node_types/Bilding", "The node type Building"),
         ("/profiles/org.farm.base/1.0/node_types/Acres", "The data type Acres"),
@@ -170,11 +179,8 @@ fn a_missing_page_suggests_others(engine: Engine) {
     assert_eq!(registry.get("/api/v1/nowhere").is(404).json()["code"], "not-found");
 }
 
-fn nothing_that_a_publisher_wrote_runs(engine: Engine) {
-    let registry = Registry::start(engine);
-    let admin = registry.admin();
-    write_odd(&admin);
-    admin.sh("publish odd").ok();
+fn nothing_that_a_publisher_wrote_runs(origin: Origin) {
+    let (registry, _) = origin.holding(write_odd, "odd");
     crawl_registry(&registry.url).values().for_each(|page| assert_inert(page));
     assert_inert(&registry.get("/search?q=%3Cb%3Eoff%22%3E%3Cscript%3E").is(200).text());
     for name in ODD_NAMES.into_iter().filter(|name| *name != "..") {
@@ -232,8 +238,8 @@ fn a_private_registry_shows_pages_only_with_a_token(engine: Engine) {
     }
 }
 
-fn pictures_link_to_what_they_draw(engine: Engine) {
-    let (registry, _) = farm_registry(engine);
+fn pictures_link_to_what_they_draw(origin: Origin) {
+    let (registry, _) = origin.farm();
     let (base, dairy) = ("/profiles/org.farm.base/1.0", "/profiles/org.farm.dairy/1.0");
     for (page, drawn) in [
         (dairy.to_owned(), base.to_owned()),

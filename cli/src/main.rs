@@ -1,6 +1,7 @@
 //! The `toscapkg` command.
 
 mod commands;
+mod drawing;
 mod failure;
 mod interrupt;
 mod options;
@@ -14,6 +15,10 @@ use std::process::ExitCode;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|first| first == drawing::ARGUMENT) {
+        return u8::from(drawing::run().is_err()).into();
+    }
+    drawing::use_child_processes();
     let status = match commands::Cli::from_arguments() {
         Ok(cli) => {
             let format = cli.global.format;

@@ -96,6 +96,7 @@ async fn keep_up(registry: Arc<Registry>) {
         if std::mem::replace(&mut purged_at, registry.catalog.purged_at()) != purged_at {
             registry.replies.clear();
             registry.library.clear();
+            registry.diagrams.clear();
         }
         registry.library.expire();
         registry.gate.expire();

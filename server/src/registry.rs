@@ -13,7 +13,7 @@ use crate::error::{ApiError, ApiResult, Cause, StartError};
 use crate::library::Library;
 use crate::store::Database;
 use crate::workers::Workers;
-use crate::{Config, auth, http, metrics, publish};
+use crate::{Config, auth, http, metrics, pages, publish};
 
 pub struct Registry {
     pub config: Config,
@@ -25,6 +25,7 @@ pub struct Registry {
     pub catalog: Catalog,
     pub library: Library,
     pub replies: http::ReplyCache,
+    pub diagrams: pages::Diagrams,
     pub gate: auth::Gate,
     pub uploads: publish::Uploads,
     pub metrics: metrics::Metrics,
@@ -44,7 +45,8 @@ impl Registry {
             url: config.url(address),
             catalog: Catalog::open(database.clone(), budget.clone(), cache_bytes / 8).await?,
             library: Library::new(blobs.clone(), budget.clone(), config.limits, cache_bytes / 2),
-            replies: http::ReplyCache::new(cache_bytes / 8 * 3),
+            replies: http::ReplyCache::new(cache_bytes / 32 * 11),
+            diagrams: pages::Diagrams::new(budget.clone(), cache_bytes / 32, config.timeout / 3),
             gate: auth::Gate::new(&config),
             uploads: publish::Uploads::new(&config),
             metrics: metrics::Metrics::new(),

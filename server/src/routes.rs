@@ -105,7 +105,8 @@ fn pages(all: &mut Routes, description: &Description) {
     all.add(by_path, "/profiles/{*path}", get(|visit| pages::release(visit, neighbours)));
     all.add(by_query, "/search", get(pages::search));
     all.add(by_path, "/api", get(async move |visit| pages::api(visit, &description.0)));
-    all.add(by_path, "/static/{name}", get(pages::asset));
+    // The page that asks for a token needs them too.
+    all.add(policy(Label::Pages, Anyone, ByPath), "/static/{name}", get(pages::asset));
 }
 
 /// A program that mistypes a URL of the API gets JSON, and anyone else a page.

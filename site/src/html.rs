@@ -18,6 +18,26 @@ impl Html {
         Self(document.to_string())
     }
 
+    /// Puts its `alt` in place of each image whose address the sanitiser took away.
+    ///
+    /// The sanitiser quotes each value, and escapes `<`, `>` and `"` within it, so a value is text too.
+    pub fn without_empty_images(self) -> Self {
+        let mut pieces = self.0.split("<img");
+        let mut html = pieces.next().unwrap_or_default().to_owned();
+        for piece in pieces {
+            let (tag, after) = piece.split_once('>').unwrap_or_default();
+            let words = Vec::from_iter(tag.split('"'));
+            let value = |key: &str| {
+                words.chunks(2).find(|pair| pair[0] == key).and_then(|pair| pair.get(1).copied())
+            };
+            match value(" src=") {
+                Some(_) => html.extend(["<img", piece]),
+                None => html.extend([value(" alt=").unwrap_or_default(), after]),
+            }
+        }
+        Self(html)
+    }
+
     pub fn escaped(text: &str) -> Self {
         let mut html = Self::default();
         html.text(text);

@@ -5,6 +5,7 @@
 mod address;
 mod api;
 pub mod assets;
+pub mod diagrams;
 mod effective;
 mod frame;
 mod hosted;

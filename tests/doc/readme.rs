@@ -74,6 +74,35 @@ fn githubs_markdown_is_understood() {
 }
 
 #[test]
+fn a_tag_in_prose_is_text_and_no_image_is_left_empty() {
+    let (_, page) = documented(
+        "The <details> and <table> elements, <b>one</b> <s> and list<string>.\n\n\
+         <details><summary>More</summary>\n\nText\n\n</details>\n\n\
+         <img src=https://example.com/a.png alt=bare> <img alt=\"<i>\" src = \"gone.png\">\n\
+         <img alt=\" src=\" src=\"//example.com/b.png\">\n",
+    );
+    let text = "The &lt;details&gt; and &lt;table&gt; elements, <b>one</b> &lt;s&gt; and list&lt;string&gt;.";
+    for markup in [text, "<details><summary>More", "bare &lt;i&gt;"] {
+        assert!(page.contains(markup), "no {markup} in {page}");
+    }
+    assert!(!page.split_once("<article").unwrap().1.contains("<img"), "{page}");
+}
+
+#[test]
+fn addresses_without_a_scheme_and_lines_are_linked() {
+    let (_, page) = documented(
+        "# Top\n\n(www.example.com/a), me@example.com. Not www. or tool@1.2 or git@example.com:a/b.\n\n\
+         [lines](profile.yaml#L1-L2) [top](#user-content-top)\n",
+    );
+    let article = page.split_once("<article").unwrap().1.split_once("</article").unwrap().0;
+    let links = article.split("href=\"").skip(1).map(|rest| rest.split_once('"').unwrap().0);
+    let links = Vec::from_iter(links);
+    assert_eq!(links.len(), 4, "{links:?}");
+    assert_eq!(links[..2], ["http://www.example.com/a", "mailto:me@example.com"]);
+    assert!(links[2].ends_with("profile.yaml.html#L1") && links[3] == "#readme-top", "{links:?}");
+}
+
+#[test]
 fn a_long_table_is_a_table_and_a_longer_one_says_why_not() {
     let row = "| <a name=\"input\"></a> `name` | <code>one</code><br><b>two</b> | [docs](https://example.com) |\n";
     let raw = "<tr><td><code>name</code></td><td>one</td><td><b>two</b></td></tr>\n";

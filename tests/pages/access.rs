@@ -2,16 +2,18 @@
 
 use regex::Regex;
 
+use super::origin::{Origin, from_everywhere};
 use super::shows;
 use crate::support::crawl::{assert_shows, visible};
 use crate::support::shelf::{BASE, farm_registry, write_farm};
 use crate::support::{Engine, Registry, example, on_both};
 
+from_everywhere!(lists_take_any_namespace_and_name_a_bad_page,);
+
 on_both!(
     the_examples_of_reads_work,
     latest_stands_for_a_version_and_follows_it,
     a_private_registry_says_how_to_use_a_token,
-    lists_take_any_namespace_and_name_a_bad_page,
 );
 
 fn the_examples_of_reads_work(engine: Engine) {
@@ -30,6 +32,11 @@ fn the_examples_of_reads_work(engine: Engine) {
         );
     }
     assert!(urls.len() >= 10, "{urls:?}");
+    for (method, status) in [("GET", 204), ("PUT", 405)] {
+        let asked = [("access-control-request-method", method)];
+        let answer = registry.request("OPTIONS", "/api/v1/search", &asked, &[]).is(status);
+        assert_eq!(answer.header("access-control-allow-origin") == "*", method == "GET");
+    }
     shows(
         &registry,
         "/api",
@@ -55,6 +62,19 @@ fn latest_stands_for_a_version_and_follows_it(engine: Engine) {
         }
     };
     is_as("2.0");
+    let resolved = registry.get("/api/v1/resolve?profile=org.farm.base:latest").is(200).json();
+    assert_eq!(resolved["packages"][0]["version"], "2.0");
+    let which = |version: &str| {
+        registry
+            .get(&format!("/api/v1/which?reference=org.farm.base:{version}/weigh(string)"))
+            .is(200)
+            .body
+    };
+    assert_eq!(which("latest"), which("2.0"));
+    for path in ["changes/latest", "changes?since=latest"] {
+        let answer = registry.get(&format!("/profiles/org.farm.base/1.0/{path}")).is(303);
+        assert!(answer.header("location").ends_with("/1.0/changes/2.0"));
+    }
     admin.write("next/profile.yaml", BASE.replace("base:1.0", "base:3.0")).sh("publish next").ok();
     is_as("3.0");
 }
@@ -74,6 +94,7 @@ fn a_private_registry_says_how_to_use_a_token(engine: Engine) {
     let url = format!("{}/t/TOKEN/import/portable/org.farm.base/2.0/profile.yaml", registry.url);
     assert_shows(&overview, &[&url, "put a read token in place of TOKEN"]);
     registry.get(&url.replace("TOKEN", &token)).is(200);
+    registry.get("/static/site.css").is(200);
     let limited = registry.token("admin --access read --prefix org.farm");
     for (token, status) in [("wrong", 401), (limited.as_str(), 403)] {
         let answer =
@@ -82,8 +103,8 @@ fn a_private_registry_says_how_to_use_a_token(engine: Engine) {
     }
 }
 
-fn lists_take_any_namespace_and_name_a_bad_page(engine: Engine) {
-    let (registry, _) = farm_registry(engine);
+fn lists_take_any_namespace_and_name_a_bad_page(origin: Origin) {
+    let (registry, _) = origin.farm();
     for (namespace, count) in [("org", 3), ("org.farm.base", 2), ("or", 0), ("o_g", 0)] {
         shows(
             &registry,

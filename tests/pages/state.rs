@@ -1,19 +1,22 @@
 //! A release's state shows wherever it is named, and its neighbours are the right ones.
 
+use super::origin::{Origin, from_everywhere};
 use super::shows;
 use crate::support::shelf::{BASE, DAIRY, farm_registry, write_farm};
 use crate::support::{Engine, Registry, on_both};
 
+from_everywhere!(a_deprecated_release_is_marked_wherever_it_is_named,);
+
 on_both!(
-    a_deprecated_release_is_marked_wherever_it_is_named,
     nothing_recommends_a_compromised_release,
     a_backport_hides_no_dependent,
     what_changed_has_the_base_that_publish_had,
+    a_version_that_came_first_is_compared_too,
     a_mirrored_release_has_the_same_pages,
 );
 
-fn a_deprecated_release_is_marked_wherever_it_is_named(engine: Engine) {
-    let (registry, admin) = farm_registry(engine);
+fn a_deprecated_release_is_marked_wherever_it_is_named(origin: Origin) {
+    let (registry, admin) = origin.farm();
     for id in ["org.farm.base:1.0", "org.farm.base:2.0", "org.farm.dairy:1.0"] {
         admin.run(&["deprecate", id, "--message", "Sold."]).ok();
     }
@@ -23,6 +26,10 @@ fn a_deprecated_release_is_marked_wherever_it_is_named(engine: Engine) {
         "Depends on org.farm.base:1.0 deprecated",
     ];
     shows(&registry, "/profiles/org.farm.dairy", &imported);
+    registry.get("/profiles/org.farm.dairy").says(">1.0, deprecated</tspan>");
+    registry
+        .get(&format!("{base}/node_types/Building"))
+        .says(">org.farm.dairy, deprecated</tspan>");
     shows(&registry, base, &["The latest is 2.0. deprecated", "2.0 deprecated 1.0 deprecated"]);
     shows(&registry, &format!("{base}/dependents"), &["org.farm.dairy:1.0 deprecated"]);
     shows(
@@ -94,6 +101,18 @@ fn what_changed_has_the_base_that_publish_had(engine: Engine) {
         rows,
         ["2.2 false 2.1", "2.1 true 2.0", "2.1.0-rc.1 true 2.0", "2.0 true 1.0"],
         "{page}"
+    );
+}
+
+fn a_version_that_came_first_is_compared_too(engine: Engine) {
+    let registry = Registry::start(engine);
+    let admin = registry.admin();
+    admin.profile("new", "org.late:1.1", "node_types: {B: {}}").sh("publish new").ok();
+    admin.profile("old", "org.late:1.0", "node_types: {A: {}}").sh("publish old").ok();
+    shows(
+        &registry,
+        "/profiles/org.late/1.1/versions",
+        &["1.1 breaking", "What changed since 1.0"],
     );
 }
 

@@ -3,6 +3,7 @@ use package::answers::Linking;
 use package::api::{Resolution, ResolvedPackage};
 
 use super::State;
+use super::packages::LATEST;
 use crate::error::{ApiResult, Code};
 use crate::http::{Parameters, Reply, Viewer};
 use crate::resolve::Request;
@@ -11,7 +12,7 @@ use crate::resolve::Request;
 #[utoipa::path(
     get, path = "/api/v1/resolve", tag = "Resolving",
     params(
-        ("profile" = Vec<String>, Query, description = "`NAME:VERSION`, `NAME:RANGE`, or `NAME` for the latest. It may repeat."),
+        ("profile" = Vec<String>, Query, description = "`NAME:VERSION`, `NAME:RANGE`, or `NAME` or `NAME:latest` for the latest. It may repeat."),
         ("processor" = Option<String>, Query, description = "Adds this processor's bundles."),
         (
             "bundle" = Option<Vec<String>>, Query,
@@ -35,10 +36,13 @@ pub async fn resolve(
     let processor = values("processor")
         .next_back()
         .map_or_else(|| Ok(Processor::portable()), |name| name.parse())?;
+    let latest = format!(":{LATEST}");
+    let parse =
+        |query: &String| query.strip_suffix(&latest).unwrap_or(query).parse::<package::Query>();
     let request = Request {
         reach: viewer.reach.clone(),
-        profiles: values("profile").map(|query| query.parse()).collect::<Result<_, _>>()?,
-        bundles: values("bundle").map(|query| query.parse()).collect::<Result<_, _>>()?,
+        profiles: values("profile").map(parse).collect::<Result<_, _>>()?,
+        bundles: values("bundle").map(parse).collect::<Result<_, _>>()?,
         processor: Some(processor.clone()).filter(|processor| !processor.is_portable()),
     };
     if request.profiles.is_empty() {

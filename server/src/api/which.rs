@@ -2,6 +2,7 @@ use package::answers;
 use package::which::{Candidate, FunctionReference};
 
 use super::State;
+use super::packages::LATEST;
 use crate::error::{ApiResult, Code};
 use crate::http::{Parameters, Reply};
 use crate::store::releases;
@@ -27,7 +28,8 @@ pub async fn which(
     Parameters(question): Parameters<Question>,
 ) -> ApiResult<Reply> {
     const MOST_PROFILES: i64 = 1000;
-    let reference: FunctionReference = question.reference.parse()?;
+    let reference: FunctionReference =
+        question.reference.replacen(&format!(":{LATEST}/"), "/", 1).parse()?;
     let mut contracts = Vec::new();
     if let Some(query) = &reference.profile {
         let contract = registry.catalog.release(query, None).await?;

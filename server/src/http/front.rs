@@ -38,12 +38,23 @@ impl Front {
         let target = Target::new(&uri, registry.config.base_path(), |path| self.routed.has(path));
         let id = self.request_id(request.headers());
         let known_tags = request.headers().get(header::IF_NONE_MATCH).cloned();
+        let asks_to_read = method == Method::OPTIONS
+            && (request.headers().get(header::ACCESS_CONTROL_REQUEST_METHOD))
+                .is_some_and(|wanted| wanted == "GET" || wanted == "HEAD");
         let cached = self.cached(&method, (request.headers(), target, peer));
         let (mut response, label) = match &cached {
             Some(cached) => (cached.response(), cached.label),
             // Boxed, so that the future of a cached request stays small.
             None => Box::pin(self.route(request, target, peer)).await,
         };
+        // A browser asks first when a read has headers of its own. The read's own reply decides who may see it.
+        if asks_to_read && !registry.config.private {
+            let allowed = [
+                (header::ACCESS_CONTROL_ALLOW_ORIGIN, "*"),
+                (header::ACCESS_CONTROL_ALLOW_HEADERS, "*, authorization"),
+            ];
+            response = (StatusCode::NO_CONTENT, allowed).into_response();
+        }
         if known_tags.is_some_and(|tags| is_unchanged(&tags, &response)) {
             *response.status_mut() = StatusCode::NOT_MODIFIED;
             *response.body_mut() = Body::empty();

@@ -3,21 +3,22 @@
 use std::sync::Arc;
 
 use axum::response::Response;
-use package::{PackageName, ReleaseId, ReleaseInfo, Version};
+use package::{PackageName, ReleaseId, ReleaseInfo};
 use site::normative::Normative;
-use site::{Naming, Page, Pages, View};
+use site::{Naming, Page, Pages, View, diagrams};
 use tosca::Kind;
 use tosca::path::url_decode;
 
 use super::Neighbours;
-use super::visit::{Visit, html, no_page, problem, redirect};
+use super::visit::{Visit, html, no_page, passing_html, problem, redirect};
+use crate::api::packages::LATEST;
 use crate::error::{ApiResult, Code};
 use crate::library::{Loaded, SharedProgram};
 use crate::{Registry, http, search};
 
 #[derive(serde::Deserialize)]
 struct Comparison {
-    since: Version,
+    since: String,
 }
 
 pub async fn page(visit: Visit, neighbours: Arc<Neighbours>) -> Response {
@@ -52,16 +53,26 @@ async fn route(visit: &Visit, neighbours: &Neighbours) -> ApiResult<Response> {
             Ok(redirect(&links.page(&id, nearest.await?)))
         }
         ("changes", "") => {
-            let Comparison { since } =
-                visit.parameters("`since` must be a version, such as `1.0`")?;
+            const EXPECTED: &str = "`since` must be a version, such as `1.0`, or `latest`";
+            let Comparison { since } = visit.parameters(EXPECTED)?;
+            if since == LATEST {
+                return changes_since_latest(visit, &id).await;
+            }
+            let since = since.parse().map_err(|_| Code::BadRequest.error(EXPECTED))?;
             Ok(redirect(&links.page(&id, View::Changes(since))))
         }
+        ("changes", LATEST) => changes_since_latest(visit, &id).await,
         _ => render(visit, neighbours, info, Page::parse(rest)).await,
     }
 }
 
+async fn changes_since_latest(visit: &Visit, id: &ReleaseId) -> ApiResult<Response> {
+    let latest = find(&visit.registry, &id.name, LATEST).await?.ok_or_else(no_page)?;
+    Ok(redirect(&visit.links.page(id, View::Changes(latest.version.clone()))))
+}
+
 fn is_latest(version: &str) -> bool {
-    matches!(version, "" | "latest")
+    matches!(version, "" | LATEST)
 }
 
 async fn find(
@@ -169,6 +180,19 @@ async fn render(
     let (mut definition, mut subjects, mut before) = (None, Vec::new(), None);
     let mut held = loaded.weight();
     let mut memory = loaded.working_memory() + text_memory(&loaded, view.as_ref());
+    let (mut drawings, mut is_late) = (None, false);
+    let markdown = view.as_ref().and_then(|view| diagrams::file_on(&loaded.release, view));
+    if let Some(file) = markdown.map(str::to_owned) {
+        // A drawing is copied as it is encoded and sanitised.
+        const COPIES: u64 = 24;
+        let find = move |loaded: &Loaded| Ok(diagrams::sources_in(&loaded.release, &file));
+        let sources = registry.library.work_on(&loaded, memory, find).await?;
+        if !sources.is_empty() {
+            drawings = registry.diagrams.of(sources).await;
+            is_late = drawings.is_none();
+            memory += drawings.as_ref().map_or(0, |drawings| COPIES * drawings.weight());
+        }
+    }
     match view.clone() {
         Some(View::Definition(kind, slug)) => {
             let find = registry.library.work_on(&loaded, memory, move |loaded| {
@@ -202,7 +226,8 @@ async fn render(
         let joined = site::Neighbours::new(programs.filter(|_| !others.is_empty()), Naming::Urls);
         let pages =
             Pages::new(&loaded.release, &loaded.program, loaded.index(), &around, links.clone())
-                .with_neighbours(joined.as_ref());
+                .with_neighbours(joined.as_ref())
+                .with_drawings(drawings.as_ref().map(|drawings| drawings.as_slice()));
         let rendered = page.and_then(|page| match before {
             Some(old) => {
                 let diff = tosca::diff::diff(&old.program, &loaded.program);
@@ -221,7 +246,7 @@ async fn render(
             let error = Code::NotFound.error(format!("`{id}` has no {what}"));
             problem(&links, error, pages.suggestions(view.as_ref()), query)
         };
-        Ok(rendered.map_or_else(missing, html))
+        Ok(rendered.map_or_else(missing, if is_late { passing_html } else { html }))
     };
     registry.library.work_beside(&loaded, (held, memory), render).await
 }

@@ -38,6 +38,13 @@ pub fn html(page: String) -> Response {
     reply.policy(&POLICY).into_response()
 }
 
+/// For a page that will soon be better.
+pub fn passing_html(page: String) -> Response {
+    let headers =
+        [(header::CONTENT_SECURITY_POLICY, POLICY.as_str()), (header::CACHE_CONTROL, "no-store")];
+    (headers, Html(page)).into_response()
+}
+
 pub fn redirect(href: &str) -> Response {
     ([(header::CACHE_CONTROL, "no-cache")], Redirect::to(href)).into_response()
 }

@@ -77,7 +77,7 @@ impl Pages<'_> {
             is_extra: self.is_extra(id),
             snippet: self
                 .snippet(id)
-                .filter(|_| !self.around.info.compromised)
+                .filter(|_| !self.is_withdrawn())
                 .map(|yaml| copyable("snippet", text::source::yaml(&yaml))),
             examples: self.examples(id),
             undefined: self.undefined_names(id),

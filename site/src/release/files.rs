@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use askama::Template;
+use package::Release;
 use tosca::path;
 
 use super::Pages;
@@ -55,6 +56,16 @@ fn page_of(text: &str, number: usize) -> Option<(std::ops::Range<usize>, usize)>
     (number == 1 || length > 0).then_some((start..start + length, count))
 }
 
+/// `None` if the file is large, or is not text.
+pub fn text_of(release: &Release, path: &str) -> Option<String> {
+    let files = &release.unit.files;
+    if files.size(path).is_some_and(|size| size > LARGEST_SHOWN) {
+        return None;
+    }
+    let bytes = files.read(path).ok().filter(|bytes| bytes.len() as u64 <= LARGEST_SHOWN)?;
+    Some(tosca::yaml::decode(&bytes).0.into_owned()).filter(|text| !text.contains('\0'))
+}
+
 impl Pages<'_> {
     pub(super) fn files(&self, page: &Page) -> Option<String> {
         let all: Vec<&String> = self.release.manifest.files.keys().collect();
@@ -89,28 +100,18 @@ impl Pages<'_> {
             .cloned()
             .collect();
         let files = self.release.manifest.files.keys().cloned().collect();
-        markdown(text, self.base(path).among(files, Vec::from_iter(relatives)))
+        markdown(text, self.base(path).among(files, Vec::from_iter(relatives)), self.drawn)
     }
 
     fn base(&self, path: &str) -> Base {
         Base::new(self.links.clone(), self.id.clone(), self.release.unit.clone(), path)
     }
 
-    /// `None` if the file is large, or is not text.
-    pub(super) fn text_of(&self, path: &str) -> Option<String> {
-        let files = &self.release.unit.files;
-        if files.size(path).is_some_and(|size| size > LARGEST_SHOWN) {
-            return None;
-        }
-        let bytes = files.read(path).ok().filter(|bytes| bytes.len() as u64 <= LARGEST_SHOWN)?;
-        Some(tosca::yaml::decode(&bytes).0.into_owned()).filter(|text| !text.contains('\0'))
-    }
-
     pub(super) fn source(&self, page: &Page, path: &str) -> Option<String> {
         self.release.manifest.files.get(path)?;
         let file = self.index.file(path);
         let is_image = assets::image_type(path).is_some();
-        let text = if file.is_some() || is_image { None } else { self.text_of(path) };
+        let text = if file.is_some() || is_image { None } else { text_of(self.release, path) };
         let parsed = text.as_deref().filter(|_| path::is_yaml(path)).map(source::parse);
         let yaml = file.map(|file| &self.program.document(file).yaml).or(parsed.as_ref());
         let text = yaml.map(|yaml| &*yaml.text).or(text.as_deref());

@@ -54,7 +54,9 @@ impl Surroundings {
             let old = ReleaseId { name: new.name.clone(), version: self.baseline(new)? };
             let id = new.id();
             let may_break = package::rules::check_compatible(&id, &old.version, None).is_ok();
-            Some((&**self.families.release(&old).filter(|_| may_break || new.mirrored)?, &**new))
+            let old = self.families.release(&old)?;
+            let came_later = old.published_at >= new.published_at;
+            (may_break || new.mirrored || came_later).then_some((&**old, &**new))
         });
         pairs.collect()
     }

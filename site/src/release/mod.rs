@@ -38,9 +38,12 @@ use crate::frame::Frame;
 use crate::html::Html;
 use crate::picture::Shape;
 use crate::room::short;
+use crate::text::markdown::Drawn;
 use crate::{Index, Links, Listed, Mention, Named, Neighbours, Page, State, View, text};
 use examples::Examples;
+pub use files::text_of;
 use matrix::Matrix;
+pub use overview::readme_of;
 pub use usage::Contracts;
 pub use written::Write;
 pub(crate) use written::write_shared;
@@ -87,11 +90,14 @@ impl Surroundings {
     }
 
     /// The version that `publish` holds one of these releases against, among those that were out before it.
+    /// If none was, as when a tree is published at once, it is the one that `publish` would take now.
     pub fn baseline(&self, release: &ReleaseInfo) -> Option<Version> {
-        let mut before = Family::default();
+        let (mut before, mut all) = (Family::default(), Family::default());
+        all.releases.extend(self.versions().iter().cloned());
         let earlier = self.versions().iter().filter(|own| own.published_at <= release.published_at);
         before.releases.extend(earlier.cloned());
-        package::rules::baseline(release, &before).map(|id| id.version)
+        let among = |family| package::rules::baseline(release, family);
+        among(&before).or_else(|| among(&all)).map(|id| id.version)
     }
 
     fn state(&self, id: &ReleaseId) -> State {
@@ -114,6 +120,7 @@ pub struct Pages<'a> {
     neighbours: Option<&'a Neighbours>,
     /// The indexes of a static site's releases, which tell whether another version has a page.
     siblings: Option<&'a HashMap<ReleaseId, &'a Index>>,
+    drawn: Drawn<'a>,
 }
 
 impl<'a> Pages<'a> {
@@ -136,6 +143,7 @@ impl<'a> Pages<'a> {
             links,
             neighbours: None,
             siblings: None,
+            drawn: Drawn::Now,
         }
     }
 
@@ -149,6 +157,11 @@ impl<'a> Pages<'a> {
     /// Lets pages confirm which types of the [other releases](Index::neighbours) satisfy a requirement.
     pub fn with_neighbours(self, neighbours: Option<&'a Neighbours>) -> Self {
         Self { neighbours, ..self }
+    }
+
+    /// The page draws nothing itself. `None` is for drawings that are still to come.
+    pub fn with_drawings(self, drawings: Option<&'a [Option<String>]>) -> Self {
+        Self { drawn: drawings.map_or(Drawn::NotYet, Drawn::Before), ..self }
     }
 
     pub(crate) fn with_siblings(self, siblings: &'a HashMap<ReleaseId, &'a Index>) -> Self {
@@ -298,9 +311,14 @@ impl<'a> Pages<'a> {
         link
     }
 
+    /// `text` with the state of `release`, for a picture.
+    fn noted(&self, text: &str, release: &ReleaseId) -> String {
+        self.around.state(release).words().fold(text.to_owned(), |text, word| text + ", " + word)
+    }
+
     fn shape(&self, id: DefId) -> Shape {
-        let home = self.elsewhere(id).map_or("", |home| &home.name);
-        Shape::new(self.name(id), home, self.definition_href(id))
+        let home = self.elsewhere(id).map(|home| self.noted(&home.name, home));
+        Shape::new(self.name(id), &home.unwrap_or_default(), self.definition_href(id))
     }
 
     fn type_name(&self, name: &TypeName) -> Html {

@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use askama::Template;
-use package::{PackageKind, ReleaseId, ReleaseInfo, Role};
+use package::{PackageKind, Release, ReleaseId, ReleaseInfo, Role};
 use rustc_hash::FxHashMap;
 use tosca::program::Imported;
 use tosca::{Kind, UnitId, path};
 
 use super::Pages;
+use super::files::text_of;
 use super::matrix::{Status, Verdict, passed_cases};
 use super::usage::Usage;
 use crate::frame::{counted, day, heading};
@@ -36,6 +37,20 @@ struct Overview<'a> {
     bindings: Vec<(Html, Html)>,
     imports_picture: Option<Html>,
     size: String,
+}
+
+/// The one beside the entry file, or else the one at the root.
+pub fn readme_of(release: &Release) -> Option<&String> {
+    let manifest = &release.manifest;
+    let named = |folder: &str, name: &str| {
+        manifest.files.keys().find(|file| {
+            path::folder(file) == folder && path::file_name(file).eq_ignore_ascii_case(name)
+        })
+    };
+    let names = ["README.md", "README.markdown", "README.txt", "README.rst", "README"];
+    [path::folder(&manifest.entry), ""]
+        .into_iter()
+        .find_map(|folder| names.iter().find_map(|name| named(folder, name)))
 }
 
 impl Pages<'_> {
@@ -75,19 +90,9 @@ impl Pages<'_> {
             .collect()
     }
 
-    /// The one beside the entry file, or else the one at the root.
     fn readme(&self) -> Option<Html> {
-        let manifest = &self.release.manifest;
-        let named = |folder: &str, name: &str| {
-            manifest.files.keys().find(|file| {
-                path::folder(file) == folder && path::file_name(file).eq_ignore_ascii_case(name)
-            })
-        };
-        let names = ["README.md", "README.markdown", "README.txt", "README.rst", "README"];
-        let file = [path::folder(&manifest.entry), ""]
-            .into_iter()
-            .find_map(|folder| names.iter().find_map(|name| named(folder, name)))?;
-        let Some(text) = self.text_of(file) else {
+        let file = readme_of(self.release)?;
+        let Some(text) = text_of(self.release, file) else {
             return Some(Html::linked(Some(&self.href(View::Source(file.clone()))), "path", file));
         };
         if Base::is_markdown(file) {
@@ -151,7 +156,11 @@ impl Pages<'_> {
         edges.dedup();
         let shapes = drawn.iter().map(|(_, release)| Shape {
             is_focus: *release == self.id,
-            ..Shape::new(&release.name, &release.version, Some(self.links.overview(release)))
+            ..Shape::new(
+                &release.name,
+                &self.noted(&release.version, release),
+                Some(self.links.overview(release)),
+            )
         });
         (!edges.is_empty()).then(|| layers("The import graph", shapes.collect(), &edges))
     }

@@ -100,7 +100,8 @@ impl Pages<'_> {
         let known = self.program.children(id).iter().map(|child| self.shape(*child));
         let mentioned = self.mentions(id, &[Relation::Child]);
         let mentioned = mentioned.map(|child| {
-            Shape::new(&child.slug, &child.release.name, Some(self.named_href(child)))
+            let home = self.noted(&child.release.name, &child.release);
+            Shape::new(&child.slug, &home, Some(self.named_href(child)))
         });
         let mut below: Vec<Shape> = known.chain(mentioned).take(DRAWN + 1).collect();
         if let Some(last) = below.get_mut(DRAWN) {

@@ -31,9 +31,11 @@ struct ServiceView {
     picture: Html,
     is_picture_cut: bool,
     legend: Vec<RelationshipKind>,
-    /// Each with its id, its heading, its rows, and whether those are cut.
-    tables: [(&'static str, &'static str, (Vec<Html>, bool)); 4],
+    tables: [Table; 4],
 }
+
+/// Its id, its heading, its rows, and whether those are cut.
+type Table = (&'static str, &'static str, (Vec<Html>, bool));
 
 fn row(head: &Html, rest: &Html) -> Html {
     let mut html = Html::default();

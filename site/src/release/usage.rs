@@ -28,7 +28,7 @@ pub struct Usage {
 
 impl Pages<'_> {
     /// A release that is yanked or compromised is recommended in no way.
-    fn is_withdrawn(&self) -> bool {
+    pub(super) fn is_withdrawn(&self) -> bool {
         self.around.info.yanked || self.around.info.compromised
     }
 

@@ -145,8 +145,8 @@ async fn hits(database: &Database, links: &Links, keys: &[Key]) -> ApiResult<Vec
     let cells =
         keys.iter().cycle().take(PER_PAGE).flat_map(|(release, ordinal)| [*release, *ordinal]);
     let query = sql(statement).bind_all(cells);
-    let rows: Vec<(i64, i64, i64, String, String, String, String, i64)> =
-        query.all(database).await?;
+    type Row = (i64, i64, i64, String, String, String, String, i64);
+    let rows: Vec<Row> = query.all(database).await?;
     let hit = |key: &Key| {
         let (_, _, kind, name, slug, description, release, flags) =
             rows.iter().find(|row| (row.0, row.1) == *key)?;

@@ -39,6 +39,11 @@ fn is_data(url: &str) -> bool {
     url.trim_start().get(..5).is_some_and(|start| start.eq_ignore_ascii_case("data:"))
 }
 
+/// Of a fragment in lower case, such as `l4` or `l4-l9`.
+fn first_line(fragment: &str) -> Option<usize> {
+    fragment.strip_prefix('l')?.split('-').next()?.parse().ok()
+}
+
 impl Base {
     pub fn new(links: Links, release: ReleaseId, unit: Arc<Unit>, path: &str) -> Self {
         let (files, relatives, inlined, targets) = Default::default();
@@ -61,6 +66,8 @@ impl Base {
     /// `None` where the link would lead nowhere. `ids` are those of this file.
     pub(super) fn link(&self, url: &str, ids: &FxHashSet<String>) -> Option<String> {
         let fragment = url.split_once('#').map(|(_, id)| path::url_decode(id).to_lowercase());
+        // GitHub has this before each id, and finds it with or without.
+        let fragment = fragment.map(|id| id.trim_start_matches("user-content-").to_owned());
         let anchor = |id: &str| format!("#{ID_PREFIX}{}", path::url_encode_segment(id));
         if url.starts_with('#') {
             return fragment.filter(|id| ids.contains(id)).map(|id| anchor(&id));
@@ -80,7 +87,9 @@ impl Base {
             || below.clone().find(|file| file[folder.len()..].eq_ignore_ascii_case("README.md"));
         match self.files.get(target).or_else(readme) {
             Some(file) => {
-                let anchor = fragment.filter(|id| self.has_id(file, id)).map(|id| anchor(&id));
+                let line = fragment.as_deref().and_then(first_line).map(|line| format!("#L{line}"));
+                let anchor =
+                    fragment.filter(|id| self.has_id(file, id)).map(|id| anchor(&id)).or(line);
                 Some(
                     self.links.page(&self.release, View::Source(file.clone()))
                         + &anchor.unwrap_or_default(),

@@ -1,10 +1,12 @@
 //! What is shown in another way than plain Markdown would show it.
 
+use std::ops::Range;
+
 use pulldown_cmark::{BlockQuoteKind, CodeBlockKind, Event, LinkType, Tag, TagEnd};
 
 use super::base::is_elsewhere;
-use super::tags::{PlainTag, replace_pieces};
-use super::{Base, diagram, text_within};
+use super::tags::PlainTag;
+use super::{Base, text_within};
 use crate::assets;
 use crate::html::Html;
 use crate::text::prose::next_address;
@@ -24,19 +26,30 @@ fn link_to(url: &str) -> Event<'static> {
 }
 
 /// Colours YAML, titles alerts, links bare addresses, and puts text in place of an image that cannot be shown.
-pub fn rewrite<'t>(events: Vec<Event<'t>>, base: &Base, colours: bool) -> Vec<Event<'t>> {
+/// `excuse` says why a diagram has no drawing.
+pub fn rewrite<'t>(
+    events: Vec<Event<'t>>,
+    base: &Base,
+    colours: bool,
+    (drawings, excuse): (&[Option<String>], &str),
+) -> Vec<Event<'t>> {
     let (mut written, mut image_ends) = (Vec::new(), Vec::new());
     // How many links, images and code blocks are open. Their text is left as it is.
     let (mut literal, mut is_replaced) = (0_usize, false);
-    let mut allowance = diagram::ALLOWANCE;
+    let mut drawings = drawings.iter();
     for (position, event) in events.iter().enumerate() {
         match event {
             Event::End(TagEnd::CodeBlock) if is_replaced => is_replaced = false,
             _ if is_replaced => {}
-            Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(language)))
-                if let Some(html) =
-                    code_block(language, &events[position..], colours, &mut allowance) =>
-            {
+            _ if is_fenced(event, "mermaid") => {
+                let svg = drawings.next().and_then(Option::as_deref);
+                let html = diagram(&text_within(&events[position..]), svg.ok_or(excuse));
+                written.push(Event::Html(html.into()));
+                is_replaced = true;
+            }
+            _ if colours && (is_fenced(event, "yaml") || is_fenced(event, "yml")) => {
+                let code = source::yaml(&text_within(&events[position..]));
+                let html = format!("<pre><code>{code}</code></pre>");
                 written.push(Event::Html(html.into()));
                 is_replaced = true;
             }
@@ -71,12 +84,14 @@ pub fn rewrite<'t>(events: Vec<Event<'t>>, base: &Base, colours: bool) -> Vec<Ev
                 written.push(event.clone());
                 literal = literal.saturating_sub(1);
             }
-            Event::Text(text) if literal == 0 && text.contains("://") => {
+            Event::Text(text)
+                if literal == 0 && ["://", "www.", "@"].iter().any(|sign| text.contains(sign)) =>
+            {
                 with_links(&mut written, text)
             }
             Event::Html(raw) | Event::InlineHtml(raw) => {
-                written
-                    .push(Event::InlineHtml(without_lost_images(raw, base, &mut literal).into()));
+                count_literal(raw, &mut literal);
+                written.push(Event::InlineHtml(raw.clone()));
             }
             other => written.push(other.clone()),
         }
@@ -84,32 +99,27 @@ pub fn rewrite<'t>(events: Vec<Event<'t>>, base: &Base, colours: bool) -> Vec<Ev
     written
 }
 
-/// `events` start with the block. `allowance` is what is left for diagrams.
-fn code_block(
-    language: &str,
-    events: &[Event],
-    colours: bool,
-    allowance: &mut usize,
-) -> Option<String> {
-    match language.split_whitespace().next()? {
-        "yaml" | "yml" if colours => {
-            Some(format!("<pre><code>{}</code></pre>", source::yaml(&text_within(events))))
-        }
-        "mermaid" => {
-            let text = text_within(events);
-            let code = format!("<code>{}</code>", Html::escaped(&text));
-            Some(match diagram::svg(&text, allowance) {
-                Some(svg) => format!(
-                    "<p><img alt=\"A diagram, whose source follows\" src=\"{}\"></p>\
-                     <details><summary>The diagram's source</summary><pre>{code}</pre></details>",
-                    assets::svg_url(&svg)
-                ),
-                None => format!(
-                    "<pre><span class=\"comment\">%% This Mermaid diagram could not be drawn.</span>\n{code}</pre>"
-                ),
-            })
-        }
-        _ => None,
+fn is_fenced(event: &Event, language: &str) -> bool {
+    let Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) = event else { return false };
+    info.split_whitespace().next().is_some_and(|own| own.eq_ignore_ascii_case(language))
+}
+
+pub fn diagram_sources(events: &[Event]) -> Vec<String> {
+    let starts = (0..events.len()).filter(|at| is_fenced(&events[*at], "mermaid"));
+    starts.map(|at| text_within(&events[at..])).collect()
+}
+
+fn diagram(source: &str, svg: Result<&str, &str>) -> String {
+    let code = format!("<code>{}</code>", Html::escaped(source));
+    match svg {
+        Ok(svg) => format!(
+            "<p><img alt=\"A diagram, whose source follows\" src=\"{}\"></p>\
+             <details><summary>The diagram's source</summary><pre>{code}</pre></details>",
+            assets::svg_url(svg)
+        ),
+        Err(excuse) => format!(
+            "<pre><span class=\"comment\">%% This Mermaid diagram {excuse}</span>\n{code}</pre>"
+        ),
     }
 }
 
@@ -123,30 +133,54 @@ fn alert_title(kind: BlockQuoteKind) -> &'static str {
     }
 }
 
-fn with_links(written: &mut Vec<Event>, mut text: &str) {
+fn with_links(written: &mut Vec<Event>, text: &str) {
     let plain = |text: &str| Event::Text(text.to_owned().into());
-    while let Some(range) = next_address(text) {
-        let address = &text[range.clone()];
-        written.extend([
-            plain(&text[..range.start]),
-            link_to(address),
-            plain(address),
-            Event::End(TagEnd::Link),
-        ]);
-        text = &text[range.end..];
+    let (mut done, mut start) = (0, 0);
+    for word in text.split_inclusive(char::is_whitespace) {
+        if let Some((range, scheme)) = address_in(word.trim_end()) {
+            let address = &word[range.clone()];
+            written.extend([
+                plain(&text[done..start + range.start]),
+                link_to(&format!("{scheme}{address}")),
+                plain(address),
+                Event::End(TagEnd::Link),
+            ]);
+            done = start + range.end;
+        }
+        start += word.len();
     }
-    written.push(plain(text));
+    written.push(plain(&text[done..]));
 }
 
-/// Counts the links that `raw` opens and closes in `literal`.
-fn without_lost_images(raw: &str, base: &Base, literal: &mut usize) -> String {
-    replace_pieces(raw, |piece| {
-        let tag = PlainTag::parse(piece)?;
+/// A web or mail address, and the scheme that it lacks.
+fn address_in(word: &str) -> Option<(Range<usize>, &'static str)> {
+    const WEB: &str = "http://";
+    let rest = word.trim_start_matches(['(', '*', '_', '~']);
+    let start = word.len() - rest.len();
+    if rest.strip_prefix("www.").is_some_and(|host| host.starts_with(char::is_alphanumeric)) {
+        let length = next_address(&format!("{WEB}{rest}"))?.len() - WEB.len();
+        return Some((start..start + length, WEB));
+    }
+    let mail = rest.trim_end_matches(['.', ',', ';', ':', '!', '?', ')']);
+    let is_plain = |part: &str| {
+        !part.is_empty()
+            && part.chars().all(|letter| letter.is_ascii_alphanumeric() || ".-_+".contains(letter))
+    };
+    let is_mail = mail.split_once('@').is_some_and(|(user, host)| {
+        let ending = host.rsplit_once('.').map_or("", |(_, ending)| ending);
+        is_plain(user) && is_plain(host) && ending.starts_with(char::is_alphabetic)
+    });
+    if is_mail {
+        return Some((start..start + mail.len(), "mailto:"));
+    }
+    Some((next_address(word)?, ""))
+}
+
+/// Counts the links and code that `raw` opens and closes.
+fn count_literal(raw: &str, literal: &mut usize) {
+    for tag in raw.split('<').skip(1).filter_map(PlainTag::parse) {
         if matches!(tag.name.as_str(), "a" | "code" | "pre") {
             *literal = if tag.is_end { literal.saturating_sub(1) } else { *literal + 1 };
         }
-        let is_lost = tag.name == "img" && !tag.get("src").is_some_and(|url| base.can_show(url));
-        // An attribute's value is HTML text already, and a piece holds no `<`.
-        is_lost.then(|| format!("{}{}", tag.get("alt").unwrap_or_default(), tag.after))
-    })
+    }
 }

@@ -3,7 +3,6 @@
 mod base;
 mod blocks;
 mod bounds;
-mod diagram;
 mod tags;
 
 use std::borrow::Cow;
@@ -11,6 +10,7 @@ use std::borrow::Cow;
 use pulldown_cmark::{Event, HeadingLevel, Options, Parser, Tag, TagEnd, TextMergeStream};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::diagrams;
 use crate::html::Html;
 pub use base::Base;
 
@@ -27,7 +27,7 @@ fn parser(text: &str) -> Parser<'_> {
 }
 
 /// The YAML between two lines of `---` at the start, and the rest.
-fn front_matter(text: &str) -> (&str, &str) {
+pub fn front_matter(text: &str) -> (&str, &str) {
     let is_fence = |line: &&str| line.trim_end() == "---";
     let mut lines = text.split_inclusive('\n');
     let Some(start) = lines.next().filter(is_fence).map(str::len) else { return ("", text) };
@@ -66,11 +66,37 @@ impl<'t> Parsed<'t> {
     }
 }
 
-pub fn markdown(text: &str, base: Base) -> Html {
+/// Where the drawings of a file's diagrams come from.
+#[derive(Clone, Copy)]
+pub enum Drawn<'a> {
+    /// They are drawn with the page.
+    Now,
+    Before(&'a [Option<String>]),
+    NotYet,
+}
+
+pub fn diagram_sources(text: &str) -> Vec<String> {
+    if !text.as_bytes().windows(7).any(|word| word.eq_ignore_ascii_case(b"mermaid")) {
+        return Vec::new();
+    }
+    blocks::diagram_sources(&bounds::leading_blocks(front_matter(text).1).0)
+}
+
+pub fn markdown(text: &str, base: Base, drawn: Drawn) -> Html {
     const LONGEST_COLOURED: usize = 128 << 10;
     let (front, text) = front_matter(text);
     let Parsed { events, ids, has_inert_html, rest } = Parsed::new(text);
-    let events = blocks::rewrite(events, &base, text.len() <= LONGEST_COLOURED);
+    let drawings: Cow<[_]> = match drawn {
+        Drawn::Now => diagrams::draw(&blocks::diagram_sources(&events)).unwrap_or_default().into(),
+        Drawn::Before(drawings) => drawings.into(),
+        Drawn::NotYet => Cow::default(),
+    };
+    let excuse = match drawn {
+        Drawn::NotYet => "is not drawn yet. Load the page again in a moment.",
+        _ => "could not be drawn.",
+    };
+    let colours = text.len() <= LONGEST_COLOURED;
+    let events = blocks::rewrite(events, &base, colours, (&drawings, excuse));
     let mut unsafe_html = String::new();
     pulldown_cmark::html::push_html(&mut unsafe_html, events.into_iter());
     // The policy allows no `style`.
@@ -90,7 +116,7 @@ pub fn markdown(text: &str, base: Base) -> Html {
             .append(&super::source::yaml(front))
             .markup("</code></pre>");
     }
-    html.append(&Html::sanitised(&sanitiser(base, ids).clean(&unsafe_html)));
+    html.append(&Html::sanitised(&sanitiser(base, ids).clean(&unsafe_html)).without_empty_images());
     if !rest.trim().is_empty() {
         html.markup("<p class=\"notice\">This file is too long to format whole. The rest is as it was written.</p>");
         html.markup("<pre tabindex=\"0\">").text(rest).markup("</pre>");

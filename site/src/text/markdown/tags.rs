@@ -1,6 +1,7 @@
 //! The raw HTML in Markdown, as far as it must be read before the sanitiser parses it.
 
 use pulldown_cmark::Event;
+use rustc_hash::FxHashMap;
 
 use crate::html::Html;
 
@@ -31,8 +32,6 @@ pub struct PlainTag<'t> {
     pub name: String,
     pub is_end: bool,
     attributes: Vec<(&'t str, &'t str)>,
-    /// The text after it.
-    pub after: &'t str,
 }
 
 fn word(text: &str) -> (&str, &str) {
@@ -53,8 +52,8 @@ impl<'t> PlainTag<'t> {
         let (mut rest, mut attributes) = (&piece[name.len() + usize::from(is_end)..], Vec::new());
         loop {
             let next = rest.trim_ascii_start();
-            if let Some(after) = next.strip_prefix("/>").or(next.strip_prefix('>')) {
-                return Some(Self { name, is_end, attributes, after });
+            if next.starts_with("/>") || next.starts_with('>') {
+                return Some(Self { name, is_end, attributes });
             }
             let (key, after) = word(next);
             (!key.is_empty() && next.len() < rest.len()).then_some(())?;
@@ -79,7 +78,7 @@ impl<'t> PlainTag<'t> {
 }
 
 /// `raw`, with each piece that `replace` has other text for. That text takes the place of the `<` too.
-pub fn replace_pieces(raw: &str, mut replace: impl FnMut(&str) -> Option<String>) -> String {
+fn replace_pieces(raw: &str, mut replace: impl FnMut(&str) -> Option<String>) -> String {
     let mut pieces = raw.split('<');
     let first = pieces.next().unwrap_or_default().to_owned();
     pieces.fold(first, |text, piece| text + &replace(piece).unwrap_or_else(|| format!("<{piece}")))
@@ -109,7 +108,32 @@ pub fn join_and_filter<'t>(events: impl Iterator<Item = Event<'t>>) -> Vec<Event
             }
         }
     }
+    show_mentions(&mut all);
     all
+}
+
+/// A bare tag in prose that nothing closes, as in "the <details> element" or `list<string>`, is text.
+fn show_mentions(events: &mut [Event]) {
+    const SELDOM_CLOSED: &str = "br hr wbr p ul ol li dt dd tr td th";
+    let mut ends: FxHashMap<String, usize> = FxHashMap::default();
+    for event in events.iter_mut().rev() {
+        let is_inline = matches!(event, Event::InlineHtml(_));
+        let (Event::Html(raw) | Event::InlineHtml(raw)) = event else { continue };
+        let mut is_mention = false;
+        for piece in raw.rmatch_indices('<').map(|(at, _)| &raw[at + 1..]) {
+            let name = name_in(piece);
+            let is_bare = raw.len() == name.len() + "<>".len();
+            let may_stay_open = SELDOM_CLOSED.split(' ').any(|own| own == name);
+            match ends.entry(name).or_default() {
+                count if piece.starts_with('/') => *count += 1,
+                0 => is_mention = is_inline && is_bare && !may_stay_open,
+                count => *count -= 1,
+            }
+        }
+        if is_mention {
+            *raw = format!("&lt;{}", &raw[1..]).into();
+        }
+    }
 }
 
 /// The ids that the sanitiser will keep.

@@ -1,8 +1,16 @@
 //! Mermaid diagrams, drawn as SVG. A page shows each as an image, in which nothing runs or loads.
 
+use std::io;
+use std::sync::OnceLock;
+
 use mermaid_rs_renderer::{
     DiagramKind, RenderOptions, compute_layout, parse_mermaid_strict, render_svg,
 };
+use package::Release;
+
+use crate::View;
+use crate::release::{readme_of, text_of};
+use crate::text::markdown::{Base, diagram_sources, front_matter};
 
 const LONGEST: usize = 8 << 10;
 /// Of nodes and edges together.
@@ -11,12 +19,55 @@ const LARGEST: usize = 80;
 const MOST_ROUTED: usize = 24;
 const ROUTING_COST: usize = 6;
 /// Of nodes and edges, for all the diagrams of one file.
-pub const ALLOWANCE: usize = 400;
+const ALLOWANCE: usize = 400;
 /// No system has this font. Text is then measured by a table, the same everywhere, and no font is cached on disk.
 const NO_FONT: &str = "unmeasured-font";
 
+/// The bytes that drawing one file's diagrams may take.
+pub const MOST_MEMORY: u64 = 96 << 20;
+
+/// The SVG of a file's diagrams, in order. Those past its end were not drawn either.
+pub type Drawings = Vec<Option<String>>;
+type Draw = fn(&[String]) -> io::Result<Drawings>;
+
+static DRAW: OnceLock<Draw> = OnceLock::new();
+
+/// Size does not bound the time that a layout takes, so a program has it done where it can be stopped.
+pub fn draw_with(draw: Draw) {
+    DRAW.set(draw).ok();
+}
+
+/// The error is that drawing could not begin.
+pub fn draw(sources: &[String]) -> io::Result<Drawings> {
+    match DRAW.get() {
+        Some(draw) if !sources.is_empty() => draw(sources),
+        _ => Ok(draw_here(sources).collect()),
+    }
+}
+
+/// On this thread, for as long as it takes.
+pub fn draw_here(sources: &[String]) -> impl Iterator<Item = Option<String>> {
+    let mut allowance = ALLOWANCE;
+    sources.iter().map(move |source| svg(source, &mut allowance))
+}
+
+/// The Markdown file that a page shows.
+pub fn file_on<'a>(release: &'a Release, view: &'a View) -> Option<&'a str> {
+    let file = match view {
+        View::Overview => readme_of(release)?,
+        View::Source(path) => release.manifest.files.get_key_value(path)?.0,
+        _ => return None,
+    };
+    Base::is_markdown(file).then_some(file)
+}
+
+/// The source of each diagram in a Markdown file.
+pub fn sources_in(release: &Release, file: &str) -> Vec<String> {
+    text_of(release, file).map(|text| diagram_sources(&text)).unwrap_or_default()
+}
+
 /// `None` if it has a fault, is of another kind, or is too large. It takes its size from `allowance`.
-pub fn svg(source: &str, allowance: &mut usize) -> Option<String> {
+fn svg(source: &str, allowance: &mut usize) -> Option<String> {
     let lines = source
         .lines()
         .filter(|line| !(line.trim().starts_with("%%{") && line.trim().ends_with("}%%")));
@@ -28,7 +79,7 @@ pub fn svg(source: &str, allowance: &mut usize) -> Option<String> {
     // Only these kinds are parsed: the size of the others does not show in their nodes and edges.
     const KINDS: [&str; 6] =
         ["flowchart", "graph", "classDiagram", "erDiagram", "stateDiagram", "sequenceDiagram"];
-    let (_, body) = super::front_matter(&source);
+    let (_, body) = front_matter(&source);
     let header =
         body.lines().map(str::trim).find(|line| !line.is_empty() && !line.starts_with("%%"))?;
     KINDS.iter().find(|kind| header.starts_with(*kind))?;
