@@ -114,7 +114,9 @@ pub fn scalar_at(node: &Node, offset: usize) -> Option<Scalar<'_>> {
     if node.text().is_some() || node.style.is_alias() {
         return Some(Scalar { node, key_of: None });
     }
-    let in_entry = node.entries().iter().find_map(|entry| {
+    // A block scalar's span reaches up to the next key, which comes first at its own start.
+    let starting = node.entries().iter().find(|entry| entry.key.span.start as usize == offset);
+    let in_entry = starting.into_iter().chain(node.entries()).find_map(|entry| {
         let key_of = entry.key.text().map(|_| node);
         let key = scalar_at(&entry.key, offset).map(|found| Scalar { key_of, ..found });
         key.or_else(|| scalar_at(&entry.value, offset))

@@ -128,3 +128,9 @@ fn a_step_is_offered_the_operations_of_its_target() {
     }
     editor.finish(&user);
 }
+
+#[test]
+fn a_name_after_a_block_scalar_is_found_from_its_first_letter() {
+    let text = TEXT.replace("  Web:", "    description: >\n      Shared.\n\n  Web:");
+    assert_eq!(renamed(&text, "Web", "Site"), Ok(text.replace("Web", "Site")));
+}
