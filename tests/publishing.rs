@@ -7,6 +7,7 @@ use crate::support::registry::ADMIN_TOKEN;
 use crate::support::{Engine, Registry, User, corpus, example, on_both};
 
 on_both!(
+    the_versions_in_a_tree_are_published_in_ascending_order,
     the_community_profiles_publish_resolve_and_link,
     publishing_needs_a_valid_token,
     a_release_never_changes,
@@ -276,6 +277,20 @@ fn a_breaking_release_needs_a_new_major_version(engine: Engine) {
     admin.sh("admin audit").ok().says("with --allow-breaking");
     admin.sh("diff shop:1.0 shop:2.0").exits(1).says("Till").says("version 2.0");
     admin.sh("diff shop:1.0 shop").ok();
+}
+
+fn the_versions_in_a_tree_are_published_in_ascending_order(engine: Engine) {
+    let registry = Registry::start(engine);
+    let admin = registry.admin();
+    admin
+        .profile("tree/a", "mall:1.0", "imports:\n- profile: shop:1.10\n")
+        .profile("tree/b", "shop:1.10", &SHOP.replace("  Till:", "  Register:"))
+        .profile("tree/c", "shop:1.9", SHOP);
+    admin.sh("publish tree").exits(1).says("shop:1.10 breaks users of 1.9");
+    registry.get("/packages/shop/1.9.csar").is(200);
+    registry.get("/packages/shop/1.10.csar").is(404);
+    admin.sh("publish tree --allow-breaking").ok();
+    registry.get("/packages/mall/1.0.csar").is(200);
 }
 
 fn a_dry_run_changes_nothing(engine: Engine) {

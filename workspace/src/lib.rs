@@ -16,6 +16,7 @@ mod limits;
 mod link;
 mod lock_file;
 mod options;
+mod order;
 mod registry;
 mod remote;
 mod review;

@@ -12,6 +12,7 @@ use tosca::{Program, Unit};
 
 use crate::home::Pins;
 use crate::imports::{Halt, Imports};
+use crate::order::with_versions_ascending;
 use crate::registry::Downloads;
 use crate::remote::Remotes;
 use crate::sources::SourceId;
@@ -129,7 +130,7 @@ impl Workspace {
         self.attempt(source)?
     }
 
-    /// Builds every package, and gives them with each after those that it needs.
+    /// Builds every package, and gives them with each after those that it needs and its earlier versions.
     pub fn build_all(&self) -> Result<Vec<Attempt<'_>>> {
         let packages = self.sources.packages()?;
         let is_taken = |source: &Source| packages.iter().any(|each| each.id == source.id);
@@ -150,7 +151,7 @@ impl Workspace {
         }
         let builds = lock(&self.builds);
         attempts.sort_by_key(|(source, _)| builds.get_index_of(&source.id));
-        Ok(attempts)
+        Ok(with_versions_ascending(attempts))
     }
 
     /// The releases that local packages have given so far, each with its package.
