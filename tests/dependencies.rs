@@ -204,3 +204,64 @@ main.yaml
     user.write("main.yaml", template("imports: [{profile: 'absent:1.0'}]\n"));
     user.sh("tree main.yaml").exits(1).says("import-not-found");
 }
+
+#[test]
+fn add_keeps_each_line_end_and_json_and_drops_nothing() {
+    let user = User::new();
+    user.profile("lib/core", "core:1.0", "").profile("lib/web", "web:1.0", "");
+    let add = |text: &str| user.write("main.yaml", text).sh("add main.yaml core -I lib");
+    let mixed = |more| template(&format!("imports:\r\n- profile: web:1.0\r\n{more}# end\n"));
+    add(&mixed("")).ok();
+    assert_eq!(user.read("main.yaml"), mixed("- profile: core:1.0\r\n"));
+
+    add(&template("imports: types.yaml\n")).exits(1);
+    assert!(user.read("main.yaml").contains("types.yaml"));
+
+    for imports in ["", r#", "imports": []"#, r#", "imports": [{"profile": "web:1.0"}]"#] {
+        add(&format!("{{\"tosca_definitions_version\": \"tosca_2_0\"{imports}}}\n")).ok();
+        let written: Value = serde_json::from_str(&user.read("main.yaml")).unwrap();
+        assert_eq!(written["imports"].as_array().unwrap().last().unwrap()["profile"], "core:1.0");
+    }
+}
+
+#[test]
+fn the_lock_file_that_link_wrote_can_be_named() {
+    let (registry, admin) = shelf();
+    let user = registry.visitor();
+    user.write(
+        "main.yaml",
+        template(&format!("imports: [{{profile: core, namespace: c}}]\n{NODES}")),
+    );
+    user.sh("link main.yaml --processor portable --out out").ok();
+    publish(&admin, "core:2.1", "node_types: {Box: {}, New: {}}\n");
+    let locked = |command: &str| user.sh(&format!("{command} main.yaml --lock out/toscapkg.lock"));
+    locked("tree").ok().says("core:2.0");
+    locked("outdated").ok().says("2.1");
+    locked("update").ok().says("1 lock");
+    locked("tree").ok().says("core:2.1");
+    user.sh("tree main.yaml --lock absent.lock").exits(2).says("no lock file");
+    user.write("main.yaml", template("imports: [{profile: 'cor:1.0'}]\n"));
+    user.sh("outdated main.yaml").ok().says("cor:1.0 is not checked");
+}
+
+#[test]
+fn reordering_signatures_does_not_lose_the_files_other_changes() {
+    let user = User::new();
+    let (text, number) = ("{arguments: [string]}", "{arguments: [integer]}");
+    for (version, first, second) in [("1.0", text, number), ("1.1", number, text)] {
+        let functions = format!("functions: {{f: {{signatures: [{first}, {second}]}}}}\n");
+        user.profile(&format!("lib/sums-{version}"), &format!("sums:{version}"), &functions);
+        user.profile(&format!("lib/core-{version}"), &format!("core:{version}"), "");
+    }
+    let code = |version, first, second| {
+        template(&format!(
+            "implements: sums:{version}\nmetadata: {{toscapkg.processor: acme}}\n\
+             imports:\n- profile: core:{version}\nfunctions:\n  f:\n    signatures:\n    \
+             - implementation: {first}\n    - implementation: {second}\n"
+        ))
+    };
+    user.write("code/text.py", "").write("code/number.py", "");
+    user.write("code/main.yaml", code("1.0", "text.py", "number.py"));
+    user.sh("update code -I lib --breaking").ok();
+    assert_eq!(user.read("code/main.yaml"), code("1.1", "number.py", "text.py"));
+}

@@ -151,6 +151,7 @@ fn one_bump_moves_the_community_profiles() {
         .unwrap();
     let publish = "publish repo/profiles/community repo/profiles/io/kubernetes --processor ubicity";
     user.sh(publish).ok();
+    assert_eq!(raised(user.sh("bump repo/profiles/community --format json")), [""; 0]);
     let all = raised(user.sh("bump repo/profiles/community --version 0.2 --format json"));
     assert_eq!(
         all.iter().filter(|id| id.starts_with("community.tosca.") && id.ends_with(":0.2")).count(),
@@ -165,4 +166,50 @@ fn one_bump_moves_the_community_profiles() {
     old.exits(1);
     user.sh(publish).ok();
     user.sh("link repo/services/microservice/main.yaml --processor portable --out out").ok();
+}
+
+const TO_FOLDER: &str = "--to public --public-url https://tosca.example.com";
+
+#[test]
+fn a_mixed_profile_that_names_no_processor_is_raised_when_its_code_changes() {
+    let user = User::new();
+    let body = "functions:\n  f:\n    signatures: [{implementation: f.py}]\n";
+    user.profile("text", "text:1.0", body).write("text/f.py", "one");
+    user.sh(&format!("publish text --processor acme {TO_FOLDER}")).ok();
+    let bump = "bump text --registry public --format json";
+    assert_eq!(raised(user.sh(bump)), [""; 0]);
+    user.write("text/f.py", "two");
+    assert_eq!(raised(user.sh(bump)), ["text:1.0.1"]);
+}
+
+#[test]
+fn a_folder_is_asked_offline_too() {
+    let user = User::new();
+    write_tree(&user);
+    user.sh(&format!("publish repo {TO_FOLDER}")).ok();
+    let offline = |line: &str| user.sh(&format!("{line} --registry public --offline"));
+    offline("tree repo/samples/main.yaml").ok().says("shop.acme:1.0");
+    offline("doc shop:1.0 --out site --format json").ok().says("shop.acme");
+    user.profile("repo/park", "park:1.0", "node_types: {Bush: {}}\n");
+    offline("diff repo").exits(1).says("park 1.0: breaking");
+    assert_eq!(raised(offline("bump repo --format json")), ["park:2.0"]);
+}
+
+#[test]
+fn a_copy_whose_import_moves_is_raised_too() {
+    let user = User::new();
+    write_tree(&user);
+    user.sh(&format!("publish repo {TO_FOLDER}")).ok();
+    user.write("vendor/mall/profile.yaml", user.read("repo/mall/profile.yaml"));
+    user.sh("bump repo/shop --version 1.1 --registry public").ok();
+    assert_eq!(user.read("vendor/mall/profile.yaml"), user.read("repo/mall/profile.yaml"));
+}
+
+#[test]
+fn an_earlier_version_does_not_stand_for_one_that_is_gone() {
+    let user = User::new();
+    user.profile("old/one", "park:1.0", "").profile("old/two", "park:2.0", "");
+    user.profile("earlier/one", "park:1.0", "").profile("later/three", "park:3.0", "");
+    user.sh("diff old earlier").exits(1).says("park 2.0: removed");
+    user.sh("diff old later").ok();
 }

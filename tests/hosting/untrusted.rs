@@ -133,6 +133,9 @@ fn readers_follow_a_new_key_that_the_old_one_vouches_for() {
     heir.sh(&line).exits(1).says("and your key is");
     let key = heir.home().join("keys/id_ed25519.pub");
     owner.sh(&format!("key add {} --to public", key.display())).ok();
+    // Anyone could have endorsed that key, so its holder must know the signer.
+    heir.sh(&line).exits(1).says("would vouch for all of it");
+    heir.sh(&format!("key trust {} --registry {folder}", fingerprint(&owner))).ok();
     heir.sh(&line).ok();
     user.sh("info shop").ok().says("shop:1.2");
     owner.sh("yank shop:1.2 --to public").exits(1).says("and your key is");
@@ -201,4 +204,43 @@ fn a_deep_closure_takes_few_round_trips_and_little_of_the_index() {
         .exits(1)
         .says("lacks `index/");
     assert!(host.take_requests().contains(&deepest));
+}
+
+#[test]
+fn another_registry_of_the_same_signer_is_refused() {
+    let owner = User::new();
+    release(&owner, "shop:1.0");
+    let host = Host::start(&owner, "404 Not Found");
+    let user = host.visitor();
+    user.sh("info shop").ok();
+    owner.profile("trial", "shop:6.6", SHOP);
+    owner.sh("publish trial --to staging --public-url https://staging.example.com").ok();
+    host.serve(files(&owner.path("staging")));
+    user.sh("info shop").exits(1).says("another registry of the same signer");
+
+    std::fs::remove_dir_all(owner.path("public")).unwrap();
+    host.serve(release(&owner, "shop:1.1"));
+    user.sh("info shop").ok().says("shop:1.1");
+    owner.sh("publish shop --to public --public-url https://moved.example.com").ok();
+    host.serve(files(&owner.path("public")));
+    user.sh("info shop").ok().says("shop:1.1");
+}
+
+#[test]
+fn a_revoked_key_cannot_sign_on_its_old_endorsement() {
+    let (owner, thief) = (User::new(), User::new());
+    release(&owner, "shop:1.0");
+    thief.sh("key new").ok();
+    let key = thief.home().join("keys/id_ed25519.pub");
+    owner.sh(&format!("key add {} --to public", key.display())).ok();
+    for (path, bytes) in files(&owner.path("public")) {
+        thief.write(&format!("public/{path}"), bytes);
+    }
+    owner.sh(&format!("key revoke {} --compromised --to public", fingerprint(&thief))).ok();
+    let host = Host::start(&owner, "404 Not Found");
+    let user = host.visitor();
+    user.sh("info shop").ok();
+    thief.sh(&format!("key trust {} --registry public", fingerprint(&owner))).ok();
+    host.serve(release(&thief, "shop:6.6"));
+    user.sh("info shop").exits(1).says("another signer");
 }

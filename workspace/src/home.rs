@@ -1,6 +1,6 @@
 //! `TOSCAPKG_HOME`: keys, logins, pinned keys, the signers of static registries, and the download cache.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use package::{PackageName, Prefix};
@@ -49,11 +49,17 @@ impl Pins {
 }
 
 /// What a static registry's next index is held against.
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SeenIndex {
     /// A fingerprint.
     pub signer: String,
     pub serial: u64,
+    /// `None` if the signer was named before any index was seen.
+    pub created: Option<u64>,
+    pub public_url: Option<String>,
+    /// An endorsement cannot be taken back, so the reader must know which keys no longer count.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub revoked: BTreeSet<String>,
 }
 
 /// By registry.

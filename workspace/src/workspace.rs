@@ -269,6 +269,12 @@ impl Workspace {
         Ok(received.map_or(Ok(()), |release| self.check_signer(&release)).map(|()| Arc::new(built)))
     }
 
+    /// Builds a mixed profile as if it named `processor`. Nothing else gets to import the result.
+    pub(crate) fn build_for(&self, source: &Source, processor: Processor) -> Result<Built> {
+        let options = BuildOptions { processor: Some(processor), ..self.build_options(source) };
+        self.with_imports(|imports| build::build(&source.unit, &options, imports))
+    }
+
     fn build_options(&self, source: &Source) -> BuildOptions {
         let (settings, is_subject, options) =
             (&source.settings, source.is_subject(), &self.options);

@@ -92,7 +92,7 @@ impl Bump {
             let verb = if self.dry_run { "Would raise" } else { "Raised" };
             output::status(verb, format_args!("{name} from {from} to {to}: {reason}"));
         }
-        if options.registry.is_none() || global.offline {
+        if options.registry.is_none_or(|client| !client.is_reachable(global.offline)) {
             for id in &bump.carried {
                 output::warning(format_args!(
                     "an import of {id} changes, so it needs a new version if it is published"

@@ -42,7 +42,11 @@ impl Doc {
         let (mut tally, mut subjects) = (Tally::default(), Vec::<Arc<Release>>::new());
         for target in &targets {
             if let Target::Published(query) = target {
-                subjects.push(workspace.download(query)?.csar.release.clone());
+                let release = workspace.download(query)?.csar.release.clone();
+                for bundle in workspace.chosen_bundles(&release.id())? {
+                    subjects.push(workspace.download(&bundle.into())?.csar.release.clone());
+                }
+                subjects.push(release);
             }
         }
         let built = if paths.is_empty() { Vec::new() } else { workspace.build_all()? };

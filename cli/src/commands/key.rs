@@ -273,9 +273,8 @@ fn trust(global: &Global, signer: Option<String>) -> Outcome {
     let (registry, home) = (global.registry.as_ref().ok_or_else(unnamed)?, Home::locate()?);
     // Naming the present signer again must not let an older index in.
     let seen = home.seen_index(registry)?.filter(|seen| Some(&seen.signer) == signer.as_ref());
-    let serial = seen.map_or(0, |seen| seen.serial);
-    let file =
-        home.trust_index(registry, signer.clone().map(|signer| SeenIndex { signer, serial }))?;
+    let trusted = signer.clone().map(|signer| SeenIndex { signer, ..seen.unwrap_or_default() });
+    let file = home.trust_index(registry, trusted)?;
     match signer {
         Some(signer) => output::status(
             "Trusted",

@@ -1,6 +1,7 @@
 //! Writes an import into a package's entry file.
 
 use package::{PackageKind, Processor, Query, ReleaseId};
+use serde_json::{Value, json};
 use tosca::yaml::{self, Entry, Node};
 
 use super::edits::{Edits, TextFile};
@@ -12,6 +13,19 @@ pub struct Added {
     pub id: ReleaseId,
     /// Empty if the file imports it already.
     pub edits: Edits,
+}
+
+/// A file that is JSON has other readers too, so it stays JSON.
+fn json_with_import(text: &str, root: &Node, import: &Node) -> Option<String> {
+    let members = import.entries().iter().map(|it| (it.name().to_owned(), json!(it.value.text())));
+    let import = import.text().map_or_else(|| Value::Object(members.collect()), Value::from);
+    let after = |node: &Node| node.span.range().end..node.span.range().end;
+    let (range, new) = match root.get("imports").map(|all| (all, all.items().last())) {
+        Some((_, Some(last))) => (after(last), format!(", {import}")),
+        Some((empty, None)) => (empty.span.range(), format!("[{import}]")),
+        None => (after(&root.entries().first()?.value), format!(", \"imports\": [{import}]")),
+    };
+    Some([text.get(..range.start)?, new.as_str(), text.get(range.end..)?].concat())
 }
 
 impl Workspace {
@@ -74,15 +88,22 @@ impl Workspace {
             None if is_v2 => Node::map([location]),
             None => location.value,
         };
-        let text =
-            yaml::revise(&document.yaml, &tosca::edit::with_import(&document.yaml.root, import));
+        let root = &document.yaml.root;
+        if root.get("imports").is_some_and(|all| !all.is_list() && !all.is_null()) {
+            return Err(Error::input(format!("`imports` in `{}` is not a list", source.label()))
+                .hint("start each import with `- `; nothing was changed"));
+        }
+        let text = match serde_json::from_str::<serde::de::IgnoredAny>(&file.text) {
+            Ok(_) => json_with_import(&file.text, root, &import),
+            Err(_) => yaml::revise(&document.yaml, &tosca::edit::with_import(root, import)),
+        };
         let text = text.ok_or_else(|| {
             Error::input(format!("cannot add to `{}` and keep its layout", source.label()))
                 .hint(format!("write the import of {id} by hand"))
         })?;
-        let same = file.text.bytes().zip(text.bytes()).take_while(|(old, new)| old == new).count();
-        let offset = file.text.floor_char_boundary(same);
-        edits.replace(&file, (0..file.text.len(), text), (offset, None, id.to_string()));
+        let change = file.difference(&text);
+        let offset = change.0.start;
+        edits.replace(&file, change, (offset, None, id.to_string()));
         let after = tosca::check::check(&self.load(&edits.preview(source, limits))?);
         let errors = new_errors(&tosca::check::check(&before), after);
         if errors.diagnostics.iter().any(|it| it.fault.code == tosca::Code::NameClash) {
@@ -104,12 +125,7 @@ impl Workspace {
             Error::usage("a 1.x file imports a release by its registry's URL")
                 .hint("pass `--registry URL`")
         };
-        let client = self
-            .options
-            .registry
-            .as_ref()
-            .filter(|_| !self.options.offline)
-            .ok_or_else(no_registry)?;
+        let client = self.reachable_registry().ok_or_else(no_registry)?;
         let resolution =
             client.resolve(&[id.clone().into()], &[], &Processor::portable(), false)?;
         let own = resolution.packages.into_iter().find(|package| package.id() == *id);

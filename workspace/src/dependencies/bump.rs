@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use package::verdict::next_version;
-use package::{PackageName, ReleaseId, Version};
+use package::{PackageName, Release, ReleaseId, Version};
 use tosca::diff::Impact;
 use tosca::gather::Scope;
 
@@ -14,7 +15,7 @@ use super::implementing;
 use super::references::{self, Reference};
 use super::versions::Releases;
 use crate::sources::walk;
-use crate::{Error, Result, Source, Workspace};
+use crate::{Error, Result, Source, Status, Workspace};
 
 #[derive(Debug, serde::Serialize)]
 pub struct Raise {
@@ -40,6 +41,13 @@ struct Package<'w> {
     files: BTreeSet<PathBuf>,
 }
 
+impl Package<'_> {
+    /// This tells two copies of one release apart.
+    fn entry(&self) -> PathBuf {
+        self.folder.join(&self.source.unit.entry)
+    }
+}
+
 impl Workspace {
     /// Raises the packages at `given`, which are canonical, and looks for their importers in the
     /// folders `within`. The workspace has both as its subjects. Its mode is
@@ -61,12 +69,12 @@ impl Workspace {
             };
             if let Some(raise) = raise.filter(|(to, _)| *to != package.id.version) {
                 self.raise(package, raise, &references, &mut releases, &mut bump)?;
-                settled.insert(&package.id);
+                settled.insert(package.entry());
             }
         }
         // A release never changes, so a published package whose import changes needs a version too.
         while let Some(package) = changed_package(&packages, &bump.edits, &settled) {
-            settled.insert(&package.id);
+            settled.insert(package.entry());
             match self.called_for(package, true, &mut releases)? {
                 Some(raise) => self.raise(package, raise, &references, &mut releases, &mut bump)?,
                 None => bump.carried.push(package.id.clone()),
@@ -142,17 +150,30 @@ impl Workspace {
 
     /// Whether a release of `package`, its split bundle included, is published with another digest.
     fn differs_from_release(&self, package: &Package, releases: &mut Releases) -> Result<bool> {
-        for release in
-            &self.build(package.source).map_err(|error| error.about(&package.id))?.releases
-        {
-            let id = release.id();
-            let mut published = releases.published(&id.name, &None)?.iter();
-            if published.any(|entry| entry.version == id.version && entry.digest != release.digest)
-            {
+        let built = self.build(package.source).map_err(|error| error.about(&package.id))?;
+        for release in &built.releases {
+            if is_as_published(release, releases)? == Some(false) {
                 return Ok(true);
             }
         }
-        Ok(false)
+        let is_undeclared =
+            |it: &Arc<Release>| it.manifest.processor.as_deref() == Some(Self::UNDECLARED);
+        if !built.releases.iter().skip(1).any(is_undeclared) {
+            return Ok(false);
+        }
+        // Its implementations are for one of the processors that have a bundle, so one must match.
+        let mut verdicts = Vec::new();
+        for processor in self.published_processors(&package.id)? {
+            match self.build_for(package.source, processor) {
+                Err(error) if error.status == Status::Faults => {}
+                built => {
+                    for bundle in built?.releases.iter().skip(1) {
+                        verdicts.extend(is_as_published(bundle, releases)?);
+                    }
+                }
+            }
+        }
+        Ok(!verdicts.is_empty() && !verdicts.contains(&true))
     }
 
     fn raise(
@@ -197,6 +218,13 @@ impl Workspace {
     }
 }
 
+/// `None` if that version is not published.
+fn is_as_published(release: &Release, releases: &mut Releases) -> Result<Option<bool>> {
+    let id = release.id();
+    let own = releases.published(&id.name, &None)?.iter().find(|it| it.version == id.version);
+    Ok(own.map(|entry| release.is_same_as(entry.digest)))
+}
+
 /// Of several versions of a name, only the newest moves on.
 fn newest_at<'p, 'w>(
     given: &[PathBuf],
@@ -204,8 +232,7 @@ fn newest_at<'p, 'w>(
 ) -> Result<Vec<&'p Package<'w>>> {
     let mut newest: BTreeMap<&PackageName, &Package> = BTreeMap::new();
     for path in given {
-        let is_here =
-            |package: &&Package| package.folder.join(&package.source.unit.entry).starts_with(path);
+        let is_here = |package: &&Package| package.entry().starts_with(path);
         let mut found = packages.iter().filter(is_here).peekable();
         found.peek().ok_or_else(|| {
             Error::input(format!("`{}` holds no package with a name and a version", path.display()))
@@ -225,14 +252,14 @@ fn newest_at<'p, 'w>(
 fn changed_package<'p, 'w>(
     packages: &'p [Package<'w>],
     edits: &Edits,
-    settled: &BTreeSet<&ReleaseId>,
+    settled: &BTreeSet<PathBuf>,
 ) -> Option<&'p Package<'w>> {
     edits.paths().find_map(|file| {
         let around = packages
             .iter()
             .filter(|it| it.source.scope == Scope::Folder && file.starts_with(it.folder));
         let importers = packages.iter().filter(|package| package.files.contains(file));
-        importers.chain(around.max_by_key(|it| it.folder)).find(|it| !settled.contains(&it.id))
+        importers.chain(around.max_by_key(|it| it.folder)).find(|it| !settled.contains(&it.entry()))
     })
 }
 

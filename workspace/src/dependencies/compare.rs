@@ -1,6 +1,6 @@
 //! Compares each package of a tree with what it was: in another tree, or in the registry.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use package::verdict::{Verdict, next_version};
@@ -154,8 +154,16 @@ impl Workspace {
                 }
             });
         }
-        let names: BTreeSet<String> = after.iter().map(|source| key(source)).collect();
-        let removed = before.iter().filter(|source| !names.contains(&key(source)));
+        // A version may give way to a later one, but an earlier one does not stand for it.
+        let mut newest = BTreeMap::<String, Option<Version>>::new();
+        for source in &after {
+            let known = newest.entry(key(source)).or_default();
+            *known = known.take().max(version_of(source));
+        }
+        let removed = before.iter().filter(|source| match newest.get(&key(source)) {
+            Some(Some(left)) => version_of(source).is_some_and(|own| own > *left),
+            left => left.is_none(),
+        });
         all.extend(
             removed
                 .map(|source| Comparison::new(source, Presence::Removed, version_of(source), None)),

@@ -37,6 +37,25 @@ impl TextFile {
         self.text[..offset].matches('\n').count() + 1
     }
 
+    /// The least range that must be replaced to give `text`, and by what. Line ends around it stay.
+    pub fn difference(&self, text: &str) -> (Range<usize>, String) {
+        /// The bytes that each has before they differ.
+        fn shared<'t>(
+            old: impl Iterator<Item = &'t str>,
+            new: impl Iterator<Item = &'t str>,
+        ) -> (usize, usize) {
+            let same = old.zip(new).take_while(|(old, new)| {
+                old == new || (old.ends_with('\n') && new.ends_with('\n'))
+            });
+            same.fold((0, 0), |sum, (old, new)| (sum.0 + old.len(), sum.1 + new.len()))
+        }
+        let (old, new) = (characters(&self.text), characters(text));
+        let start = shared(old.iter().copied(), new.iter().copied());
+        let (old, new) = (characters(&self.text[start.0..]), characters(&text[start.1..]));
+        let end = shared(old.into_iter().rev(), new.into_iter().rev());
+        (start.0..self.text.len() - end.0, text[start.1..text.len() - end.1].to_owned())
+    }
+
     /// `text` in the encoding that this file has.
     fn encode(&self, text: &str) -> Vec<u8> {
         let marked = || std::iter::once(0xfeff).chain(text.encode_utf16());
@@ -47,6 +66,18 @@ impl TextFile {
             _ => text.as_bytes().to_vec(),
         }
     }
+}
+
+/// A line end is one character, however it is written.
+fn characters(mut text: &str) -> Vec<&str> {
+    let mut all = Vec::new();
+    while let Some(first) = text.chars().next() {
+        let (own, rest) =
+            text.split_at(if text.starts_with("\r\n") { 2 } else { first.len_utf8() });
+        all.push(own);
+        text = rest;
+    }
+    all
 }
 
 /// One change, as it is shown.
@@ -67,10 +98,14 @@ struct Changed {
 }
 
 impl Changed {
+    fn has_overlap(&self) -> bool {
+        let ends = self.ranges.values().map(|(end, _)| end);
+        ends.zip(self.ranges.keys().skip(1)).any(|(end, next)| end > next)
+    }
+
     fn text(&self) -> String {
         let (mut text, mut copied) = (String::new(), 0);
         for (start, (end, new)) in &self.ranges {
-            // A change within a larger one is part of that.
             if let Some(before) = self.file.text.get(copied..*start) {
                 text.extend([before, new]);
                 copied = *end;
@@ -140,6 +175,10 @@ impl Edits {
                     "`{shown}` is not valid text, so it cannot be edited"
                 ))
                 .hint("save it as UTF-8; nothing was changed"));
+            }
+            if changed.has_overlap() {
+                return Err(Error::input(format!("cannot change `{shown}` and keep its layout"))
+                    .hint("edit it by hand; nothing was changed"));
             }
             if fs::read_if_present(path)?.as_deref() != Some(&file.bytes) {
                 return Err(Error::environment(format!("`{shown}` was changed meanwhile"))

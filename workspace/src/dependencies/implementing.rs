@@ -77,15 +77,12 @@ pub(super) fn move_to(
             list.edit_items(|items| *items = entries);
         }
     }
+    reference.move_to(version, edits);
     if root == written.root {
-        reference.move_to(version, edits);
         return Ok(());
     }
-    let contract = root.get_or_insert("implements");
-    *contract =
-        Node { span: contract.span, ..Node::string(&format!("{}:{version}", reference.name)) };
     let text =
         yaml::revise(written, &root).ok_or_else(|| refuse("its layout cannot be kept".into()))?;
-    edits.replace(&reference.file, (0..reference.file.text.len(), text), reference.change(version));
+    edits.replace(&reference.file, reference.file.difference(&text), reference.change(version));
     Ok(())
 }

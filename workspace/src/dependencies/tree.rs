@@ -141,19 +141,35 @@ impl Workspace {
                 package::describe::declared_processor(program.document(it)).ok()?
             }),
         );
-        let client = self.options.registry.as_ref().filter(|_| !self.options.offline);
         for id in program.units().filter_map(|unit| ReleaseId::of_unit(program.unit(unit))) {
-            let bundles = match client.map(|client| client.release(&id)) {
-                Some(Err(error)) if !error.is_missing() => return Err(error),
-                detail => {
-                    detail.and_then(Result::ok).map(|detail| detail.bundles).unwrap_or_default()
-                }
-            };
-            let eligible =
-                bundles.into_iter().filter(|it| !it.yanked && it.standing != Standing::ThirdParty);
-            processors.extend(eligible.filter_map(|bundle| bundle.processor));
+            processors.extend(self.published_processors(&id)?);
         }
         Ok(processors)
+    }
+
+    pub(super) fn reachable_registry(&self) -> Option<&crate::Client> {
+        self.options.registry.as_ref().filter(|client| client.is_reachable(self.options.offline))
+    }
+
+    /// The processors for which the registry has a bundle of `id` that is chosen unasked.
+    pub(super) fn published_processors(&self, id: &ReleaseId) -> Result<BTreeSet<Processor>> {
+        let bundles = match self.reachable_registry().map(|client| client.release(id)) {
+            Some(Err(error)) if !error.is_missing() => return Err(error),
+            detail => detail.and_then(Result::ok).map(|detail| detail.bundles).unwrap_or_default(),
+        };
+        let eligible =
+            bundles.into_iter().filter(|it| !it.yanked && it.standing != Standing::ThirdParty);
+        Ok(eligible.filter_map(|bundle| bundle.processor).collect())
+    }
+
+    /// The bundles that the registry chooses for `id`, for every processor.
+    pub fn chosen_bundles(&self, id: &ReleaseId) -> Result<Vec<ReleaseId>> {
+        let mut chosen = Vec::new();
+        for processor in self.published_processors(id)? {
+            let bundles = self.downloads.bundles(std::slice::from_ref(id), &processor)?;
+            chosen.extend(bundles.iter().map(|(_, bundle)| bundle.record.id()));
+        }
+        Ok(chosen)
     }
 
     fn reason_for(

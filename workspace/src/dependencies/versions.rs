@@ -56,7 +56,7 @@ impl<'w> Releases<'w> {
             (Some((address, token)), _) => Client::new(address.clone(), token.clone()),
             (None, own) => own.clone()?,
         };
-        Some(client).filter(|_| !options.offline)
+        Some(client).filter(|client| client.is_reachable(options.offline))
     }
 
     /// The published versions of `name`, with the yanked ones.
@@ -120,12 +120,18 @@ pub(super) fn lock_of(source: &Source) -> Result<LockFile> {
 
 impl Workspace {
     /// The subjects' imports and locked bundles that have a newer version, or are yanked.
-    pub fn outdated(&self) -> Result<Vec<Outdated>> {
+    /// `lock_file` takes the place of the one beside each.
+    pub fn outdated(&self, lock_file: Option<&LockFile>) -> Result<Vec<Outdated>> {
         let mut used: BTreeMap<ReleaseId, (Named, Vec<String>)> = BTreeMap::new();
         // The contracts that each locked bundle was chosen for.
         let mut bound: BTreeMap<ReleaseId, Vec<ReleaseId>> = BTreeMap::new();
         for source in self.sources.subjects() {
-            let lock = lock_of(source)?.lock;
+            let (lock, lock_place) = match lock_file {
+                Some(file) => (file.lock.clone(), file.path.display().to_string()),
+                None => {
+                    (lock_of(source)?.lock, format!("{}{}", source.unit.label, Lock::FILE_NAME))
+                }
+            };
             let locked = |reference: &Reference| {
                 lock.closures
                     .values()
@@ -140,15 +146,20 @@ impl Workspace {
             }
             for contract in lock.closures.values().flat_map(|closure| &closure.packages) {
                 for bundle in &contract.bundles {
-                    let place = format!("{}{}", source.unit.label, Lock::FILE_NAME);
-                    used.entry(bundle.clone()).or_default().1.push(place);
+                    used.entry(bundle.clone()).or_default().1.push(lock_place.clone());
                     bound.entry(bundle.clone()).or_default().push(contract.id());
                 }
             }
         }
         let (mut releases, mut outdated) = (Releases::new(self), Vec::new());
         for (id, (named, mut places)) in used {
+            let is_asked = releases.client(&named).is_some();
             let published = releases.published(&id.name, &named)?;
+            if is_asked && published.is_empty() && self.sources.find(&id.name)?.is_none() {
+                let message =
+                    format!("`{}` is not in the registry, so {id} is not checked", id.name);
+                self.sources.reporter.warning(&message);
+            }
             let yanked = published.iter().any(|entry| entry.version == id.version && entry.yanked);
             let is_bundle = published.iter().any(|entry| entry.kind == PackageKind::Bundle);
             let mut newer = releases.newer(&id, &named)?;

@@ -85,6 +85,11 @@ impl Client {
         })
     }
 
+    /// A folder needs no network.
+    pub fn is_reachable(&self, is_offline: bool) -> bool {
+        !is_offline || self.address.is_folder()
+    }
+
     pub fn has_token(&self) -> bool {
         self.token.is_some()
     }

@@ -38,7 +38,8 @@ impl Add {
         let (path, profile) =
             if is_swapped { (&self.profile, &self.path) } else { (&self.path, &self.profile) };
         let query: Query = profile.parse()?;
-        let workspace = super::open(&self.imports, &PathBuf::from(path), global)?;
+        let workspace =
+            super::LockOption::default().open(&self.imports, &PathBuf::from(path), global)?;
         let added = workspace.plan_add(&query, self.namespace.as_deref())?;
         if !self.dry_run {
             added.edits.apply()?;

@@ -9,19 +9,43 @@ use std::path::PathBuf;
 
 pub use add::Add;
 pub use outdated::Outdated;
+use package::lock::Lock;
 pub use tree::Tree;
 pub use update::Update;
 use workspace::dependencies::{Edit, Edits};
-use workspace::{Linking, Mode, Options, Workspace};
+use workspace::{Linking, LockFile, Mode, Options, Source, Workspace};
 
-use crate::failure::Outcome;
+use crate::failure::{Failure, Outcome};
 use crate::options::{Global, Identity, Imports};
 use crate::output;
 
-/// A workspace in which an import means what the lock file beside it says.
-fn open(imports: &Imports, path: &PathBuf, global: &Global) -> Outcome<Workspace> {
-    let options = Options { uses_lock: true, ..imports.options(global, Mode::Read)? };
-    imports.open(std::slice::from_ref(path), &Identity::default(), options)
+#[derive(clap::Args, Default)]
+struct LockOption {
+    /// The lock file, such as the one that `link` wrote in its folder [default: each package's toscapkg.lock]
+    #[arg(long, value_name = "FILE")]
+    lock: Option<PathBuf>,
+}
+
+impl LockOption {
+    fn given(&self) -> Outcome<Option<LockFile>> {
+        match &self.lock {
+            Some(path) if !path.is_file() => {
+                Err(Failure::usage(format!("there is no lock file `{}`", path.display())))
+            }
+            path => Ok(path.as_ref().map(|path| LockFile::read(path)).transpose()?),
+        }
+    }
+
+    fn path_for(&self, source: &Source) -> Option<PathBuf> {
+        self.lock.clone().or_else(|| Some(source.folder.as_ref()?.join(Lock::FILE_NAME)))
+    }
+
+    /// A workspace in which an import means what the lock file says.
+    fn open(&self, imports: &Imports, path: &PathBuf, global: &Global) -> Outcome<Workspace> {
+        let mut options = Options { uses_lock: true, ..imports.options(global, Mode::Read)? };
+        options.linking.lock = self.given()?.map(|file| file.lock).unwrap_or_default();
+        imports.open(std::slice::from_ref(path), &Identity::default(), options)
+    }
 }
 
 /// A workspace that chooses bundles as `link` does.

@@ -14,12 +14,14 @@ pub struct Outdated {
     #[arg(default_value = ".")]
     path: PathBuf,
     #[command(flatten)]
+    lock: super::LockOption,
+    #[command(flatten)]
     imports: Imports,
 }
 
 /// With only local folders to look in, "up to date" would say too much.
 pub fn warn_without_registry(global: &Global) -> Outcome {
-    if global.offline || Client::configured(global)?.is_none() {
+    if Client::configured(global)?.is_none_or(|client| !client.is_reachable(global.offline)) {
         output::warning(
             "no registry was asked for the versions of imports by name: only local folders were",
         );
@@ -37,7 +39,8 @@ pub fn verdict(breaking: Option<bool>) -> &'static str {
 
 impl Outdated {
     pub fn run(self, global: &Global) -> Outcome {
-        let outdated = super::open(&self.imports, &self.path, global)?.outdated()?;
+        let workspace = self.lock.open(&self.imports, &self.path, global)?;
+        let outdated = workspace.outdated(self.lock.given()?.as_ref())?;
         warn_without_registry(global)?;
         global.format.print(&json!({"outdated": outdated}), |_| {
             let rows = outdated.iter().flat_map(|each| {

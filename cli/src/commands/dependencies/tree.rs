@@ -1,7 +1,6 @@
 use std::path::PathBuf;
 
 use package::Processor;
-use package::lock::Lock;
 use serde_json::json;
 use workspace::dependencies::{Branch, Graph};
 use workspace::{Linking, LockFile, Source, Workspace};
@@ -20,6 +19,8 @@ pub struct Tree {
     #[arg(long, value_name = "P")]
     processor: Option<Processor>,
     #[command(flatten)]
+    lock: super::LockOption,
+    #[command(flatten)]
     imports: Imports,
 }
 
@@ -36,7 +37,7 @@ fn print(branch: &Branch, lead: &str, indent: &str) {
 
 impl Tree {
     pub fn run(self, global: &Global) -> Outcome {
-        let workspace = super::open(&self.imports, &self.path, global)?;
+        let workspace = self.lock.open(&self.imports, &self.path, global)?;
         let subjects = workspace.sources.subjects().iter().enumerate();
         let trees = subjects.map(|subject| self.tree(&workspace, subject, global));
         let trees = trees.collect::<Outcome<Vec<_>>>()?;
@@ -55,8 +56,7 @@ impl Tree {
         source.check_settings()?;
         let program = workspace.load_to_compare(&source.unit)?;
         let mut graph = Graph::new(source, &program);
-        let lock =
-            source.folder.as_ref().map(|folder| LockFile::read(&folder.join(Lock::FILE_NAME)));
+        let lock = self.lock.path_for(source).map(|path| LockFile::read(&path));
         let lock = lock.transpose()?.map(|file| file.lock).unwrap_or_default();
         let mut processors = match &self.processor {
             // A bundle is linked only with its contract.

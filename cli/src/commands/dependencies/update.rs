@@ -30,6 +30,8 @@ pub struct Update {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
+    lock: super::LockOption,
+    #[command(flatten)]
     imports: Imports,
 }
 
@@ -38,7 +40,7 @@ type Relocked = (LockFile, Processor, LockedClosure);
 
 impl Update {
     pub fn run(self, global: &Global) -> Outcome {
-        let workspace = super::open(&self.imports, &self.path, global)?;
+        let workspace = self.lock.open(&self.imports, &self.path, global)?;
         let update = workspace.plan_update(&self.names, self.breaking)?;
         warn_without_registry(global)?;
         let mut locks = Vec::new();
@@ -101,16 +103,20 @@ impl Update {
         }
     }
 
-    /// What changes in the lock file beside each package, for each processor that it has.
+    /// What changes in each package's lock file, for each processor that it has.
     fn relock(&self, workspace: &Workspace, global: &Global) -> Outcome<Vec<Relocked>> {
         let (subjects, mut changed) = (workspace.sources.subjects(), Vec::new());
         for (position, source) in subjects.iter().enumerate() {
-            let Some(path) = source.folder.as_ref().map(|it| it.join(Lock::FILE_NAME)) else {
+            let Some(path) = self.lock.path_for(source) else {
                 continue;
             };
             let lock = LockFile::read(&path)?.lock;
             if !lock.closures.is_empty()
-                && subjects.iter().filter(|it| it.folder == source.folder).count() > 1
+                && subjects
+                    .iter()
+                    .filter(|it| self.lock.path_for(it).as_ref() == Some(&path))
+                    .count()
+                    > 1
             {
                 output::warning(format_args!(
                     "`{}` is left as it is: name the one template that it is for",

@@ -26,7 +26,6 @@ use super::index::host::Freshness;
 use super::index::root::{self, Root};
 use super::index::{Index, archive_path, table};
 use super::{Address, Client};
-use crate::home::SeenIndex;
 use crate::{Error, Home, Result};
 
 /// A folder has no accounts: whoever holds its key may do all that a server's admin may.
@@ -165,19 +164,33 @@ impl Folder {
     /// Refuses a key whose signature the registry's readers would refuse.
     pub fn require_key(&self, key: &PublicKey) -> Result {
         let (own, path) = (key.fingerprint(), self.path.display());
-        let Some(signer) = self.signer().map(PublicKey::fingerprint) else { return Ok(()) };
+        let Some((root, found)) = &self.found else { return Ok(()) };
+        let signer = found.fingerprint();
         if self.index.key(&own)?.is_some_and(|known| known.state != KeyState::Active) {
             return Err(Error::input(format!("your key {own} was revoked in `{path}`"))
                 .hint("pass the present key with `--key`, or set TOSCAPKG_KEY"));
         }
-        self.index.require_signer(key, &signer).map_err(|_| {
+        self.index.require_signer(key, &root.seen(found)).map_err(|_| {
             Error::input(format!("`{path}` is signed by {signer}, and your key is {own}")).hint(
                 format!(
                     "pass that key with `--key`, or set TOSCAPKG_KEY; its holder hands the \
                      registry over with `toscapkg key add NEW.pub --to {path}`"
                 ),
             )
-        })
+        })?;
+        if own == signer {
+            return Ok(());
+        }
+        // Anyone can endorse a public key, and would so get an index of their own signed by it.
+        let seen = Home::locate()?.seen_index(self.address())?;
+        if seen.is_some_and(|seen| seen.signer == signer) {
+            return Ok(());
+        }
+        let message =
+            format!("`{path}` is signed by {signer}, and your key would vouch for all of it");
+        Err(Error::input(message).hint(format!(
+            "if that key's holder has handed it over, run `toscapkg key trust {signer} --registry {path}`"
+        )))
     }
 
     /// Updates what searches and lists show of each name that has changed.
@@ -233,7 +246,8 @@ impl Folder {
         // By the time, a registry that is built afresh still follows the one that it replaces.
         let now = u64::try_from(jiff::Timestamp::now().as_millisecond()).unwrap_or_default();
         let serial = now.max(before.serial.saturating_add(1));
-        let root = Root { serial, written_by, parts, ..self.index.root.clone() };
+        let created = if self.found.is_some() { before.created } else { serial };
+        let root = Root { serial, created, written_by, parts, ..self.index.root.clone() };
         disk.write_durably(root::PATH, root.sign(key)?.as_bytes())?;
         // A reader who has just fetched the index before this one still finds its parts.
         let kept = root.parts.iter().chain(&before.parts).map(table::Part::file_name);
@@ -243,8 +257,7 @@ impl Folder {
         }
         disk.end()?;
         // The registry is whole, even if the home folder cannot be written.
-        let seen = SeenIndex { signer: key.public().fingerprint(), serial };
-        home.trust_index(self.address(), Some(seen)).ok();
+        home.trust_index(self.address(), Some(root.seen(&key.public()))).ok();
         Ok(())
     }
 }

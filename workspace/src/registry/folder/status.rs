@@ -103,6 +103,9 @@ impl Folder {
             return Ok(new);
         }
         self.index.set_key(&new);
+        if new.state != KeyState::Active && new.endorsement.is_some() {
+            self.index.root.revoked.insert(new.key.fingerprint());
+        }
         if new.state == KeyState::Compromised {
             self.list_changed()?;
             for release in self.index.all_releases()? {

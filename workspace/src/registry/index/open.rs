@@ -1,6 +1,6 @@
 //! Opens an index for a reader, who holds it against the one that was seen there before.
 
-use package::api::follows_from;
+use package::api::{Key, follows_from};
 use package::keys::PublicKey;
 
 use super::Index;
@@ -36,12 +36,19 @@ impl Index {
             let Some((index, signer)) = Self::read(address, freshness, cache.clone())? else {
                 return seen.as_ref().map_or(Ok(None), |_| Err(vanished(address)));
             };
-            let now = SeenIndex { signer: signer.fingerprint(), serial: index.root.serial };
+            let mut now = index.root.seen(&signer);
             if let Some(seen) = &seen {
-                index.require_signer(&signer, &seen.signer)?;
+                index.require_signer(&signer, seen)?;
+                // One that was built afresh keeps its URL, and one that has moved keeps its age.
+                if seen.created.is_some_and(|created| created != index.root.created)
+                    && seen.public_url != now.public_url
+                {
+                    return Err(another(address, &now));
+                }
                 if now.serial < seen.serial {
                     return Err(older(address, now.serial, seen.serial));
                 }
+                now.revoked.extend(seen.revoked.iter().cloned());
             }
             if seen.as_ref() != Some(&now) {
                 // As with the cache, a home folder that cannot be written does not stop a reader.
@@ -51,10 +58,22 @@ impl Index {
         })
     }
 
-    /// `signer` must be the key with the fingerprint `trusted`, or follow from it by endorsements.
-    pub fn require_signer(&self, signer: &PublicKey, trusted: &str) -> Result {
-        let (address, own) = (&self.address, signer.fingerprint());
-        if own == trusted || follows_from(signer, &self.key_chain(&own)?, &[trusted]) {
+    /// `signer` must be the one that was seen, or follow from it by keys that were not revoked then.
+    pub fn require_signer(&self, signer: &PublicKey, seen: &SeenIndex) -> Result {
+        let (address, own, trusted) = (&self.address, signer.fingerprint(), &*seen.signer);
+        if own == trusted {
+            return Ok(());
+        }
+        // Each link's key is taken from the signature before it, not from what the index says of it.
+        let (mut chain, mut key) = (self.key_chain(&own)?, Some(signer.clone()));
+        let counts = |link: &&Key| {
+            let Some(current) = key.take() else { return false };
+            key = link.endorsement.as_deref().and_then(|text| current.endorser(text).ok());
+            !seen.revoked.contains(&current.fingerprint())
+        };
+        let counting = chain.iter().take_while(counts).count();
+        chain.iter_mut().skip(counting).for_each(|link| link.endorsement = None);
+        if follows_from(signer, &chain, &[trusted]) {
             return Ok(());
         }
         let message = format!(
@@ -74,6 +93,12 @@ fn forget_hint(address: &Address, condition: &str) -> String {
 fn vanished(address: &Address) -> Error {
     host::stale(format!("{address} was a static registry, and has no signed {} now", root::PATH))
         .hint(forget_hint(address, "its owner says that it has gone or become a server"))
+}
+
+fn another(address: &Address, found: &SeenIndex) -> Error {
+    host::stale(format!("the index of {address} is that of another registry of the same signer"))
+        .details(found.public_url.iter().map(|url| format!("it is for {url}")))
+        .hint(forget_hint(address, "its owner has put that one in its place"))
 }
 
 fn older(address: &Address, serial: u64, seen: u64) -> Error {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::table::Part;
-use crate::Result;
+use crate::{Result, SeenIndex};
 
 pub const PATH: &str = "index.json";
 pub const LARGEST: u64 = 32 << 20;
@@ -21,6 +21,12 @@ const NAMESPACE: &str = "toscapkg-index";
 pub struct Root {
     /// Rises with every change. It is at least the time of that change, in milliseconds since 1970.
     pub serial: u64,
+    /// The serial number of its first index, which tells it from its signer's other registries.
+    #[serde(default)]
+    pub created: u64,
+    /// The fingerprints of the revoked keys that another had endorsed, and that could otherwise sign it.
+    #[serde(default)]
+    pub revoked: BTreeSet<String>,
     /// What the linked files' URLs start with. Without one, there are no linked files.
     pub public_url: Option<String>,
     /// The version of toscapkg that wrote the linked files and the pages.
@@ -47,13 +53,25 @@ impl Root {
         Ok(Some((root, PublicKey::of_signature(NAMESPACE, signed, signature.as_bytes())?)))
     }
 
+    /// What a reader keeps of it.
+    pub fn seen(&self, signer: &PublicKey) -> SeenIndex {
+        SeenIndex {
+            signer: signer.fingerprint(),
+            serial: self.serial,
+            created: Some(self.created),
+            public_url: self.public_url.clone(),
+            revoked: self.revoked.clone(),
+        }
+    }
+
     /// Each part has a line, so that a change shows as a small diff.
     pub fn sign(&self, key: &SigningKey) -> Result<String> {
-        let Self { serial, public_url, written_by, processors, parts } = self;
+        let Self { serial, created, revoked, public_url, written_by, processors, parts } = self;
         let parts: Vec<String> = parts.iter().map(|part| json!(part).to_string()).collect();
         let signed = format!(
-            "\"format\": {FORMAT},\n\"serial\": {serial},\n\"public_url\": {},\n\"written_by\": {},\n\
-             \"processors\": {},\n\"parts\": [\n{}\n]}}\n",
+            "\"format\": {FORMAT},\n\"serial\": {serial},\n\"created\": {created},\n\"revoked\": {},\n\
+             \"public_url\": {},\n\"written_by\": {},\n\"processors\": {},\n\"parts\": [\n{}\n]}}\n",
+            json!(revoked),
             json!(public_url),
             json!(written_by),
             json!(processors),
