@@ -1,5 +1,6 @@
 mod destination;
 mod existing;
+mod order;
 mod rehearsal;
 
 use std::collections::HashSet;
@@ -106,7 +107,9 @@ impl Publish {
             has_skipped: false,
         };
         skipped.iter().for_each(|Skipped { id, published, .. }| run.skip(id, published));
-        let ended = builds.into_iter().try_for_each(|attempt| run.package(attempt));
+        let ended = order::earlier_versions_first(builds)
+            .into_iter()
+            .try_for_each(|attempt| run.package(attempt));
         let Run { destination, key, tally, progress, unlisted, .. } = run;
         drop(progress);
         destination.finish(key.as_ref())?;
