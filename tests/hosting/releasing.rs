@@ -98,12 +98,3 @@ fn whoami_tells_the_account_until_logout() {
     user.sh("whoami").exits(3).says("no registry is set");
     user.sh(&format!("whoami --registry {}", registry.url)).exits(1).says("needs a token");
 }
-
-#[test]
-fn the_versions_of_a_name_are_published_in_their_order() {
-    for (early, late) in [("tree/a", "tree/b"), ("tree/b", "tree/a")] {
-        let user = crate::support::User::new();
-        user.profile(early, "park:1.0", "node_types: {Tree: {}}\n").profile(late, "park:1.1", "");
-        super::publish(&user, "tree").exits(1).says("published park:1.0");
-    }
-}

@@ -1,6 +1,5 @@
 mod destination;
 mod existing;
-mod order;
 mod rehearsal;
 
 use std::collections::HashSet;
@@ -107,9 +106,7 @@ impl Publish {
             has_skipped: false,
         };
         skipped.iter().for_each(|Skipped { id, published, .. }| run.skip(id, published));
-        let ended = order::earlier_versions_first(builds)
-            .into_iter()
-            .try_for_each(|attempt| run.package(attempt));
+        let ended = builds.into_iter().try_for_each(|attempt| run.package(attempt));
         let Run { destination, key, tally, progress, unlisted, .. } = run;
         drop(progress);
         destination.finish(key.as_ref())?;
