@@ -28,6 +28,7 @@ impl<'p> Checker<'p> {
         what: Option<&str>,
         scope: &Scope<'p>,
     ) {
+        self.misplaced_properties(template, properties);
         let mut is_misspelt = false;
         for (name, value) in assigned(&template.properties) {
             match self.member(Code::UnknownMember, (owner, "property"), properties, name) {
@@ -65,8 +66,10 @@ impl<'p> Checker<'p> {
                 properties.wanting().filter(|name| !template.properties.contains_key(*name));
             let at = template.name.span;
             self.requires_values(at, &["properties"], properties);
-            // Tools for 1.x pass over a relationship that is only named.
-            let is_implied = template.span == Span::default();
+            // Tools for 1.x pass over a relationship that is only named, and tosca-parser a group.
+            let group = scope.service.and_then(|own| own.groups.get(&*template.name));
+            let is_implied = template.span == Span::default()
+                || group.is_some_and(|group| group.span == template.span);
             self.under_if(is_implied, Rule::ImpliedValues, |checker| {
                 checker.missing_values(at, what, "property", missing)
             });
@@ -123,7 +126,7 @@ impl<'p> Checker<'p> {
                 });
             }
             let at = node.own.name.span;
-            let inherited = if self.types_read_inputs { table.members() } else { Vec::new() };
+            let inherited = if self.types_read_service { table.members() } else { Vec::new() };
             for capability in inherited {
                 if self.spend(1, at).is_some()
                     && !node.own.capabilities.contains_key(&*capability.name)
@@ -156,6 +159,7 @@ impl<'p> Checker<'p> {
             let Some(interface) = (self.interface_by_type(table, &item.name))
                 .or_else(|| self.member(code, (owner, "interface"), table, &item.name))
             else {
+                self.any_interface(item, scope);
                 continue;
             };
             let of = self.types.name(interface.of);

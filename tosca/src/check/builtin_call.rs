@@ -217,7 +217,9 @@ impl<'p> Checker<'p> {
             // The specification's own examples compare a string with a number, and mean its length.
             let is_length =
                 known.classes == Classes::STRING && other.classes.meets(Classes::NUMBER);
-            self.report(if is_length && self.is_older() {
+            // Tools for 1.x read a bare `true` among strings as text.
+            let is_bare = known.classes == Classes::STRING && node.as_bool().is_some();
+            self.report(if (is_length || is_bare) && self.is_older() {
                 Fault { code: Code::LooseType, ..fault }.quote(node)
             } else if is_length {
                 Fault { code: Code::LooseType, ..fault }

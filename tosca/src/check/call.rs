@@ -46,7 +46,7 @@ impl<'p> Checker<'p> {
         }
         let arguments: Vec<Outcome> =
             call.arguments.iter().map(|argument| self.expression(argument, scope)).collect();
-        if &*call.name == "get_operation_output" && self.is_older() {
+        if &*call.name == "get_operation_output" && self.is_older() && !scope.is_inherited {
             self.operation_output(call, scope);
         }
         match declared {

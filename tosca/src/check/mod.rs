@@ -76,7 +76,7 @@ struct Checker<'p> {
     out_of_budget_at: Option<(FileId, Span)>,
     suggestion_steps_left: usize,
     /// Few do, and otherwise no template need look at the values that it inherits.
-    types_read_inputs: bool,
+    types_read_service: bool,
     /// The entry was made for a repository whose files import nothing, as Winery's do.
     is_winery: bool,
     presets: presets::Presets,
@@ -96,6 +96,8 @@ struct Scope<'p> {
     is_trial: bool,
     /// Its complex values are merged into others, and so need not be whole.
     is_merged: bool,
+    /// The value is a type's, and is read as if the template at hand had written it.
+    is_inherited: bool,
 }
 
 impl Scope<'_> {
@@ -107,6 +109,7 @@ impl Scope<'_> {
         workflow_inputs: None,
         is_trial: true,
         is_merged: false,
+        is_inherited: false,
     };
 
     /// Whether it is outside any service template.
@@ -131,7 +134,9 @@ impl<'p> Checker<'p> {
             repeats: FxHashMap::default(),
             out_of_budget_at: None,
             suggestion_steps_left: 1_000_000,
-            types_read_inputs: program.files().any(|file| program.document(file).types_read_inputs),
+            types_read_service: program.files().map(|file| program.document(file)).any(|each| {
+                each.types_read_inputs || each.types_read_properties && !each.dialect.is_v2()
+            }),
             is_winery: program.document(program.root()).metadata(keys::GENERATED).is_some(),
             presets: Default::default(),
         }

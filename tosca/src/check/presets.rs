@@ -1,7 +1,8 @@
 //! A type's default or fixed value may read inputs, which only a template that leaves it in force can judge.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::path::Entity;
 use super::{Checker, Scope};
 use crate::diagnostic::Reason;
 use crate::effective::{
@@ -9,13 +10,15 @@ use crate::effective::{
 };
 use crate::model::{Artifact, Members, Property, Template};
 use crate::yaml::Span;
-use crate::{DefId, Fault, FileId, Kind};
+use crate::{Code, DefId, Fault, FileId, Kind};
+
+/// Where a preset is written, its data type, and the type that `SELF` has in it.
+type PresetUse = (FileId, Span, Option<DefId>, Option<DefId>);
 
 /// What is known of the presets, for the inputs of one service template.
 #[derive(Default)]
 pub(super) struct Presets {
-    /// By where each is written, and its data type.
-    faults: FxHashMap<(FileId, Span, Option<DefId>), Option<Fault>>,
+    faults: FxHashMap<PresetUse, Option<Fault>>,
     /// How many are being checked, each within the one before.
     depth: usize,
 }
@@ -35,16 +38,23 @@ impl<'p> Checker<'p> {
     }
 
     /// Whoever calls an operation may give it other inputs, so a preset that fails is not surely wrong.
+    /// In 1.x it is, since there an operation reads only the service template.
     pub(super) fn operation_presets(
         &mut self,
         template: &Template,
         table: &Table<EffectiveInterface>,
         scope: &Scope<'p>,
     ) {
-        if !self.types_read_inputs {
+        if !self.types_read_service {
             return;
         }
         let (at, none) = (template.name.span, Members::<Property>::default());
+        let is_inherited = self.is_older() && self.program.extension().is_none();
+        // Only the type counts, so that one verdict serves all of its templates.
+        let this = scope.this.as_deref().filter(|this| this.is_exact);
+        let this = this.map(|this| Entity { template: None, ..this.clone() });
+        let scope = &Scope { is_inherited, ..scope.with_self(this) };
+        let mut reported = FxHashSet::default();
         for interface in table.members() {
             let own = template.interfaces.get(&*interface.name);
             let shared = own.map_or(&none, |own| &own.inputs);
@@ -60,8 +70,16 @@ impl<'p> Checker<'p> {
                 if self.spend(1, at).is_none() {
                     return;
                 }
-                if !self.unsuited_presets(at, inputs, is_given, scope).is_empty() {
-                    return self.not_checked(at, Reason::Runtime);
+                for fault in self.unsuited_presets(at, inputs, is_given, scope) {
+                    let is_unknown = matches!(fault.code, Code::UnknownName | Code::UnknownMember);
+                    if !(is_inherited && is_unknown) {
+                        self.not_checked(at, Reason::Runtime);
+                        if !is_inherited {
+                            return;
+                        }
+                    } else if reported.insert(fault.message.clone()) {
+                        self.report(fault);
+                    }
                 }
             }
         }
@@ -76,7 +94,7 @@ impl<'p> Checker<'p> {
     ) {
         let (at, none) =
             (node.name.span, Template { name: node.name.clone(), ..Template::default() });
-        let all = if self.types_read_inputs { table.members() } else { Vec::new() };
+        let all = if self.types_read_service { table.members() } else { Vec::new() };
         for requirement in all.into_iter().filter(|each| each.count.0 > 0) {
             if self.spend(1 + node.requirements.len(), at).is_some()
                 && !node.requirements.iter().any(|each| *each.name == *requirement.name)
@@ -95,7 +113,7 @@ impl<'p> Checker<'p> {
         table: &Table<Artifact>,
         scope: &Scope<'p>,
     ) {
-        let all = if self.types_read_inputs { table.members() } else { Vec::new() };
+        let all = if self.types_read_service { table.members() } else { Vec::new() };
         for artifact in all.into_iter().filter(|each| !node.artifacts.contains_key(&*each.name)) {
             let (source, at) = (artifact.declaration.source, node.name.span);
             let name = artifact.type_name.as_deref();
@@ -126,7 +144,7 @@ impl<'p> Checker<'p> {
     ) -> Vec<Fault> {
         const MOST_REPORTED: usize = 10;
         let mut faults = Vec::new();
-        if !self.types_read_inputs || scope.inputs.is_none() {
+        if !self.types_read_service || scope.inputs.is_none() {
             return faults;
         }
         for member in table.names().filter_map(|name| table.get(name)) {
@@ -144,7 +162,11 @@ impl<'p> Checker<'p> {
             let note = format!("the {noun} of `{}` reads it, at {place}", member.name);
             let mut fault = Fault::new(cause.code, at, cause.message);
             fault.notes = cause.notes;
-            faults.push(fault.note(note).help("declare the input as the type needs it"));
+            faults.push(fault.note(note).help(if scope.is_inherited {
+                "define what it reads, or assign that input of the operation"
+            } else {
+                "declare the input as the type needs it"
+            }));
         }
         faults
     }
@@ -158,7 +180,8 @@ impl<'p> Checker<'p> {
     ) -> Option<Fault> {
         const DEEPEST: usize = 16;
         let preset = member.preset().filter(|preset| preset.value.text().is_none())?;
-        let key = (preset.source.file, preset.value.span, member.typing.of.id());
+        let this = scope.this.as_ref().filter(|_| scope.is_inherited).and_then(|it| it.of.id());
+        let key = (preset.source.file, preset.value.span, member.typing.of.id(), this);
         if let Some(known) = self.presets.faults.get(&key) {
             return known.clone();
         }
@@ -171,13 +194,13 @@ impl<'p> Checker<'p> {
         self.presets.faults.insert(key, None);
         self.presets.depth += 1;
         let here = std::mem::replace(&mut self.file, preset.source.file);
-        let mut trial_with = |inputs| {
-            let scope = Scope { inputs, ..Scope::default() };
-            self.trial(|checker| checker.property_value(&preset.value, member, &scope))
+        let mut trial_in = |scope: &Scope<'p>| {
+            self.trial(|checker| checker.property_value(&preset.value, member, scope))
         };
-        let trial = trial_with(scope.inputs.clone());
+        let with_inputs = Scope { inputs: scope.inputs.clone(), ..Scope::default() };
+        let trial = trial_in(if scope.is_inherited { scope } else { &with_inputs });
         // A value that is wrong by itself is reported where it is written.
-        let was_wrong = trial.has_errors() && trial_with(None).has_errors();
+        let was_wrong = trial.has_errors() && trial_in(&Scope::default()).has_errors();
         self.file = here;
         self.presets.depth -= 1;
         if trial.unchecked.iter().any(|(_, _, reason)| *reason == Reason::Budget) {

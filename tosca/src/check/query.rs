@@ -53,6 +53,10 @@ impl<'p> Checker<'p> {
             _ if self.log.errors > errors => Outcome::UNKNOWN,
             Function::Value => self.own_value(call.name.span, steps, scope),
             Function::GetInput => self.input(steps, scope).unwrap_or(Outcome::UNKNOWN),
+            // Processors of 1.x keep attributes and artifacts that no type defines.
+            Function::GetAttribute | Function::GetArtifact if scope.is_inherited => {
+                Outcome::UNKNOWN
+            }
             Function::GetArtifact if self.is_older() => {
                 self.artifact_at(steps, scope);
                 Outcome::UNKNOWN

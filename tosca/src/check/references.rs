@@ -117,8 +117,19 @@ impl<'p> Checker<'p> {
 
     fn undefined(&mut self, reference: &Reference) {
         let fault = self.missing(reference.kind, &reference.name);
+        let (program, root) = (self.program, self.program.root());
         let is_tolerated = match reference.if_undefined {
-            IfUndefined::Error => false,
+            // Tacker gives its capabilities data types, whose properties tosca-parser reads alike.
+            IfUndefined::Error => {
+                self.is_older()
+                    && reference.kind == Kind::Capability
+                    && program.resolve(self.file, Kind::Data, &reference.name).is_some()
+            }
+            IfUndefined::ToleratedIfUnneeded => {
+                let is_under_topology =
+                    self.file != root && program.document(root).service.is_some();
+                (self.is_winery || is_under_topology) && !self.is_misspelt(&fault)
+            }
             IfUndefined::ToleratedInWinery => self.is_winery && !self.is_misspelt(&fault),
             IfUndefined::ToleratedAboveTopology => {
                 let mut imported = self.program.scope(self.file).skip(1);

@@ -29,6 +29,8 @@ impl<'p> Checker<'p> {
             {
                 self.requirement_assignment(item, definition, of, service, scope);
                 by_name.entry(&item.name).or_default().push(item);
+            } else {
+                self.any_target(item, service);
             }
         }
         if node.is_complete() {

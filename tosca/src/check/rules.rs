@@ -47,6 +47,10 @@ pub(super) enum Rule {
     OneCapability,
     /// A call or a substitution gives each required input a value.
     GivenInputs,
+    /// The keys of a map with no `key_schema` are strings.
+    TextKeys,
+    /// A substitution maps only the requirements that its node type has.
+    KnownMappings,
     /// What is copied is no copy.
     SingleCopies,
 }
@@ -74,6 +78,8 @@ impl Rule {
             | Self::GivenInputs => Breach::Allowed,
             Self::Narrowing => Breach::Tolerated(Code::LooseRefinement),
             Self::ExactResults | Self::SoundPresets => Breach::Tolerated(Code::LooseType),
+            Self::TextKeys => Breach::Tolerated(Code::LooseScalar),
+            Self::KnownMappings => Breach::UnlessMisspelt(Code::LooseAssignment),
             Self::ImpliedValues | Self::ImpliedCounts | Self::ValidEnds | Self::SingleCopies => {
                 Breach::Tolerated(Code::LooseAssignment)
             }

@@ -233,6 +233,8 @@ impl<'p> Checker<'p> {
             let unknown = Typing::of(TypeRef::Unknown);
             // A processor's own types are common in 1.x, so there the calls are checked all the same.
             let scope = if self.is_older() { scope } else { &Scope::TRIAL };
+            own.requirements.iter().for_each(|item| self.any_target(item, service));
+            own.interfaces.values().for_each(|item| self.any_interface(item, scope));
             let parts = own.capabilities.values().filter(|_| self.is_older());
             let parts = Vec::from_iter(std::iter::once(own).chain(parts));
             let values = parts.into_iter().flat_map(|part| assigned(&part.properties));

@@ -183,12 +183,13 @@ impl<'p> Checker<'p> {
             _ => (&entry.key, 1),
         };
         let name = self.name_in(key, expected)?;
-        let outer = self.member(
-            Code::UnknownMember,
-            (node.name, "requirement"),
-            &node.effective.requirements,
-            &name,
-        )?;
+        let (owner, table) = ((node.name, "requirement"), &node.effective.requirements);
+        let outer = self
+            .under(Rule::KnownMappings, |it| it.member(Code::UnknownMember, owner, table, &name));
+        if outer.is_none() && self.is_older() {
+            self.template_member(&entry.value, "requirement", node.service);
+        }
+        let outer = outer?;
         let total = counts.entry(key.text()?).or_default();
         let before = std::mem::replace(total, total.saturating_add(count));
         if outer.count.1.is_some_and(|most| before <= most && most < *total) {

@@ -65,6 +65,7 @@ impl<'p> Checker<'p> {
                 self.under_if(scope.is_in_type(), Rule::SoundPresets, |checker| {
                     checker.expect(node.span, &found, typing)
                 });
+                self.input_default(call, typing, scope);
             }
             None => self.literal(node, typing, scope),
         }
@@ -124,9 +125,10 @@ impl<'p> Checker<'p> {
             base == Some(BuiltinType::Version) && node.scalar_kind() == Some(ScalarKind::Float);
         if !classes.meets(Classes::of_literal(node)) && !is_bare_version {
             let is_text = base == Some(BuiltinType::String) && node.text().is_some();
-            return self.under_if(is_text && scope.is_in_type(), Rule::SoundPresets, |checker| {
-                checker.mismatch(node, typing)
-            });
+            // Winery writes `""` for a default that was left blank.
+            let is_loose = (is_text || node.as_str() == Some("")) && scope.is_in_type();
+            return self
+                .under_if(is_loose, Rule::SoundPresets, |checker| checker.mismatch(node, typing));
         }
         let text = node.text().unwrap_or_default();
         let invalid = |what: &str, help: &str| {
@@ -252,7 +254,11 @@ impl<'p> Checker<'p> {
         for (own_key, value) in node.entries() {
             // A call among other keys is reported when the file is read.
             if own_key.call().is_none() || own_key.is_map() {
-                self.value(own_key, &key, scope);
+                // To tosca-parser any scalar is a key, such as the number of a port.
+                let is_bare = own_key.text().is_some()
+                    && own_key.as_str().is_none()
+                    && self.types.key_of(typing).is_none();
+                self.under_if(is_bare, Rule::TextKeys, |it| it.value(own_key, &key, scope));
             }
             self.value(value, &entry, scope);
         }

@@ -8,6 +8,7 @@ use super::property::Group;
 use super::rules::Rule;
 use super::service::Copied;
 use super::{Checker, Referent, Scope};
+use crate::diagnostic::Reason;
 use crate::effective::{EffectiveInterface, Properties, Refinable, Table, TypeRef};
 use crate::model::{Action, Activity, Members, Name, Service, Step, Trigger, Workflow};
 use crate::{Code, Fault, Kind};
@@ -50,6 +51,7 @@ impl<'p> Checker<'p> {
             }
             let (subject, this) = self.step_subject(step, service).unzip();
             let scope = &scope.with_self(this.flatten());
+            step.tested.iter().for_each(|name| self.not_checked(name.span, Reason::Runtime));
             step.filters.iter().for_each(|filter| self.condition(filter, scope));
             step.activities
                 .iter()
@@ -59,6 +61,7 @@ impl<'p> Checker<'p> {
 
     pub(super) fn trigger(&mut self, trigger: &'p Trigger, scope: &Scope<'p>) {
         self.may_refer(trigger.node.get("event").and_then(Name::of));
+        trigger.tested.iter().for_each(|name| self.not_checked(name.span, Reason::Runtime));
         trigger.condition.iter().for_each(|condition| self.condition(condition, scope));
         trigger.activities.iter().for_each(|activity| self.activity(activity, None, scope));
     }

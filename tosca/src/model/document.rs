@@ -39,6 +39,8 @@ pub struct Document {
     pub calls: Vec<Arc<Call>>,
     /// Whether one of `calls` outside the service template reads an input.
     pub types_read_inputs: bool,
+    /// The same for a property.
+    pub types_read_properties: bool,
     /// Every artifact definition, named or inline, wherever it stands.
     pub artifacts: Vec<Artifact>,
     /// Every implementation, wherever it stands.
@@ -131,4 +133,6 @@ pub enum IfUndefined {
     ToleratedAboveTopology,
     /// The same, in a Winery repository, which may count on the types of another.
     ToleratedInWinery,
+    /// The same, and also in a library under a topology, which may not need what it lacks.
+    ToleratedIfUnneeded,
 }

@@ -45,6 +45,8 @@ pub struct Template {
     /// A group's members, or a policy's targets.
     pub applies_to: Vec<Name>,
     pub triggers: Members<Trigger>,
+    /// In 1.x, the keys that are no keynames.
+    pub other_keys: Vec<Name>,
 }
 
 impl Template {
@@ -104,6 +106,8 @@ pub struct Step {
     pub target: Option<Name>,
     pub target_relationship: Option<Name>,
     pub filters: Vec<Expr>,
+    /// The attributes that a condition of 1.x names.
+    pub tested: Vec<Name>,
     pub activities: Vec<Activity>,
     /// The steps under `on_success` and `on_failure`.
     pub next: Vec<Name>,
@@ -130,6 +134,8 @@ pub struct Trigger {
     pub name: Name,
     pub node: Node,
     pub condition: Option<Box<Expr>>,
+    /// The attributes that a condition of 1.x names.
+    pub tested: Vec<Name>,
     pub activities: Vec<Activity>,
 }
 

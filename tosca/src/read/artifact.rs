@@ -1,7 +1,7 @@
 use super::Reader;
 use super::older::keys;
 use super::property::property_name;
-use crate::model::{Artifact, ArtifactUse, Expr, Implementation, Name};
+use crate::model::{Artifact, ArtifactUse, Expr, Implementation, Members, Name};
 use crate::yaml::{Entry, Node};
 use crate::{Code, Fault, Kind};
 
@@ -50,6 +50,18 @@ impl Reader {
         let fault = Fault::new(Code::LooseDefinition, node.span, message);
         self.report(fault.label("the file that this names is not packed"));
         Some(file.into())
+    }
+
+    pub(super) fn artifacts(&mut self, node: &Node) -> Members<Artifact> {
+        if self.is_v2() || node.items().is_empty() {
+            return self.members(node, Self::artifact);
+        }
+        let message = "only some tools take `artifacts` as a list";
+        let fault = Fault::new(Code::LooseDefinition, node.span, message);
+        self.report(fault.help("remove the `-` before each entry"));
+        // Alien4Cloud puts the other keynames beside `NAME: FILE`.
+        let named = node.items().iter().filter_map(|item| item.entries().first());
+        self.collect(Vec::from_iter(named).into_iter(), Self::artifact)
     }
 
     pub(super) fn artifact(&mut self, name: Name, node: &Node) -> Artifact {

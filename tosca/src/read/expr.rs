@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Reader;
 use crate::builtin::Function;
 use crate::model::{Call, Expr, Extension, Form, Name};
+use crate::suggest::near_miss;
 use crate::yaml::{Node, Value};
 use crate::{Code, Dialect, Fault, Kind};
 
@@ -26,7 +27,18 @@ const OLDER_FUNCTIONS: [&str; 9] = [
 /// The function of 1.x that `node` would call in a 1.x file.
 pub(crate) fn older_function(node: &Node) -> Option<&str> {
     let [only] = node.entries() else { return None };
-    Some(only.name()).filter(|name| OLDER_FUNCTIONS.contains(name))
+    // These are also names of properties, such as the `token` of a credential.
+    let is_property = matches!(only.name(), "token" | "join") && !only.value.is_list();
+    Some(only.name()).filter(|name| OLDER_FUNCTIONS.contains(name) && !is_property)
+}
+
+/// The function of 1.x of which the one key of `node` is a slip.
+fn misspelt_function(node: &Node) -> Option<&'static str> {
+    let [only] = node.entries() else { return None };
+    let key = only.name();
+    // `tokens` and `set_property` are words of their own.
+    let likely = OLDER_FUNCTIONS.into_iter().filter(|name| !matches!(*name, "token" | "join"));
+    near_miss(key, likely).filter(|_| !OLDER_FUNCTIONS.contains(&key) && !key.starts_with("set"))
 }
 
 /// The key that makes `node` one of Unfurl's expressions, which only Unfurl can read.
@@ -79,7 +91,10 @@ impl Lowering<'_> {
             {
                 self.call(name, &Node::default())
             }
-            (_, [only]) if let Some(name) = self.function_name(&only.key) => {
+            (_, [only])
+                if let Some(name) = self.function_name(&only.key)
+                    && (self.dialect.is_v2() || older_function(node).is_some()) =>
+            {
                 self.call(name, &only.value)
             }
             (Value::Map(entries), _) => Form::Map(
@@ -156,6 +171,14 @@ impl Reader {
             self.document.calls.push(call.clone());
             self.document.types_read_inputs |=
                 !self.is_in_template && call.builtin == Some(Function::GetInput);
+            self.document.types_read_properties |=
+                !self.is_in_template && call.builtin == Some(Function::GetProperty);
+        } else if !self.is_v2()
+            && let Some(meant) = misspelt_function(expr)
+        {
+            let key = &expr.node.entries()[0];
+            let message = format!("there is no function `{}`", key.name());
+            self.report(Fault::new(Code::InvalidCall, key.key.span, message).suggest(Some(meant)));
         }
         expr.children().for_each(|child| self.note_calls(child));
     }

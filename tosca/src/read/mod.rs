@@ -113,7 +113,7 @@ impl Reader {
     ) -> Option<Name> {
         let name = self.refer(node, kind, or_kind, is_optional)?;
         self.document.references.last_mut()?.is_restriction = true;
-        self.tolerate(IfUndefined::ToleratedUnlessMisspelt);
+        self.tolerate(IfUndefined::ToleratedIfUnneeded);
         Some(name)
     }
 

@@ -1,5 +1,6 @@
 use super::older::keys;
 use super::{Reader, lacks};
+use crate::builtin::BuiltinType;
 use crate::model::{Members, Name, Property, Schema};
 use crate::yaml::{Entry, Node};
 use crate::{Code, Dialect, Fault, Kind};
@@ -58,7 +59,13 @@ fn is_older_definition(node: &Node, role: Role) -> bool {
     match role {
         Role::AssignedInput => node.get("type").is_some() && names().all(is_near),
         _ if is_definition(node) => true,
-        Role::Outgoing | Role::Incoming => names().any(is_exact) && names().all(is_near),
+        Role::Outgoing | Role::Incoming => {
+            let names_type = |entry: &Entry| {
+                let named = entry.value.text().and_then(|it| BuiltinType::named(it, Dialect::V1_3));
+                is_typed(entry.name()) && named.is_some()
+            };
+            (names().any(is_exact) || node.entries().iter().any(names_type)) && names().all(is_near)
+        }
         Role::Parameter => names().any(is_near),
         _ => {
             names().any(|key| is_exact(key) || is_typed(key))
@@ -195,6 +202,11 @@ impl Reader {
             "constraints" => {
                 self.legacy(&entry.key, "write a `validation` clause");
                 schema.constraints = self.constraints(node);
+            }
+            key if !self.is_v2() && key != "schema" && keys::OPERATORS.contains(&key) => {
+                let message = format!("`{key}` constrains nothing here");
+                let fault = Fault::new(Code::LooseDefinition, entry.key.span, message);
+                self.report(fault.help("make it an item of `constraints`"));
             }
             _ => return false,
         }

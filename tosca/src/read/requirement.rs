@@ -48,7 +48,7 @@ impl Reader {
         requirement
     }
 
-    fn count_range(&mut self, node: &Node) -> Option<(u64, Option<u64>)> {
+    pub(super) fn count_range(&mut self, node: &Node) -> Option<(u64, Option<u64>)> {
         let is_v2 = self.is_v2();
         let count = |node: &Node| match node.as_integer() {
             Some(count) => u64::try_from(count).ok(),

@@ -7,7 +7,7 @@ use crate::suggest::is_near_miss;
 use crate::yaml::{Entry, Node, ScalarKind, Span};
 use crate::{Code, Fault, closest};
 
-const COMMON_KEYS: [&str; 2] = ["description", "metadata"];
+pub(super) const COMMON_KEYS: [&str; 2] = ["description", "metadata"];
 
 impl Reader {
     pub(super) fn wrong_shape(&mut self, node: &Node, expected: &str) {
@@ -156,7 +156,7 @@ impl Reader {
         self.collect(entries.into_iter(), read)
     }
 
-    fn collect<'n, T>(
+    pub(super) fn collect<'n, T>(
         &mut self,
         entries: impl ExactSizeIterator<Item = &'n Entry>,
         mut read: impl FnMut(&mut Self, Name, &Node) -> T,

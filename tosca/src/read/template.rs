@@ -3,6 +3,7 @@
 use super::Reader;
 use super::older::{keys, type_copies};
 use super::property::Role;
+use super::shapes::COMMON_KEYS;
 use crate::model::{Name, RequirementAssignment, Service, Substitution, Template};
 use crate::yaml::{Entry, Node};
 use crate::{Code, Dialect, Fault, Kind};
@@ -168,7 +169,7 @@ impl Reader {
                 "interfaces" => {
                     template.interfaces = self.members(node, Self::interface_assignment)
                 }
-                "artifacts" => template.artifacts = self.members(node, Self::artifact),
+                "artifacts" => template.artifacts = self.artifacts(node),
                 "count" => template.count = Some(self.value(node).into()),
                 "node_filter" => {
                     // In 1.x, a filter is enough to make a node selectable.
@@ -177,7 +178,15 @@ impl Reader {
                 }
                 "members" | "targets" => template.applies_to = self.names(node),
                 "triggers" => template.triggers = self.triggers(node),
-                _ => self.other_key(entry, form.noun, known),
+                _ => {
+                    self.other_key(entry, form.noun, known);
+                    if !self.is_v2()
+                        && !known.contains(&entry.name())
+                        && !COMMON_KEYS.contains(&entry.name())
+                    {
+                        template.other_keys.extend(Name::of(&entry.key));
+                    }
+                }
             }
         }
         template
@@ -187,6 +196,14 @@ impl Reader {
         let directives = self.names(node);
         directives.iter().for_each(|directive| self.expects(directive.span, known));
         let is_v2 = self.is_v2();
+        for directive in directives.iter().filter(|_| !is_v2) {
+            if let Some(meant) = keys::meant(directive, keys::DIRECTIVES) {
+                let message = format!("`{directive}` is not a directive");
+                self.report(
+                    Fault::new(Code::InvalidValue, directive.span, message).suggest(Some(meant)),
+                );
+            }
+        }
         for directive in
             directives.iter().filter(|directive| is_v2 && !known.contains(&&***directive))
         {
@@ -234,6 +251,10 @@ impl Reader {
                     }));
                 }
                 "allocation" => assignment.allocation = self.properties(node, Role::Assigned),
+                // 1.3 gives a range in its table, and a count in its grammar.
+                "occurrences" if node.as_integer().is_none() && !node.is_map() => {
+                    self.count_range(node);
+                }
                 "count" => assignment.count = Some(self.value(node).into()),
                 "node_filter" => {
                     assignment.node_filter = Some(self.node_filter(node, "TARGET").into())

@@ -98,7 +98,7 @@ impl Reader {
             "capabilities" => definition.capabilities = self.members(node, Self::capability),
             "requirements" => definition.requirements = self.requirements(node),
             "interfaces" => definition.interfaces = self.members(node, Self::interface),
-            "artifacts" => definition.artifacts = self.members(node, Self::artifact),
+            "artifacts" => definition.artifacts = self.artifacts(node),
             "valid_capability_types" => {
                 // 1.x libraries often list node types here.
                 let or_kind = (!self.is_v2()).then_some(Kind::Node);

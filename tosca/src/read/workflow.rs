@@ -42,7 +42,7 @@ impl Reader {
             match entry.name() {
                 "target" => step.target = self.name(&entry.value),
                 "target_relationship" => step.target_relationship = self.name(&entry.value),
-                "condition" => self.older_condition(&entry.value),
+                "condition" => step.tested = self.older_condition(&entry.value),
                 _ => self.other_key(entry, "a precondition", keys::PRECONDITION),
             }
         }
@@ -59,7 +59,7 @@ impl Reader {
             match entry.name() {
                 "target" => step.target = self.name(node),
                 "target_relationship" => step.target_relationship = self.name(node),
-                "filter" if !self.is_v2() => self.older_condition(node),
+                "filter" if !self.is_v2() => step.tested = self.older_condition(node),
                 "filter" => {
                     step.filters = self.list(node).iter().map(|item| self.value(item)).collect()
                 }
@@ -123,9 +123,10 @@ impl Reader {
         for entry in self.map(node) {
             let (node, is_list) = (&entry.value, entry.value.is_list());
             match entry.name() {
-                "condition" if is_list => self.older_condition(node),
+                "condition" if is_list => trigger.tested = self.older_condition(node),
                 "condition" => {
-                    node.get("constraint").into_iter().for_each(|it| self.older_condition(it))
+                    let tested = node.get("constraint").map(|it| self.older_condition(it));
+                    trigger.tested = tested.unwrap_or_default();
                 }
                 "action" if is_list && node.items().iter().all(Node::is_map) => {
                     trigger.activities = self.activities(node)

@@ -2,6 +2,7 @@
 
 mod names;
 mod path;
+mod template;
 
 use std::sync::Arc;
 
@@ -43,7 +44,10 @@ impl<'p> Checker<'p> {
         let (is_text, unquoted) = (node.as_str().is_some(), Node::plain(text));
         let standard = match base {
             Some(BuiltinType::Boolean) if is_text => older_boolean(text).map(|it| it.to_string()),
-            Some(BuiltinType::Integer) if is_text => unquoted.as_integer().map(|_| text.into()),
+            // YAML 1.1 lets `_` part the digits.
+            Some(BuiltinType::Integer) if is_text => {
+                Some(text.replace('_', "")).filter(|it| Node::plain(it).as_integer().is_some())
+            }
             Some(BuiltinType::Float) if is_text => unquoted.as_number().map(|_| text.into()),
             Some(BuiltinType::Version) if unquoted.scalar_kind() == Some(ScalarKind::Integer) => {
                 Version::parse(&format!("{text}.0")).map(|_| format!("\"{text}.0\""))

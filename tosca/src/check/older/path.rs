@@ -30,6 +30,10 @@ impl<'p> Checker<'p> {
         scope: &Scope<'p>,
     ) -> Option<Vec<Entity>> {
         let is_template = scope.service.is_some_and(|own| own.nodes.contains_key(&**start));
+        // xOpera finds a policy by its type.
+        if !is_template && self.program.resolve(self.file, Kind::Policy, start).is_some() {
+            return None;
+        }
         if is_template || !["SELF", "SOURCE", "TARGET", "HOST"].contains(&&**start) {
             return Some(vec![self.template_entity(scope.service?, start, None)?]);
         }

@@ -95,13 +95,10 @@ impl Reader {
             _ if OPERATORS.contains(&operator) => return true,
             _ => {
                 let meant = closest(operator, OPERATORS.iter().copied());
-                // A dialect's processor may have operators of its own.
-                if meant.is_some() || self.document.extension.is_none() {
-                    let message = format!("a constraint has no operator `{operator}`");
-                    let fault = Fault::new(Code::UnknownKey, constraint.key.span, message)
-                        .help(format!("the operators are: {}", OPERATORS.join(", ")));
-                    self.report(fault.suggest(meant));
-                }
+                let message = format!("a constraint has no operator `{operator}`");
+                let fault = Fault::new(Code::UnknownKey, constraint.key.span, message)
+                    .help(format!("the operators are: {}", OPERATORS.join(", ")));
+                self.report(fault.suggest(meant));
                 return false;
             }
         };

@@ -2,7 +2,7 @@
 
 use super::constraints::{call, place};
 use super::keys;
-use crate::model::Expr;
+use crate::model::{Expr, Name};
 use crate::read::Reader;
 use crate::yaml::{Entry, Node};
 use crate::{Dialect, Kind};
@@ -68,16 +68,20 @@ impl Reader {
         }
     }
 
-    /// Checks the constraints in a condition. Which attributes it may name is left to the processor.
-    pub(in crate::read) fn older_condition(&mut self, node: &Node) {
+    /// Checks the constraints in a condition. Gives the attributes that it names, which only the
+    /// processor knows.
+    pub(in crate::read) fn older_condition(&mut self, node: &Node) -> Vec<Name> {
+        let mut tested = Vec::new();
         for entry in entries(node) {
             if matches!(entry.name(), "and" | "or" | "not" | "assert") {
-                self.older_condition(&entry.value);
+                tested.extend(self.older_condition(&entry.value));
             } else {
+                tested.extend(Name::of(&entry.key));
                 for constraint in entry.value.items().iter().flat_map(Node::entries) {
                     self.is_sound_constraint(constraint);
                 }
             }
         }
+        tested
     }
 }

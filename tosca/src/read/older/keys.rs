@@ -70,6 +70,7 @@ pub const NODE_TEMPLATE: Keys = &[
     "node_filter",
     "copy",
 ];
+pub const DIRECTIVES: Keys = &["select", "selectable", "substitute", "substitutable"];
 pub const GROUP: Keys = &["type", "properties", "attributes", "members", "interfaces"];
 pub const CAPABILITY_ASSIGNMENT: Keys = &["properties", "attributes", "occurrences"];
 pub const WORKFLOW: Keys = &["inputs", "preconditions", "steps", "implementation", "outputs"];

@@ -13,7 +13,7 @@ node_types:
     attributes: ""
     requirements:
       - host: {capability: tosca.capabilities.Container, occurrences: ["0", unbounded]} #~ loose-refinement: does not derive #~ loose-refinement: [0, UNBOUNDED]
-      - peer: {capability: tosca.capabilities.Node, node: acme.Peer} #~ undefined-type
+      - peer: {capability: tosca.capabilities.Node, node: acme.Peer} #~ unknown-type
     interfaces:
       Standard: {create: [], delete: {implementation: ""}}
   acme.Listed:

@@ -37,7 +37,7 @@ node_types:
       mark: {type: string, default: 7} #~ loose-type
       cone: {type: integer, default: '7', constraints: [{less_than: 5}]} #~ loose-scalar #~ failed-validation: less_than: 5
     requirements:
-      - gas: {capability: Node, node: Tank, relationship: Feeds} #~ undefined-type: `Tank` #~ unknown-type: `Feeds`
+      - gas: {capability: Node, node: Tank, relationship: Feeds} #~ unknown-type: `Tank` #~ unknown-type: `Feeds`
       - air: {capability: Pipe} #~ unknown-type: `Pipe`
     interfaces:
       Standard:
