@@ -77,8 +77,6 @@ fn libraries_of_1_x_resolve() {
         "oasis-non-normative-1.3",
         "indigo/custom_types.yaml",
         "etsi-sol001",
-        "etsi-sol001/Definitions/df_ha.yaml",
-        "etsi-sol001/Definitions/df_scalable.yaml",
         "multilevel/csar_valid_multilevel_imports_validation.zip",
     ] {
         assert_eq!(errors(&[&corpus!(format!("v1/{library}"))]), [] as [Value; 0], "{library}");

@@ -66,10 +66,8 @@ impl<'p> Checker<'p> {
                 properties.wanting().filter(|name| !template.properties.contains_key(*name));
             let at = template.name.span;
             self.requires_values(at, &["properties"], properties);
-            // Tools for 1.x pass over a relationship that is only named, and tosca-parser a group.
-            let group = scope.service.and_then(|own| own.groups.get(&*template.name));
-            let is_implied = template.span == Span::default()
-                || group.is_some_and(|group| group.span == template.span);
+            // Tools for 1.x pass over a relationship that is only named.
+            let is_implied = template.span == Span::default();
             self.under_if(is_implied, Rule::ImpliedValues, |checker| {
                 checker.missing_values(at, what, "property", missing)
             });

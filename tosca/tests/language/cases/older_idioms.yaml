@@ -54,7 +54,7 @@ topology_template:
       type: Owned
       interfaces: {Standard: {inputs: {zone: north, peer: none}}}
   groups:
-    rack: {type: Rack, members: [secret]} #~ loose-assignment: `row`
+    rack: {type: Rack, members: [secret]} #~ missing-value: `row`
   outputs:
     address: {value: {get_atribute: [server, public_address]}} #~ invalid-call: did you mean `get_attribute`?
     words: {value: [{tokens: [a, b]}, {set_property: a}]}
