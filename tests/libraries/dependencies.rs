@@ -133,6 +133,38 @@ fn every_form_of_the_import_is_a_dependency() {
 }
 
 #[test]
+fn a_url_of_the_latest_version_is_pinned() {
+    let (registry, user) = (registry(), User::new());
+    let url = format!("{}/{}", registry.url, QUEUES.replace("1.0", "latest"));
+    user.write("service.yaml", template(&url, QUEUE));
+    assert_eq!(link(&user, "first", ""), ["acme.queues:1.0"]);
+    let admin = registry.admin();
+    admin.write("next/main.yaml", format!("{VERSION}node_types: {{{QUEUE}: {{}}}}\n"));
+    admin.sh("publish next --name acme.queues --version 2.0").ok();
+    assert_eq!(link(&user, "first", "--locked"), ["acme.queues:1.0"]);
+}
+
+#[test]
+fn a_processor_needs_no_bundle_to_link_libraries() {
+    let registry = registry();
+    for user in [registry.admin(), User::new()] {
+        user.write("service.yaml", template(&format!("{}/{FAST}", registry.url), FAST_QUEUE));
+        user.sh("link service.yaml --processor opera --out tree").ok().says("2 packages");
+    }
+}
+
+#[test]
+fn a_library_in_the_nfv_dialect_publishes() {
+    let registry = Registry::start(Engine::Sqlite);
+    let (admin, types) =
+        (registry.admin(), "node_types: {Edge: {derived_from: tosca.nodes.nfv.VDU}}");
+    let text = format!("tosca_definitions_version: tosca_simple_profile_for_nfv_1_0_0\n{types}\n");
+    admin.write("edge/main.yaml", &text).sh("check edge").ok().says("not checked");
+    admin.sh("publish edge --name acme.edge --version 1.0").ok();
+    registry.get("/import/portable/acme.edge/1.0/main.yaml").is(200).says(types);
+}
+
+#[test]
 fn the_url_says_which_registry_and_brings_its_token() {
     let private = Registry::start_as(Engine::Sqlite.operator(), &["--private"]);
     publish(&private, &private.url);

@@ -19,11 +19,17 @@ pub struct ImportUrl {
 
 impl ImportUrl {
     pub fn parse(url: &Url) -> Option<Self> {
-        let segments: Vec<&str> = url.path_segments().filter(|_| url.query().is_none())?.collect();
-        (0..segments.len()).find_map(|at| Self::split(url, &segments[..at], &segments[at..]))
+        Self::parse_with(url, None)
     }
 
-    fn split(url: &Url, base: &[&str], rest: &[&str]) -> Option<Self> {
+    /// `latest` is the version that a URL with that word stands for.
+    pub fn parse_with(url: &Url, latest: Option<&str>) -> Option<Self> {
+        let segments: Vec<&str> = url.path_segments().filter(|_| url.query().is_none())?.collect();
+        (0..segments.len())
+            .find_map(|at| Self::split(url, &segments[..at], &segments[at..], latest))
+    }
+
+    fn split(url: &Url, base: &[&str], rest: &[&str], latest: Option<&str>) -> Option<Self> {
         let (linking, name, version, file) = match rest {
             ["import", linking, name, version, file @ ..] if !file.concat().is_empty() => {
                 (linking, name, *version, file.join("/"))
@@ -33,6 +39,7 @@ impl ImportUrl {
             }
             _ => return None,
         };
+        let version = if version == "latest" { latest? } else { version };
         let linking = path::url_decode(linking);
         linking.split('~').next()?.parse::<Processor>().ok()?;
         let id = ReleaseId::new(&path::url_decode(name), &path::url_decode(version)).ok()?;

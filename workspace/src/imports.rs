@@ -136,6 +136,24 @@ impl<'w> Imports<'w, '_> {
         trust::check_digest(&download.record, self.locked).map(|()| download)
     }
 
+    /// A URL that says `latest` is pinned as an import with no version is.
+    fn served_at(&self, url: &Url) -> Result<Option<ImportUrl>> {
+        let exact = ImportUrl::parse(url);
+        let (None, Some(any)) = (&exact, ImportUrl::parse_with(url, Some("0.0"))) else {
+            return Ok(exact);
+        };
+        let Some(query) = self.query(&any.file.name) else { return Ok(None) };
+        let downloads = &self.workspace.downloads;
+        if query.exact().is_none() {
+            match downloads.resolve_at(&any.registry, any.token.as_ref(), &query) {
+                Err(error) if error.is_missing() || error.status == Status::Environment => {}
+                fetched => fetched?,
+            }
+        }
+        let id = query.exact().or_else(|| Some(downloads.known(&query)?.record.id()));
+        Ok(id.and_then(|id| ImportUrl::parse_with(url, Some(&id.version.to_string()))))
+    }
+
     /// `None` if the URL only looks like a registry's, or is a flat file that renames types.
     fn release_at(&self, url: &ImportUrl, root: &Arc<Unit>) -> Result<Option<Located>, Halt<'w>> {
         let (workspace, id) = (self.workspace, &url.id);
@@ -234,7 +252,7 @@ impl<'w> TryResolver<Halt<'w>> for Imports<'w, '_> {
             return Ok(Err(Unavailable::outside_package(url)));
         }
         let Workspace { remotes, sources, .. } = self.workspace;
-        let served = ImportUrl::parse(url).filter(|_| !remotes.is_mapped(url));
+        let served = if remotes.is_mapped(url) { None } else { self.served_at(url)? };
         if let Some(located) =
             served.as_ref().map(|url| self.release_at(url, root)).transpose()?.flatten()
         {

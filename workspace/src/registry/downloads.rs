@@ -108,6 +108,10 @@ impl Downloads {
 
     /// Fetches the closure of each query that is not at hand yet.
     pub fn fetch(&self, queries: impl IntoIterator<Item = Query>) -> Result {
+        self.fetch_closures(queries, self.options.linking.processor_may_be_new)
+    }
+
+    fn fetch_closures(&self, queries: impl IntoIterator<Item = Query>, may_be_new: bool) -> Result {
         let queries: Vec<Query> =
             queries.into_iter().filter(|query| self.known(query).is_none()).collect();
         if queries.is_empty() {
@@ -115,7 +119,7 @@ impl Downloads {
         }
         let mut wanted = match (&self.locked, self.online()) {
             (Some(locked), _) => self.wanted_by_lock(locked, &queries)?,
-            (None, Some(client)) => self.wanted_by_registry(client, &queries)?,
+            (None, Some(client)) => self.wanted_by_registry(client, &queries, may_be_new)?,
             (None, None) => {
                 queries.iter().map(|query| self.wanted_by_cache(query)).collect::<Result<_>>()?
             }
@@ -130,20 +134,28 @@ impl Downloads {
         Ok(())
     }
 
-    /// Fetches the closure of `id` from the registry that an import names, which need not be the user's.
     pub fn fetch_from(&self, address: &Address, token: Option<&String>, id: &ReleaseId) -> Result {
+        self.resolve_at(address, token, &id.clone().into())
+    }
+
+    /// Fetches the closure of `query` from the registry that an import names, which need not be the user's.
+    pub fn resolve_at(&self, address: &Address, token: Option<&String>, query: &Query) -> Result {
+        // A 1.x library holds its own implementations, so no bundle need name its processor.
+        let fetch = |from: &Self| from.fetch_closures([query.clone()], true);
         let own = self.options.registry.as_ref();
         let is_own = own.is_some_and(|own| {
             own.address.is_same(address) && (own.has_token() || token.is_none())
         });
-        let locked = self.locked.as_ref().and_then(|locked| locked.package(id));
+        let locked = self.locked.as_ref().and_then(|locked| {
+            locked.package(&query.exact().or_else(|| locked.pins.get(&query.to_string()).cloned())?)
+        });
         let is_cached = locked.is_some_and(|record| self.cache.archive(record).exists());
-        if is_own || is_cached || self.known(&id.clone().into()).is_some() {
-            return self.fetch([id.clone().into()]);
+        if is_own || is_cached || self.known(query).is_some() {
+            return fetch(self);
         }
         // A folder may be the one that the URL's host serves, or a mirror of it.
         if own.is_some_and(|own| own.address.is_folder()) {
-            match self.fetch([id.clone().into()]) {
+            match fetch(self) {
                 Err(error) if error.is_missing() => {}
                 fetched => return fetched,
             }
@@ -152,10 +164,11 @@ impl Downloads {
         let token = token.cloned().or(self.home.credentials()?.token(address).cloned());
         let registry = Some(Client::new(address.clone(), token));
         let mut options = Options { registry, ..Options::clone(&self.options) };
-        (options.linking.bundles, options.linking.processor_may_be_new) = (Vec::new(), true);
+        options.linking.bundles = Vec::new();
         let other =
             Self::new(options.into(), self.limits, None, &self.home, self.cache.reporter.clone());
-        other.fetch([id.clone().into()])?;
+        fetch(&other)?;
+        lock(&self.pins).extend(other.pins());
         for (id, download) in lock(&other.releases).drain() {
             let digest = download.record.digest;
             if lock(&self.releases).entry(id.clone()).or_insert(download).record.digest != digest {
@@ -253,9 +266,14 @@ impl Downloads {
         Ok(resolution)
     }
 
-    fn wanted_by_registry(&self, client: &Client, queries: &[Query]) -> Result<Vec<Wanted>> {
+    fn wanted_by_registry(
+        &self,
+        client: &Client,
+        queries: &[Query],
+        may_be_new: bool,
+    ) -> Result<Vec<Wanted>> {
         let linking = &self.options.linking;
-        let (processor, may_be_new) = (&linking.processor, linking.processor_may_be_new);
+        let processor = &linking.processor;
         let resolution = self.resolve(client, queries, &linking.bundles, processor, may_be_new)?;
         for query in queries.iter().chain(&linking.bundles).filter(|query| query.exact().is_none())
         {
