@@ -2,6 +2,7 @@
 
 mod corpus;
 mod fuzz;
+mod loose;
 mod model;
 
 use crate::support::profiles::{template, zip};

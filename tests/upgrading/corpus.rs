@@ -130,8 +130,8 @@ fn tally(folder: &str, entry: Option<&str>, simple: &str, tally: &mut Tally) {
         }
         let (old, new) =
             (model::subjects(old, file), model::subjects(new, new.file_at(path).unwrap()));
-        assert!(old.keys().eq(new.keys()), "{path} has other types or templates");
-        for ((name, old), new) in old.iter().zip(new.values()) {
+        for (name, old) in &old {
+            let new = new.get(name).unwrap_or_else(|| panic!("{path} has lost {name:?}"));
             let is_noted = notes.iter().chain(&hand_work).any(|(file, line)| {
                 new.places.iter().any(|(own, lines)| own == file && lines.contains(line))
             });

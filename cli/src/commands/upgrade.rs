@@ -69,12 +69,21 @@ impl Upgrade {
         let entries: Vec<PathBuf> = upgrade.entries.iter().map(|entry| in_out(entry)).collect();
         let mut hand_work = upgrade.hand_work;
         let mut errors = self.check(&entries, options)?;
+        // An import may reach a file by way of `..`.
+        let real_out = std::fs::canonicalize(&self.out).cannot("open", &self.out)?;
+        for error in &mut errors {
+            let real = std::fs::canonicalize(&error.file).unwrap_or_default();
+            if let Some(inside) = real.strip_prefix(&real_out).ok().and_then(|it| it.to_str()) {
+                error.file = in_out(inside).display().to_string();
+            }
+        }
         // A place that is listed already has the better reason.
         errors.retain(|error| {
             !hand_work.iter().any(|own| (&own.file, own.line) == (&error.file, error.line))
         });
         hand_work.extend(errors);
         hand_work.sort();
+        hand_work.dedup();
         let result = json!({
             "out": self.out, "upgraded": upgrade.rewritten, "copied": copied,
             "hand_work": hand_work, "notes": upgrade.notes, "checked": !lacks_profile,

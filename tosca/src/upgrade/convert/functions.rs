@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::Converter;
-use super::values::quote;
+use super::values::{escape, quote};
 use crate::builtin::{BuiltinType, Function};
 use crate::effective::{
     EffectiveProperty, EffectiveRequirement, Member, Properties, TypeRef, Typing,
@@ -148,6 +148,10 @@ impl<'p> Converter<'p, '_> {
 
     /// Gives the type of the result, if that is a defined one.
     pub(super) fn call(&mut self, node: &mut Node, this: &Entity<'p>) -> Option<Arc<Typing>> {
+        if let Some(text) = self.without_function(node, this) {
+            *node = Node { span: node.span, ..text };
+            return Some(Typing::of(TypeRef::Builtin(BuiltinType::String)));
+        }
         let [Entry { key, value: arguments }] = node.entries_mut() else { return None };
         let written = key.text()?.to_owned();
         let (name, is_older) =
@@ -200,6 +204,22 @@ impl<'p> Converter<'p, '_> {
             }
             _ => None,
         }
+    }
+
+    /// Another way to the text that a call of 1.x gives, where 2.0 has no such call.
+    fn without_function(&mut self, node: &Node, this: &Entity<'p>) -> Option<Node> {
+        self.is_v1.then_some(())?;
+        if let Some(arguments) = node.get("get_operation_output") {
+            return self.read_output(arguments, this);
+        }
+        let [start, attribute] = node.get("get_attribute")?.items() else { return None };
+        let attribute = attribute.text().filter(|it| *it == "tosca_name")?;
+        let owner = self.only_node(start.text()?, this)?;
+        self.difference(self.types.of_type(owner.of)?.attributes.get(attribute)?)?;
+        let mut name = Node::string(&owner.template?.name);
+        escape(&mut name);
+        self.note(node.span, "2.0 has no `tosca_name`, so this is the template's name");
+        Some(name)
     }
 
     /// Whether a result of that type is written out as text by 1.x, and is no string in 2.0.

@@ -94,6 +94,12 @@ impl Converter<'_, '_> {
                 (_, Some(Code::WrongShape)) if self.is_v1 && entry.value.is_null() => {
                     empty.push(entry.name().to_owned())
                 }
+                (_, Some(Code::WrongShape))
+                    if self.is_v1 && entry.name() == "metadata" && entry.value.text().is_some() =>
+                {
+                    self.note(entry.key.span, "`metadata` is a map, so this is now under `value`");
+                    crate::edit::in_long_form(&mut entry.value, "value");
+                }
                 _ => {
                     self.mend(&mut entry.key, &numbered.key, round);
                     self.mend(&mut entry.value, &numbered.value, round);

@@ -4,8 +4,12 @@
 //! kept keeps its span, so that it keeps its text and comments too.
 
 mod conditions;
+mod copies;
+mod derived;
 mod functions;
+mod hosts;
 mod imports;
+mod inputs;
 mod interfaces;
 mod leftovers;
 mod names;
@@ -26,7 +30,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::keys;
 use super::run::Places;
-use crate::effective::{Properties, Types};
+use crate::effective::{Properties, TypeRef, Types};
 use crate::model::Service;
 use crate::yaml::{Entry, Node, Span};
 use crate::{DefId, Dialect, Document, FileId, Kind, Program, edit};
@@ -49,6 +53,8 @@ pub(super) struct Shared {
     builtins: BTreeSet<&'static str>,
     /// Some requirement takes any relationship, so all relationship types need a common root.
     needs_relationship_root: bool,
+    /// All that subtypes of `Compute` replace.
+    replaced_in_compute: replaced::Replaced,
     /// For each input.
     widened: Vec<BTreeSet<String>>,
     pub imports_profile: bool,
@@ -62,6 +68,7 @@ impl Shared {
             kept: IndexMap::new(),
             builtins: BTreeSet::new(),
             needs_relationship_root: false,
+            replaced_in_compute: Default::default(),
             imports_profile: false,
         }
     }
@@ -89,6 +96,12 @@ pub(super) struct Converter<'p, 's> {
     /// Set within the service template, as `inputs` is.
     service: Option<&'p Service>,
     inputs: Properties,
+    /// The type that all uses of an input want, by the span of its name. `Unknown` if they differ.
+    input_uses: FxHashMap<Span, TypeRef>,
+    /// Several requirements may share one, each with its own ends.
+    in_relationship_template: bool,
+    read_outputs: Vec<derived::ReadOutput>,
+    added_types: IndexMap<(Kind, String), Node>,
     remarks: Vec<Remark>,
 }
 
@@ -108,6 +121,10 @@ impl<'p, 's> Converter<'p, 's> {
             prefixes: None,
             service: None,
             inputs: Properties::default(),
+            input_uses: FxHashMap::default(),
+            in_relationship_template: false,
+            read_outputs: Vec::new(),
+            added_types: IndexMap::new(),
             remarks: Vec::new(),
         }
     }
@@ -135,6 +152,7 @@ impl<'p, 's> Converter<'p, 's> {
         }
         keys::rename(&mut root, "topology_template", "service_template");
         root.get_mut("service_template").into_iter().for_each(|body| self.service(body));
+        self.write_added_types(&mut root);
         self.add_imports(&mut root);
         self.unused_definitions(&mut root);
         self.leftovers(&mut root, errors);

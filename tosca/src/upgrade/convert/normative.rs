@@ -1,11 +1,14 @@
 //! The normative types of 1.x. They are the Simple Profile's, except where it lacks something that a
 //! file relies on. Those go into a support file, with the built-in types that 2.0 dropped.
 
+use super::hosts::BASE;
 use super::names::Use;
 use super::replaced::Replaced;
 use super::{Converter, Shared, VERSION_KEY};
 use crate::builtin::BuiltinType;
-use crate::effective::{Declaration, EffectiveProperty, Member, Refinable, Table, TypeRef};
+use crate::effective::{
+    Declaration, EffectiveProperty, EffectiveType, Member, Refinable, Table, TypeRef,
+};
 use crate::upgrade::legacy_types;
 use crate::upgrade::run::Places;
 use crate::upgrade::simple_profile::{self, Difference, SIMPLE_PROFILE};
@@ -48,6 +51,7 @@ impl Converter<'_, '_> {
     /// Whether the members of `id` are those that the profile gives it.
     pub(super) fn comes_from_profile(&self, id: DefId) -> bool {
         self.profile_name(id).is_some()
+            && !self.needs_own_compute(id)
             && self.shared.kept.get(&self.key(id)).is_none_or(|kept| kept.extends_profile)
     }
 
@@ -67,7 +71,13 @@ impl Converter<'_, '_> {
 
     pub(super) fn normative_name(&mut self, id: DefId, usage: Use) -> Option<String> {
         let (key, in_profile) = (self.key(id), self.profile_name(id));
-        match (in_profile, self.shared.kept.get(&key)) {
+        if self.is_compute(id) && self.needs_own_compute(id) && usage == Use::Restriction {
+            let without = Replaced::default();
+            let base = Kept { input: self.input, id, extends_profile: false, without };
+            self.shared.kept.entry((key.0, BASE.to_owned())).or_insert(base);
+            return self.in_support(BASE);
+        }
+        match (in_profile.filter(|_| !self.needs_own_compute(id)), self.shared.kept.get(&key)) {
             (Some(name), None) => return Some(self.in_profile(name)),
             (Some(name), Some(kept)) if kept.extends_profile && usage == Use::Restriction => {
                 return Some(self.in_profile(name));
@@ -187,6 +197,9 @@ impl Converter<'_, '_> {
         let names = without.words();
         names.first()?;
         let (kind, original) = self.key(parent);
+        if self.is_compute(parent) {
+            self.shared.replaced_in_compute.add(&without);
+        }
         let reason = format!(
             "`{}` is replaced here or in a derived type, which 2.0 forbids, so this now derives from a copy of `{original}` without it",
             names.join("` and `")
@@ -200,39 +213,47 @@ impl Converter<'_, '_> {
 
     /// All that `id` adds to its nearest ancestor which has none of `without`, apart from those.
     fn copy_without(&mut self, id: DefId, without: &Replaced) -> Node {
-        let Replaced { requirements, capabilities, valid_targets } = without;
-        let (types, mut body) = (self.types, Node::default());
+        let types = self.types;
+        let has = |of: DefId, group: &str, name: &str| {
+            members_of(types.of(of))
+                .iter()
+                .any(|(own, entry)| (*own, entry.name()) == (group, name))
+        };
         let lacks_all = |each: &DefId| {
             let own = types.of(*each);
-            !(*valid_targets && own.capability_types.is_some())
-                && requirements.iter().all(|name| own.requirements.get(name).is_none())
-                && capabilities.iter().all(|name| own.capabilities.get(name).is_none())
+            !(without.valid_targets && own.capability_types.is_some())
+                && members_of(own).iter().all(|(group, entry)| !without.has(group, entry.name()))
         };
-        let ancestor = self.program.lineage(id).find(lacks_all).unwrap_or(id);
-        fn added<T: Refinable>(own: &Table<T>, below: &Table<T>, without: &[String]) -> Vec<Entry> {
-            let mut all = own.members();
-            all.retain(|it| {
-                below.get(&it.name).is_none() && !without.iter().any(|name| *name == it.name)
-            });
-            all.into_iter().map(|it| Entry::new(&it.name, merged_declarations(it))).collect()
-        }
-        let (own, below) = (types.of(id), types.of(ancestor));
-        let listed = added(&own.requirements, &below.requirements, requirements);
-        for (key, node) in [
-            ("properties", Node::map(added(&own.properties, &below.properties, &[]))),
-            ("attributes", Node::map(added(&own.attributes, &below.attributes, &[]))),
-            (
-                "capabilities",
-                Node::map(added(&own.capabilities, &below.capabilities, capabilities)),
-            ),
-            ("requirements", Node::list(listed.into_iter().map(|entry| Node::map([entry])))),
-        ] {
-            if !node.entries().is_empty() || !node.items().is_empty() {
-                body.set(key, node);
+        // The profile's `Abstract.Compute` would bring a `host` that accepts nothing.
+        let ancestor = match self.is_compute(id) {
+            true => self.program.lineage(id).last(),
+            false => self.program.lineage(id).find(lacks_all),
+        };
+        let ancestor = ancestor.unwrap_or(id);
+        let mut body = self.chosen_members(id, |group, name| {
+            !has(ancestor, group, name) && !without.has(group, name)
+        });
+        super::prepend(&mut body, "derived_from", self.name_of(ancestor, Use::Exact));
+        body
+    }
+
+    /// A body that defines the members of `id` which `is_chosen` takes, by their keyname and name.
+    pub(super) fn chosen_members(
+        &mut self,
+        id: DefId,
+        is_chosen: impl Fn(&str, &str) -> bool,
+    ) -> Node {
+        let mut body = Node::default();
+        for (group, entry) in members_of(self.types.of(id)) {
+            match group {
+                _ if !is_chosen(group, entry.name()) => {}
+                "requirements" => {
+                    body.get_or_insert(group).edit_items(|all| all.push(Node::map([entry])))
+                }
+                _ => body.get_or_insert(group).edit_entries(|all| all.push(entry)),
             }
         }
         self.members(id, &mut body);
-        super::prepend(&mut body, "derived_from", self.name_of(ancestor, Use::Exact));
         body
     }
 
@@ -262,6 +283,21 @@ impl Converter<'_, '_> {
     }
 }
 
+/// The definition of each member, with the keyname that it is under.
+fn members_of(own: &EffectiveType) -> Vec<(&'static str, Entry)> {
+    fn listed<T: Refinable>(group: &'static str, table: &Table<T>) -> Vec<(&'static str, Entry)> {
+        let all = table.members().into_iter();
+        all.map(|it| (group, Entry::new(&it.name, merged_declarations(it)))).collect()
+    }
+    [
+        listed("properties", &own.properties),
+        listed("attributes", &own.attributes),
+        listed("capabilities", &own.capabilities),
+        listed("requirements", &own.requirements),
+    ]
+    .concat()
+}
+
 /// One definition that says what all of a member's do.
 fn merged_declarations<T>(member: &Member<T>) -> Node {
     let mut body = Node::default();
@@ -288,7 +324,12 @@ pub fn support_file(places: &[Places], shared: &mut Shared) -> Option<(String, S
         let mut converter = Converter::new((input, places[input]), program.file_of(id), shared);
         let mut body = program.definition(id).node.clone();
         body.remove("metadata");
-        if extends_profile {
+        if converter.is_compute(id) && name == BASE {
+            let lacking = converter.shared.replaced_in_compute.clone();
+            body = converter.copy_without(id, &lacking);
+        } else if converter.is_compute(id) && converter.needs_own_compute(id) {
+            body = converter.compute_without(id, &without);
+        } else if extends_profile && !converter.needs_own_compute(id) {
             body = converter.extension(id);
         } else if without != Replaced::default() {
             body = converter.copy_without(id, &without);

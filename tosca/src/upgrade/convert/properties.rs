@@ -122,6 +122,9 @@ impl<'p> Converter<'p, '_> {
     /// All of a schema but the name of its type.
     pub(super) fn schema(&mut self, body: &mut Node, typing: Option<&Arc<Typing>>) {
         let types = self.types;
+        if let Some(typing) = typing.filter(|_| self.is_v1 && body.get("entry_schema").is_some()) {
+            self.misplaced_in_schema(body, typing);
+        }
         for (key, nested) in [
             ("key_schema", typing.and_then(|typing| types.key_of(typing))),
             ("entry_schema", typing.and_then(|typing| types.entry_of(typing))),
@@ -143,6 +146,40 @@ impl<'p> Converter<'p, '_> {
             let reason = "2.0 has no function for one of these constraints: write a `validation`";
             self.ask(key_span(body, "constraints"), reason);
         }
+    }
+
+    /// 1.x lets anything have an `entry_schema`, and a collection the constraints of its entries.
+    fn misplaced_in_schema(&mut self, body: &mut Node, typing: &Typing) {
+        const OF_ONE_VALUE: [&str; 6] = [
+            "pattern",
+            "in_range",
+            "greater_than",
+            "greater_or_equal",
+            "less_than",
+            "less_or_equal",
+        ];
+        let base = self.base(typing);
+        if !matches!(base, Some(BuiltinType::List | BuiltinType::Map)) {
+            if typing.of != TypeRef::Absent && !self.types.is_uncertain(typing.of) {
+                let reason = "only a list or map has an `entry_schema`, so it is now in `metadata`";
+                self.note(key_span(body, "entry_schema"), reason);
+                keys::move_to_metadata(body, "entry_schema", "entry_schema");
+            }
+            return;
+        }
+        let is_of_entries =
+            |it: &Node| matches!(it.entries(), [only] if OF_ONE_VALUE.contains(&only.name()));
+        let at = key_span(body, "constraints");
+        let Some(all) =
+            body.get_mut("constraints").filter(|it| it.items().iter().any(is_of_entries))
+        else {
+            return;
+        };
+        let moved: Vec<Node> =
+            all.edit_items(|all| all.extract_if(.., |it| is_of_entries(it)).collect());
+        let schema = crate::edit::in_long_form(body.get_or_insert("entry_schema"), "type");
+        schema.get_or_insert("constraints").edit_items(|all| all.extend(moved));
+        self.note(at, "a constraint that suits only the entries is now in the `entry_schema`");
     }
 
     /// The values that a constraint compares one of type `typing` with.

@@ -5,10 +5,13 @@
 
 use std::collections::BTreeSet;
 
+use super::copies::detached;
+use super::functions::Entity;
 use super::names::Use;
 use super::requirements::count_range;
-use super::{Converter, named_items};
+use super::{Converter, entries, named_items};
 use crate::effective::{EffectiveProperty, TypeRef};
+use crate::upgrade::walk::call;
 use crate::yaml::{Entry, Node};
 use crate::{DefId, Kind, Program, edit};
 
@@ -17,6 +20,8 @@ use crate::{DefId, Kind, Program, edit};
 pub(super) struct Replaced {
     pub requirements: Vec<String>,
     pub capabilities: Vec<String>,
+    /// The properties and attributes that get another type.
+    pub values: Vec<String>,
     pub valid_targets: bool,
 }
 
@@ -25,7 +30,30 @@ impl Replaced {
     pub fn words(&self) -> Vec<String> {
         let capabilities = self.capabilities.iter().map(|name| format!("capability_{name}"));
         let valid_targets = self.valid_targets.then(|| "valid_target_types".to_owned());
-        self.requirements.iter().cloned().chain(capabilities).chain(valid_targets).collect()
+        let plain = self.requirements.iter().chain(&self.values).cloned();
+        plain.chain(capabilities).chain(valid_targets).collect()
+    }
+
+    /// `group` is the keyname that the member is under.
+    pub fn has(&self, group: &str, name: &str) -> bool {
+        let names = match group {
+            "requirements" => &self.requirements,
+            "capabilities" => &self.capabilities,
+            _ => &self.values,
+        };
+        names.iter().any(|each| each == name)
+    }
+
+    pub fn add(&mut self, other: &Self) {
+        for (own, more) in [
+            (&mut self.requirements, &other.requirements),
+            (&mut self.capabilities, &other.capabilities),
+            (&mut self.values, &other.values),
+        ] {
+            own.extend(more.iter().cloned());
+            own.sort();
+            own.dedup();
+        }
     }
 }
 
@@ -117,10 +145,7 @@ impl Converter<'_, '_> {
 
     /// What `id` or a subtype replaces of the normative parent of `id`.
     pub(super) fn replaced_members(&self, id: DefId) -> Replaced {
-        // All software is hosted on a `Compute`, so a copy would be of no use.
-        let is_copyable =
-            |it: &DefId| self.is_normative(*it) && self.profile_name(*it) != Some("Compute");
-        let parent = self.program.parent_type(id).filter(is_copyable);
+        let parent = self.program.parent_type(id).filter(|it| self.is_normative(*it));
         let Some(parent) = parent.filter(|_| self.is_v1 && !self.is_normative(id)) else {
             return Replaced::default();
         };
@@ -148,7 +173,22 @@ impl Converter<'_, '_> {
                 .flat_map(|list| list.types.iter().flatten())
                 .any(|it| !before.admits(self.program, *it))
         });
+        let (own, mut values) = (types.of(id), Vec::new());
+        for (own, inherited, root) in [
+            (&own.properties, &inherited.properties, &root.properties),
+            (&own.attributes, &inherited.attributes, &root.attributes),
+        ] {
+            let retyped = inherited.members().into_iter().filter(|before| {
+                self.program.kind(id) == Kind::Node
+                    && root.get(&before.name).is_none()
+                    && own
+                        .get(&before.name)
+                        .is_some_and(|it| self.differ(&it.typing, &before.typing))
+            });
+            values.extend(retyped.map(|it| it.name.to_string()));
+        }
         Replaced {
+            values,
             requirements: requirements.map(str::to_owned).collect(),
             capabilities: capabilities.map(|it| it.name.to_string()).collect(),
             valid_targets,
@@ -260,6 +300,30 @@ impl Converter<'_, '_> {
         } else if !now.is_null() {
             let item = Node::map([Entry::new(name, now)]);
             body.get_or_insert("requirements").edit_items(|items| items.push(item));
+        }
+    }
+
+    /// A subtype's `entry_schema` replaces the inherited one, so the values that it lists are valid there.
+    pub(super) fn widen_entry_schemas(&mut self, id: DefId, body: &mut Node) {
+        let (program, types) = (self.program, self.types);
+        for Entry { key, value } in entries(body, "properties") {
+            let clause = value.get_mut("entry_schema").and_then(|it| it.get_mut("validation"));
+            let Some((clause, name)) = clause.zip(key.text()) else { continue };
+            let schemas = program.subtree(id).iter().skip(1).filter_map(|each| {
+                let own = program.definition(*each).node.get("properties")?.get(name)?;
+                own.get("entry_schema").filter(|it| it.get("type").is_some())?.get("constraints")
+            });
+            let lists = schemas.flat_map(Node::items).filter_map(|it| it.get("valid_values"));
+            let mut values: Vec<Node> = lists.flat_map(Node::items).map(detached).collect();
+            let own = types.of(id).properties.get(name).and_then(|it| types.entry_of(&it.typing));
+            values.iter_mut().for_each(|each| self.value(each, own, &Entity::Unknown));
+            let listed = clause.get("$valid_values").and_then(|it| it.items().last());
+            values.retain(|each| listed.is_none_or(|all| !all.items().contains(each)));
+            if !values.is_empty() {
+                let more = call("valid_values", [Node::string("$value"), Node::list(values)]);
+                *clause = call("or", [clause.clone(), more]);
+                self.note(key.span, "its entries may now also be those that a derived type lists");
+            }
         }
     }
 

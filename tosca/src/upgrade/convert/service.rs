@@ -22,6 +22,7 @@ impl<'p> Converter<'p, '_> {
             let node = key.text().and_then(|name| self.node_template(name));
             self.node(value, node.unwrap_or_default());
         }
+        self.in_relationship_template = true;
         for Entry { key, value } in entries(body, "relationship_templates") {
             let all = service.map(|service| &service.relationships);
             let own = all.zip(key.text()).and_then(|(all, name)| Some((all, all.get(name)?)));
@@ -33,6 +34,7 @@ impl<'p> Converter<'p, '_> {
             self.interfaces(value, table, Within::Template, this);
             self.template(value, Kind::Relationship, of, this);
         }
+        self.in_relationship_template = false;
         for group in entries(body, "groups") {
             self.group_behaviour(&mut group.value);
             listed(&mut group.value, "members");
@@ -58,6 +60,12 @@ impl<'p> Converter<'p, '_> {
         let outputs = self.parameters(service.map(|it| &it.outputs), Properties::default());
         self.definitions(body, "outputs", Some(&outputs), Role::Output, nothing);
         self.substitution(body);
+        if self.is_v1 {
+            self.retype_inputs(body);
+            self.map_outputs_of_templates(body);
+            self.copies(body, "node_templates");
+            self.copies(body, "relationship_templates");
+        }
         if self.is_v1
             && body
                 .get("node_templates")

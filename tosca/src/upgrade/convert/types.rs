@@ -57,6 +57,10 @@ impl<'p> Converter<'p, '_> {
         }
         match (body.get("derived_from"), self.program.parent_type(id)) {
             (_, Some(parent)) if self.is_needless_root(parent) => drop(body.remove("derived_from")),
+            // The specification's own files name this root, which nothing defines.
+            (Some(name), None) if self.is_v1 && name.text() == Some("tosca.entity.Root") => {
+                body.remove("derived_from");
+            }
             (Some(_), _) => self.name_at(body, "derived_from", kind, Use::Exact),
             (None, Some(implied)) => {
                 prepend(body, "derived_from", self.name_of(implied, Use::Exact))
@@ -120,6 +124,11 @@ impl<'p> Converter<'p, '_> {
         self.requirements(id, body);
         self.interfaces(body, Some(&effective.interfaces), Within::Type, this);
         self.artifacts(body, None, this);
+        if self.is_v1 {
+            self.widen_entry_schemas(id, body);
+            self.map_outputs_of_type(body);
+            self.complete_interfaces(id, body);
+        }
     }
 
     /// A group of 2.0 is only a set of nodes.

@@ -112,10 +112,14 @@ impl<'p> Converter<'p, '_> {
         let (types, base) = (self.types, typing.and_then(|typing| self.base(typing)));
         if self.is_call(node, typing) {
             let found = self.call(node, this);
+            self.input_use(node, typing);
             if base == Some(BuiltinType::String) && self.needs_text(found.as_ref()) {
                 self.join(node, vec![node.clone()]);
             }
             return;
+        }
+        if self.is_v1 && !matches!(base, Some(BuiltinType::String | BuiltinType::Version)) {
+            self.older_integer(node, base);
         }
         let entry = typing.and_then(|typing| types.entry_of(typing));
         node.items_mut().iter_mut().for_each(|item| self.value(item, entry, this));
@@ -137,6 +141,22 @@ impl<'p> Converter<'p, '_> {
         if self.is_v1 {
             escape(node);
         }
+    }
+
+    /// In YAML 1.1, a leading zero makes an integer octal, and `_` may group its digits.
+    fn older_integer(&mut self, node: &mut Node, base: Option<BuiltinType>) {
+        let is_number = node.as_integer().is_some()
+            || matches!(base, Some(BuiltinType::Integer | BuiltinType::Float));
+        let Some(text) = node.text().filter(|_| is_number) else { return };
+        let digits = text.replace('_', "");
+        let is_octal =
+            node.as_integer().is_some() && digits.trim_start_matches('-').starts_with('0');
+        let number = i64::from_str_radix(&digits, if is_octal { 8 } else { 10 }).ok();
+        let Some(number) = number.filter(|it| Some(*it) != Node::plain(text).as_integer()) else {
+            return;
+        };
+        self.note(node.span, format!("tools for 1.x read `{text}` as {number}, and 2.0 would not"));
+        *node = Node { span: node.span, ..Node::plain(&number.to_string()) };
     }
 
     fn scalar(&mut self, node: &mut Node, of: TypeRef) {
