@@ -84,5 +84,5 @@ pub fn new_version_hint(kind: PackageKind, newest: &Version) -> String {
 
 pub fn describe_change(change: &Change) -> String {
     let member = change.member.as_ref().map_or_else(String::new, |member| format!(", {member}"));
-    format!("{} `{}`{member}: {}", change.kind.noun(), change.definition, change.reason)
+    format!("{} `{}`{member}: {}", change.noun(), change.definition, change.reason)
 }

@@ -44,7 +44,8 @@ impl Pages<'_> {
 
     /// A link to what changed, unless it is gone.
     fn changed(&self, change: &Change) -> Html {
-        let id = self.program.resolve(self.program.root(), change.kind, &change.definition);
+        let resolve = |kind| self.program.resolve(self.program.root(), kind, &change.definition);
+        let id = change.kind.and_then(resolve);
         Html::linked(
             id.and_then(|id| self.definition_href(id)).as_deref(),
             "name",

@@ -115,7 +115,7 @@ pub(super) fn changes(old: &Program, new: &Program) -> Vec<Change> {
             member => member.keys().join("."),
         };
         let (kind, definition) = (site.kind, site.definition.clone());
-        changes.push(Change { impact, kind, definition, member: Some(member), reason });
+        changes.push(Change { impact, kind: Some(kind), definition, member: Some(member), reason });
     };
     // Many bindings may name one file.
     let mut file_changes = FxHashMap::default();

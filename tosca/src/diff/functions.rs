@@ -1,6 +1,6 @@
 //! Signatures. The first one that matches a call is used, so order counts where two overlap.
 
-use super::{Comparison, Impact, Named};
+use super::{Comparison, Ids, Impact, Named};
 use crate::builtin::BuiltinType;
 use crate::effective::{EffectiveSignature, TypeRef, Typing};
 use crate::model::Signature;
@@ -9,7 +9,12 @@ use crate::model::Signature;
 const MOST_SIGNATURES: usize = 200;
 
 impl<'p> Comparison<'_, 'p> {
-    pub(super) fn signatures(&mut self, old: &'p [Signature], new: &'p [Signature]) {
+    pub(super) fn signatures(
+        &mut self,
+        (old_id, new_id): Ids,
+        old: &'p [Signature],
+        new: &'p [Signature],
+    ) {
         if old.len().max(new.len()) > MOST_SIGNATURES {
             if !old
                 .iter()
@@ -24,8 +29,7 @@ impl<'p> Comparison<'_, 'p> {
             }
             return;
         }
-        let (before, after) =
-            (&self.old.of(self.old_id).signatures, &self.new.of(self.new_id).signatures);
+        let (before, after) = (&self.old.of(old_id).signatures, &self.new.of(new_id).signatures);
         // For each new signature, the old one whose calls it takes.
         let mut origins: Vec<Option<usize>> = vec![None; new.len()];
         let mut successors: Vec<Option<usize>> = vec![None; old.len()];

@@ -66,7 +66,7 @@ impl<'p> Side<'p> {
             };
             Change {
                 impact,
-                kind: self.program.kind(id),
+                kind: Some(self.program.kind(id)),
                 definition: self.name(id),
                 member: None,
                 reason,

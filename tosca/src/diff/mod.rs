@@ -8,6 +8,7 @@ mod defaults;
 mod functions;
 mod matching;
 mod members;
+mod service;
 mod types;
 mod validation;
 mod values;
@@ -47,12 +48,20 @@ impl Impact {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Change {
     pub impact: Impact,
-    pub kind: Kind,
+    /// `None` for the service template.
+    pub kind: Option<Kind>,
     /// As the entry file names it.
     pub definition: String,
     /// A path such as `capabilities.host.properties.cores`, or a signature's argument types.
     pub member: Option<String>,
     pub reason: String,
+}
+
+impl Change {
+    /// What [`definition`](Self::definition) names.
+    pub fn noun(&self) -> &'static str {
+        self.kind.map_or("section", Kind::noun)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -98,19 +107,16 @@ fn definition_changes(old: &Program, new: &Program) -> Vec<Change> {
         temporary_tables: Vec::new(),
     };
 
-    let mut compared = Vec::new();
-    for &old_id in old.parents_first() {
-        let Some(new_id) = matching.successor(old_id) else { continue };
+    let mut findings_of = |kind, compare: &dyn Fn(&mut Comparison)| {
         let mut comparison = Comparison {
             old: old.types(),
             new: new.types(),
             matching: &matching,
             shared: &mut shared,
-            old_id,
-            new_id,
+            kind,
             findings: Vec::new(),
         };
-        comparison.definition();
+        compare(&mut comparison);
         if !comparison.spend(1) {
             comparison.findings.clear();
             comparison.note(
@@ -119,7 +125,18 @@ fn definition_changes(old: &Program, new: &Program) -> Vec<Change> {
                 "it takes too long to compare, and may break templates",
             );
         }
-        compared.push((old_id, comparison.findings));
+        comparison.findings
+    };
+    let mut compared = Vec::new();
+    for &old_id in old.parents_first() {
+        let Some(new_id) = matching.successor(old_id) else { continue };
+        let findings = findings_of(Some(new.kind(new_id)), &|it| it.definition((old_id, new_id)));
+        compared.push((old_id, findings));
+    }
+    let services = service::of(old).zip(service::of(new));
+    let of_service = services.map(|pair| findings_of(None, &|it| it.service(pair)));
+    for finding in of_service.into_iter().flatten() {
+        changes.push(shared.whole_reads.judged(finding).change(None, "service_template".into()));
     }
 
     // The last type that had each finding. Parents come first, so their subtypes need not repeat it.
@@ -129,13 +146,7 @@ fn definition_changes(old: &Program, new: &Program) -> Vec<Change> {
             let is_inherited = finding.impact != Impact::Cosmetic
                 && reported.get(&finding).is_some_and(|other| old.derives_from(old_id, *other));
             if !is_inherited {
-                changes.push(Change {
-                    impact: finding.impact,
-                    kind: old.kind(old_id),
-                    definition: matching.old_name(old_id),
-                    member: Some(finding.member.clone()).filter(|member| !member.is_empty()),
-                    reason: finding.reason.clone(),
-                });
+                changes.push(finding.change(Some(old.kind(old_id)), matching.old_name(old_id)));
                 reported.insert(finding, old_id);
             }
         }
@@ -152,6 +163,16 @@ struct Finding {
     /// It is breaking after all if something reads this default.
     default: Option<defaults::DefaultChange>,
 }
+
+impl Finding {
+    fn change(&self, kind: Option<Kind>, definition: String) -> Change {
+        let member = Some(self.member.clone()).filter(|member| !member.is_empty());
+        Change { impact: self.impact, kind, definition, member, reason: self.reason.clone() }
+    }
+}
+
+/// A definition and its successor.
+type Ids = (DefId, DefId);
 
 /// The old version's, and the new one's.
 type Pair<'a, T> = (&'a T, &'a T);
@@ -219,14 +240,13 @@ struct Shared<'p> {
     temporary_tables: Vec<Properties>,
 }
 
-/// Of one definition with its successor.
+/// Of one definition with its successor, or of two service templates.
 struct Comparison<'a, 'p> {
     old: Types<'p>,
     new: Types<'p>,
     matching: &'a Matching<'p>,
     shared: &'a mut Shared<'p>,
-    old_id: DefId,
-    new_id: DefId,
+    kind: Option<Kind>,
     findings: Vec<Finding>,
 }
 

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::members::{Names, refined};
-use super::{Comparison, Impact, Named, Pair, path};
+use super::{Comparison, Ids, Impact, Named, Pair, path};
 use crate::effective::{EffectiveType, Refinable, Table, TypeRef, Types, Units, ValidTypes};
 use crate::model::{Artifact, ArtifactUse, Definition, Members};
 use crate::yaml::{Node, Text};
@@ -52,18 +52,18 @@ fn names<'n, M, T: Refinable>(
 }
 
 impl<'p> Comparison<'_, 'p> {
-    pub(super) fn definition(&mut self) {
-        let old = self.old.program.definition(self.old_id);
-        let new = self.new.program.definition(self.new_id);
+    pub(super) fn definition(&mut self, ids @ (old_id, new_id): Ids) {
+        let old = self.old.program.definition(old_id);
+        let new = self.new.program.definition(new_id);
         match old.kind {
-            Kind::Function => self.signatures(&old.signatures, &new.signatures),
+            Kind::Function => self.signatures(ids, &old.signatures, &new.signatures),
             Kind::Repository => {
                 let url = |node: &'p Node| node.get("url").unwrap_or(node).text();
                 if url(&old.node) != url(&new.node) {
                     self.note(Impact::Compatible, "", "the URL changed");
                 }
             }
-            _ => self.type_definition(old, new),
+            _ => self.type_definition(ids, old, new),
         }
         if self.findings.is_empty() && old.node != new.node {
             let key = ["description", "metadata", "version"]
@@ -77,9 +77,14 @@ impl<'p> Comparison<'_, 'p> {
         }
     }
 
-    fn type_definition(&mut self, old: &'p Definition, new: &'p Definition) {
-        let (before, after) = (self.old.of(self.old_id), self.new.of(self.new_id));
-        let has_new_ancestors = self.parent();
+    fn type_definition(
+        &mut self,
+        ids @ (old_id, new_id): Ids,
+        old: &'p Definition,
+        new: &'p Definition,
+    ) {
+        let (before, after) = (self.old.of(old_id), self.new.of(new_id));
+        let has_new_ancestors = self.parent(ids);
         /// The names to compare and the two tables, for one group of members.
         macro_rules! group {
             ($old:expr, $new:expr, $before:expr, $after:expr, $group:ident) => {{
@@ -90,7 +95,7 @@ impl<'p> Comparison<'_, 'p> {
                 group!(old, new, before, after, $group)
             };
         }
-        self.relationship_kind();
+        self.relationship_kind(ids);
         self.first_members(old.kind, before, after);
         self.properties_and_attributes("", group!(properties), group!(attributes));
         let (names_of, tables) = group!(capabilities);
@@ -112,8 +117,8 @@ impl<'p> Comparison<'_, 'p> {
         if let (Some(before), Some(after)) = (&before.typing, &after.typing) {
             self.schemas(
                 "",
-                &before.retyped(TypeRef::Defined(self.old_id)),
-                &after.retyped(TypeRef::Defined(self.new_id)),
+                &before.retyped(TypeRef::Defined(old_id)),
+                &after.retyped(TypeRef::Defined(new_id)),
             );
         }
         if let (Some(before), Some(after)) = (&before.units, &after.units) {
@@ -132,26 +137,23 @@ impl<'p> Comparison<'_, 'p> {
         self.artifacts(group!(artifacts));
         self.triggers(group!(triggers));
         if old.kind == Kind::Artifact {
-            self.file_formats();
+            self.file_formats(ids);
         }
     }
 
     /// Another parent is harmless if the old one is still an ancestor. Returns whether that is the case.
-    fn parent(&mut self) -> bool {
-        let (old, new) = (parent(self.old, self.old_id), parent(self.new, self.new_id));
+    fn parent(&mut self, (old_id, new_id): Ids) -> bool {
+        let (old, new) = (parent(self.old, old_id), parent(self.new, new_id));
         if self.is_same_type(old, new) {
             return false;
         }
         let program = self.new.program;
         let keeps_ancestors = match old.of {
             TypeRef::Defined(id) => {
-                self.matching.successor(id).is_some_and(|id| program.derives_from(self.new_id, id))
+                self.matching.successor(id).is_some_and(|id| program.derives_from(new_id, id))
             }
             TypeRef::Unknown => false,
-            of => {
-                self.old.base(of) == program.builtin_base(self.new_id)
-                    && !program.is_open(self.new_id)
-            }
+            of => self.old.base(of) == program.builtin_base(new_id) && !program.is_open(new_id),
         };
         let impact = if keeps_ancestors { Impact::Compatible } else { Impact::Breaking };
         self.note(impact, "", self.type_change("parent", old, new));
@@ -174,9 +176,9 @@ impl<'p> Comparison<'_, 'p> {
         }
     }
 
-    fn relationship_kind(&mut self) {
-        let old = self.old.program.relationship_kind(self.old_id);
-        let new = self.new.program.relationship_kind(self.new_id);
+    fn relationship_kind(&mut self, (old_id, new_id): Ids) {
+        let old = self.old.program.relationship_kind(old_id);
+        let new = self.new.program.relationship_kind(new_id);
         if old != new {
             let [from, to] = [old, new].map(|kind| kind.map_or("none", |kind| kind.name()));
             let reason = format!("the relationship kind changed from {from} to {to}");
@@ -307,10 +309,10 @@ impl<'p> Comparison<'_, 'p> {
         }
     }
 
-    fn file_formats(&mut self) {
+    fn file_formats(&mut self, (old_id, new_id): Ids) {
         for key in ["mime_type", "file_ext"] {
-            let [old, new] = [(self.old.program, self.old_id), (self.new.program, self.new_id)]
-                .map(|(program, id)| {
+            let [old, new] =
+                [(self.old.program, old_id), (self.new.program, new_id)].map(|(program, id)| {
                     let mut lineage = program.lineage(id).take_while(|_| self.spend(1));
                     lineage.find_map(|id| program.definition(id).node.get(key))
                 });

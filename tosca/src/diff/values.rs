@@ -183,8 +183,7 @@ impl Comparison<'_, '_> {
 
     /// Whether `member` is part of a complex value, and a clause reads a part of that name.
     fn is_validated_field(&self, member: &str) -> bool {
-        let is_field = self.new.program.kind(self.new_id) == Kind::Data
-            || member.matches("properties.").count() > 1;
+        let is_field = self.kind == Some(Kind::Data) || member.matches("properties.").count() > 1;
         is_field
             && member
                 .rsplit_once("properties.")
@@ -192,8 +191,8 @@ impl Comparison<'_, '_> {
     }
 
     fn is_twice_refined(&self, member: &str) -> bool {
-        let name = match self.new.program.kind(self.new_id) {
-            Kind::Relationship => member.strip_prefix("properties."),
+        let name = match self.kind {
+            Some(Kind::Relationship) => member.strip_prefix("properties."),
             _ => member.split_once(".relationship.properties.").map(|(_, name)| name),
         };
         name.is_some_and(|name| self.shared.twice_refined.contains(name))

@@ -59,7 +59,7 @@ fn each_case_has_just_its_changes() {
 fn a_change_survives_json() {
     let change = Change {
         impact: Impact::Breaking,
-        kind: tosca::Kind::Node,
+        kind: Some(tosca::Kind::Node),
         definition: "A".into(),
         member: None,
         reason: "removed".into(),
