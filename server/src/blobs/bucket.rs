@@ -91,7 +91,8 @@ fn require_usable(profile: &Settings) -> Result<(), StartError> {
     ];
     match unsupported.iter().find(|name| profile.contains_key(&format!("aws_{name}"))) {
         Some(name) => Err(StartError(format!(
-            "the AWS profile gets its keys through `{name}`, which toscapkg cannot: give it keys, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
+            "the AWS profile gets its keys through `{name}`, which toscapkg cannot: \
+             give it keys, or set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
         ))),
         None => Ok(()),
     }

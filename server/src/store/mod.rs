@@ -39,7 +39,9 @@ impl Database {
             // SQL_ASCII stores any bytes as they come.
             Pool::Postgres(pool) if !["UTF8", "SQL_ASCII"].contains(&&*pool.encoding) => {
                 Err(StartError(format!(
-                    "the database's encoding is {}, which cannot hold every profile: use one that was created with `ENCODING 'UTF8'`; `toscapkg admin export` and `import` move a registry there",
+                    "the database's encoding is {}, which cannot hold every profile: \
+                     use one that was created with `ENCODING 'UTF8'`; \
+                     `toscapkg admin export` and `import` move a registry there",
                     pool.encoding
                 )))
             }

@@ -63,7 +63,8 @@ impl Index {
         subjects.into_iter().filter_map(|subject| self.named(program, subject)).collect()
     }
 
-    /// A few other releases whose types may satisfy the requirements of `id`, or offer it, to load as [`Neighbours`](crate::Neighbours).
+    /// A few other releases whose types may satisfy the requirements of `id`, or offer it,
+    /// to load as [`Neighbours`](crate::Neighbours).
     pub fn neighbours(
         &self,
         program: &Program,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::functions::Entity;
+use super::entities::Entity;
 use super::{Converter, entries, key_span, listed, named_items};
 use crate::Kind;
 use crate::effective::{Properties, TypeRef, Typing};

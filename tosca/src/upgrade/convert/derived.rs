@@ -1,6 +1,6 @@
 //! Types that a file gains. 1.x lets an operation or an output go undeclared, and 2.0 does not.
 
-use super::functions::{Entity, NodeEntity};
+use super::entities::{Entity, NodeEntity};
 use super::names::Use;
 use super::{Converter, entries, prepend};
 use crate::effective::{EffectiveInterface, Member, TypeRef};

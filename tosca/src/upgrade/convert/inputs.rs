@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::functions::Entity;
+use super::entities::Entity;
 use super::names::Use;
 use super::{Converter, entries};
 use crate::Kind;

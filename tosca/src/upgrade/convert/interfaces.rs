@@ -1,6 +1,6 @@
 //! Interfaces, their operations, and artifacts.
 
-use super::functions::Entity;
+use super::entities::Entity;
 use super::names::Use;
 use super::properties::Role;
 use super::{Converter, entries, listed, prepend};

@@ -6,6 +6,7 @@
 mod conditions;
 mod copies;
 mod derived;
+mod entities;
 mod functions;
 mod hosts;
 mod imports;
@@ -17,6 +18,7 @@ mod normative;
 mod properties;
 mod replaced;
 mod requirements;
+mod routes;
 mod service;
 mod substitution;
 mod types;

@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use super::copies::detached;
-use super::functions::Entity;
+use super::entities::Entity;
 use super::names::Use;
 use super::requirements::count_range;
 use super::{Converter, entries, named_items};

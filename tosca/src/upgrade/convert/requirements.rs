@@ -1,7 +1,7 @@
 //! Requirement definitions and assignments. Unless it says otherwise, a requirement of 1.x is
 //! fulfilled exactly once, and one of 2.0 any number of times.
 
-use super::functions::{Entity, NodeEntity};
+use super::entities::{Entity, NodeEntity};
 use super::interfaces::Within;
 use super::names::Use;
 use super::properties::Role;

@@ -1,6 +1,6 @@
 //! The topology template, which 2.0 calls the service template.
 
-use super::functions::{Entity, NodeEntity};
+use super::entities::{Entity, NodeEntity};
 use super::interfaces::Within;
 use super::names::Use;
 use super::properties::Role;

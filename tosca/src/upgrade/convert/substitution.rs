@@ -1,6 +1,6 @@
 //! Substitution mappings. In 2.0 a property maps to an input and an attribute to an output, by name.
 
-use super::functions::{Entity, NodeEntity};
+use super::entities::{Entity, NodeEntity};
 use super::names::Use;
 use super::{Converter, entries, named_items};
 use crate::Kind;

@@ -1,6 +1,6 @@
 //! A type as a whole, and its capabilities.
 
-use super::functions::{Entity, NodeEntity};
+use super::entities::{Entity, NodeEntity};
 use super::interfaces::Within;
 use super::names::Use;
 use super::properties::Role;

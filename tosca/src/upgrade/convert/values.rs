@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock};
 use regex::Regex;
 
 use super::Converter;
-use super::functions::Entity;
+use super::entities::Entity;
 use crate::builtin::BuiltinType;
 use crate::effective::{Properties, TypeRef, Typing, legacy_multiplier};
 use crate::upgrade::legacy_types;
