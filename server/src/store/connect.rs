@@ -10,6 +10,7 @@ use sqlx::postgres::PgConnectOptions;
 use sqlx::sqlite::{SqliteConnectOptions, SqliteJournalMode, SqliteSynchronous};
 use sqlx::{ConnectOptions, Connection, Executor, PgConnection, PgPool, SqlitePool};
 
+use super::migrations;
 use crate::config::Storage;
 use crate::error::StartError;
 
@@ -97,7 +98,7 @@ async fn sqlite(options: SqliteConnectOptions) -> Result<Pool, StartError> {
     let lock = std::fs::File::create(options.get_filename().with_added_extension("lock"));
     let _turn = lock.ok().filter(|file| file.lock().is_ok());
     let mut connection = options.connect().await.map_err(cannot_open)?;
-    sqlx::migrate!("../migrations/sqlite").run(&mut connection).await.map_err(cannot_migrate)?;
+    migrations::sqlite().run(&mut connection).await.map_err(cannot_migrate)?;
     connection.close().await.ok();
     Ok(Pool::Sqlite(pool_options(6).connect_lazy_with(options)))
 }
@@ -131,7 +132,7 @@ async fn migrate_postgres(connection: &mut PgConnection) -> Result<(bool, String
     let mut transaction = connection.begin().await?;
     let lock = "SET LOCAL client_min_messages = error; SELECT pg_advisory_xact_lock(8750)";
     transaction.execute(lock).await?;
-    sqlx::migrate!("../migrations/postgres").set_locking(false).run(&mut *transaction).await?;
+    migrations::postgres().set_locking(false).run(&mut *transaction).await?;
     // We send both settings as we connect. Only a direct connection shows them as the client's.
     let facts = sqlx::query_as(
         "SELECT bool_and(source = 'client'), current_setting('server_encoding')

@@ -6,6 +6,7 @@ mod connect;
 pub mod events;
 pub mod feed;
 pub mod keys;
+mod migrations;
 mod query;
 pub mod releases;
 pub mod status;
