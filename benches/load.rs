@@ -35,6 +35,13 @@ pub fn get(agent: &Agent, url: &str) -> Vec<u8> {
     body(url, agent.get(url).header("accept", MANIFEST_TYPE).call())
 }
 
+/// The reply's bytes in gzip, which it must come in.
+pub fn get_gzipped(url: &str) -> Vec<u8> {
+    let reply = agent().get(url).header("accept-encoding", "gzip").call().unwrap();
+    assert!(reply.headers().contains_key("content-encoding"), "{url} is not compressed");
+    body(url, Ok(reply))
+}
+
 /// Does `work` once for each number below `count`, on several connections. Gives the rate.
 pub fn spread(count: usize, connections: usize, work: impl Fn(&Agent, usize) + Sync) -> f64 {
     let next = AtomicUsize::new(0);
@@ -62,10 +69,11 @@ pub fn get_all(urls: &[String]) -> f64 {
     urls.len() as f64 / seconds(|| runtime.block_on(all))
 }
 
-/// Requests a second, for one URL.
-pub fn wrk(url: &str, seconds: usize) -> f64 {
+/// Requests a second, for one URL in one `encoding`.
+pub fn wrk(url: &str, encoding: &str, seconds: usize) -> f64 {
     let mut command = Command::new("wrk");
     command.args(["-t1", &format!("-c{CONNECTIONS}"), &format!("-d{seconds}s")]);
+    command.args(["-H", &format!("Accept-Encoding: {encoding}")]);
     command.args(["-H", &format!("Accept: {MANIFEST_TYPE}"), url]);
     let report = Ran::of(&mut command).ok().omits("Non-2xx").omits("Socket errors").stdout;
     let rate = report.lines().find_map(|line| line.strip_prefix("Requests/sec:"));

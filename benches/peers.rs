@@ -29,7 +29,7 @@ impl Peer {
         peer
     }
 
-    /// Serves the folder `www`.
+    /// Serves the folder `www`, and `FILE.gz` for `FILE` to those who accept gzip.
     pub fn nginx(owner: &User) -> Self {
         let port = free_port();
         let folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"];
@@ -39,7 +39,7 @@ impl Peer {
             "daemon off; user root; worker_processes auto; pid nginx.pid; events {{}}
             http {{
                 access_log off; keepalive_requests 100000000; open_file_cache max=100; {folders}
-                server {{ listen 127.0.0.1:{port}; root www; }}
+                server {{ listen 127.0.0.1:{port}; root www; gzip_static on; gzip_vary on; }}
             }}"
         );
         owner.write("nginx.conf", config);

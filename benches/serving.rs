@@ -21,6 +21,7 @@ const ROUTES: [(&str, &str); 3] = [
     ("`/packages`", "/packages/NAME/1.0.csar"),
 ];
 const PAGE: (&str, &str) = ("documentation page", "/profiles/NAME/1.0/node_types/Service4");
+const FLAT: (&str, &str) = ("`/flat` of 500 kB", "/flat/portable/bench.large/1.0.yaml");
 
 struct Bench<'o> {
     options: &'o Options,
@@ -98,19 +99,32 @@ impl<'o> Bench<'o> {
         let (nginx, distribution) = (Peer::nginx(&self.owner), Peer::distribution(&self.owner));
         let rounds = self.options.scaled(3);
         let manifest = distribution.manifest_url(&name(0));
-        let manifests = PerSecond(median((0..rounds).map(|_| load::wrk(&manifest, 2))));
-        for (number, route @ (title, path)) in ROUTES.into_iter().chain([PAGE]).enumerate() {
-            let urls = [self.url(path, 0), format!("{}/{number}", nginx.url)];
-            self.owner.write(&format!("www/{number}"), load::get(&load::agent(), &urls[0]));
+        let manifests = PerSecond(median((0..rounds).map(|_| load::wrk(&manifest, "identity", 2))));
+        let beside_nginx = |url: &str, file: &str, encoding| {
+            let urls = [url, &format!("{}/{file}", nginx.url)];
             let rates: Vec<[f64; 2]> =
-                (0..rounds).map(|_| urls.each_ref().map(|url| load::wrk(url, 2))).collect();
-            let [ours, files] =
-                [0, 1].map(|side| PerSecond(median(rates.iter().map(|round| round[side]))));
+                (0..rounds).map(|_| urls.map(|url| load::wrk(url, encoding, 2))).collect();
+            [0, 1].map(|side| PerSecond(median(rates.iter().map(|round| round[side]))))
+        };
+        for (number, route @ (title, path)) in ROUTES.into_iter().chain([PAGE]).enumerate() {
+            let url = self.url(path, 0);
+            self.owner.write(&format!("www/{number}"), load::get(&load::agent(), &url));
+            let [ours, files] = beside_nginx(&url, &number.to_string(), "identity");
             let work = format!("Warm {title}");
             compare(&work, ours, ("nginx", files), Faster(if route == PAGE { 0.5 } else { 0.8 }));
             if route != PAGE {
                 compare(&work, ours, ("Distribution", manifests), Faster(20.0));
             }
+        }
+        let large = inputs::types(0..500);
+        upload(&load::agent(), &self.registry.url, "bench.large", &pack("bench.large", &large));
+        for (number, (title, path)) in [ROUTES[0], ROUTES[1], PAGE, FLAT].into_iter().enumerate() {
+            let (url, file) = (self.url(path, 0), format!("text{number}"));
+            let gzipped = load::get_gzipped(&url);
+            self.owner.write(&format!("www/{file}.gz"), &gzipped);
+            assert!(load::get_gzipped(&format!("{}/{file}", nginx.url)) == gzipped);
+            let [ours, files] = beside_nginx(&url, &file, "gzip");
+            compare(&format!("Warm {title}, in gzip"), ours, ("nginx", files), Faster(1.0));
         }
     }
 

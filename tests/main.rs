@@ -6,6 +6,7 @@ mod bundles;
 mod compilers;
 mod conformance;
 mod corpus_check;
+mod delivery;
 mod dependencies;
 mod doc;
 mod editing;

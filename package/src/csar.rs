@@ -73,10 +73,15 @@ impl Csar<Source> {
     }
 
     /// A file of any size, piece by piece. It is not held against the manifest.
-    pub fn reader(&self, path: &str) -> Result<Box<dyn Read + Send>, PackageError> {
+    /// It also gives where in the file the reader starts, which is `wanted` or before.
+    pub fn reader(
+        &self,
+        path: &str,
+        wanted: u64,
+    ) -> Result<(u64, Box<dyn Read + Send>), PackageError> {
         let zipped = &self.contents.zipped;
         let missing = || PackageError::Invalid(format!("no file `{}`", path.escape_debug()));
-        zipped.reader(zipped.members.get(path).ok_or_else(missing)?)
+        zipped.reader(zipped.members.get(path).ok_or_else(missing)?, wanted)
     }
 
     /// Each file's path and size.

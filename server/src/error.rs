@@ -24,6 +24,7 @@ pub enum Code {
     BreakingChange,
     BundleOverlap,
     TooLarge,
+    RangeNotSatisfiable,
     InvalidPackage,
     MissingDependency,
     CannotLink,
@@ -52,6 +53,9 @@ impl Code {
             Self::BundleOverlap => ("bundle-overlap", StatusCode::CONFLICT),
             Self::Ambiguous => ("ambiguous", StatusCode::CONFLICT),
             Self::TooLarge => ("too-large", StatusCode::PAYLOAD_TOO_LARGE),
+            Self::RangeNotSatisfiable => {
+                ("range-not-satisfiable", StatusCode::RANGE_NOT_SATISFIABLE)
+            }
             Self::InvalidPackage => ("invalid-package", StatusCode::UNPROCESSABLE_ENTITY),
             Self::MissingDependency => ("missing-dependency", StatusCode::UNPROCESSABLE_ENTITY),
             Self::CannotLink => ("cannot-link", StatusCode::UNPROCESSABLE_ENTITY),

@@ -95,6 +95,7 @@ async fn keep_up(registry: Arc<Registry>) {
         // A removed release's bytes must not linger in memory, or in a file that is held open.
         if std::mem::replace(&mut purged_at, registry.catalog.purged_at()) != purged_at {
             registry.replies.clear();
+            registry.compressor.clear();
             registry.library.clear();
             registry.diagrams.clear();
         }

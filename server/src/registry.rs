@@ -25,6 +25,7 @@ pub struct Registry {
     pub catalog: Catalog,
     pub library: Library,
     pub replies: http::ReplyCache,
+    pub compressor: http::Compressor,
     pub diagrams: pages::Diagrams,
     pub gate: auth::Gate,
     pub uploads: publish::Uploads,
@@ -45,7 +46,8 @@ impl Registry {
             url: config.url(address),
             catalog: Catalog::open(database.clone(), budget.clone(), cache_bytes / 8).await?,
             library: Library::new(blobs.clone(), budget.clone(), config.limits, cache_bytes / 2),
-            replies: http::ReplyCache::new(cache_bytes / 32 * 11),
+            replies: http::ReplyCache::new(cache_bytes / 32 * 9),
+            compressor: http::Compressor::new(budget.clone(), cache_bytes / 16, config.timeout / 3),
             diagrams: pages::Diagrams::new(budget.clone(), cache_bytes / 32, config.timeout / 3),
             gate: auth::Gate::new(&config),
             uploads: publish::Uploads::new(&config),
@@ -89,10 +91,11 @@ impl Registry {
             if self.budget.has_room(bytes, 0) {
                 return;
             }
-            // Warm reads depend on these two caches, so they go last, and only if that is enough.
-            let cached = self.replies.weight() + self.catalog.weight();
+            // Warm reads depend on these caches, so they go last, and only if that is enough.
+            let cached = self.replies.weight() + self.compressor.weight() + self.catalog.weight();
             if pauses >= 50 && self.budget.has_room(bytes, cached) {
                 self.replies.clear();
+                self.compressor.clear();
                 self.catalog.clear();
             }
         }

@@ -1,7 +1,8 @@
-//! Every HTTP request: proxies, TLS, time limits and retries. Nothing starts before the first request.
+//! Every HTTP request: proxies, TLS, gzip, time limits and retries. Nothing starts before the first request.
 
 use std::collections::HashMap;
 use std::error::Error as StdError;
+use std::io::Read;
 use std::net::Ipv4Addr;
 use std::sync::{LazyLock, Mutex};
 use std::time::Duration;
@@ -34,7 +35,7 @@ pub struct Request {
     pub url: Url,
     pub headers: HeaderMap,
     pub body: Bytes,
-    /// The most bytes that a successful reply may have.
+    /// The most bytes that a successful reply may have, as it is sent and as it is decoded.
     pub largest: u64,
 }
 
@@ -85,7 +86,10 @@ impl Request {
         const LARGE_BODY: usize = 256 << 10;
         const LARGEST_REFUSAL: u64 = 16 << 20;
         let request = client.request(self.method.clone(), self.url.clone());
-        let (request, body) = (request.headers(self.headers.clone()), self.body.clone());
+        let (mut request, body) = (request.headers(self.headers.clone()), self.body.clone());
+        if self.asks_for_gzip() {
+            request = request.header(header::ACCEPT_ENCODING, "gzip");
+        }
         let patience = if body.is_empty() { IDLE_TIMEOUT } else { UPLOAD_TIMEOUT };
         // A server that refuses a large upload hangs up on the rest of it, which can destroy its reply.
         // So the next attempt holds the body back for a moment.
@@ -110,8 +114,29 @@ impl Request {
             }
             body.extend_from_slice(&chunk);
         }
-        Ok(Reply { status, headers: std::mem::take(response.headers_mut()), body: body.into() })
+        let headers = std::mem::take(response.headers_mut());
+        let encoding = headers.get(header::CONTENT_ENCODING).map(|name| name.as_bytes());
+        let is_gzip = encoding.is_some_and(|name| name.eq_ignore_ascii_case(b"gzip"));
+        if is_gzip && self.asks_for_gzip() && !body.is_empty() {
+            body = gunzip(&body, largest)?;
+        }
+        Ok(Reply { status, headers, body: body.into() })
     }
+
+    /// An archive would not shrink. Some hosts also call a `.tar.gz` encoded, and its hash is of those very bytes.
+    fn asks_for_gzip(&self) -> bool {
+        const ARCHIVES: [&str; 4] = ["csar", "zip", "gz", "tgz"];
+        let ending = self.url.path().rsplit('.').next().unwrap_or_default();
+        self.method == Method::GET && !ARCHIVES.iter().any(|own| own.eq_ignore_ascii_case(ending))
+    }
+}
+
+fn gunzip(body: &[u8], largest: u64) -> Result<Vec<u8>, NoReply> {
+    let mut decoded = Vec::new();
+    let mut decoder = flate2::bufread::MultiGzDecoder::new(body).take(largest.saturating_add(1));
+    let damaged = |error| NoReply::Dropped(format!("its gzip is damaged ({error})"));
+    decoder.read_to_end(&mut decoded).map_err(damaged)?;
+    if decoded.len() as u64 > largest { Err(NoReply::TooLarge) } else { Ok(decoded) }
 }
 
 /// Posts JSON once, and gives the reply's status and body. All of it must end within `limit`.

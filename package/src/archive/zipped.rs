@@ -117,15 +117,22 @@ impl Zipped {
         }
     }
 
-    /// Inflates the member as it is read, and checks nothing of it.
-    pub fn reader(&self, member: &Member) -> Result<Box<dyn Read + Send>, PackageError> {
+    /// Inflates the member as it is read, and checks nothing of it. It also gives where in the member it
+    /// starts: at `wanted`, or at 0 if the member is deflated.
+    pub fn reader(
+        &self,
+        member: &Member,
+        wanted: u64,
+    ) -> Result<(u64, Box<dyn Read + Send>), PackageError> {
         let mut archive = self.archive.clone();
         let entry = archive.by_index_raw(member.index).map_err(damaged)?;
         let start = entry.data_start().ok_or_else(|| damaged("a file has no start"))?;
-        let packed = BufReader::new(self.source.starting_at(start).take(entry.compressed_size()));
+        let size = entry.compressed_size();
+        let packed = |from| BufReader::new(self.source.starting_at(start + from).take(size - from));
         Ok(match entry.compression() {
-            CompressionMethod::Stored => Box::new(packed),
-            _ => Box::new(flate2::bufread::DeflateDecoder::new(packed).take(member.size)),
+            CompressionMethod::Stored if wanted <= size => (wanted, Box::new(packed(wanted))),
+            CompressionMethod::Stored => return Err(damaged("a file is cut short")),
+            _ => (0, Box::new(flate2::bufread::DeflateDecoder::new(packed(0)).take(member.size))),
         })
     }
 

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::error::Code;
 
-const CODES: [(Code, &str); 22] = [
+const CODES: [(Code, &str); 23] = [
     (Code::BadRequest, "A parameter or the body is malformed."),
     (Code::Unauthorized, "The token is missing, wrong, expired or revoked."),
     (Code::Forbidden, "The account or the token may not do that."),
@@ -23,6 +23,7 @@ const CODES: [(Code, &str); 22] = [
     (Code::Ambiguous, "A function reference has several candidates, which `details` list."),
     (Code::Removed, "An admin removed the release, or one in its closure."),
     (Code::TooLarge, "It is past the limit that the message names."),
+    (Code::RangeNotSatisfiable, "The `Range` starts past the end; `Content-Range` has the size."),
     (Code::InvalidPackage, "The upload fails its checks; see `diagnostics`."),
     (Code::MissingDependency, "The upload imports a release that is not here."),
     (

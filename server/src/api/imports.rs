@@ -8,10 +8,10 @@ use tosca::link::Linker;
 use tosca::{Program, Report, path};
 
 use super::State;
-use super::packages::{named_release, version_in};
+use super::packages::{RangeHeaders, named_release, version_in};
 use crate::Registry;
 use crate::error::{ApiError, ApiResult, Code};
-use crate::http::{self, Lifetime, Path, Reply, Viewer};
+use crate::http::{self, Conditions, Lifetime, Path, Reply, Viewer};
 use crate::library::Loaded;
 use crate::resolve::Request;
 
@@ -29,17 +29,26 @@ const INERT: &str = "default-src 'none'; sandbox";
         ),
         ("name" = String, Path), ("version" = String, Path),
         ("path" = String, Path, description = "Within the release; it may have slashes."),
+        RangeHeaders,
     ),
-    responses((
-        status = 200,
-        description = "Linked YAML follows the newest bundle. Any other file never changes.",
-        content(("application/yaml"), ("application/octet-stream"))
-    ))
+    responses(
+        (
+            status = 200,
+            description = "Linked YAML follows the newest bundle. Any other file never changes.",
+            content(("application/yaml"), ("application/octet-stream"))
+        ),
+        (
+            status = 206,
+            description = "The range that `Content-Range` names, of a file that is not linked.",
+            content(("application/octet-stream"), ("application/yaml"))
+        ),
+    )
 )]
 pub async fn import(
     registry: State,
     viewer: Viewer,
     Path((linking, name, version, path)): Path<(Linking, PackageName, String, String)>,
+    conditions: Conditions,
 ) -> ApiResult<Response> {
     let release = named_release(&registry, &viewer, name, &version).await?;
     let (id, reach) = (release.id(), viewer.reach.as_ref());
@@ -70,7 +79,9 @@ pub async fn import(
     }
     let media_type =
         |path: &str, _| if path::is_yaml(path) { YAML } else { "application/octet-stream" };
-    let reply = http::file_reply(&registry, archive.clone(), path, (media_type, INERT)).await?;
+    let reply =
+        http::file_reply(&registry, archive.clone(), path, (media_type, INERT), &conditions)
+            .await?;
     reply.ok_or_else(|| ApiError::internal("an archive lacks a file of its manifest"))
 }
 

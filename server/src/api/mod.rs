@@ -30,7 +30,8 @@ pub fn blank_description() -> utoipa::openapi::OpenApi {
     #[openapi(
         info(
             title = "toscapkg registry",
-            description = "Serves, resolves and links TOSCA profiles. Every GET also answers HEAD."
+            description = "Serves, resolves and links TOSCA profiles. Every GET also answers HEAD. \
+                Text comes in gzip if `Accept-Encoding` takes that."
         ),
         components(schemas(package::api::ErrorReply))
     )]

@@ -10,7 +10,7 @@ use super::State;
 use crate::Registry;
 use crate::auth::{self, Caller};
 use crate::error::{ApiError, ApiResult, Code};
-use crate::http::{self, Json, Parameters, Path, Viewer};
+use crate::http::{self, Conditions, Json, Parameters, Path, Viewer};
 use crate::publish;
 
 /// In a URL that reads, it stands for a name's latest version.
@@ -37,19 +37,33 @@ pub async fn named_release(
     registry.catalog.release(&name.into(), viewer.reach.as_ref()).await
 }
 
+#[derive(utoipa::IntoParams)]
+#[into_params(parameter_in = Header, rename_all = "kebab-case")]
+#[expect(dead_code, reason = "it only describes what `Conditions` reads")]
+pub struct RangeHeaders {
+    /// One range of a download's bytes, such as `bytes=1000-` or `bytes=-500`.
+    range: Option<String>,
+    /// The download's `ETag`. If it has another by now, all of it is sent.
+    if_range: Option<String>,
+}
+
 /// A release's signed CSAR.
 #[utoipa::path(
     get, path = "/packages/{name}/{version}.csar", tag = "Resolving",
-    params(("name" = String, Path), ("version" = String, Path)),
-    responses((status = 200, description = "The bytes that were published. They never change.", content_type = "application/zip"))
+    params(("name" = String, Path), ("version" = String, Path), RangeHeaders),
+    responses(
+        (status = 200, description = "The bytes that were published. They never change.", content_type = "application/zip"),
+        (status = 206, description = "The range that `Content-Range` names.", content_type = "application/zip"),
+    )
 )]
 pub async fn download(
     registry: State,
     viewer: Viewer,
     Path((name, file)): Path<(PackageName, String)>,
+    conditions: Conditions,
 ) -> ApiResult<Response> {
     let release = named_release(&registry, &viewer, name, version_in(&file, ".csar")?).await?;
-    http::archive_reply(&registry, &release).await
+    http::archive_reply(&registry, &release, &conditions).await
 }
 
 /// Publishes a signed CSAR.

@@ -12,13 +12,19 @@ use crate::resolve::Request;
 #[utoipa::path(
     get, path = "/api/v1/resolve", tag = "Resolving",
     params(
-        ("profile" = Vec<String>, Query, description = "`NAME:VERSION`, `NAME:RANGE`, or `NAME` or `NAME:latest` for the latest. It may repeat."),
+        (
+            "profile" = Vec<String>, Query,
+            description = "`NAME:VERSION`, `NAME:RANGE`, or `NAME` or `NAME:latest` for the latest. It may repeat."
+        ),
         ("processor" = Option<String>, Query, description = "Adds this processor's bundles."),
         (
             "bundle" = Option<Vec<String>>, Query,
             description = "A bundle to use whoever published it, in place of those that it overlaps."
         ),
-        ("new_processor" = Option<bool>, Query, description = "Accepts a processor that no bundle in the registry is for."),
+        (
+            "new_processor" = Option<bool>, Query,
+            description = "Accepts a processor that no bundle in the registry is for."
+        ),
     ),
     responses((status = 200, description = "The closure.", body = Resolution))
 )]

@@ -4,6 +4,7 @@ mod bucket;
 mod spool;
 
 use std::io::{self, ErrorKind};
+use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -13,7 +14,7 @@ use futures_util::stream::BoxStream;
 use futures_util::{StreamExt, TryStreamExt};
 use object_store::local::LocalFileSystem;
 use object_store::path::Path;
-use object_store::{MultipartUpload, ObjectStore, ObjectStoreExt};
+use object_store::{GetOptions, MultipartUpload, ObjectStore, ObjectStoreExt};
 use package::Digest;
 use package::archive::Source;
 pub use spool::{SMALL, Spool};
@@ -36,10 +37,12 @@ pub struct Blobs {
 /// When the bucket was last asked, and what came of it.
 type Probe = (Instant, ApiResult<()>);
 
+type Chunks = BoxStream<'static, ApiResult<Bytes>>;
+
 /// An archive as it lies in storage.
 pub enum Stored {
     File(Source),
-    Stream(BoxStream<'static, ApiResult<Bytes>>),
+    Stream(Chunks),
 }
 
 pub fn key(digest: Digest) -> Path {
@@ -168,31 +171,26 @@ impl Blobs {
         result
     }
 
-    /// Nothing of it is checked.
-    pub async fn get(&self, digest: Digest) -> ApiResult<Stored> {
-        let Some(folder) = &self.folder else {
-            let found = self.store.get(&key(digest)).await.map_err(failed)?;
-            return Ok(Stored::Stream(found.into_stream().map_err(failed).boxed()));
-        };
-        let path = folder.join(key(digest).as_ref());
-        #[cfg(target_os = "linux")]
-        if let Some(bytes) = read_without_waiting(&path) {
-            return Ok(Stored::File(bytes.into()));
+    /// Nothing of it is checked. A file is at the part's start, and goes on past its end.
+    pub async fn part(&self, digest: Digest, part: Range<u64>) -> ApiResult<Stored> {
+        match &self.folder {
+            Some(folder) => Ok(Stored::File(open(folder, digest).await?.starting_at(part.start))),
+            None if part.is_empty() => Ok(Stored::Stream(futures_util::stream::empty().boxed())),
+            None => self.download(digest, Some(part)).await.map(Stored::Stream),
         }
-        let open = move || {
-            let source = Source::file(std::fs::File::open(path)?)?;
-            let is_small = source.size() <= SMALL;
-            Ok(if is_small { Bytes::from(source.range(0, SMALL)?).into() } else { source })
-        };
-        on_disk(open).await.map(Stored::File)
+    }
+
+    async fn download(&self, digest: Digest, part: Option<Range<u64>>) -> ApiResult<Chunks> {
+        let found = self.store.get_opts(&key(digest), GetOptions::new().with_range(part)).await;
+        Ok(found.map_err(failed)?.into_stream().map_err(failed).boxed())
     }
 
     /// The archive, to be read in any order. Hold it against its hash with [`require_intact`].
     pub async fn fetch(&self, digest: Digest) -> ApiResult<Source> {
-        let mut chunks = match self.get(digest).await? {
-            Stored::File(source) => return Ok(source),
-            Stored::Stream(chunks) => chunks,
-        };
+        if let Some(folder) = &self.folder {
+            return open(folder, digest).await;
+        }
+        let mut chunks = self.download(digest, None).await?;
         let mut spool = self.spool();
         while let Some(chunk) = chunks.try_next().await? {
             spool.write(&chunk).await.map_err(failed)?;
@@ -218,6 +216,20 @@ impl Blobs {
         let files = self.store.list(None).map_err(failed);
         files.try_filter_map(|file| async move { Ok(archive(file)) }).try_collect().await
     }
+}
+
+async fn open(folder: &std::path::Path, digest: Digest) -> ApiResult<Source> {
+    let path = folder.join(key(digest).as_ref());
+    #[cfg(target_os = "linux")]
+    if let Some(bytes) = read_without_waiting(&path) {
+        return Ok(bytes.into());
+    }
+    let open = move || {
+        let source = Source::file(std::fs::File::open(path)?)?;
+        let is_small = source.size() <= SMALL;
+        Ok(if is_small { Bytes::from(source.range(0, SMALL)?).into() } else { source })
+    };
+    on_disk(open).await
 }
 
 /// A small file that the kernel has in memory. Changing threads would cost more than reading it.

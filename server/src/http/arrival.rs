@@ -57,6 +57,12 @@ impl<'a> Target<'a> {
         self.split().0.map(spell).unwrap_or_default()
     }
 
+    /// Whether its reply may have a secret beside text that a stranger chose. Compressed, its length would
+    /// tell how well that text guesses the secret.
+    pub fn may_mix_secrets(self, config: &Config) -> bool {
+        self.split().0.is_some() || (config.private && self.0.contains('?'))
+    }
+
     /// The query is left out, since it is the user's own text.
     pub fn for_log(self) -> String {
         let hide =

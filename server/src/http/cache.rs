@@ -2,8 +2,7 @@
 
 use std::sync::Arc;
 
-use axum::body::Body;
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 
 use super::{Lifetime, Reply};
 use crate::cache::{self, Weighs, WeightedCache};
@@ -12,7 +11,7 @@ use crate::error::ApiResult;
 use crate::metrics::Label;
 
 pub struct Cached {
-    reply: Reply,
+    pub reply: Reply,
     pub label: Label,
     /// From before the reply was made.
     epoch: u64,
@@ -31,12 +30,6 @@ impl Cached {
             Lifetime::Forever => self.epoch >= catalog.purged_at(),
             Lifetime::UntilChange => self.epoch == catalog.epoch() && catalog.is_fresh(),
         }
-    }
-
-    pub fn response(&self) -> Response {
-        let mut response = Response::new(Body::from(self.reply.body.clone()));
-        *response.headers_mut() = self.reply.headers.clone();
-        response
     }
 }
 
@@ -70,13 +63,13 @@ impl ReplyCache {
         self.0.remove_if(key, |cached| !cached.holds(catalog));
         let slot = match self.0.get_value_or_guard_async(key).await {
             Ok(cached) if cached.epoch >= epoch || cached.holds(catalog) => {
-                return Ok(cached.response());
+                return Ok(cached.reply.clone().into_response());
             }
             Ok(_) => None,
             Err(slot) => Some(slot),
         };
-        let mut response = make.await?;
-        if let Some((slot, reply)) = slot.zip(response.extensions_mut().remove::<Reply>()) {
+        let response = make.await?;
+        if let Some((slot, reply)) = slot.zip(response.extensions().get::<Reply>().cloned()) {
             let cached = Cached { reply, label, epoch, key_length: key.len() };
             // One reply must not push out all the others.
             if cached.weight() <= self.0.capacity() / 4 {

@@ -7,6 +7,7 @@ use axum::http::request::Parts;
 use package::{Prefix, ReleaseId, ReleaseInfo};
 use serde::de::DeserializeOwned;
 
+use super::Conditions;
 use crate::Registry;
 use crate::auth::{self, Caller};
 use crate::error::{ApiError, ApiResult, Code};
@@ -41,6 +42,14 @@ impl<S: Sync> FromRequestParts<S> for Caller {
 
     async fn from_request_parts(parts: &mut Parts, _: &S) -> ApiResult<Self> {
         parts.extensions.remove().ok_or_else(|| ApiError::internal("a route asks for no token"))
+    }
+}
+
+impl<S: Sync> FromRequestParts<S> for Conditions {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> ApiResult<Self> {
+        Ok(Self::new(&parts.method, &parts.headers))
     }
 }
 

@@ -1,6 +1,7 @@
-//! What every request passes through: the reply cache, `If-None-Match`, metrics and the log.
+//! What every request passes through: the reply cache, conditions, compression, metrics and the log.
 
 use std::net::IpAddr;
+use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
@@ -11,9 +12,9 @@ use axum::response::{IntoResponse, Response};
 use hyper::body::Incoming;
 use tower::ServiceExt;
 
-use super::Routed;
 use super::arrival::{Arrival, Target, credentials};
 use super::cache::Cached;
+use super::{Conditions, Reply, Routed, gzip};
 use crate::Registry;
 use crate::error::{Cause, Code};
 use crate::metrics::Label;
@@ -37,16 +38,33 @@ impl Front {
         let (uri, method) = (request.uri().clone(), request.method().clone());
         let target = Target::new(&uri, registry.config.base_path(), |path| self.routed.has(path));
         let id = self.request_id(request.headers());
-        let known_tags = request.headers().get(header::IF_NONE_MATCH).cloned();
+        let conditions = Conditions::new(&method, request.headers());
+        let may_compress =
+            gzip::is_accepted(request.headers()) && !target.may_mix_secrets(&registry.config);
         let asks_to_read = method == Method::OPTIONS
             && (request.headers().get(header::ACCESS_CONTROL_REQUEST_METHOD))
                 .is_some_and(|wanted| wanted == "GET" || wanted == "HEAD");
         let cached = self.cached(&method, (request.headers(), target, peer));
         let (mut response, label) = match &cached {
-            Some(cached) => (cached.response(), cached.label),
+            Some(cached) => (cached.reply.response(), cached.label),
             // Boxed, so that the future of a cached request stays small.
             None => Box::pin(self.route(request, target, peer)).await,
         };
+        let made = response.extensions_mut().remove::<Reply>();
+        match cached.as_ref().map(|cached| &cached.reply).or(made.as_ref()) {
+            // A range is always one of the bytes as they were published.
+            Some(reply) if conditions.has_range() && reply.is_download() => {
+                let size = reply.body.len() as u64;
+                let extent = conditions.extent(&reply.headers, size);
+                let Range { start, end } = extent.bytes(size);
+                let body = reply.body.slice(start as usize..end as usize).into();
+                response = extent.response(reply.headers.clone(), size, body);
+            }
+            Some(reply) if may_compress && reply.is_text() => {
+                registry.compressor.encode(reply, &mut response).await;
+            }
+            _ => {}
+        }
         // A browser asks first when a read has headers of its own. The read's own reply decides who may see it.
         if asks_to_read && !registry.config.private {
             let allowed = [
@@ -55,11 +73,7 @@ impl Front {
             ];
             response = (StatusCode::NO_CONTENT, allowed).into_response();
         }
-        if known_tags.is_some_and(|tags| is_unchanged(&tags, &response)) {
-            *response.status_mut() = StatusCode::NOT_MODIFIED;
-            *response.body_mut() = Body::empty();
-            response.headers_mut().remove(header::CONTENT_LENGTH);
-        }
+        conditions.revalidate(&mut response);
         registry.metrics.record(label, response.status(), started.elapsed());
         if cached.is_some() {
             registry.metrics.cache_hits.inc();
@@ -142,12 +156,4 @@ fn log(
     } else {
         tracing::info!(request_id, method, route, path, status, milliseconds, "request");
     }
-}
-
-fn is_unchanged(known_tags: &HeaderValue, response: &Response) -> bool {
-    let tag = response.headers().get(header::ETAG).filter(|_| response.status() == StatusCode::OK);
-    tag.zip(known_tags.to_str().ok()).is_some_and(|(tag, known)| {
-        let mut known = known.split(',').map(|each| each.trim().trim_start_matches("W/"));
-        known.any(|each| each == "*" || tag == each)
-    })
 }

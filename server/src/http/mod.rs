@@ -4,10 +4,12 @@
 
 mod arrival;
 mod cache;
+mod conditions;
 mod extract;
 mod files;
 mod front;
 mod guard;
+mod gzip;
 mod reply;
 mod routes;
 
@@ -16,9 +18,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use cache::ReplyCache;
+pub use conditions::Conditions;
 pub use extract::{Json, Parameters, Path, Viewer};
 pub use files::{archive_reply, file_reply};
 pub use guard::{Audience, Caching, Policy, TimeLimit};
+pub use gzip::Compressor;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use hyper_util::server::graceful::GracefulShutdown;
 pub use reply::{Lifetime, Reply};

@@ -42,7 +42,7 @@ async fn route(visit: &Visit, neighbours: &Neighbours) -> ApiResult<Response> {
     };
     let (id, links) = (info.id(), &visit.links);
     match rest.split_once('/').unwrap_or((rest, "")) {
-        ("raw", path) if !version.is_empty() => raw(&visit.registry, &info, url_decode(path)).await,
+        ("raw", path) if !version.is_empty() => raw(visit, &info, url_decode(path)).await,
         ("nearest", path) => {
             let loaded = visit.registry.load(&info, None).await?;
             let view = Page::parse(path).map_or(View::Overview, |page| page.view);
@@ -122,14 +122,16 @@ fn exists(loaded: &Loaded, view: &View) -> bool {
 }
 
 /// Only an image keeps its type, and nothing in any file may run.
-async fn raw(registry: &Registry, info: &ReleaseInfo, path: String) -> ApiResult<Response> {
+async fn raw(visit: &Visit, info: &ReleaseInfo, path: String) -> ApiResult<Response> {
     const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox";
     let media_type = |path: &str, is_text| {
         let other = if is_text { "text/plain; charset=utf-8" } else { "application/octet-stream" };
         site::assets::image_type(path).unwrap_or(other)
     };
+    let Visit { registry, conditions, .. } = visit;
     let archive = registry.library.archive(info).await?;
-    http::file_reply(registry, archive, path, (media_type, POLICY)).await?.ok_or_else(no_page)
+    let reply = http::file_reply(registry, archive, path, (media_type, POLICY), conditions);
+    reply.await?.ok_or_else(no_page)
 }
 
 /// The memory that it takes to show the page's README or file, which is no part of the program.

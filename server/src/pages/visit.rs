@@ -12,7 +12,7 @@ use site::registry::Problem;
 
 use crate::Registry;
 use crate::error::{ApiError, ApiResult, Code};
-use crate::http::{Lifetime, Reply, Viewer};
+use crate::http::{Conditions, Lifetime, Reply, Viewer};
 
 static POLICY: LazyLock<String> =
     LazyLock::new(|| format!("{}; frame-ancestors 'none'", site::CONTENT_SECURITY_POLICY));
@@ -21,6 +21,7 @@ pub struct Visit {
     pub registry: Arc<Registry>,
     pub links: Links,
     pub uri: Uri,
+    pub conditions: Conditions,
 }
 
 impl FromRequestParts<Arc<Registry>> for Visit {
@@ -29,7 +30,8 @@ impl FromRequestParts<Arc<Registry>> for Visit {
     async fn from_request_parts(parts: &mut Parts, registry: &Arc<Registry>) -> ApiResult<Self> {
         let links = Links::registry(&Viewer::from_request_parts(parts, registry).await?.base);
         let links = if registry.config.private { links.private(&registry.url) } else { links };
-        Ok(Self { registry: registry.clone(), links, uri: parts.uri.clone() })
+        let conditions = Conditions::new(&parts.method, &parts.headers);
+        Ok(Self { registry: registry.clone(), links, uri: parts.uri.clone(), conditions })
     }
 }
 
