@@ -6,7 +6,8 @@ use sqlx::migrate::{Migration, MigrationType, Migrator};
 /// The files of one folder of `migrations/`, in order.
 macro_rules! files {
     ($folder:literal) => {
-        files!($folder: "0001_registry" "0002_search" "0003_events" "0004_changed_by" "0005_reindex")
+        files!($folder: "0001_registry" "0002_search" "0003_events" "0004_changed_by" "0005_reindex"
+            "0006_plain_ordinals")
     };
     ($folder:literal: $($name:literal)*) => {
         &[$(($name, include_str!(concat!("../../../migrations/", $folder, "/", $name, ".sql")))),*]

@@ -1,0 +1,2 @@
+-- Only Postgres compresses long values.
+SELECT 1;
