@@ -1,5 +1,6 @@
 //! Applies the policy that a route is declared with: who may call it, its cache and its time limit.
 
+use std::pin::pin;
 use std::sync::Arc;
 
 use axum::body::{Body, HttpBody};
@@ -62,7 +63,7 @@ pub async fn guard(
 ) -> Response {
     let accepted = request.headers().get(header::ACCEPT).and_then(|types| types.to_str().ok());
     let wants_page = accepted.is_some_and(|types| types.contains("text/html"));
-    let (work, timeout) = (answer(&registry, policy, request, next), registry.config.timeout);
+    let (work, timeout) = (pin!(answer(&registry, policy, request, next)), registry.config.timeout);
     let late = |_| {
         let seconds = timeout.as_secs();
         Err(Code::Unavailable

@@ -16,6 +16,7 @@ use crate::blobs::{self, Blobs};
 use crate::budget::{Budget, Held};
 use crate::cache::{self, WeightedCache};
 use crate::error::{ApiError, ApiResult, Code};
+use crate::workers::TINY;
 
 pub type SharedProgram = Arc<Held<Loaded>>;
 
@@ -125,18 +126,24 @@ impl Library {
             oversized.used_at = Instant::now();
             Some(oversized.loaded.clone())
         };
-        let load = async {
-            if let Some(loaded) = oversized() {
-                return Ok(loaded);
-            }
-            let loaded = Arc::new(self.load_afresh(key, root, closure).await?);
-            if loaded.weight() > self.programs.capacity() / 2 {
-                let used_at = Instant::now();
-                *self.oversized() = Some(Oversized { key, loaded: loaded.clone(), used_at });
-            }
-            Ok(loaded)
+        let slot = match self.programs.get_value_or_guard_async(&key).await {
+            Ok(loaded) => return Ok(loaded),
+            Err(slot) => slot,
         };
-        self.programs.get_or_insert_async(&key, load).await
+        let is_first = !self.weights.contains_key(&key);
+        let loaded = match oversized() {
+            Some(loaded) => loaded,
+            None => Arc::new(self.load_afresh(key, root, closure).await?),
+        };
+        if loaded.weight() > self.programs.capacity() / 2 {
+            let used_at = Instant::now();
+            *self.oversized() = Some(Oversized { key, loaded: loaded.clone(), used_at });
+        }
+        // Most small programs make one reply, which is kept. Their memory then serves the next, while it is warm.
+        if !is_first || loaded.weight() > TINY {
+            slot.insert(loaded.clone()).ok();
+        }
+        Ok(loaded)
     }
 
     /// A stored release may have been accepted under a higher limit of YAML entries.

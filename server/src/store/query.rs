@@ -146,6 +146,15 @@ impl<'a> Query<'a> {
         on: On<'_>,
         visit: &mut (dyn FnMut(T) -> Result<(), E> + Send),
     ) -> Result<u64, E> {
+        // The drivers' state is over 10 kB. Unboxed, each request that might query would copy it many times.
+        Box::pin(self.execute(on, visit)).await
+    }
+
+    async fn execute<T: Row, E: From<sqlx::Error> + From<ApiError>>(
+        self,
+        on: On<'_>,
+        visit: &mut (dyn FnMut(T) -> Result<(), E> + Send),
+    ) -> Result<u64, E> {
         let mut own = None;
         let transaction = match on {
             On::Transaction(transaction) => transaction,
