@@ -1,6 +1,7 @@
 //! Measures toscapkg beside its peers, on loopback, and prints a Markdown table.
 
 mod bounded;
+mod bulk;
 mod commands;
 mod editing;
 mod inputs;
@@ -33,14 +34,18 @@ enum Group {
     Cold,
     /// The server's memory; it runs `warm` and `cold` for their load
     Memory,
-    /// `publish`, beside a push to Distribution
+    /// `publish`, beside `helm push` and `oras push` to Distribution
     Publish,
     /// Reads during a very large upload
     Upload,
     /// Memory and latency under uploads that expand
     Bounded,
-    /// The round trips of `link`
+    /// `link` over a slow link, beside `helm dependency build`
     Link,
+    /// The round trips of `publish` and `mirror` of many releases
+    Bulk,
+    /// Adding a release to a static registry, at two sizes
+    Static,
     /// Search, at two sizes
     Search,
     /// The language server's latency and memory
@@ -111,7 +116,13 @@ fn main() {
         bounded::run(&options);
     }
     if options.wants(Group::Link) {
-        linking::run();
+        linking::run(&options);
+    }
+    if options.wants(Group::Bulk) {
+        bulk::round_trips(&options);
+    }
+    if options.wants(Group::Static) {
+        bulk::static_registry(&options);
     }
     if options.wants(Group::Search) {
         searching::run(&options);

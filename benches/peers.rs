@@ -1,4 +1,4 @@
-//! nginx and CNCF Distribution, each on a port of loopback.
+//! nginx and CNCF Distribution, each on a port of loopback, and the clients Helm and ORAS.
 
 use std::net::TcpStream;
 use std::process::{Child, Command, Stdio};
@@ -94,6 +94,19 @@ fn program(name: &str) -> std::path::PathBuf {
     let path = std::env::var_os("PATH").unwrap_or_default();
     let mut candidates = std::env::split_paths(&path).map(|folder| folder.join(name));
     candidates.find(|program| program.exists()).unwrap_or_else(|| name.into())
+}
+
+/// `line` is Helm or ORAS with its arguments. The user's working folder is its home.
+pub fn tool(user: &User, line: &str) -> Command {
+    let mut words = line.split(' ');
+    let mut command = Command::new(program(words.next().unwrap()));
+    command.args(words).current_dir(user.path("")).env_clear().env("HOME", user.path(""));
+    command
+}
+
+/// The text of a `Chart.yaml`.
+pub fn chart(name: &str) -> String {
+    format!("apiVersion: v2\nname: {name}\nversion: 1.0.0\n")
 }
 
 fn manifest(csar: &[u8]) -> String {

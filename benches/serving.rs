@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::measure::{median, process, race, seconds};
-use crate::peers::{Peer, store_manifest};
+use crate::peers::{self, Peer, store_manifest};
 use crate::releases::{UPLOADS, pack, upload};
 use crate::support::{self, Registry, User};
 use crate::table::Figure::{Mebibytes, PerSecond, Seconds};
@@ -173,11 +173,37 @@ impl<'o> Bench<'o> {
                 distribution.push(&load::agent(), name, csar);
             })
         };
-        let [command, put, push] =
-            race(self.options.scaled(201), [&command, &put, &push]).map(Seconds);
-        let peer = ("a push to Distribution, HTTP only", push);
-        compare("`publish` of a small profile, whole process", command, peer, Faster(1.0));
-        compare("The same, HTTP only", put, peer, Faster(1.0));
+        // Their archives are made beforehand, while `publish` checks, signs and zips in its time.
+        let host = distribution.url.replace("http://", "");
+        let helm = |round| {
+            let name = format!("chart{round}");
+            admin.write("chart/Chart.yaml", peers::chart(&name));
+            admin.write("chart/profile.yaml", small_profile(0));
+            process(peers::tool(&admin, "helm package chart"));
+            process(peers::tool(
+                &admin,
+                &format!("helm push {name}-1.0.0.tgz oci://{host} --plain-http"),
+            ))
+        };
+        let oras = |round| {
+            let name = format!("bench.oras{round}");
+            admin.write("small.csar", csar(&name));
+            process(peers::tool(
+                &admin,
+                &format!("oras push --plain-http {host}/{name}:1.0 small.csar"),
+            ))
+        };
+        let [command, helm, oras, put, push] =
+            race(self.options.scaled(101), [&command, &helm, &oras, &put, &push]).map(Seconds);
+        let work = "`publish` of a small profile, whole process";
+        compare(work, command, ("`helm push` to Distribution", helm), Faster(2.0));
+        compare("The same", command, ("`oras push` to Distribution", oras), Faster(2.0));
+        compare(
+            "The same, HTTP only",
+            put,
+            ("a push to Distribution, HTTP only", push),
+            Faster(1.0),
+        );
     }
 
     fn large_upload(&mut self) {

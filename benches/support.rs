@@ -3,6 +3,8 @@
 
 #[path = "../tests/support/compilers.rs"]
 pub mod compilers;
+#[path = "../tests/support/link.rs"]
+pub mod link;
 #[path = "../tests/support/postgres.rs"]
 pub mod postgres;
 #[path = "../tests/support/registry.rs"]

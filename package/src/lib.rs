@@ -3,6 +3,7 @@
 pub mod answers;
 pub mod api;
 pub mod archive;
+pub mod batch;
 pub mod build;
 mod closure;
 mod csar;

@@ -85,6 +85,9 @@ pub struct MirrorRecord {
     /// A server takes these by a request of their own, once it has the release.
     #[serde(skip)]
     pub tested: Option<SignedResults>,
+    /// Of its CSAR, for whoever downloads it.
+    #[serde(skip)]
+    pub size: u64,
 }
 
 impl MirrorRecord {
@@ -106,6 +109,7 @@ impl MirrorRecord {
             },
             keys,
             tested: release.tested,
+            size: release.size,
         }
     }
 

@@ -11,8 +11,8 @@ use utoipa_axum::routes;
 
 use crate::Registry;
 use crate::api::{
-    self, Description, admin, definitions, health, imports, keys, mirror, packages, profiles,
-    resolve, which,
+    self, Description, admin, batch, definitions, health, imports, keys, mirror, packages,
+    profiles, resolve, which,
 };
 use crate::error::Code;
 use crate::http::Audience::{self, Anyone, ConfinedReaders, Readers};
@@ -47,6 +47,8 @@ fn resolving(all: &mut Routes) {
     all.describe(confined(Label::Import, ByPath), [routes!(imports::import)]);
     all.describe(confined(Label::Flat, ByPath), [routes!(imports::flat)]);
     all.describe(confined(Label::Keys, Never), [routes!(keys::chain)]);
+    let reading = Policy { time_limit: TimeLimit::Own, ..confined(Label::Api, Never) };
+    all.describe(reading, [routes!(batch::read)]);
 }
 
 fn browsing(all: &mut Routes) {
@@ -62,8 +64,10 @@ fn browsing(all: &mut Routes) {
 }
 
 fn managing(all: &mut Routes) {
-    let uploading = policy(Label::Packages, PUBLISHERS, Never);
-    all.describe(Policy { time_limit: TimeLimit::Own, ..uploading }, [routes!(packages::publish)]);
+    let uploading =
+        |label| Policy { time_limit: TimeLimit::Own, ..policy(label, PUBLISHERS, Never) };
+    all.describe(uploading(Label::Packages), [routes!(packages::publish)]);
+    all.describe(uploading(Label::Api), [routes!(batch::write)]);
     all.describe(
         policy(Label::Profiles, PUBLISHERS, Never),
         [routes!(profiles::change), routes!(profiles::deprecate), routes!(profiles::add_results)],

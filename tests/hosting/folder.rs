@@ -172,3 +172,19 @@ fn a_mirror_is_a_static_registry_whose_own_yanks_stay() {
     user.sh(&line).ok().omits("updated");
     assert!(files(&user.path("public")) == before);
 }
+
+#[test]
+fn an_older_copy_is_not_signed_again() {
+    let owner = User::new();
+    let release = |id: &str| publish(owner.profile("next", id, ""), "next");
+    release("first:1.0").ok();
+    let older = files(&owner.path("public"));
+    release("second:1.0").ok();
+    older.iter().for_each(|(path, bytes)| _ = owner.write(&format!("public/{path}"), bytes));
+    let before = files(&owner.path("public"));
+    release("third:1.0").exits(1).says("`public` is older than the index that you have seen");
+    owner.sh("yank first:1.0 --to public").exits(1).says("key forget");
+    assert!(files(&owner.path("public")) == before);
+    owner.sh("key forget --registry public").ok();
+    release("third:1.0").ok();
+}

@@ -2,6 +2,7 @@
 
 mod backup;
 mod bad_archives;
+mod batches;
 mod bounded;
 mod bucket;
 mod confinement;

@@ -201,6 +201,9 @@ fn every_operation_answers_as_documented(engine: Engine) {
     ] {
         auditor.call("get", url, &[], 200);
     }
+    for method in ["post", "put"] {
+        auditor.call(method, "/api/v1/batch", b"[]\n", 200);
+    }
     auditor.call("get", "/api/v1/profiles/absent", &[], 404);
     auditor.call("get", "/api/v1/resolve", &[], 400);
     assert_eq!(auditor.succeeded, operations(&auditor.document));

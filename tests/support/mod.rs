@@ -4,6 +4,7 @@ pub mod browser;
 pub mod compilers;
 pub mod crawl;
 pub mod csars;
+pub mod link;
 pub mod mock;
 pub mod postgres;
 pub mod profiles;

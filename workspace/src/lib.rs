@@ -34,7 +34,8 @@ pub use link::Closure;
 pub use lock_file::LockFile;
 pub use options::{Linking, Mode, Options, RegistryOptions, Reporter};
 pub use registry::{
-    Address, Client, Download, Folder, cached_releases, release_path, search_cache, versions_path,
+    Address, Call, Client, Download, Folder, Pending, Queue, Ticket, cached_releases, release_path,
+    search_cache, versions_path,
 };
 pub use reqwest::Method;
 pub use sources::{OUTPUT_RECORD, Source, SourceOptions, Sources};

@@ -10,7 +10,7 @@ use std::time::Duration;
 pub use checking::Functions;
 use indexmap::IndexSet;
 use package::{PackageKind, Processor, Release, ReleaseId};
-pub use publishing::before_publishing;
+pub use publishing::{Notes, before_publishing};
 use runner::{Caller, Explorer, Limits, Settings, Signature, Status, run_cases};
 use tosca::Program;
 use tosca::check::cases::Cases;

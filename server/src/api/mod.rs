@@ -1,6 +1,7 @@
 //! The HTTP API. Each handler carries its own OpenAPI description, and `routes` gives it its policy.
 
 pub mod admin;
+pub mod batch;
 pub mod definitions;
 mod guide;
 pub mod health;

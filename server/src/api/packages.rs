@@ -90,7 +90,9 @@ pub async fn publish(
     // In a task of its own, so that a client who hangs up frees its slot only when the work is done.
     let published = tokio::spawn(async move {
         let _slot = registry.uploads.slot(&caller.account.name, registry.config.timeout).await?;
-        registry.publish(&caller, &id, registry.receive(body).await?, options).await
+        let source =
+            registry.receive(body, |size| Ok(registry.config.limits.check_archive(size)?));
+        registry.publish(&caller, &id, source.await?, options).await
     });
     let published = published.await.map_err(ApiError::internal)??;
     let is_new = published.status == PublishStatus::Published;

@@ -31,7 +31,10 @@ pub struct Listing {
 /// The names of all releases, in pages of 1000.
 #[utoipa::path(
     get, path = "/api/v1/profiles", tag = "Releases", params(Listing),
-    responses((status = 200, description = "In order, whatever their letter case. Empty after the last.", body = Vec<PackageName>))
+    responses((
+        status = 200, body = Vec<PackageName>,
+        description = "In order, whatever their letter case. Empty after the last.",
+    ))
 )]
 pub async fn names(registry: State, Parameters(listing): Parameters<Listing>) -> ApiResult<Reply> {
     let after = listing.after.to_lowercase().replace('\0', "");

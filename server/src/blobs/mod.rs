@@ -83,7 +83,12 @@ async fn on_disk<T: Send + 'static>(
     tokio::task::spawn_blocking(work).await.map_err(ApiError::internal)?.map_err(failed)
 }
 
-async fn range(source: &Source, start: u64, length: u64) -> ApiResult<Bytes> {
+/// Up to `length` bytes from `start` on.
+pub async fn range(source: &Source, start: u64, length: u64) -> ApiResult<Bytes> {
+    if let Some(bytes) = source.in_memory() {
+        let within = |place: u64| place.min(source.size()) as usize;
+        return Ok(bytes.slice(within(start)..within(start + length)));
+    }
     let source = source.clone();
     on_disk(move || source.range(start, length).map(Bytes::from)).await
 }
@@ -151,10 +156,7 @@ impl Blobs {
     /// The file appears whole or not at all.
     pub async fn put(&self, digest: Digest, source: &Source) -> ApiResult<()> {
         if source.size() <= PART {
-            let bytes = match source.in_memory() {
-                Some(bytes) => bytes.clone(),
-                None => range(source, 0, PART).await?,
-            };
+            let bytes = range(source, 0, PART).await?;
             return self.store.put(&key(digest), bytes.into()).await.map(drop).map_err(failed);
         }
         let mut upload = self.store.put_multipart(&key(digest)).await.map_err(failed)?;

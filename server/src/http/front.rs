@@ -9,7 +9,6 @@ use std::time::{Duration, Instant};
 use axum::body::Body;
 use axum::http::{HeaderMap, HeaderName, HeaderValue, Method, Request, StatusCode, header};
 use axum::response::{IntoResponse, Response};
-use hyper::body::Incoming;
 use tower::ServiceExt;
 
 use super::arrival::{Arrival, Target, credentials};
@@ -27,13 +26,27 @@ pub struct Front {
     next_id: AtomicU64,
 }
 
+/// Takes in the requests of a batch, as its sender's. They get no entrance of their own.
+#[derive(Clone)]
+pub struct Entrance(Arc<Front>, IpAddr);
+
+#[derive(Clone)]
+struct InBatch;
+
+impl Entrance {
+    pub async fn answer(&self, mut request: Request<Body>) -> Response {
+        request.extensions_mut().insert(InBatch);
+        self.0.answer(request, self.1).await
+    }
+}
+
 impl Front {
     pub fn new(registry: Arc<Registry>, routed: Routed) -> Self {
         // Random, so that the ids of several servers do not meet.
         Self { registry, routed, next_id: getrandom::u64().unwrap_or_default().into() }
     }
 
-    pub async fn answer(&self, request: Request<Incoming>, peer: IpAddr) -> Response {
+    pub async fn answer(self: &Arc<Self>, request: Request<Body>, peer: IpAddr) -> Response {
         let (started, registry) = (Instant::now(), &*self.registry);
         let (uri, method) = (request.uri().clone(), request.method().clone());
         let target = Target::new(&uri, registry.config.base_path(), |path| self.routed.has(path));
@@ -109,15 +122,17 @@ impl Front {
     }
 
     async fn route(
-        &self,
-        request: Request<Incoming>,
+        self: &Arc<Self>,
+        mut request: Request<Body>,
         target: Target<'_>,
         peer: IpAddr,
     ) -> (Response, Label) {
         let Some(uri) = target.routed() else {
             return (Code::BadRequest.error("the URL is not valid").into_response(), Label::Pages);
         };
-        let mut request = request.map(Body::new);
+        if request.extensions_mut().remove::<InBatch>().is_none() {
+            request.extensions_mut().insert(Entrance(self.clone(), peer));
+        }
         *request.uri_mut() = uri;
         request.extensions_mut().insert(Arrival { target: target.0.to_owned(), peer });
         let response = self.routed.router.clone().oneshot(request).await.into_response();

@@ -21,6 +21,7 @@ pub use cache::ReplyCache;
 pub use conditions::Conditions;
 pub use extract::{Json, Parameters, Path, Viewer};
 pub use files::{archive_reply, file_reply};
+pub use front::Entrance;
 pub use guard::{Audience, Caching, Policy, TimeLimit};
 pub use gzip::Compressor;
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -68,10 +69,15 @@ pub async fn serve(
         let mut stream = TimeoutWriter::new(stream);
         stream.set_timeout(Some(timeout));
         let front = front.clone();
-        let service = hyper::service::service_fn(move |request| {
-            let front = front.clone();
-            async move { Ok::<_, Infallible>(front.answer(request, peer.ip()).await) }
-        });
+        let service =
+            hyper::service::service_fn(move |request: hyper::Request<hyper::body::Incoming>| {
+                let front = front.clone();
+                async move {
+                    Ok::<_, Infallible>(
+                        front.answer(request.map(axum::body::Body::new), peer.ip()).await,
+                    )
+                }
+            });
         let connection = builder.serve_connection(TokioIo::new(Box::pin(stream)), service);
         tokio::spawn(connections.watch(connection));
     }

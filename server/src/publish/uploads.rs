@@ -51,6 +51,15 @@ impl Uploads {
         acquire(own, patience, "this account is at its limit of concurrent uploads").await
     }
 
+    /// Each upload in a batch takes a slot too, so batches have their own. No account's name has a space.
+    pub async fn batch_slot(
+        &self,
+        account: &str,
+        patience: Duration,
+    ) -> ApiResult<OwnedSemaphorePermit> {
+        self.slot(&format!("{account} batches"), patience).await
+    }
+
     pub(super) async fn large_turn(&self) -> ApiResult<OwnedSemaphorePermit> {
         let limit = "the registry is at its limit of one very large upload at a time";
         acquire(self.large_turn.clone(), LONGEST_UPLOAD / 2, limit).await
@@ -58,7 +67,12 @@ impl Uploads {
 }
 
 impl Registry {
-    pub(crate) async fn receive(&self, body: Body) -> ApiResult<Source> {
+    /// `check_size` refuses a body that has grown too large.
+    pub(crate) async fn receive(
+        &self,
+        body: Body,
+        check_size: impl Fn(u64) -> ApiResult<()>,
+    ) -> ApiResult<Source> {
         let pause = self.config.timeout;
         let stalled = || {
             let limits =
@@ -74,7 +88,7 @@ impl Registry {
                     None => Code::BadRequest.error("the upload was cut off"),
                 })?;
                 let data = frame.into_data().unwrap_or_default();
-                self.config.limits.check_archive(spool.size() + data.len() as u64)?;
+                check_size(spool.size() + data.len() as u64)?;
                 spool.write(&data).await.map_err(blobs::failed)?;
             }
             spool.finish().await.map_err(blobs::failed)

@@ -4,9 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
 
 use bytes::Bytes;
-use package::api::{Key, PublishStatus, ReleaseDetail, Resolution, VersionEntry, VersionList};
+use package::api::{Key, ReleaseDetail, Resolution, VersionEntry, VersionList};
 use package::family::Family;
-use package::tested::SignedResults;
 use package::which::Candidate;
 use package::{Limits, PackageName, Processor, Query, ReleaseId};
 use reqwest::Method;
@@ -17,8 +16,10 @@ use site::search::Results;
 use super::api::{Answer, Api, NoAnswer};
 use super::index::Index;
 use super::index::host::{self, Freshness};
-use super::{Address, folder};
+use super::{Address, Call, folder};
 use crate::{Error, Home, RegistryOptions, Result, lock};
+
+pub(super) const KEY_CHAIN: &str = "/api/v1/keys/chain";
 
 pub fn versions_path(name: &PackageName) -> String {
     format!("/api/v1/profiles/{}", tosca::path::url_encode(name))
@@ -28,7 +29,7 @@ pub fn release_path(id: &ReleaseId) -> String {
     format!("/api/v1/profiles/{}", id.url_path())
 }
 
-fn archive_path(id: &ReleaseId) -> String {
+pub(super) fn archive_path(id: &ReleaseId) -> String {
     format!("/packages/{}.csar", id.url_path())
 }
 
@@ -182,28 +183,12 @@ impl Client {
     /// The key with that fingerprint, then the key that vouched for it, and so on.
     pub fn key_chain(&self, fingerprint: &str) -> Result<Vec<Key>> {
         let pairs = [("fingerprint", fingerprint)];
-        self.ask(|api| api.get("/api/v1/keys/chain", &pairs), |index| index.key_chain(fingerprint))
+        self.ask(|api| api.get(KEY_CHAIN, &pairs), |index| index.key_chain(fingerprint))
     }
 
     pub fn download(&self, id: &ReleaseId, limits: &Limits) -> Result<Bytes> {
-        let (path, largest) = (archive_path(id), limits.archive_bytes);
-        self.ask(
-            |api| api.request(Method::GET, &path, &[], Bytes::new(), largest),
-            |index| index.download(id, limits),
-        )
-    }
-
-    pub fn upload<T: DeserializeOwned>(
-        &self,
-        id: &ReleaseId,
-        query: &[(&str, &str)],
-        csar: Bytes,
-    ) -> Result<T> {
-        self.ask_server(|api| api.json(Method::PUT, &archive_path(id), query, csar))
-    }
-
-    pub fn add_results(&self, id: &ReleaseId, results: &SignedResults) -> Result<PublishStatus> {
-        self.send(Method::PUT, &format!("{}/tests", release_path(id)), results)
+        let call = Call::download(id, limits.archive_bytes);
+        self.ask(|api| api.request(&call), |index| index.download(id, limits))
     }
 
     /// For what only a server has, such as accounts.
@@ -217,11 +202,23 @@ impl Client {
         path: &str,
         body: &impl Serialize,
     ) -> Result<T> {
-        let body = serde_json::to_vec(body).unwrap_or_default().into();
-        self.ask_server(|api| api.json(method, path, &[], body))
+        self.ask_server(|api| api.json(&Call::json(method, path, body)))
     }
 
-    fn ask_server<T>(&self, of_server: impl FnOnce(&Api) -> Answer<T>) -> Result<T> {
+    /// Whether it has shown itself to be a server or a static registry.
+    pub(super) fn is_known(&self) -> bool {
+        !matches!(*lock(&self.kind), Kind::Unknown)
+    }
+
+    /// If it has shown itself to be a static registry.
+    pub(super) fn index(&self) -> Option<Arc<Index>> {
+        match &*lock(&self.kind) {
+            Kind::Static(index) => Some(index.clone()),
+            _ => None,
+        }
+    }
+
+    pub(super) fn ask_server<T>(&self, of_server: impl FnOnce(&Api) -> Answer<T>) -> Result<T> {
         let address = &self.address;
         self.ask(of_server, |_| {
             Err(Error::usage(format!("{address} is a static registry, and this needs a server"))

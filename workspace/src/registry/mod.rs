@@ -2,20 +2,24 @@
 //! verified downloads, and writing a folder.
 
 mod address;
+mod ahead;
 mod api;
 mod archives;
+mod batch;
 mod cache;
 mod cached;
 mod client;
 mod downloads;
 mod folder;
 mod index;
+mod many;
 mod refusals;
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 pub use address::Address;
+pub use batch::{Call, Pending, Queue, Ticket};
 pub use cached::{cached_releases, search_cache};
 pub use client::{Client, release_path, versions_path};
 pub use downloads::{Download, Downloads};

@@ -1,11 +1,11 @@
+mod copying;
 mod selection;
 mod target;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use package::api::PublishStatus;
 use package::mirror::{MirrorRecord, MirrorStatus};
-use package::{Csar, Limits, Processor, Query, ReleaseId};
+use package::{Limits, Processor, Query, ReleaseId};
 use serde_json::json;
 use workspace::{Address, Client, Home};
 
@@ -55,6 +55,8 @@ struct Run {
     done: Vec<serde_json::Value>,
     failures: Vec<serde_json::Value>,
     failed: BTreeSet<ReleaseId>,
+    /// What the target made of the yanked releases, which are offered first.
+    yanks: BTreeMap<ReleaseId, MirrorStatus>,
 }
 
 /// `text` is a URL or a folder. The registry gets only its own token.
@@ -85,7 +87,7 @@ impl Mirror {
         let records = selection::select(&source, &self.profiles, &self.processors)?;
         let target =
             Target::open(target, self.public_url.as_ref(), &self.key, self.limits.limits())?;
-        let (done, failures, failed) = Default::default();
+        let (done, failures, failed, yanks) = Default::default();
         let mut run = Run {
             source,
             target,
@@ -94,6 +96,7 @@ impl Mirror {
             done,
             failures,
             failed,
+            yanks,
         };
         let copied = run.copy_all(&records);
         run.target.finish().and(copied)?;
@@ -116,71 +119,44 @@ impl Mirror {
 
 impl Run {
     /// `records` has dependencies first.
-    fn copy_all(&mut self, records: &[MirrorRecord]) -> Outcome {
-        // Yanks go first: a bundle may overlap one that was yanked to make room for it.
-        // A refusal here comes again below, where it is reported.
-        let mut yanks = std::collections::BTreeMap::new();
-        for record in records.iter().filter(|record| record.origin.yanked) {
-            yanks.extend(self.target.offer(record).ok().map(|status| (&record.id, status)));
-        }
+    fn copy_all(&mut self, mut records: &[MirrorRecord]) -> Outcome {
+        self.offer_yanks(records);
         let progress = output::progress("Mirroring", records.len());
-        for record in records {
-            progress.set_message(record.id.to_string());
-            let id = record.id.clone();
-            match self.copy(record, yanks.get(&id).copied()) {
-                Ok(status) => {
-                    if self.format == Format::Text {
-                        progress.suspend(|| output::data(format_args!("{status} {id}")));
-                    }
-                    self.done.push(json!({
-                        "name": id.name, "version": id.version, "digest": record.digest,
-                        "status": status,
-                    }));
-                }
-                Err(failure) if failure.status != Status::Faults => return Err(failure.about(id)),
-                Err(failure) if failure.is_removed() => {
-                    progress.suspend(|| {
-                        output::warning(format_args!("{id} is skipped: {}", failure.message))
-                    });
-                }
-                Err(failure) => {
-                    self.failures.push(json!({"package": id, "error": failure.json()}));
-                    progress.suspend(|| failure.about(&id).print());
-                    self.failed.insert(id);
-                }
+        while !records.is_empty() {
+            let group;
+            (group, records) = records.split_at(copying::group_size(records));
+            for (record, copied) in self.start(group) {
+                progress.set_message(record.id.to_string());
+                let result = self.finish(record, copied);
+                progress.suspend(|| self.tell(record, result))?;
+                progress.inc(1);
             }
-            progress.inc(1);
         }
         Ok(())
     }
 
-    fn copy(
-        &mut self,
-        record: &MirrorRecord,
-        offered: Option<MirrorStatus>,
-    ) -> Outcome<&'static str> {
-        if let Some(blocker) = record.dependencies.iter().find(|id| self.failed.contains(id)) {
-            return Err(Failure::input(format!("it needs {blocker}, which was not mirrored")));
-        }
-        let status = offered.map_or_else(|| self.target.offer(record), Ok)?;
-        if status == MirrorStatus::Missing {
-            let csar = Csar::verify(self.source.download(&record.id, &self.limits)?, &self.limits)?;
-            if !record.describes(&csar) {
-                let source = &self.source.address;
-                return Err(Failure::input(format!(
-                    "its archive is not the one that {source} lists"
-                ))
-                .hint("the source is damaged or was tampered with: tell whoever runs it"));
+    fn tell(&mut self, record: &MirrorRecord, result: Outcome<&str>) -> Outcome {
+        let id = record.id.clone();
+        match result {
+            Ok(status) => {
+                if self.format == Format::Text {
+                    output::data(format_args!("{status} {id}"));
+                }
+                self.done.push(json!({
+                    "name": id.name, "version": id.version, "digest": record.digest,
+                    "status": status,
+                }));
             }
-            self.target.store(record, &csar)?;
+            Err(failure) if failure.status != Status::Faults => return Err(failure.about(id)),
+            Err(failure) if failure.is_removed() => {
+                output::warning(format_args!("{id} is skipped: {}", failure.message));
+            }
+            Err(failure) => {
+                self.failures.push(json!({"package": id, "error": failure.json()}));
+                failure.about(&id).print();
+                self.failed.insert(id);
+            }
         }
-        let results = record.tested.as_ref().filter(|_| status != MirrorStatus::Local);
-        let results = results.map(|own| self.target.add_results(&record.id, own)).transpose()?;
-        Ok(match status {
-            MirrorStatus::Unchanged if results != Some(PublishStatus::Published) => "unchanged",
-            MirrorStatus::Unchanged | MirrorStatus::Updated => "updated",
-            MirrorStatus::Local => "local",
-            MirrorStatus::Missing => "copied",
-        })
+        Ok(())
     }
 }

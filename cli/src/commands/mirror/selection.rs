@@ -1,14 +1,17 @@
 //! Which releases a mirror takes.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
-use package::api::{BundleEntry, Key};
+use package::api::{ReleaseDetail, VersionEntry};
 use package::mirror::MirrorRecord;
-use package::{PackageName, Processor, Query, ReleaseId};
+use package::{Processor, Query, ReleaseId};
 use workspace::Client;
 
 use crate::failure::{Failure, Outcome};
 use crate::output;
+
+/// A release with the wanted bundles that bind it. `None` if it was removed.
+type Described = Option<(MirrorRecord, Vec<ReleaseId>)>;
 
 enum Step {
     Enter(ReleaseId),
@@ -24,88 +27,115 @@ pub fn select(
     let is_wanted = |processor: Option<&Processor>| {
         processors.is_empty() || processor.is_none_or(|processor| processors.contains(processor))
     };
+    let roots = roots(source, profiles)?;
+    let progress = output::progress("Listing", 0);
+    // With no names given, every processor's bundles are among the roots.
+    let is_taken =
+        |record: &MirrorRecord| !profiles.is_empty() || is_wanted(record.processor.as_ref());
+    let (mut described, mut level) = (BTreeMap::new(), BTreeSet::from_iter(roots.clone()));
+    let mut seen = BTreeSet::new();
+    // One level of the graph at a time, so that its releases share their round trips.
+    while !level.is_empty() {
+        progress.inc_length(level.len() as u64);
+        let ids = Vec::from_iter(std::mem::take(&mut level));
+        for (id, found) in ids.iter().zip(source.releases(&ids)) {
+            let found = match found {
+                Err(error) if error.is_removed() => None,
+                found => Some(found?),
+            };
+            let found = found.map(|ReleaseDetail { release, bundles, .. }| {
+                let wanted = bundles.into_iter().filter(|each| is_wanted(each.processor.as_ref()));
+                let record =
+                    MirrorRecord { id: id.clone(), ..MirrorRecord::new(release, Vec::new()) };
+                (record, Vec::from_iter(wanted.map(|bundle| bundle.id)))
+            });
+            if found.as_ref().is_none_or(|(record, _)| is_taken(record)) {
+                let next = found
+                    .iter()
+                    .flat_map(|(record, bundles)| record.dependencies.iter().chain(bundles));
+                level.extend(next.cloned());
+                described.insert(id.clone(), found);
+            }
+            progress.inc(1);
+        }
+        seen.extend(ids);
+        level.retain(|id| !seen.contains(id));
+    }
+    drop(progress);
+    with_keys(source, in_order(roots, described))
+}
+
+/// Each version that `profiles` match, oldest first. None stands for all that there is.
+fn roots(source: &Client, profiles: &[Query]) -> Outcome<Vec<ReleaseId>> {
+    let all = if profiles.is_empty() { source.names()? } else { Vec::new() };
+    let names = Vec::from_iter(profiles.iter().map(|query| &query.name).chain(&all));
     let mut roots = Vec::new();
-    for query in profiles {
-        let mut matches = versions(source, &query.name)?;
-        matches.retain(|id| query.version.pick([(&id.version, false, ())]).is_some());
-        if matches.is_empty() {
-            return Err(Failure::input(format!(
-                "{} has no release that matches `{query}`",
-                source.address
-            ))
-            .hint("give the name alone to mirror every version"));
+    for (position, list) in source.versions_of(&names).into_iter().enumerate() {
+        let list = list.map_err(|error| error.about(&source.address))?;
+        let id = |entry: VersionEntry| ReleaseId {
+            name: names[position].clone(),
+            version: entry.version,
+        };
+        let mut matches = Vec::from_iter(list.versions.into_iter().rev().map(id));
+        if let Some(query) = profiles.get(position) {
+            matches.retain(|id| query.version.pick([(&id.version, false, ())]).is_some());
+            if matches.is_empty() {
+                let address = &source.address;
+                return Err(Failure::input(format!(
+                    "{address} has no release that matches `{query}`"
+                ))
+                .hint("give the name alone to mirror every version"));
+            }
         }
         roots.extend(matches);
     }
-    if profiles.is_empty() {
-        for name in source.names()? {
-            roots.extend(versions(source, &name)?);
-        }
-    }
-    let progress = output::progress("Listing", 0);
-    let (mut entered, mut steps, mut records) = (BTreeSet::new(), Vec::new(), Vec::new());
+    Ok(roots)
+}
+
+fn in_order(
+    mut roots: Vec<ReleaseId>,
+    mut described: BTreeMap<ReleaseId, Described>,
+) -> Vec<MirrorRecord> {
+    let (mut skipped, mut steps, mut records) = (BTreeSet::new(), Vec::new(), Vec::new());
     // A bundle waits among the roots until all that is open has finished, since it depends on its contract.
     let mut next_root = 0;
-    let (mut chains, mut skipped) = (HashMap::new(), BTreeSet::new());
     while let Some(step) = steps.pop().or_else(|| {
         next_root += 1;
         roots.get(next_root - 1).cloned().map(Step::Enter)
     }) {
         match step {
-            Step::Enter(id) if !entered.insert(id.clone()) => {}
-            Step::Enter(id) => {
-                let (record, bundles) = match describe(source, &id, &mut chains) {
-                    Err(failure) if failure.is_removed() => {
-                        skipped.insert(id);
-                        continue;
-                    }
-                    described => described?,
-                };
-                // With no names given, every processor's bundles are among the roots.
-                if profiles.is_empty() && !is_wanted(record.processor.as_ref()) {
-                    continue;
+            Step::Enter(id) => match described.remove(&id) {
+                Some(Some((record, bundles))) => {
+                    roots.extend(bundles);
+                    let dependencies = record.dependencies.clone();
+                    steps.push(Step::Finish(Box::new(record)));
+                    steps.extend(dependencies.into_iter().map(Step::Enter));
                 }
-                let wanted = bundles.into_iter().filter(|each| is_wanted(each.processor.as_ref()));
-                roots.extend(wanted.map(|bundle| bundle.id));
-                let dependencies = record.dependencies.clone();
-                steps.push(Step::Finish(Box::new(record)));
-                steps.extend(dependencies.into_iter().map(Step::Enter));
-                progress.inc_length(1);
-            }
+                Some(None) => drop(skipped.insert(id)),
+                None => {}
+            },
             Step::Finish(record) => {
                 if let Some(gone) = record.dependencies.iter().find(|id| skipped.contains(*id)) {
-                    let message =
-                        format!("{} is skipped: it needs {gone}, which is gone", record.id);
-                    progress.suspend(|| output::warning(message));
+                    let id = &record.id;
+                    output::warning(format_args!(
+                        "{id} is skipped: it needs {gone}, which is gone"
+                    ));
                     skipped.insert(record.id);
                 } else {
                     records.push(*record);
                 }
-                progress.inc(1);
             }
         }
     }
-    Ok(records)
+    records
 }
 
-/// Oldest first.
-fn versions(source: &Client, name: &PackageName) -> Outcome<Vec<ReleaseId>> {
-    let list = source.versions(name).map_err(|error| error.about(&source.address))?;
-    let versions = list.versions.into_iter().rev();
-    Ok(versions.map(|entry| ReleaseId { name: name.clone(), version: entry.version }).collect())
-}
-
-/// With the bundles that bind it. `chains` keeps the key chain of each signer that has been seen.
-fn describe(
-    source: &Client,
-    id: &ReleaseId,
-    chains: &mut HashMap<String, Vec<Key>>,
-) -> Outcome<(MirrorRecord, Vec<BundleEntry>)> {
-    let detail = source.release(id)?;
-    let signer = &detail.release.signer;
-    if !chains.contains_key(signer) {
-        chains.insert(signer.clone(), source.key_chain(signer)?);
+/// Gives each record its signer's chain of keys.
+fn with_keys(source: &Client, mut records: Vec<MirrorRecord>) -> Outcome<Vec<MirrorRecord>> {
+    let signers = Vec::from_iter(BTreeSet::from_iter(records.iter().map(|own| own.signer.clone())));
+    let chains = BTreeMap::from_iter(signers.iter().zip(source.key_chains(&signers)));
+    for record in &mut records {
+        record.keys = chains[&record.signer].clone()?;
     }
-    let keys = chains[signer].clone();
-    Ok((MirrorRecord { id: id.clone(), ..MirrorRecord::new(detail.release, keys) }, detail.bundles))
+    Ok(records)
 }

@@ -1,19 +1,26 @@
 //! Where a mirror goes: a server or a folder.
 
-use package::api::{Access, Identity, PublishStatus, Published};
+use std::collections::BTreeSet;
+
+use package::api::{Access, Identity, PublishStatus};
 use package::keys::SigningKey;
 use package::mirror::{MirrorRecord, MirrorStatus};
 use package::tested::SignedResults;
 use package::{Csar, Limits, ReleaseId};
-use workspace::{Address, Client, Folder, Home, Method};
+use serde::de::{DeserializeOwned, IgnoredAny};
+use workspace::{Address, Call, Client, Folder, Home, Method, Pending, Queue, Ticket};
 
 use crate::failure::{Failure, Outcome};
 use crate::output;
 use crate::signing::{self, KeyOption};
 
-pub enum Target {
-    Server(Client),
-    Folder(Box<(Folder, SigningKey)>),
+/// The queued calls that must succeed first.
+pub type Needs = BTreeSet<Ticket>;
+
+pub struct Target {
+    folder: Option<(Folder, SigningKey)>,
+    /// What is on its way to a server.
+    queue: Queue,
 }
 
 impl Target {
@@ -40,7 +47,8 @@ impl Target {
         key: &KeyOption,
         limits: Limits,
     ) -> Outcome<Self> {
-        let Some(path) = client.address.folder() else { return Ok(Self::Server(client)) };
+        let queue = Queue::new(&client);
+        let Some(path) = client.address.folder() else { return Ok(Self { folder: None, queue }) };
         let mut folder = Folder::open(path, limits)?;
         // A folder that is hosted nowhere only carries releases, perhaps for a job that keeps no key.
         let is_carrier = folder.public_url().is_none()
@@ -54,42 +62,60 @@ impl Target {
             output::warning(format_args!("{}; yours signs any change", other.message));
         }
         public_url.into_iter().for_each(|url| folder.set_public_url(url));
-        Ok(Self::Folder(Box::new((folder, key))))
+        Ok(Self { folder: Some((folder, key)), queue })
     }
 
     /// Brings the release's state up to date, if it is there.
-    pub fn offer(&mut self, record: &MirrorRecord) -> Outcome<MirrorStatus> {
-        Ok(match self {
-            Self::Folder(own) => own.0.offer(record),
-            Self::Server(client) => client.send(Method::PATCH, "/api/v1/admin/mirror", record),
-        }?)
+    pub fn offer(&mut self, record: &MirrorRecord, needs: Needs) -> Outcome<Pending<MirrorStatus>> {
+        let call = || Call::json(Method::PATCH, "/api/v1/admin/mirror", record);
+        self.change(|folder| folder.offer(record), call, needs)
     }
 
-    pub fn store(&mut self, record: &MirrorRecord, csar: &Csar) -> Outcome {
-        Ok(match self {
-            Self::Folder(own) => own.0.store(record, csar),
-            Self::Server(client) => {
-                let origin = serde_json::json!(record.origin).to_string();
-                let query = [("origin", &*origin)];
-                client.upload::<Published>(&record.id, &query, csar.bytes.clone()).map(drop)
-            }
-        }?)
+    pub fn store(
+        &mut self,
+        record: &MirrorRecord,
+        csar: &Csar,
+        needs: Needs,
+    ) -> Outcome<Pending<IgnoredAny>> {
+        let call = || {
+            let origin = serde_json::json!(record.origin).to_string();
+            Call::upload(&record.id, &[("origin", &origin)], csar.bytes.clone())
+        };
+        self.change(|folder| folder.store(record, csar).map(|()| IgnoredAny), call, needs)
     }
 
     pub fn add_results(
         &mut self,
         id: &ReleaseId,
         results: &SignedResults,
-    ) -> Outcome<PublishStatus> {
-        Ok(match self {
-            Self::Folder(own) => own.0.add_results(id, results),
-            Self::Server(client) => client.add_results(id, results),
-        }?)
+        needs: Needs,
+    ) -> Outcome<Pending<PublishStatus>> {
+        self.change(
+            |folder| folder.add_results(id, results),
+            || Call::add_results(id, results),
+            needs,
+        )
+    }
+
+    /// A folder is changed at once. A server's call is queued, and counts only if `needs` succeed.
+    fn change<T>(
+        &mut self,
+        of_folder: impl FnOnce(&mut Folder) -> workspace::Result<T>,
+        call: impl FnOnce() -> Call,
+        needs: Needs,
+    ) -> Outcome<Pending<T>> {
+        Ok(match &mut self.folder {
+            Some((folder, _)) => Pending::Done(of_folder(folder)?),
+            None => Pending::Queued(self.queue.add(call(), needs)),
+        })
+    }
+
+    pub fn wait<T: DeserializeOwned>(&mut self, pending: Pending<T>) -> Outcome<T> {
+        Ok(self.queue.wait(pending)?)
     }
 
     pub fn finish(self) -> Outcome {
-        let Self::Folder(own) = self else { return Ok(()) };
-        let (folder, key) = *own;
+        let Some((folder, key)) = self.folder else { return Ok(()) };
         Ok(folder.commit(&key, &Home::locate()?)?)
     }
 }

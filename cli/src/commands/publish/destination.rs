@@ -1,10 +1,10 @@
 //! Where `publish` puts releases: on a server or in a folder.
 
 use package::ReleaseId;
-use package::api::Published;
+use package::api::{PublishStatus, Published};
 use package::keys::SigningKey;
 use package::tested::SignedResults;
-use workspace::{Client, Folder, Home};
+use workspace::{Call, Client, Folder, Home, Pending, Queue, Ticket};
 
 use super::Publish;
 use crate::failure::{Failure, Outcome};
@@ -14,11 +14,13 @@ pub struct Destination {
     /// Reads it. For a folder, that is as it was before this run.
     pub client: Client,
     pub folder: Option<Folder>,
+    /// What is on its way to a server.
+    pub queue: Queue,
 }
 
 impl Destination {
     pub fn server(client: Client) -> Self {
-        Self { client, folder: None }
+        Self { queue: Queue::new(&client), client, folder: None }
     }
 
     pub fn folder(path: &std::path::Path, command: &Publish) -> Outcome<Self> {
@@ -43,7 +45,8 @@ impl Destination {
             None if folder.public_url().is_none() && !command.dry_run => return Err(no_url()),
             None => {}
         }
-        Ok(Self { client: folder.client()?, folder: Some(folder) })
+        let client = folder.client()?;
+        Ok(Self { folder: Some(folder), ..Self::server(client) })
     }
 
     /// The unlocked key for this run. `signs_releases` is false if all of them are signed already.
@@ -61,26 +64,31 @@ impl Destination {
         key.map(signing::unlocked).transpose()
     }
 
+    /// A folder takes it at once. For a server it is queued, and counts only if `needs` succeed.
     pub fn upload(
         &mut self,
         command: &Publish,
-        id: &ReleaseId,
-        csar: bytes::Bytes,
-    ) -> Outcome<Published> {
+        (id, csar): (&ReleaseId, bytes::Bytes),
+        needs: Vec<Ticket>,
+    ) -> Outcome<Pending<Published>> {
         if let Some(folder) = &mut self.folder {
-            return Ok(folder.publish(csar, command.allow_breaking)?);
+            return Ok(Pending::Done(folder.publish(csar, command.allow_breaking)?));
         }
         let flags = [("dry_run", command.dry_run), ("allow_breaking", command.allow_breaking)];
         let set = flags.into_iter().filter(|(_, is_set)| *is_set);
-        Ok(self.client.upload(id, &Vec::from_iter(set.map(|(name, _)| (name, "true"))), csar)?)
+        let call = Call::upload(id, &Vec::from_iter(set.map(|(name, _)| (name, "true"))), csar);
+        Ok(Pending::Queued(self.queue.add(call, needs)))
     }
 
-    pub fn add_results(&mut self, id: &ReleaseId, results: &SignedResults) -> Outcome {
-        match &mut self.folder {
-            Some(folder) => folder.add_results(id, results)?,
-            None => self.client.add_results(id, results)?,
-        };
-        Ok(())
+    pub fn add_results(
+        &mut self,
+        (id, results): (&ReleaseId, &SignedResults),
+        upload: Option<Ticket>,
+    ) -> Outcome<Pending<PublishStatus>> {
+        Ok(match &mut self.folder {
+            Some(folder) => Pending::Done(folder.add_results(id, results)?),
+            None => Pending::Queued(self.queue.add(Call::add_results(id, results), upload)),
+        })
     }
 
     /// A folder shows all of a run's releases at once.

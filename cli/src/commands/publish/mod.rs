@@ -1,23 +1,26 @@
 mod destination;
 mod existing;
+mod offer;
 mod rehearsal;
+mod report;
 
 use std::collections::HashSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use destination::Destination;
-use existing::Skipped;
-use package::api::{PublishStatus, Published, VersionEntry};
+use existing::{Bundles, Skipped};
+use package::api::Published;
+use package::build::Built;
 use package::keys::SigningKey;
-use package::{Csar, PackageKind, Release, ReleaseId};
-use serde_json::json;
-use tosca::Report;
+use package::{PackageKind, Release, ReleaseId};
+use report::{Step, Untold};
 use workspace::{Address, Attempt, Client, Options, Source, Workspace};
 
 use super::build::{Packages, Tally, subject_name};
-use crate::failure::{Failure, Outcome, Status};
+use crate::failure::{Failure, Outcome};
 use crate::options::Global;
-use crate::output::{self, Format};
+use crate::output;
 
 #[derive(clap::Args, Default)]
 #[command(after_help = "Example:
@@ -50,6 +53,10 @@ struct Run<'a> {
     destination: Destination,
     workspace: &'a Workspace,
     key: Option<SigningKey>,
+    bundles: Bundles,
+    untold: Untold,
+    /// The package that is being told of, until its warnings are printed.
+    unwarned: Option<Arc<Built>>,
     tally: Tally,
     progress: indicatif::ProgressBar,
     /// The releases of this run that failed.
@@ -77,6 +84,7 @@ impl Publish {
         let registry = Some(destination.client.clone());
         let options = Options { registry, ..self.packages.options(global)? };
         let (whole, rest) = (self.packages.open(options.clone())?, std::cell::OnceCell::new());
+        whole.fetch_ahead()?;
         let (mut builds, mut skipped) = (whole.build_all()?, Vec::new());
         if self.skip_existing {
             skipped = existing::changed(&destination.client, &builds)?;
@@ -87,6 +95,7 @@ impl Publish {
             // The others are built again, against what is published.
             let labels = skipped.iter().map(|each| each.label.clone()).collect();
             let opened = self.packages.open_without(labels, options)?;
+            opened.fetch_ahead()?;
             builds = rest.get_or_init(|| opened).build_all()?;
         }
         self.packages
@@ -96,6 +105,9 @@ impl Publish {
             command: self,
             global,
             key: destination.key(self, signs)?,
+            bundles: Bundles::of(&destination.client, &builds, self.skip_existing)?,
+            untold: Untold::default(),
+            unwarned: None,
             destination,
             workspace: rest.get().unwrap_or(&whole),
             tally: Tally::default(),
@@ -107,205 +119,52 @@ impl Publish {
         };
         skipped.iter().for_each(|Skipped { id, published, .. }| run.skip(id, published));
         let ended = builds.into_iter().try_for_each(|attempt| run.package(attempt));
+        let ended = ended.and_then(|()| run.tell());
         let Run { destination, key, tally, progress, unlisted, .. } = run;
         drop(progress);
         destination.finish(key.as_ref())?;
-        unlisted.iter().for_each(print);
+        unlisted.iter().for_each(report::print);
         ended.and_then(|()| tally.finish(global.format, "publish"))
     }
 }
 
 impl Run<'_> {
-    fn skip(&mut self, id: &ReleaseId, published: &VersionEntry) {
-        self.has_skipped = true;
-        self.tally.done.push(json!({
-            "name": id.name, "version": id.version, "kind": published.kind,
-            "digest": published.digest, "status": "skipped",
-        }));
-        if self.global.format != Format::Json {
-            let line = format!("skipped {id} (it has changed, and that version is out already)");
-            self.progress.suspend(|| output::data(line));
-        }
-    }
-
+    /// Fails only if no other release could succeed either.
     fn package(&mut self, (source, built): Attempt) -> Outcome {
-        let name = subject_name(source);
-        self.progress.set_message(name.clone());
-        match built {
-            Ok(built) => {
-                self.progress.suspend(|| output::embedded(&built.embedded, built.releases[0].id()));
-                let mut warnings = Some(&built.warnings);
-                built
-                    .releases
-                    .iter()
-                    .try_for_each(|each| self.release(source, each, &mut warnings))?;
-            }
-            Err(failure) => {
-                let note = "it was built against the published releases of what was skipped";
-                let failure = failure.details(self.has_skipped.then(|| note.to_owned()));
-                self.progress.suspend(|| self.tally.fail(name, failure));
-            }
+        self.untold.steps.push(Step::Package(subject_name(source), built.clone()));
+        for release in built.iter().flat_map(|built| &built.releases) {
+            self.release(source, release)?;
         }
-        self.progress.inc(1);
         Ok(())
     }
 
-    /// Fails only if no other release could succeed either.
-    fn release(
-        &mut self,
-        source: &Source,
-        release: &Release,
-        warnings: &mut Option<&Report>,
-    ) -> Outcome {
+    fn release(&mut self, source: &Source, release: &Arc<Release>) -> Outcome {
         let id = release.id();
         // The bundle of a mixed profile may change while its contract does not.
-        if self.command.skip_existing
-            && release.manifest.kind == PackageKind::Bundle
-            && let Some(published) = existing::rival(&self.destination.client, release)?
+        if release.manifest.kind == PackageKind::Bundle
+            && let Some(published) = self.bundles.versions.rival(release)
         {
-            self.skip(&id, &published);
+            self.untold.steps.push(Step::Skipped(id, published.clone()));
             return Ok(());
         }
+        // In a dry run, who judges a release depends on the verdicts on its dependencies.
         let mut dependencies = release.manifest.dependencies.iter().map(|each| each.id());
-        let result = match dependencies.find(|id| self.failed.contains(id)) {
-            Some(blocker) => {
-                Err(Failure::input(format!("it needs {blocker}, which was not published")))
-            }
-            None => self.test_and_upload(source, release),
-        };
-        // A job that runs on every commit would otherwise repeat the whole tree's warnings.
-        if !result.as_ref().is_ok_and(|published| published.status == PublishStatus::Unchanged) {
-            self.progress.suspend(|| warnings.take().into_iter().for_each(output::diagnostics));
+        if self.command.dry_run && dependencies.any(|id| self.untold.uploads.contains_key(&id)) {
+            self.tell()?;
         }
-        match result {
-            Ok(published) => self.succeed(release, published),
-            Err(failure) if failure.status == Status::Environment => {
-                let rerun = "run the same command again when that is mended: \
-                             what is published already is passed over";
-                return Err(failure.clone().about(id).details(failure.hint.clone()).hint(rerun));
-            }
-            Err(failure)
-                if failure.status == Status::Usage
-                    || matches!(failure.code.as_deref(), Some("unauthorized" | "rate-limited")) =>
-            {
-                return Err(failure);
-            }
-            Err(failure) => {
-                self.progress.suspend(|| self.tally.fail(id.to_string(), failure));
-                self.failed.insert(id);
-            }
-        }
-        Ok(())
+        let mut notes = Vec::new();
+        let offer = self.offer(source, release, &mut notes);
+        let is_last = offer.as_ref().is_err_and(report::ends_the_run);
+        self.failed.extend(offer.is_err().then(|| id.clone()));
+        self.untold.uploads.insert(id, offer.as_ref().ok().and_then(|own| own.upload.ticket()));
+        self.untold.steps.push(Step::Offered(release.clone(), notes, Box::new(offer)));
+        if is_last || !self.untold.has_room() { self.tell() } else { Ok(()) }
     }
 
-    fn succeed(&mut self, release: &Release, published: Published) {
-        let id = release.id();
-        if published.status == PublishStatus::WouldPublish {
-            self.pending.insert(id.clone());
-        }
-        let verb = if self.command.dry_run { "Would yank" } else { "Yanked" };
-        for other in &published.displaced {
-            let text = format!("{other}, which was in the way of {id}");
-            self.progress.suspend(|| output::status(verb, text));
-        }
-        self.tally.succeed(
-            release,
-            [
-                ("status", json!(published.status)),
-                ("url", json!(published.url)),
-                ("verdict", json!(published.verdict)),
-                ("displaced", json!(published.displaced)),
-            ],
-        );
-        match (self.global.format, &self.destination.folder) {
-            (Format::Json, _) => {}
-            (_, Some(_)) => self.unlisted.push(published),
-            (_, None) => self.progress.suspend(|| print(&published)),
-        }
+    fn require_dependencies(&self, release: &Release) -> Outcome {
+        let mut dependencies = release.manifest.dependencies.iter().map(|each| each.id());
+        dependencies.find(|id| self.failed.contains(id)).map_or(Ok(()), |blocker| {
+            Err(Failure::input(format!("it needs {blocker}, which was not published")))
+        })
     }
-
-    /// A bundle must pass its contracts' cases, unless it is out already. Its results then go beside it.
-    fn test_and_upload(&mut self, source: &Source, release: &Release) -> Outcome<Published> {
-        if release.manifest.kind != PackageKind::Bundle {
-            return self.upload(source, release);
-        }
-        let id = release.id();
-        let present = match self.destination.client.release(&id) {
-            Err(error) if error.is_missing() => None,
-            found => Some(found?.release),
-        };
-        let test = || super::test::before_publishing(self.workspace, release, self.global);
-        let results = self.progress.suspend(|| match &present {
-            None => test(),
-            // A runtime may have been installed since.
-            Some(same) if same.digest == release.digest && same.tested.is_none() => {
-                Ok(test().ok().flatten())
-            }
-            Some(_) => Ok(None),
-        })?;
-        let published = self.upload(source, release)?;
-        let Some(results) = results.filter(|_| !self.command.dry_run) else { return Ok(published) };
-        // Only the key that signed the bundle can vouch for it.
-        let signer = present.map(|same| same.signer);
-        let signer = signer.or(source.csar.as_ref().map(|csar| csar.signer.fingerprint()));
-        let is_signer =
-            |key: &SigningKey| signer.as_ref().is_none_or(|own| *own == key.public().fingerprint());
-        if self.key.is_none() {
-            let own = self.command.packages.key.find()?.filter(is_signer);
-            self.key = own.map(crate::signing::unlocked).transpose()?;
-        }
-        let stored = match self.key.as_ref().filter(|key| is_signer(key)) {
-            Some(key) => self.destination.add_results(&id, &results.sign(key)?),
-            None => Err(Failure::input("another key than yours has signed it")),
-        };
-        match stored {
-            Err(failure) if failure.status == Status::Environment => return Err(failure),
-            Err(failure) => {
-                let text =
-                    format!("{id} passed its cases, and shows as not tested: {}", failure.message);
-                self.progress.suspend(|| output::warning(text));
-            }
-            Ok(()) => {}
-        }
-        Ok(published)
-    }
-
-    fn upload(&mut self, source: &Source, release: &Release) -> Outcome<Published> {
-        // A server has the last word, but it can judge only with a token, a key and every dependency.
-        let can_judge = self.destination.client.has_token()
-            && (self.key.is_some() || source.csar.is_some())
-            && release.manifest.dependencies.iter().all(|each| !self.pending.contains(&each.id()));
-        if self.command.dry_run && self.destination.folder.is_none() && !can_judge {
-            return self.rehearse(release);
-        }
-        let bytes = match (&source.csar, &self.key) {
-            (Some(csar), _) => csar.bytes.clone(),
-            (None, Some(key)) => Csar::pack(release, key)?,
-            (None, None) => {
-                return Err(
-                    Failure::input("you have no signing key").hint("run `toscapkg key new`")
-                );
-            }
-        };
-        self.destination.upload(self.command, &release.id(), bytes)
-    }
-}
-
-fn print(published: &Published) {
-    let verb = match published.status {
-        PublishStatus::Published => "published",
-        PublishStatus::Unchanged => "unchanged",
-        PublishStatus::WouldPublish => "would publish",
-    };
-    let verdict = published.verdict.as_ref().map_or_else(String::new, |verdict| {
-        format!(
-            ", {} since {}",
-            verdict.impact.map_or("no change of definitions", |impact| impact.name()),
-            verdict.previous
-        )
-    });
-    output::data(format_args!(
-        "{verb} {}:{} ({}{verdict})  {}",
-        published.name, published.version, published.kind, published.url
-    ));
 }

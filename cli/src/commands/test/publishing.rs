@@ -17,11 +17,15 @@ use crate::failure::{Failure, Outcome};
 use crate::options::Global;
 use crate::output::{self, count};
 
+/// Each prints a line, when its release has its turn in the output.
+pub type Notes = Vec<Box<dyn FnOnce()>>;
+
 /// The signatures whose cases `release` passed, if it is a bundle and passed any.
 pub fn before_publishing(
     workspace: &Workspace,
     release: &Release,
     global: &Global,
+    notes: &mut Notes,
 ) -> Outcome<Option<TestResults>> {
     let Some(name) = &release.manifest.processor else { return Ok(None) };
     let (id, program) = (release.id(), workspace.load(&release.unit)?);
@@ -62,22 +66,19 @@ pub fn before_publishing(
     let obstacles = || report::obstacles(&rows);
     let extent = if contracts.is_empty() { "is not tested" } else { "is not wholly tested" };
     for reason in obstacles().map(|each| &each.reason).collect::<IndexSet<_>>() {
-        output::line(format_args!("note: {id} {extent}: {reason}"));
+        let text = format!("note: {id} {extent}: {reason}");
+        notes.push(Box::new(|| output::line(text)));
     }
     // The other hints name options that only `test` has.
     let missing = obstacles().filter(|each| each.remedy == runner::Remedy::Environment);
-    missing
-        .filter_map(|each| each.hint.as_ref())
-        .collect::<IndexSet<_>>()
-        .into_iter()
-        .for_each(output::hint);
+    for hint in missing.filter_map(|each| each.hint.clone()).collect::<IndexSet<_>>() {
+        notes.push(Box::new(|| output::hint(hint)));
+    }
     if contracts.is_empty() {
         return Ok(None);
     }
-    output::status(
-        "Tested",
-        format_args!("{id}: {} passed", count(with(Status::Passed).len(), "case")),
-    );
+    let text = format!("{id}: {} passed", count(with(Status::Passed).len(), "case"));
+    notes.push(Box::new(|| output::status("Tested", text)));
     Ok(Some(TestResults { format: TestResults::FORMAT, bundle: release.digest, contracts }))
 }
 

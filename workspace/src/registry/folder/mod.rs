@@ -106,8 +106,30 @@ impl Folder {
             folder.adopt_older()?;
         } else if folder.found.is_none() {
             folder.require_room()?;
+        } else {
+            folder.require_newest()?;
         }
         Ok(folder)
+    }
+
+    /// Signed again, an older copy would pass with every reader, without the releases, yanks and
+    /// revocations that came after it.
+    fn require_newest(&self) -> Result {
+        let (home, root) = (Home::locate()?, &self.index.root);
+        let public = self.public_url().and_then(|url| Address::of_url(url).ok());
+        for address in [self.address()].into_iter().chain(&public) {
+            let seen = home.seen_index(address)?.filter(|seen| root.is_of(seen));
+            let Some(seen) = seen.filter(|seen| root.serial < seen.serial) else { continue };
+            let path = self.path.display();
+            let message =
+                format!("`{path}` is older than the index that you have seen at {address}");
+            let serials = format!("its serial number is {}, and was {}", root.serial, seen.serial);
+            return Err(Error::input(message).details([serials]).hint(format!(
+                "bring the folder up to date; to drop all that came after this copy, \
+                 run `toscapkg key forget --registry {address}`"
+            )));
+        }
+        Ok(())
     }
 
     /// A new registry must not take the place of the user's own files.

@@ -125,7 +125,7 @@ impl Index {
     }
 
     /// Fetches the families with these keys in two round trips, however many they are.
-    fn prefetch(&self, name_keys: &BTreeSet<String>) -> Result {
+    pub fn prefetch(&self, name_keys: &BTreeSet<String>) -> Result {
         self.table.prefetch(name_keys.iter().map(|name| key::family(name)))?;
         let mut bundles: Vec<String> = Vec::new();
         for name in name_keys {
@@ -166,6 +166,10 @@ impl Index {
 
     pub fn key(&self, fingerprint: &str) -> Result<Option<Key>> {
         self.table.get(&format!("{}{fingerprint}", key::KEYS))
+    }
+
+    pub fn prefetch_keys(&self, fingerprints: &[String]) -> Result {
+        self.table.prefetch(fingerprints.iter().map(|own| format!("{}{own}", key::KEYS)))
     }
 
     pub fn set_key(&mut self, new: &Key) {

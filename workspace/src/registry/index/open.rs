@@ -39,10 +39,7 @@ impl Index {
             let mut now = index.root.seen(&signer);
             if let Some(seen) = &seen {
                 index.require_signer(&signer, seen)?;
-                // One that was built afresh keeps its URL, and one that has moved keeps its age.
-                if seen.created.is_some_and(|created| created != index.root.created)
-                    && seen.public_url != now.public_url
-                {
+                if !index.root.is_of(seen) {
                     return Err(another(address, &now));
                 }
                 if now.serial < seen.serial {

@@ -64,6 +64,13 @@ impl Root {
         }
     }
 
+    /// Whether it is an index of the registry that was seen. One that was built afresh keeps its URL,
+    /// and one that has moved keeps its age.
+    pub fn is_of(&self, seen: &SeenIndex) -> bool {
+        seen.created.is_none_or(|created| created == self.created)
+            || seen.public_url == self.public_url
+    }
+
     /// Each part has a line, so that a change shows as a small diff.
     pub fn sign(&self, key: &SigningKey) -> Result<String> {
         let Self { serial, created, revoked, public_url, written_by, processors, parts } = self;
