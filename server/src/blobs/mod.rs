@@ -153,6 +153,11 @@ impl Blobs {
         probed.insert((Instant::now(), result.map_err(out_of_reach).flatten())).1.clone()
     }
 
+    /// Whether storing so many bytes takes about as long as a few queries.
+    pub fn is_quick(&self, bytes: u64) -> bool {
+        self.folder.is_some() && bytes <= SMALL
+    }
+
     /// The file appears whole or not at all.
     pub async fn put(&self, digest: Digest, source: &Source) -> ApiResult<()> {
         if source.size() <= PART {

@@ -10,6 +10,7 @@ mod rights;
 mod uploads;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use inspect::Inspection;
 use package::api::{Access, Key, PublishStatus, Published};
@@ -19,6 +20,7 @@ use package::mirror::Origin;
 use package::verdict::Verdict;
 use package::{Csar, Digest, ReleaseId, ReleaseInfo, Standing, rules};
 use rights::Claim;
+use tokio::time::timeout;
 pub use uploads::Uploads;
 
 use crate::auth::Caller;
@@ -28,6 +30,9 @@ use crate::resolve::Request;
 use crate::store::status::{self, ChangedBy};
 use crate::store::{self, Event, On, releases};
 use crate::{Registry, search};
+
+/// How long the write lock is held for an archive that should have been stored at once.
+const LONGEST_QUICK_STORE: Duration = Duration::from_secs(1);
 
 #[derive(Default, serde::Deserialize, utoipa::IntoParams)]
 #[serde(default)]
@@ -216,6 +221,9 @@ impl Upload<'_> {
         let (registry, catalog) = (self.registry, &self.registry.catalog);
         let mut purged_at = catalog.purged_at();
         let mut placement = registry.with_memory(|| self.place(&info, claimed.clone())).await?;
+        let store = || registry.blobs.put(info.archive_digest, &self.csar.bytes);
+        // Other writers must not wait for slow storage. Quick storage works while the rows go in.
+        let mut is_quick = registry.blobs.is_quick(info.size);
         loop {
             let baseline = placement.baseline.clone();
             let (verdict, is_allowed) = self.judge(&info, baseline.as_ref(), inspection).await?;
@@ -223,7 +231,9 @@ impl Upload<'_> {
                 let status = PublishStatus::WouldPublish;
                 return Ok(self.published(status, verdict, &placement.displaced));
             }
-            registry.blobs.put(info.archive_digest, &self.csar.bytes).await?;
+            if !is_quick {
+                store().await?;
+            }
             let mut change = catalog.change().await?;
             if !change.follows(self.generation) {
                 let Some(claimed) = self.claim().await? else {
@@ -240,8 +250,18 @@ impl Upload<'_> {
                 registry.resolve(&Request::of_dependencies(&info.dependencies)).await?;
             } else if placement.baseline == baseline {
                 let allowed_breaking = info.allowed_breaking || is_allowed;
-                let info = ReleaseInfo { allowed_breaking, ..info };
-                self.record(change, (info, new_key), &placement, &inspection.findings.1).await?;
+                let row = (ReleaseInfo { allowed_breaking, ..info.clone() }, new_key.as_ref());
+                let stored = async { if is_quick { store().await } else { Ok(()) } };
+                let recorded = self.record(&mut change, row, &placement, &inspection.findings.1);
+                let (Ok(stored), release) =
+                    tokio::join!(timeout(LONGEST_QUICK_STORE, stored), recorded)
+                else {
+                    is_quick = false;
+                    continue;
+                };
+                let (release, displaced) = (&stored.and(release)?, &placement.displaced);
+                let event = Event::Published { release, has_new_key: new_key.is_some(), displaced };
+                change.commit(&self.caller.account.name, event).await?;
                 registry.metrics.published.inc();
                 return Ok(self.published(PublishStatus::Published, verdict, &placement.displaced));
             }
@@ -250,34 +270,31 @@ impl Upload<'_> {
 
     async fn record(
         &self,
-        mut change: Change<'_>,
-        (mut info, new_key): (ReleaseInfo, Option<Key>),
+        change: &mut Change<'_>,
+        (mut info, new_key): (ReleaseInfo, Option<&Key>),
         Placement { family, displaced, .. }: &Placement,
         index: &search::Index,
-    ) -> ApiResult<()> {
+    ) -> ApiResult<Arc<ReleaseInfo>> {
         let (actor, key) = (&self.caller.account.name, info.name.key());
         if info.mirrored {
-            info.compromised |=
-                store::keys::is_compromised_at_source(&mut change, &info.signer).await?;
+            info.compromised |= store::keys::is_compromised_at_source(change, &info.signer).await?;
         }
-        if let Some(key) = &new_key {
-            store::keys::insert(&mut change, key).await?;
+        if let Some(key) = new_key {
+            store::keys::insert(change, key).await?;
         }
         let (release, mut after) = (Arc::new(info), Family::clone(family));
-        releases::insert(&mut change, &release).await?;
+        releases::insert(change, &release).await?;
         after.insert(&key, &release);
         for other in displaced {
-            let by = status::changed_by_of(&mut change, other).await?;
+            let by = status::changed_by_of(change, other).await?;
             let other = Arc::new(ReleaseInfo { yanked: true, ..ReleaseInfo::clone(other) });
             let by = ChangedBy { yanked_by: Some(actor.clone()), ..by };
-            status::save(&mut change, &other, &by).await?;
+            status::save(change, &other, &by).await?;
             after.insert(&key, &other);
         }
         let releases = (&family.releases[..], &after.releases[..]);
-        search::follow(self.registry, &mut change, releases, Some((release.digest, index))).await?;
-        let event =
-            Event::Published { release: &release, has_new_key: new_key.is_some(), displaced };
-        change.commit(actor, event).await
+        search::follow(self.registry, change, releases, Some((release.digest, index))).await?;
+        Ok(release)
     }
 
     fn published(

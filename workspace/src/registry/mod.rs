@@ -33,7 +33,7 @@ fn in_parallel<I: Sync, T: Send>(
     threads: usize,
     work: impl Fn(&I) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
-    const MOST_THREADS: usize = 32;
+    const MOST_THREADS: usize = 128;
     let next = AtomicUsize::new(0);
     let work = || {
         let mut results = Vec::new();
