@@ -50,7 +50,7 @@ pub fn check(options: &Options) {
     user.write("large.yaml", text);
     let (ours, theirs) = (|| check("large.yaml"), || RustPuccini.command(&user, "large.yaml"));
     let [our_time, their_time] = race(rounds, [&|_| process(ours()), &|_| process(theirs())]);
-    compare(&work, Seconds(our_time), ("Rust Puccini", Seconds(their_time)), Faster(5.0));
+    compare(&work, Seconds(our_time), ("Rust Puccini", Seconds(their_time)), Faster(8.0));
     let [ours, theirs] = [ours(), theirs()].map(|command| Mebibytes(peak_memory(&command)));
     compare("The same, peak memory", ours, ("Rust Puccini", theirs), Within(0.5));
 
@@ -79,6 +79,24 @@ pub fn check(options: &Options) {
     };
     let [ours, bare] = race(rounds, [&check, &parse]).map(Seconds);
     compare(&format!("`check`, {title}"), ours, ("parsing its YAML", bare), Within(2.5));
+    check_repository(options);
+}
+
+fn check_repository(options: &Options) {
+    let (user, files) = (User::new(), inputs::repository(options.scaled(740)));
+    let megabytes = files.iter().map(|(_, text)| text.len()).sum::<usize>() / 1_000_000;
+    let work = format!("`check`, a repository of {} files and {megabytes} MB", files.len());
+    files.into_iter().for_each(|(path, text)| _ = user.write(&format!("schemas/{path}"), text));
+    let check = |_| process(user.command(&["check", "--offline", "schemas"]));
+    let zip = |round| zip(&user.path("schemas"), &user.path(&format!("{round}.zip")));
+    let [ours, theirs] = race(3, [&check, &zip]).map(Seconds);
+    compare(&work, ours, ("`zip -r`", theirs), Within(2.0));
+}
+
+fn zip(folder: &Path, archive: &Path) -> f64 {
+    let mut command = Command::new("zip");
+    command.arg("-qr").arg(archive).arg(".").current_dir(folder);
+    process(command)
 }
 
 pub fn build(options: &Options) {
@@ -89,11 +107,7 @@ pub fn build(options: &Options) {
         command.args(["--processor", "ubicity", "--out", &format!("dist{round}")]);
         process(command)
     };
-    let zip = |round| {
-        let mut command = Command::new("zip");
-        command.arg("-qr").arg(user.path(&format!("{round}.zip"))).arg(".").current_dir(&folder);
-        process(command)
-    };
+    let zip = |round| zip(folder.as_ref(), &user.path(&format!("{round}.zip")));
     let [ours, theirs] = race(options.scaled(101), [&build, &zip]).map(Seconds);
     compare(&format!("`build`, {title}"), ours, ("`zip -r`", theirs), Faster(1.0));
 }

@@ -124,3 +124,32 @@ pub fn parts(count: usize, each: usize) -> (Vec<(String, String)>, String) {
     let imports = format!("imports:\n{}", imports.collect::<String>());
     ((0..count).map(|part| (path(part), text(part))).collect(), imports)
 }
+
+/// A repository of schemas as converters write them, with about 10 kB in each file. Each family
+/// has a file that imports other families', in cycles, and eight versions that nothing imports.
+pub fn repository(families: usize) -> Vec<(String, String)> {
+    let mut files = vec![("common.yaml".to_owned(), format!("{VERSION_2}{}", types(0..10)))];
+    for family in 0..families {
+        let capabilities = format!("{VERSION_2}capability_types:\n  Feature{family}: {{}}\n");
+        files.push((format!("family{family}_caps.yaml"), capabilities));
+        for version in 0..9 {
+            let mut imports = format!(
+                "- {{url: common.yaml, namespace: common}}\n- {{url: family{family}_caps.yaml, namespace: caps}}\n"
+            );
+            let mut uses = format!(
+                "  Resource:\n    derived_from: common:Service4\n    capabilities: {{feature: caps:Feature{family}}}\n    properties:\n"
+            );
+            for link in 0..4 {
+                let other = scatter(family * 4 + link) as usize % families;
+                imports += &format!("- {{url: family{other}.yaml, namespace: link{link}}}\n");
+                uses +=
+                    &format!("      link{link}: {{type: 'link{link}:Settings{}'}}\n", other * 11);
+            }
+            let own = types(family * 11..(family + 1) * 11);
+            let suffix = if version == 0 { String::new() } else { format!(".v1_{version}") };
+            let text = format!("{VERSION_2}imports:\n{imports}{own}{uses}");
+            files.push((format!("family{family}{suffix}.yaml"), text));
+        }
+    }
+    files
+}

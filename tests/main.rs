@@ -17,6 +17,7 @@ mod guidance;
 mod hosting;
 mod libraries;
 mod linking;
+mod many_roots;
 mod operating;
 mod pages;
 mod publishing;

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use bytes::Bytes;
 
+use crate::parsed::{Parsed, Slot};
 use crate::weight::{Scale, Size};
 use crate::yaml::Yaml;
 use crate::{Document, FileError, Files, Limits, path};
@@ -22,17 +23,12 @@ pub enum Origin {
     Normative,
 }
 
-#[derive(Default)]
-struct Slot {
-    document: OnceLock<Result<Arc<Document>, FileError>>,
-    /// Held while the file is parsed, so that other threads wait for the result.
-    parsing: Mutex<()>,
-}
-
 pub struct Unit {
     pub origin: Origin,
     /// What diagnostics put before a file's path, such as `profiles/core/`.
     pub label: String,
+    /// How many of the label's last folders are surely no links, so that `..` undoes them.
+    pub real_folders: usize,
     pub entry: String,
     /// Substitution templates, which are loaded with the entry if this unit is a program's root.
     pub others: Vec<String>,
@@ -43,6 +39,8 @@ pub struct Unit {
     pub(crate) has_passed_limits: bool,
     /// It was accepted once, so its files open even if the limits for one file have been lowered since.
     is_stored: bool,
+    /// The files that it shares with other units. Those in `slots` take their place.
+    pub shared: Option<Parsed>,
     slots: Mutex<BTreeMap<String, Arc<Slot>>>,
 }
 
@@ -56,14 +54,28 @@ impl Unit {
         Self {
             origin,
             label: label.into(),
+            real_folders: 0,
             entry: entry.into(),
             others: Vec::new(),
             files,
             pins: BTreeMap::new(),
             has_passed_limits: false,
             is_stored: false,
+            shared: None,
             slots: Mutex::default(),
         }
+    }
+
+    /// The name by which the user knows the file at `path`.
+    pub fn name_of(&self, path: &str) -> String {
+        let levels = path.split('/').take(self.real_folders).take_while(|it| *it == "..").count();
+        format!("{}{}", self.label_above(levels), path.get(3 * levels..).unwrap_or_default())
+    }
+
+    /// The label of the folder that is so many `levels` up.
+    pub fn label_above(&self, levels: usize) -> &str {
+        let up = |label| str::trim_end_matches(label, '/').trim_end_matches(|it| it != '/');
+        (0..levels).fold(&self.label, |label, _| up(label))
     }
 
     /// The file at `path`, parsed once however many programs and threads use it.
@@ -86,7 +98,7 @@ impl Unit {
             scale
         };
         let limits = &scale.bound(if self.is_stored { lifted.limits } else { scale.limits });
-        let slot = self.slots().entry(path.to_owned()).or_default().clone();
+        let slot = self.slot(path);
         let admit = |yaml: &Yaml, known: &OnceLock<Size>| {
             let size = known.get().copied();
             let size = size.unwrap_or_else(|| Size::of(yaml, scale.limits.weight));
@@ -96,25 +108,22 @@ impl Unit {
         };
         let _turn = slot.parsing.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = slot.document.get() {
-            let is_admitted = known.as_ref().map_or(true, |known| admit(&known.yaml, &known.size));
-            return is_admitted.then(|| known.clone());
+            return admit(&known.yaml, &known.size).then(|| Ok(known.clone()));
         }
         if self.files.size(path).is_some_and(|size| size > limits.yaml_bytes as u64) {
             return Some(Ok(Arc::new(Document::too_large(limits))));
         }
-        let document = match self.files.read(path) {
+        let bytes = match self.files.read(path) {
             Ok(bytes) if !scale.has_room_to_parse(&bytes) => return None,
-            Ok(bytes) => {
-                // Nobody is editing a release, and a registry must not pay for reading on in one.
-                let recovers = !matches!(self.origin, Origin::Release { .. });
-                let size = OnceLock::new();
-                let parsed =
-                    Document::parse_if(bytes, limits, recovers, &|yaml| admit(yaml, &size));
-                Ok(Arc::new(Document { size, ..parsed? }))
-            }
-            Err(error) => Err(error),
+            Ok(bytes) => bytes,
+            Err(error) => return Some(Err(error)),
         };
-        Some(slot.document.get_or_init(|| document).clone())
+        // Nobody is editing a release, and a registry must not pay for reading on in one.
+        let recovers = !matches!(self.origin, Origin::Release { .. });
+        let size = OnceLock::new();
+        let parsed = Document::parse_if(bytes, limits, recovers, &|yaml| admit(yaml, &size))?;
+        let document = Arc::new(Document { size, ..parsed });
+        Some(Ok(slot.document.get_or_init(|| document).clone()))
     }
 
     /// A file that was parsed is not read again, so what is packed is what was checked.
@@ -129,7 +138,7 @@ impl Unit {
 
     /// Spares a second parse of a file that the caller has parsed already.
     pub fn remember(&self, path: &str, document: Arc<Document>) {
-        let slot = Slot { document: Ok(document).into(), ..Slot::default() };
+        let slot = Slot { document: document.into(), ..Slot::default() };
         self.slots().insert(path.to_owned(), Arc::new(slot));
     }
 
@@ -140,6 +149,8 @@ impl Unit {
             pins: self.pins.clone(),
             has_passed_limits: self.has_passed_limits,
             is_stored: self.is_stored,
+            real_folders: self.real_folders,
+            shared: self.shared.clone(),
             slots: Mutex::new(self.slots().clone()),
             ..Self::new(self.origin.clone(), &self.label, &self.entry, self.files.clone())
         };
@@ -161,15 +172,25 @@ impl Unit {
         Self { others, ..self.with_documents(Vec::new()) }
     }
 
-    /// The files under `folder` that have been parsed.
-    pub fn parsed_within(&self, folder: &str) -> Vec<(String, Arc<Document>)> {
-        path::below(&self.slots(), folder)
-            .filter_map(|(path, slot)| Some((path.clone(), slot.document.get()?.clone().ok()?)))
-            .collect()
+    /// The files that have been parsed, other than those that it shares.
+    pub fn parsed_files(&self) -> Vec<(String, Arc<Document>)> {
+        let parsed = |(path, slot): (&String, &Arc<Slot>)| {
+            Some((path.clone(), slot.document.get()?.clone()))
+        };
+        self.slots().iter().filter_map(parsed).collect()
     }
 
     fn parsed(&self, path: &str) -> Option<Arc<Document>> {
-        self.slots().get(path)?.document.get()?.clone().ok()
+        let own = self.slots().get(path).and_then(|slot| slot.document.get().cloned());
+        own.or_else(|| self.shared.as_ref()?.get(path))
+    }
+
+    fn slot(&self, path: &str) -> Arc<Slot> {
+        let mut own = self.slots();
+        match &self.shared {
+            Some(shared) if !own.contains_key(path) => shared.slot(path),
+            _ => own.entry(path.to_owned()).or_default().clone(),
+        }
     }
 
     fn slots(&self) -> MutexGuard<'_, BTreeMap<String, Arc<Slot>>> {

@@ -21,6 +21,7 @@ mod registry;
 mod remote;
 mod review;
 mod sources;
+mod together;
 mod trust;
 pub mod upgrade;
 mod workspace;
@@ -39,6 +40,7 @@ pub use registry::{
 };
 pub use reqwest::Method;
 pub use sources::{OUTPUT_RECORD, Source, SourceOptions, Sources};
+pub use together::Together;
 pub use workspace::{Attempt, Target, Workspace};
 
 /// Each mutex here guards a cache, which stays sound after a panic.

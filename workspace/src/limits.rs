@@ -13,6 +13,10 @@ use crate::sources::walk;
 use crate::{Result, Source, Workspace};
 
 impl Workspace {
+    pub(crate) fn surely_fits(&self, source: &Source, program: &Program) -> bool {
+        surely_fits(source, program, &packed_roots(source, program), &self.sources.limits)
+    }
+
     /// Applies the limits on files, bytes and paths that publishing does. `program` is the loaded
     /// `source`.
     pub fn check_limits(&self, source: &Source, program: &Program) -> Result {

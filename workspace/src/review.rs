@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use package::ReleaseId;
 use tosca::model::Import;
-use tosca::{Code, Fault, FileId, Program, Report};
+use tosca::{Code, Diagnostic, Fault, FileId, Program, Report, UnitId};
 
 use crate::{Source, Workspace};
 
@@ -19,10 +19,26 @@ fn leading_import(program: &Program, file: FileId) -> Option<(FileId, &Import, F
     Some((from, &program.document(from).imports[position], to))
 }
 
+/// What is to be said of a release, at the import that leads to it.
+pub(crate) struct Remark {
+    pub of: UnitId,
+    diagnostic: Diagnostic,
+}
+
 impl Workspace {
     /// `program` is the loaded `source`.
     pub fn review(&self, source: &Source, program: &Program) -> Report {
-        let (mut report, mut seen) = (source.packaging().verify(), HashSet::new());
+        let mut report = source.packaging().verify();
+        report.diagnostics.extend(self.remarks(source, program).map(|remark| remark.diagnostic));
+        report
+    }
+
+    pub(crate) fn remarks(
+        &self,
+        source: &Source,
+        program: &Program,
+    ) -> impl Iterator<Item = Remark> + use<> {
+        let (mut remarks, mut seen) = (Vec::new(), HashSet::new());
         for file in program.files().filter(|file| seen.insert(program.file(*file).unit)) {
             let Some((from, import, target)) = leading_import(program, file) else { continue };
             let unit = program.file(file).unit;
@@ -34,11 +50,10 @@ impl Workspace {
                     format!("{} leads to it", program.unit_name(program.file(target).unit));
                 faults = faults.into_iter().map(|fault| fault.note(&through)).collect();
             }
-            report
-                .diagnostics
-                .extend(faults.into_iter().map(|fault| program.diagnose(from, fault)));
+            let remark = |fault| Remark { of: unit, diagnostic: program.diagnose(from, fault) };
+            remarks.extend(faults.into_iter().map(remark));
         }
-        report
+        remarks.into_iter()
     }
 
     /// What the registry has said of the release that holds `file`.

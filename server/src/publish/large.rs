@@ -85,7 +85,7 @@ impl LargeUpload {
 fn unit_sharing_with(old: &package::Release, new: &Loaded) -> (Arc<Unit>, u64) {
     let (unit, program) = (old.unit.as_stored(), &new.program);
     let mut shared_bytes = 0;
-    for (path, document) in program.unit(program.root_unit()).parsed_within("") {
+    for (path, document) in program.unit(program.root_unit()).parsed_files() {
         if old.manifest.files.get(&path) == new.release.manifest.files.get(&path) {
             shared_bytes += document.yaml.text.len();
             unit.remember(&path, document);

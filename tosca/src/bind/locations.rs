@@ -266,7 +266,8 @@ impl<'p> Locations<'p> {
         } else {
             format!("no file `{name}`")
         };
-        let help = format!("it was looked for at `{}{wanted}`", self.program.unit_of(file).label);
+        let help =
+            format!("it was looked for at `{}`", self.program.unit_of(file).name_of(&wanted));
         Fault::new(Code::MissingArtifact, name.span, message).help(help).suggest(near)
     }
 

@@ -89,7 +89,7 @@ impl<'p> Checker<'p> {
 
     pub(super) fn value_cycles(&mut self, service: &'p Service) {
         let mut calls = self.program.files().flat_map(|file| &self.program.document(file).calls);
-        if !calls.any(|call| reads_value(call)) {
+        if !*self.reads_values.get_or_insert_with(|| calls.any(|call| reads_value(call))) {
             return;
         }
         let starts = self.computed_values(service);

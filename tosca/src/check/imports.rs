@@ -1,10 +1,9 @@
 //! What imports bring together: two dialects, two definitions of a name, two versions of a profile.
 
-use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
 
 use super::Checker;
-use crate::program::{Imported, Lookup};
+use crate::program::Imported;
 use crate::yaml::Span;
 use crate::{Code, DefId, Fault, FileId};
 
@@ -92,54 +91,35 @@ impl Checker<'_> {
             .filter(|(_, fault)| fault.code == Code::NameClash)
             .map(|(_, fault)| fault.message.clone())
             .collect();
-        let mut seen = FxHashSet::default();
-        for id in program.scope(root).skip(1).flat_map(|file| program.definitions_in(file)) {
-            let (kind, name) = (program.kind(id), &*program.definition(id).name);
-            if program.named(kind, name).len() > 1
-                && seen.insert((kind, name))
-                && let Lookup::Ambiguous(candidates) = program.lookup_qualified(root, kind, name)
-            {
-                let span =
-                    self.import_leading_to(program.file_of(candidates[candidates.len() - 1]));
-                // A bundle exports no names, and two versions of one profile have their own warning.
-                let profile = |id: &DefId| {
-                    program.unit_name(program.home(*id)).split(':').next().map(str::to_owned)
-                };
-                let are_versions = program.home(candidates[0]) != program.home(candidates[1])
-                    && profile(&candidates[0]) == profile(&candidates[1]);
-                let code = if !has_own_names
-                    || are_versions
-                    || program.document(root).bindings.is_some()
-                {
+        for candidates in program.clashes(root) {
+            let span = self.import_leading_to(program.file_of(candidates[candidates.len() - 1]));
+            // A bundle exports no names, and two versions of one profile have their own warning.
+            let profile = |id: &DefId| {
+                program.unit_name(program.home(*id)).split(':').next().map(str::to_owned)
+            };
+            let are_versions = program.home(candidates[0]) != program.home(candidates[1])
+                && profile(&candidates[0]) == profile(&candidates[1]);
+            let code =
+                if !has_own_names || are_versions || program.document(root).bindings.is_some() {
                     Code::ShadowedImport
                 } else {
                     Code::NameClash
                 };
-                let fault = self.clash(code, span, &candidates);
-                let differs = |id: &DefId| {
-                    program.definition(*id).node != program.definition(candidates[0]).node
-                };
-                if !has_own_names && candidates.iter().any(differs) {
-                    self.report_sparingly("clash", fault.label("the last import wins"));
-                } else if has_own_names && !reported.contains(&fault.message) {
-                    self.report(fault);
-                }
+            let fault = self.clash(code, span, &candidates);
+            let differs =
+                |id: &DefId| program.definition(*id).node != program.definition(candidates[0]).node;
+            if !has_own_names && candidates.iter().any(differs) {
+                self.report_sparingly("clash", fault.label("the last import wins"));
+            } else if has_own_names && !reported.contains(&fault.message) {
+                self.report(fault);
             }
         }
     }
 
     pub(super) fn two_versions(&mut self) {
         let program = self.program;
-        let mut first_seen: IndexMap<&str, (&str, FileId)> = IndexMap::new();
-        for file in program.files() {
-            let profile = program.document(file).profile.as_deref();
-            let Some((name, version)) = profile.and_then(|profile| profile.rsplit_once(':')) else {
-                continue;
-            };
-            let (first_version, first) = *first_seen.entry(name).or_insert((version, file));
-            if first_version != version
-                && self.spend(program.files().count(), Span::default()).is_some()
-            {
+        for [(first, name, first_version), (file, _, version)] in program.second_versions() {
+            if self.spend(program.files().count(), Span::default()).is_some() {
                 let chain = |file: FileId| {
                     let steps: Vec<String> = program
                         .import_chain(file)

@@ -1,5 +1,7 @@
 //! Where the checker's faults go, and the budget that bounds its work.
 
+use std::cell::OnceCell;
+
 use super::Checker;
 use super::rules::Rule;
 use crate::diagnostic::{Class, Quota, Reason, Unchecked};
@@ -126,12 +128,21 @@ impl Checker<'_> {
     /// What the lines lost to a syntax error seem to leave missing is no fault of its own.
     fn drop_consequences_of_syntax_errors(&mut self) {
         let program = self.program;
-        let documents = program.files().map(|file| program.document(file));
-        let damaged: Vec<_> =
-            documents.filter(|each| !each.yaml.skipped.is_empty()).take(16).collect();
+        let damaged =
+            program.files().filter(|file| !program.document(*file).yaml.skipped.is_empty());
+        let damaged: Vec<_> = damaged.take(16).map(|file| (file, OnceCell::new())).collect();
         if damaged.is_empty() {
             return;
         }
+        let may_be_lost = |name: &str, user: FileId| {
+            let mut losers =
+                damaged.iter().filter(|(file, _)| program.document(*file).may_have_lost(name));
+            let Some((file, importers)) = losers.next() else { return false };
+            if !importers.get_or_init(|| program.leading_to(vec![*file]))(user) {
+                program.file(user).note_leaning();
+            }
+            true
+        };
         self.log.faults.retain(|(file, fault)| {
             let document = program.document(*file);
             let written = document.yaml.text.get(fault.span.range()).unwrap_or_default();
@@ -145,7 +156,7 @@ impl Checker<'_> {
                 | Code::UnknownNamespace
                 | Code::UnknownRepository
                 | Code::UndeclaredFunction
-                | Code::UnknownName => !damaged.iter().any(|each| each.may_have_lost(name)),
+                | Code::UnknownName => !may_be_lost(name, *file),
                 _ => true,
             }
         });

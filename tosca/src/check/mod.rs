@@ -29,6 +29,7 @@ mod rules;
 mod service;
 mod substitution;
 mod target;
+mod together;
 mod types;
 mod validation;
 mod value;
@@ -39,6 +40,7 @@ use std::sync::Arc;
 pub use analysis::{Analysis, Referent, Valid, analyze, validate};
 pub use probe::{Answer, Fulfilment, Probe};
 use rustc_hash::FxHashMap;
+pub use together::{Apart, check_together};
 
 use crate::effective::{Member, Properties, Refinable, Source, Table, Types, Typing};
 use crate::evaluate::{DeclaredFunctions, Evaluator};
@@ -77,6 +79,8 @@ struct Checker<'p> {
     suggestion_steps_left: usize,
     /// Few do, and otherwise no template need look at the values that it inherits.
     types_read_service: bool,
+    /// Whether any call reads a property or an attribute, once that is known.
+    reads_values: Option<bool>,
     /// The entry was made for a repository whose files import nothing, as Winery's do.
     is_winery: bool,
     presets: presets::Presets,
@@ -137,14 +141,23 @@ impl<'p> Checker<'p> {
             types_read_service: program.files().map(|file| program.document(file)).any(|each| {
                 each.types_read_inputs || each.types_read_properties && !each.dialect.is_v2()
             }),
+            reads_values: None,
             is_winery: program.document(program.root()).metadata(keys::GENERATED).is_some(),
             presets: Default::default(),
         }
     }
 
     fn check_program(&mut self) {
+        self.check_files(self.program.files());
+        self.file = self.program.root();
+        self.two_versions();
+        self.unused_clashes();
+        self.imports_and_artifacts();
+    }
+
+    fn check_files(&mut self, files: impl Iterator<Item = FileId>) {
         let program = self.program;
-        for file in program.files() {
+        for file in files {
             self.file = file;
             if (is_checked(program, file) || !program.document(file).is_readable)
                 && self.is_in_focus()
@@ -152,9 +165,10 @@ impl<'p> Checker<'p> {
                 self.check_file();
             }
         }
-        self.file = program.root();
-        self.two_versions();
-        self.unused_clashes();
+    }
+
+    fn imports_and_artifacts(&mut self) {
+        let program = self.program;
         for (file, fault) in
             program.load_faults().iter().cloned().chain(crate::bind::check(program))
         {
@@ -169,7 +183,7 @@ impl<'p> Checker<'p> {
     fn check_file(&mut self) {
         let document = self.program.document(self.file);
         // An import takes a file's types and never its template, which counts only in a root.
-        let is_root = self.program.roots().contains(&self.file);
+        let is_root = self.program.file(self.file).is_root;
         let (own, skipped) = (
             document.service.as_deref().filter(|_| is_root),
             document.service.as_deref().filter(|_| !is_root),

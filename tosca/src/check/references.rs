@@ -118,6 +118,9 @@ impl<'p> Checker<'p> {
     fn undefined(&mut self, reference: &Reference) {
         let fault = self.missing(reference.kind, &reference.name);
         let (program, root) = (self.program, self.program.root());
+        if reference.if_undefined != IfUndefined::Error {
+            program.file(self.file).note_leaning();
+        }
         let is_tolerated = match reference.if_undefined {
             // Tacker gives its capabilities data types, whose properties tosca-parser reads alike.
             IfUndefined::Error => {
@@ -185,9 +188,9 @@ impl<'p> Checker<'p> {
             fault = fault.note(format!("`{name}` is defined, but under `{}`", other.section()));
         }
         if let Some(&id) = program.named(kind, local).first() {
-            self.suggestion_steps_left =
-                self.suggestion_steps_left.saturating_sub(10 * program.files().count());
             let prefixes = program.prefixes(self.file);
+            self.suggestion_steps_left =
+                self.suggestion_steps_left.saturating_sub(10 * prefixes.len());
             let spelled = program
                 .named(kind, local)
                 .iter()

@@ -154,9 +154,12 @@ impl<'p> Checker<'p> {
             let subtypes = chosen.map_or(&[][..], |id| types.program.subtree(id)).iter();
             let mut offered = subtypes
                 .take_while(|_| self.spend(1, name.span).is_some())
-                .filter_map(|id| types.of(*id).capabilities.get(name));
-            let named =
-                offered.find(|each| types.may_derive(each.of, wanted)).or_else(|| by_name(name));
+                .filter_map(|id| Some((*id, types.of(*id).capabilities.get(name)?)));
+            let offered = offered.find(|(_, each)| types.may_derive(each.of, wanted));
+            if offered.is_some_and(|(id, _)| Some(id) != chosen) {
+                types.program.file(self.file).note_leaning();
+            }
+            let named = offered.map(|(_, each)| each).or_else(|| by_name(name));
             let given = named.map_or_else(
                 || types.type_ref(self.file, Kind::Capability, Some(name), wanted),
                 |each| each.of,

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use rustc_hash::FxHashMap;
 
-use super::locate::{Destination, starts_at_root};
+use super::locate::{Destination, Missing, starts_at_root};
 use super::resolver::{Located, Resolver, TryResolver, Unavailable};
 use super::{DefId, File, FileId, Imported, Program, UnitId, normative_unit};
 use crate::model::{Import, ImportTarget};
@@ -52,6 +52,7 @@ impl Program {
             effective: Default::default(),
             faults: Vec::new(),
             weight: 0,
+            is_over_limits: false,
         };
         let mut loader = Loader {
             program,
@@ -61,6 +62,7 @@ impl Program {
             file_ids: FxHashMap::default(),
             followed: 0,
             repositories: FxHashMap::default(),
+            missing: Default::default(),
             scale: Scale::new(options.limits),
         };
         for unit in std::iter::once(root).chain(further) {
@@ -72,7 +74,10 @@ impl Program {
             loader.program.normative = loader.add_file(unit, &unit.entry, None).ok();
         }
         loader.weigh_prefixes();
-        let mut program = Program { weight: loader.scale.weight(), ..loader.program };
+        let is_over_limits =
+            loader.scale.is_over() || loader.program.units.len() >= options.limits.closure_packages;
+        let mut program =
+            Program { weight: loader.scale.weight(), is_over_limits, ..loader.program };
         program.names = super::names::Names::new(&program);
         program.relate_types();
         Ok(program)
@@ -98,6 +103,7 @@ struct Loader<'a, E> {
     followed: usize,
     /// Of each file that was reached through one.
     repositories: FxHashMap<FileId, DefId>,
+    missing: Missing,
     scale: Scale,
 }
 
@@ -124,6 +130,7 @@ impl<E> Loader<'_, E> {
                 Arc::new(Document { faults: vec![fault], ..Document::default() }),
             )
         });
+        self.program.files[file.0].is_root = true;
         self.program.roots.push(file);
     }
 
@@ -216,7 +223,7 @@ impl<E> Loader<'_, E> {
         }
         let around = self.repositories.get(&edge.file).copied();
         let root = edge.repository.or(around.filter(|_| starts_at_root(location)));
-        let located = match self.program.destination(edge.file, location, root) {
+        let located = match self.program.destination(edge.file, location, root, &self.missing) {
             Ok(Destination::Url(url)) => {
                 self.resolver.remote(&url, self.program.unit(UnitId(0)))?
             }
@@ -418,7 +425,9 @@ impl<E> Loader<'_, E> {
             document,
             imports,
             importer,
+            is_root: false,
             first_definition,
+            leans: false.into(),
         });
         self.file_ids.insert((unit_id, path.to_owned()), id);
         id

@@ -1,18 +1,22 @@
 //! Where an import of a file leads (6.8.2.2).
 
+use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use url::Url;
 
-use super::{DefId, FileId, Program, Unavailable};
+use super::{DefId, FileId, Program, Unavailable, UnitId};
 use crate::{Kind, Origin, Unit, closest, path};
 
 pub(super) enum Destination {
     File(Arc<Unit>, String),
     Url(Url),
 }
+
+/// For each file that is not there, the one that may have been meant. Thousands may import it.
+pub(super) type Missing = RefCell<FxHashMap<(UnitId, String), Option<String>>>;
 
 impl Program {
     /// Where `location` leads when `file` imports it from `repository`, or from none.
@@ -21,10 +25,11 @@ impl Program {
         file: FileId,
         location: &str,
         repository: Option<DefId>,
+        missing: &Missing,
     ) -> Result<Destination, Unavailable> {
         let path = without_file_scheme(location);
         let Some(repository) = repository.filter(|_| path::scheme(path).is_none()) else {
-            return self.destination_from(file, location);
+            return self.destination_from(file, location, missing);
         };
         let definition = self.definition(repository);
         let url =
@@ -38,10 +43,16 @@ impl Program {
         self.destination_from(
             self.file_of(repository),
             &format!("{root}/{}", path.trim_start_matches('/')),
+            missing,
         )
     }
 
-    fn destination_from(&self, file: FileId, written: &str) -> Result<Destination, Unavailable> {
+    fn destination_from(
+        &self,
+        file: FileId,
+        written: &str,
+        missing: &Missing,
+    ) -> Result<Destination, Unavailable> {
         let (unit, from) = (self.unit_of(file), &self.file(file).path);
         let location = without_file_scheme(written);
         let url = match &unit.origin {
@@ -51,12 +62,12 @@ impl Program {
             }
             _ => {
                 // A `file:` URL cannot climb above its root (RFC 3986, 5.2.4), which is the package's.
-                let clamped = || {
-                    let path = path::join(from, location);
-                    let path = unit.files.locate(path.trim_start_matches("../"));
-                    Some(Destination::File(unit.clone(), path.filter(|_| written != location)?))
-                };
-                return locate_within(unit, from, location).or_else(|error| clamped().ok_or(error));
+                let clamped =
+                    || unit.files.locate(path::join(from, location).trim_start_matches("../"));
+                let found =
+                    unit.find(from, location).or_else(|| (written != location).then(clamped)?);
+                let found = found.map(|path| Destination::File(unit.clone(), path));
+                return found.ok_or_else(|| self.no_such_file(file, location, missing));
             }
         };
         let url = url.map_err(|error| Unavailable {
@@ -70,6 +81,23 @@ impl Program {
             ));
         }
         Ok(Destination::Url(url))
+    }
+
+    fn no_such_file(&self, file: FileId, location: &str, missing: &Missing) -> Unavailable {
+        let (unit, from) = (self.unit_of(file), &self.file(file).path);
+        let (wanted, mut missing) = (path::join(from, location), missing.borrow_mut());
+        let near = missing.entry((self.file(file).unit, wanted.clone())).or_insert_with(|| {
+            let neighbours = unit.files.neighbours(path::folder(&wanted));
+            closest(&wanted, neighbours.iter().map(String::as_str)).map(str::to_owned)
+        });
+        let help = match near {
+            Some(near) if near.to_lowercase() == wanted.to_lowercase() => {
+                format!("the file is `{}`: letter case matters", path::relative(from, near))
+            }
+            Some(near) => format!("did you mean `{}`?", path::relative(from, near)),
+            None => format!("it was looked for at `{}`", unit.name_of(&wanted)),
+        };
+        Unavailable::new(format!("no file `{location}` to import"), help)
     }
 
     /// The repository that `file` calls `name`, among the imports that are loaded so far (6.8.4).
@@ -106,20 +134,4 @@ pub(super) fn starts_at_root(location: &str) -> bool {
 /// The path in a relative `file:` URL. Any other location stays as it is.
 fn without_file_scheme(location: &str) -> &str {
     location.strip_prefix("file:").filter(|rest| !rest.starts_with("//")).unwrap_or(location)
-}
-
-fn locate_within(unit: &Arc<Unit>, from: &str, location: &str) -> Result<Destination, Unavailable> {
-    if let Some(path) = unit.find(from, location) {
-        return Ok(Destination::File(unit.clone(), path));
-    }
-    let wanted = path::join(from, location);
-    let neighbours = unit.files.neighbours(path::folder(&wanted));
-    let help = match closest(&wanted, neighbours.iter().map(String::as_str)) {
-        Some(near) if near.to_lowercase() == wanted.to_lowercase() => {
-            format!("the file is `{}`: letter case matters", path::relative(from, near))
-        }
-        Some(near) => format!("did you mean `{}`?", path::relative(from, near)),
-        None => format!("it was looked for at `{}{wanted}`", unit.label),
-    };
-    Err(Unavailable::new(format!("no file `{location}` to import"), help))
 }

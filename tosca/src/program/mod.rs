@@ -5,11 +5,13 @@ mod load;
 mod locate;
 mod names;
 mod normative;
+mod reach;
 mod relationship_kind;
 mod resolver;
 mod spelling;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 pub use hierarchy::Parent;
 pub use load::LoadOptions;
@@ -47,7 +49,20 @@ pub struct File {
     pub imports: Vec<Imported>,
     /// The file through which this one was first reached.
     pub importer: Option<FileId>,
+    pub is_root: bool,
     first_definition: usize,
+    leans: AtomicBool,
+}
+
+impl File {
+    /// Whether something that was said of it depends on files that it does not import.
+    pub(crate) fn leans(&self) -> bool {
+        self.leans.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn note_leaning(&self) {
+        self.leans.store(true, Ordering::Relaxed);
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -81,6 +96,7 @@ pub struct Program {
     /// Faults of imports and of derivation.
     faults: Vec<(FileId, Fault)>,
     weight: u64,
+    is_over_limits: bool,
     pub(crate) effective: crate::effective::Built,
 }
 
@@ -88,6 +104,11 @@ impl Program {
     /// About how many bytes of memory it takes. If that is past the limit, the load stopped there.
     pub fn weight(&self) -> u64 {
         self.weight
+    }
+
+    /// Whether the load may have stopped at a limit.
+    pub fn is_over_limits(&self) -> bool {
+        self.is_over_limits
     }
 
     /// The entry file of the first root.
@@ -164,7 +185,7 @@ impl Program {
 
     /// The file's name as the user knows it.
     pub fn file_name(&self, file: FileId) -> String {
-        format!("{}{}", self.unit_of(file).label, self.file(file).path)
+        self.unit_of(file).name_of(&self.file(file).path)
     }
 
     pub fn definition_count(&self) -> usize {

@@ -1,7 +1,7 @@
 //! Resolves names. Namespaces are followed on demand and never flattened, so import cycles cost nothing.
 
 use fixedbitset::FixedBitSet;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{DefId, FileId, Imported, Program};
 use crate::builtin::BuiltinType;
@@ -41,6 +41,8 @@ pub(super) struct Names {
     namespaces: FxHashMap<Text, Vec<(FileId, Imported)>>,
     /// The files whose names a file shares through imports without a namespace. Empty if there are none.
     merged: Vec<FixedBitSet>,
+    /// The files that define a name which another definition has too.
+    contested: FixedBitSet,
     /// Files with a root namespace that holds something unknown to us, and what a miss means there.
     incomplete: Vec<(FileId, Lookup)>,
 }
@@ -55,6 +57,9 @@ impl Names {
                 .or_default()
                 .push(id);
         }
+        let namesakes = names.definitions.iter().flat_map(|all| all.values());
+        let contested = namesakes.filter(|ids| ids.len() > 1).flatten();
+        names.contested = contested.map(|id| program.file_of(*id).0).collect();
         let mut plain_imports = vec![Vec::new(); program.files.len()];
         for file in program.files() {
             let document = program.document(file);
@@ -156,7 +161,11 @@ impl Program {
             (found @ Lookup::Found(_), _) => found,
             (_, Some(builtin)) => Lookup::Builtin(builtin),
             (lookup, _) if self.document(file).shares_names && kind != Kind::Function => {
-                self.lookup_leniently(file, kind, name, lookup)
+                let lenient = self.lookup_leniently(file, kind, name, lookup.clone());
+                if !lenient.found().map_or(lenient == lookup, |id| self.is_built_in(id)) {
+                    self.file(file).note_leaning();
+                }
+                lenient
             }
             (Lookup::Missing, _) if kind == Kind::Artifact && self.provides(file, kind, name) => {
                 Lookup::Provided
@@ -190,6 +199,30 @@ impl Program {
     pub fn scope(&self, file: FileId) -> impl Iterator<Item = FileId> {
         std::iter::once(file)
             .chain(self.names.merged[file.0].ones().map(FileId).filter(move |other| *other != file))
+    }
+
+    /// The definitions of each name that several imports bring into the root namespace of `file`.
+    pub(crate) fn clashes(&self, file: FileId) -> impl Iterator<Item = Vec<DefId>> {
+        let contested = self.names.merged[file.0].intersection(&self.names.contested);
+        let mut seen = FxHashSet::default();
+        contested.flat_map(|other| self.definitions_in(FileId(other))).filter_map(move |id| {
+            let (kind, name) = (self.kind(id), &*self.definition(id).name);
+            let is_new = self.named(kind, name).len() > 1 && seen.insert((kind, name));
+            match is_new.then(|| self.lookup_qualified(file, kind, name))? {
+                Lookup::Ambiguous(candidates) => Some(candidates),
+                _ => None,
+            }
+        })
+    }
+
+    /// Each file that declares another version of a profile than an earlier file, with that one.
+    pub(crate) fn second_versions(&self) -> impl Iterator<Item = [(FileId, &str, &str); 2]> {
+        let mut first_seen = FxHashMap::default();
+        self.files().filter_map(move |file| {
+            let (name, version) = self.document(file).profile.as_deref()?.rsplit_once(':')?;
+            let first = *first_seen.entry(name).or_insert((file, name, version));
+            (first.2 != version).then_some([first, (file, name, version)])
+        })
     }
 
     /// What the nested namespace `prefix`, such as `my:k8s`, holds for `file`. The error is the first unknown part.

@@ -73,10 +73,10 @@ impl Program {
 
     /// Whether `id` is a built-in type that the specification of `version` makes normative.
     pub fn is_normative_in(&self, id: DefId, version: Dialect) -> bool {
-        let metadata = self.definition(id).node.get("metadata");
+        let metadata = self.is_built_in(id).then(|| self.definition(id).node.get("metadata"));
+        let Some(metadata) = metadata else { return false };
         let bound = |key| metadata?.get(key).and_then(Node::text).and_then(Dialect::named);
-        self.is_built_in(id)
-            && metadata.is_none_or(|metadata| metadata.get("normative").is_none())
+        metadata.is_none_or(|metadata| metadata.get("normative").is_none())
             && bound("since").is_none_or(|since| since <= version)
             && bound("until").is_none_or(|until| version <= until)
     }

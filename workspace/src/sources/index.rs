@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use package::{Limits, PackageName, Processor, Version, describe};
 use tosca::Unit;
 
-use super::{Given, Purpose, Source, SourceId, Tier, discover};
+use super::{Discovery, Given, Purpose, Source, SourceId, Tier};
 use crate::{Error, Reporter, Result};
 
 #[derive(Clone, Default)]
@@ -42,6 +42,7 @@ pub struct Sources {
     pub limits: Limits,
     pub(crate) reporter: Arc<dyn Reporter>,
     options: SourceOptions,
+    discovery: Discovery,
     subjects: Found,
     /// One for each tier after the subjects.
     searched: [OnceLock<Result<Found>>; 3],
@@ -77,8 +78,9 @@ impl Sources {
     pub fn open(options: SourceOptions, reporter: Arc<dyn Reporter>) -> Result<Self> {
         let (limits, mut subjects) = (options.limits, Vec::new());
         let given = Given { entry: options.entry.as_deref(), is_named: options.name.is_some() };
+        let discovery = Discovery::new(limits);
         for path in &options.paths {
-            let mut found = discover(path, given, Purpose::Subjects, &limits)?;
+            let mut found = discovery.at(path, given, Purpose::Subjects)?;
             // A name is for the library, and not for the templates and stray files that lie within it.
             if given.is_named && found.iter().any(Source::has_generated_entry) {
                 found.retain(|source| !source.is_loose && !source.is_service());
@@ -110,7 +112,7 @@ impl Sources {
         }
         subjects.retain(|source| !options.left_out.contains(&source.label()));
         let subjects = Found::new(subjects, Tier::Subjects);
-        Ok(Self { limits, reporter, options, subjects, searched: Default::default() })
+        Ok(Self { limits, reporter, options, discovery, subjects, searched: Default::default() })
     }
 
     /// The packages at the paths given.
@@ -260,7 +262,7 @@ impl Sources {
         };
         let mut sources = Vec::new();
         for path in paths {
-            sources.extend(discover(path, Given::default(), purpose, &self.limits)?);
+            sources.extend(self.discovery.at(path, Given::default(), purpose)?);
         }
         sources.retain(|source| !self.options.left_out.contains(&source.label()));
         // A subject that `-I` covers too must stay one package.

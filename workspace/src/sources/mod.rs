@@ -2,7 +2,9 @@
 
 mod discover;
 mod disk;
+mod glance;
 mod index;
+mod joined;
 mod library;
 mod parts;
 mod tree;
@@ -11,8 +13,9 @@ mod unpacked;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use discover::{Given, Purpose, discover};
+use discover::{Discovery, Given, Purpose};
 pub use disk::{OUTPUT_RECORD, package_path, walk};
+use glance::Glance;
 pub use index::{SourceOptions, Sources};
 use indexmap::IndexSet;
 use package::meta::Packaging;
@@ -24,7 +27,7 @@ use crate::trust::Received;
 use crate::{Error, Result};
 
 /// How a package was found.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 enum Tier {
     /// At a path that the command works on.
     #[default]
@@ -42,7 +45,7 @@ impl Tier {
     const IN_ORDER: [Self; 4] = [Self::Subjects, Self::Included, Self::Named, Self::Nearby];
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct SourceId {
     tier: Tier,
     position: usize,
@@ -108,7 +111,10 @@ impl Source {
     /// Gives it the library's entry: as its own, or to be loaded beside a template of that library.
     fn add_generated_entry(&mut self, text: String) {
         let mut unit = self.unit.with_documents(Vec::new());
-        unit.files = Arc::new(library::WithEntry { files: unit.files.clone(), entry: text.into() });
+        let entry = bytes::Bytes::from(text);
+        // It is not on the disk, whose parsed files other units share.
+        unit.remember(library::ENTRY, Arc::new(Document::parse(entry.clone(), &self.limits)));
+        unit.files = Arc::new(library::WithEntry { files: unit.files.clone(), entry });
         self.is_generated = unit.entry == library::ENTRY;
         unit.others.extend((!self.is_generated).then(|| library::ENTRY.to_owned()));
         self.unit = Arc::new(unit);
@@ -116,7 +122,7 @@ impl Source {
 
     /// The file at `path` as a package, whether or not it is saved yet. Its folder must exist.
     pub fn of_file(path: &Path, limits: &package::Limits) -> Result<Self> {
-        discover::single_file(path, limits)
+        Discovery::new(*limits).single_file(path)
     }
 
     /// Fails if its `toscapkg.toml`, `TOSCA.meta` or archive is damaged. That stops no other package.
@@ -208,45 +214,11 @@ impl Source {
         }
         let declared = self
             .declared
-            .get_or_init(|| declared_profile(&self.unit, &self.unit.entry, &self.limits))
+            .get_or_init(|| Glance::at(&self.unit, &self.unit.entry, &self.limits).profile)
             .as_deref();
         let (name, version) = declared
             .and_then(|both| both.split_once(':'))
             .map_or((declared, None), |(name, version)| (Some(name), Some(version)));
         (name.or(self.settings.name.as_deref()), version.or(self.settings.version.as_deref()))
     }
-}
-
-/// The `profile:` of a file. Most files show it in one line, which spares parsing those that are
-/// never imported.
-fn declared_profile(unit: &Unit, path: &str, limits: &tosca::Limits) -> Option<String> {
-    let bytes = unit
-        .files
-        .size(path)
-        .is_none_or(|size| size <= limits.yaml_bytes as u64)
-        .then(|| unit.files.read(path).ok())??;
-    let (text, _) = tosca::yaml::decode(&bytes);
-    if !text.contains("profile") || !text.contains("tosca_definitions_version") {
-        return None;
-    }
-    let of_line = text.lines().find(|line| line.starts_with("profile:")).and_then(|line| {
-        tosca::yaml::parse(line.to_owned(), limits, &mut Vec::new())
-            .root
-            .get("profile")?
-            .text()
-            .filter(|name| !name.is_empty())
-            .map(str::to_owned)
-    });
-    of_line.or_else(|| unit.document(path, limits).ok()?.profile.as_ref().map(ToString::to_string))
-}
-
-/// Whether a file has `implements:`, which makes it a bundle even if it has no name.
-fn is_implementing(unit: &Unit, path: &str, limits: &tosca::Limits) -> bool {
-    let is_small = unit.files.size(path).is_none_or(|size| size <= limits.yaml_bytes as u64);
-    let mentions_key = |bytes: bytes::Bytes| tosca::yaml::decode(&bytes).0.contains("implements:");
-    is_small
-        && unit.files.read(path).is_ok_and(mentions_key)
-        && unit
-            .document(path, limits)
-            .is_ok_and(|file| tosca::bind::implemented_contract(&file).is_some())
 }

@@ -1,21 +1,20 @@
 //! Divides the files of a folder or archive among the packages that it holds.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use package::Limits;
 use package::meta::{self, Meta};
+use rayon::prelude::*;
 use tosca::check::cases;
 use tosca::gather::Scope;
-use tosca::{Files, MemoryFiles, Origin, Unit, path};
+use tosca::{Files, MemoryFiles, Origin, Parsed, Unit, path};
 
 use super::disk::Disk;
 use super::parts::{Candidate, with_libraries, without_parts};
 use super::unpacked::Unpacked;
-use super::{
-    Given, Purpose, Settings, Source, declared_profile, discover, is_implementing, library,
-};
+use super::{Discovery, Given, Glance, Purpose, Settings, Source, library};
 use crate::{Error, Result, home};
 
 const SETTINGS: &str = "toscapkg.toml";
@@ -41,6 +40,14 @@ pub struct Tree<'l> {
     /// The whole tree as one unit, for a first look at its files.
     survey: Unit,
     limits: &'l Limits,
+    discovery: &'l Discovery,
+    /// By folder, for the loose files in it. There may be thousands.
+    opened: Mutex<HashMap<String, Arc<dyn Files>>>,
+}
+
+/// Whether a file of this name says something of its folder.
+pub fn is_marker(name: &str) -> bool {
+    name.eq_ignore_ascii_case(SETTINGS) || meta::is_meta(name)
 }
 
 fn is_within(path: &str, folder: &str) -> bool {
@@ -74,9 +81,22 @@ impl Storage {
 }
 
 impl<'l> Tree<'l> {
-    pub fn new(storage: Storage, paths: Vec<String>, label: String, limits: &'l Limits) -> Self {
-        let survey = Unit::new(Origin::Sources, label, "", storage.open("", Vec::new(), limits));
-        Self { storage, paths, survey, limits }
+    pub fn new(
+        storage: Storage,
+        paths: Vec<String>,
+        label: String,
+        discovery: &'l Discovery,
+    ) -> Self {
+        let limits = &discovery.limits;
+        let mut survey =
+            Unit::new(Origin::Sources, label, "", storage.open("", Vec::new(), limits));
+        survey.shared = Some(Parsed::default());
+        if let Storage::Disk(root) = &storage {
+            let named = survey.label.rsplit('/').skip(1).zip(root.iter().rev());
+            survey.real_folders = named.take_while(|(typed, real)| typed == real).count();
+            survey.shared = Some(discovery.parsed.within(root));
+        }
+        Self { storage, paths, survey, limits, discovery, opened: Mutex::default() }
     }
 
     /// By folder.
@@ -84,7 +104,7 @@ impl<'l> Tree<'l> {
         let mut markers: BTreeMap<String, Marker> = BTreeMap::new();
         for file in &self.paths {
             let (name, mut folder) = (path::file_name(file), path::folder(file));
-            if !name.eq_ignore_ascii_case(SETTINGS) && !meta::is_meta(name) {
+            if !is_marker(name) {
                 continue;
             }
             if meta::is_meta(&format!("{}/{name}", path::file_name(folder))) {
@@ -183,6 +203,7 @@ impl<'l> Tree<'l> {
                 marker.cloned().unwrap_or_default(),
                 scope,
                 nested.collect(),
+                is_loose && marker.is_none(),
             );
             if let Some(text) = generated {
                 source.add_generated_entry(text);
@@ -198,7 +219,7 @@ impl<'l> Tree<'l> {
             sources.extend(self.archives(purpose));
         }
         for (folder, fault) in untold {
-            let source = self.source(folder, folder, Marker::default(), Scope::Named, Vec::new());
+            let source = self.file(folder, folder, Marker::default());
             sources.push(Source { fault: Some(fault.clone()), ..source });
         }
         sources
@@ -208,13 +229,11 @@ impl<'l> Tree<'l> {
     fn archives(&self, purpose: Purpose) -> Vec<Source> {
         let Storage::Disk(root) = &self.storage else { return Vec::new() };
         let open = |file: &String| {
-            discover(&root.join(file), Given::default(), purpose, self.limits).unwrap_or_else(
-                |fault| {
-                    let files = Arc::new(MemoryFiles::default());
-                    let unit = Unit::new(Origin::Sources, &self.survey.label, file, files);
-                    vec![Source { fault: Some(fault), ..Source::new(Arc::new(unit), self.limits) }]
-                },
-            )
+            self.discovery.at(&root.join(file), Given::default(), purpose).unwrap_or_else(|fault| {
+                let files = Arc::new(MemoryFiles::default());
+                let unit = Unit::new(Origin::Sources, &self.survey.label, file, files);
+                vec![Source { fault: Some(fault), ..Source::new(Arc::new(unit), self.limits) }]
+            })
         };
         self.paths.iter().filter(|file| path::extension(file) == "csar").flat_map(open).collect()
     }
@@ -227,7 +246,7 @@ impl<'l> Tree<'l> {
         purpose: Purpose,
     ) -> Vec<Candidate> {
         let entries: BTreeSet<&str> = marked.iter().map(|each| each.entry.as_str()).collect();
-        let files = self.paths.iter().filter(|file| {
+        let files = self.paths.par_iter().with_min_len(16).filter(|file| {
             path::is_yaml(file) && !cases::is_cases_file(file) && !entries.contains(file.as_str())
         });
         let candidate = |file: &String| {
@@ -237,25 +256,19 @@ impl<'l> Tree<'l> {
             {
                 return None;
             }
-            let is_profile = declared_profile(&self.survey, file, &self.limits.language).is_some()
-                || is_implementing(&self.survey, file, &self.limits.language);
+            let glance = Glance::at(&self.survey, file, &self.limits.language);
+            let is_profile = glance.profile.is_some() || glance.is_implementing;
             let is_configured = marker.is_some_and(|(folder, marker)| {
                 [Some(path::folder(file)), library::winery_root(file)].contains(&Some(folder))
                     && marker.entry.is_none()
             });
-            let is_tosca = || {
-                self.survey.files.read(file).is_ok_and(|bytes| {
-                    tosca::yaml::decode(&bytes).0.contains("tosca_definitions_version")
-                })
-            };
-            (is_profile || ((purpose == Purpose::Subjects || is_configured) && is_tosca())).then(
-                || Candidate {
+            (is_profile || ((purpose == Purpose::Subjects || is_configured) && glance.is_tosca))
+                .then(|| Candidate {
                     folder: path::folder(file).to_owned(),
                     entry: file.clone(),
                     is_loose: !is_profile,
                     generated: None,
-                },
-            )
+                })
         };
         let found: Vec<Candidate> = files.filter_map(candidate).collect();
         // Which file of a library is its entry shows only in the imports.
@@ -267,24 +280,30 @@ impl<'l> Tree<'l> {
             .collect()
     }
 
-    pub fn source(
+    /// A source that is one file, with all that it names.
+    pub fn file(&self, folder: &str, entry: &str, marker: Marker) -> Source {
+        self.source(folder, entry, marker, Scope::Named, Vec::new(), false)
+    }
+
+    fn source(
         &self,
         folder: &str,
         entry: &str,
         marker: Marker,
         scope: Scope,
         nested: Vec<String>,
+        is_loose: bool,
     ) -> Source {
         let label = format!("{}{}", self.survey.label, under(folder, ""));
-        let unit = Unit::new(
-            Origin::Sources,
-            label,
-            entry.strip_prefix(folder).unwrap_or(entry).trim_start_matches('/'),
-            self.storage.open(folder, nested, self.limits),
-        );
-        for (path, document) in self.survey.parsed_within(folder) {
-            unit.remember(inside(&path, folder), document);
-        }
+        let open = || self.storage.open(folder, nested, self.limits);
+        let files = match is_loose {
+            true => crate::lock(&self.opened).entry(folder.to_owned()).or_insert_with(open).clone(),
+            false => open(),
+        };
+        let entry = entry.strip_prefix(folder).unwrap_or(entry).trim_start_matches('/');
+        let mut unit = Unit::new(Origin::Sources, label, entry, files);
+        unit.shared = self.survey.shared.as_ref().map(|shared| shared.within(folder));
+        unit.real_folders = self.survey.real_folders + folder.split_terminator('/').count();
         let folder = match &self.storage {
             Storage::Disk(root) => Some(root.join(folder).components().collect()),
             Storage::Memory(_) => None,

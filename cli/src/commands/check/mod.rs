@@ -9,10 +9,11 @@ use std::sync::Arc;
 
 use baseline::Baseline;
 use paths::Exclusions;
+use rayon::prelude::*;
 use serde_json::json;
 use tosca::diagnostic::{Cause, Reason, Unchecked};
 use tosca::{Code, Document, Program, Report, Severity};
-use workspace::{LockFile, Mode, Options, Source, Workspace};
+use workspace::{LockFile, Mode, Options, Source, Together, Workspace};
 
 use super::test::Functions;
 use crate::failure::{Failure, IoContext, Outcome};
@@ -68,6 +69,8 @@ struct Findings<'a> {
     functions: Option<Functions<'a>>,
     report: Report,
     files: Vec<String>,
+    /// The programs that were checked last, which need never be freed.
+    latest: Vec<Program>,
     /// Faults of a whole package, which no line of TOSCA is to blame for.
     failures: Vec<Failure>,
     /// How many diagnostics were left out for being in an excluded file, or in the baseline.
@@ -76,32 +79,41 @@ struct Findings<'a> {
 }
 
 impl Findings<'_> {
-    fn check(&mut self, source: &Source, workspace: &Workspace) -> Outcome {
-        if let Err(error) = source.check_settings() {
-            self.failures.push(error.into());
-            return Ok(());
+    /// Loads in order, so that requests and warnings are the same in each run, and then checks on all cores.
+    fn check(&mut self, sources: &[&Source], workspace: &Workspace) -> Outcome {
+        let mut loaded = Vec::new();
+        for &source in sources {
+            if let Err(error) = source.check_settings() {
+                self.failures.push(error.into());
+                continue;
+            }
+            let (others, missing): (Vec<_>, Vec<_>) = source
+                .others()
+                .into_iter()
+                .partition(|other| source.unit.files.locate(other).is_some());
+            for other in missing {
+                output::warning(format_args!(
+                    "`{}{other}` is under `Other-Definitions` in TOSCA.meta, and there is no such file",
+                    source.unit.label
+                ));
+            }
+            let program = workspace.load(&source.unit)?;
+            self.report.extend(workspace.review(source, &program));
+            loaded.push((program, Some(source).filter(|source| source.is_package())));
+            for other in others {
+                loaded.push((workspace.load(&Arc::new(source.unit.with_entry(other)))?, None));
+            }
         }
-        let (others, missing): (Vec<_>, Vec<_>) = source
-            .others()
-            .into_iter()
-            .partition(|other| source.unit.files.locate(other).is_some());
-        for other in missing {
-            output::warning(format_args!(
-                "`{}{other}` is under `Other-Definitions` in TOSCA.meta, and there is no such file",
-                source.unit.label
-            ));
+        let reports = self.reports(loaded.iter().map(|(program, _)| program).collect());
+        for ((program, package), report) in loaded.iter().zip(reports) {
+            if let Some(source) = package.filter(|_| !report.has_errors())
+                && let Err(error) = workspace.check_limits(source, program)
+            {
+                self.failures.push(error.about(source.label()).into());
+            }
+            self.add(program, report);
         }
-        let program = workspace.load(&source.unit)?;
-        self.report.extend(workspace.review(source, &program));
-        if self.add(&program)
-            && source.is_package()
-            && let Err(error) = workspace.check_limits(source, &program)
-        {
-            self.failures.push(error.about(source.label()).into());
-        }
-        for other in others {
-            self.add(&workspace.load(&Arc::new(source.unit.with_entry(other)))?);
-        }
+        self.latest = loaded.into_iter().map(|(program, _)| program).collect();
         Ok(())
     }
 
@@ -117,21 +129,22 @@ impl Findings<'_> {
             real.as_deref().zip(folder).and_then(|(real, folder)| real.strip_prefix(folder).ok());
         let path = within.map_or_else(|| unit.entry.clone(), paths::with_slashes);
         unit.remember(&path, Arc::new(Document::parse(bytes, &limits.language)));
-        self.add(&workspace.load(&unit)?);
+        let program = workspace.load(&unit)?;
+        self.reports(vec![&program]).into_iter().for_each(|report| self.add(&program, report));
         Ok(())
     }
 
-    /// Whether the program has no errors.
-    fn add(&mut self, program: &Program) -> bool {
-        let report = match &mut self.functions {
-            Some(functions) => functions.check(program),
-            None => tosca::check::check(program),
-        };
-        let is_sound = !report.has_errors();
+    fn reports(&mut self, programs: Vec<&Program>) -> Vec<Report> {
+        match &mut self.functions {
+            Some(functions) => programs.into_iter().map(|each| functions.check(each)).collect(),
+            None => programs.into_par_iter().map(tosca::check::check).collect(),
+        }
+    }
+
+    fn add(&mut self, program: &Program, report: Report) {
         self.files
             .extend(program.files_of(program.root_unit()).map(|file| program.file_name(file)));
         self.report.extend(report);
-        is_sound
     }
 
     /// An excluded file is still read if another imports it. What it gets wrong is only counted.
@@ -312,13 +325,21 @@ impl Check {
         let subjects: Vec<&Source> =
             subjects.filter(|it| !exclusions.covers(&it.label())).collect();
         let progress = output::progress("Checking", subjects.len());
-        for source in subjects {
-            findings.check(source, &workspace)?;
-            progress.inc(1);
+        let Together { checked, alone } = workspace.check_together(&subjects)?;
+        progress.inc((subjects.len() - alone.len()) as u64);
+        for (program, report) in checked {
+            findings.add(&program, report);
+            findings.latest.push(program);
+        }
+        for batch in alone.chunks(4 * rayon::current_num_threads()) {
+            findings.check(batch, &workspace)?;
+            progress.inc(batch.len() as u64);
         }
         drop(progress);
+        findings.files.sort_unstable();
+        findings.files.dedup();
         // Freeing a large model takes as long as checking it, and the process is about to end.
-        std::mem::forget(workspace);
+        std::mem::forget((workspace, std::mem::take(&mut findings.latest)));
         Ok(findings)
     }
 }

@@ -24,6 +24,7 @@ impl Checker<'_> {
         if program.sees(self.file, home)
             || namesakes.last().is_some_and(|last| program.is_built_in(*last))
             || self.is_winery
+            || program.lookup_qualified(self.file, program.kind(id), name).found().is_some()
         {
             return;
         }
