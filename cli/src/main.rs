@@ -27,5 +27,6 @@ fn main() -> ExitCode {
         Err(usage) => output::usage(&usage),
     };
     let flushed = output::flush().map_err(|failure| failure.report(output::Format::Text) as u8);
-    flushed.err().unwrap_or(status).into()
+    // The usual exit has the allocator give back its pages one by one, which the system does at once.
+    signal_hook::low_level::exit(flushed.err().unwrap_or(status).into())
 }

@@ -7,6 +7,7 @@ mod check;
 mod dependencies;
 mod diff;
 mod doc;
+mod help;
 mod info;
 mod init;
 mod key;
@@ -52,55 +53,55 @@ pub struct Cli {
 #[derive(Subcommand)]
 #[command(defer = true)]
 enum Command {
-    /// Start a contract, or a bundle that lists every binding of someone's contract
+    /// Start a contract, or a bundle for someone's contract
     Init(init::Init),
     /// Check profiles, bundles, libraries and service templates
     Check(check::Check),
     /// Run a contract's functions on one processor's bundle
     Test(test::Test),
-    /// Build signed CSARs; a mixed profile gives a contract and a bundle
+    /// Build signed CSARs, splitting a mixed profile
     Build(build::Build),
-    /// Check a CSAR's signature, and every file against its manifest
+    /// Check a CSAR's signature and files
     Verify(verify::Verify),
-    /// Build, sign and upload a profile, or a whole tree in dependency order
+    /// Build, sign and upload a profile or a whole tree
     Publish(publish::Publish),
     /// Download a release, verify it and unpack it
     Pull(pull::Pull),
-    /// Split a mixed profile into a contract's folder and a bundle's, to keep them apart from then on
+    /// Split a mixed profile's sources into a contract and a bundle
     Split(split::Split),
     /// Turn a TOSCA 1.x template or library into TOSCA 2.0
     Upgrade(upgrade::Upgrade),
-    /// Link a template or profile with one processor's bundles, into plain TOSCA that needs no registry
+    /// Join a template and one processor's bundles into plain TOSCA
     Link(link::Link),
     /// Write an import of a published profile
     Add(dependencies::Add),
-    /// Show what a template or profile imports, with the bundles and why each is there
+    /// Show all imports and bundles, and why each is there
     Tree(dependencies::Tree),
-    /// List the imports that have newer versions, and whether each is breaking
+    /// List newer versions of imports, and whether each is breaking
     Outdated(dependencies::Outdated),
     /// Move imports and the lock file to newer versions
     Update(dependencies::Update),
-    /// Find the signature and implementation that a function reference means
+    /// Find the signature and code that a function reference means
     Which(which::Which),
-    /// Show what changed between two versions, and whether it breaks their users
+    /// Show what changed between versions, and whether it is breaking
     Diff(diff::Diff),
     /// Raise profiles' versions, and the imports of them in their tree
     Bump(bump::Bump),
-    /// Write profiles' documentation, and that of all they import, as a static site
+    /// Write profiles' documentation as a static site
     Doc(doc::Doc),
     /// Run the language server, for an editor
     Lsp(lsp::Lsp),
-    /// Search the registry's profiles, types and functions, by name and by description
+    /// Search the registry's profiles, types and functions
     Search(search::Search),
-    /// Show a published release: its versions, digest, signer, dependencies and bundles
+    /// Show a release's versions, signer, dependencies and bundles
     Info(info::Info),
     /// Print a definition as it is in effect, with a snippet to copy
     Show(show::Show),
-    /// Hide a release from latest, ranges and bundle choice; exact imports and lock files keep working
+    /// Withdraw a release; exact imports and lock files keep working
     Yank(retire::Yank),
     /// Attach a message that `link` and the pages show
     Deprecate(retire::Deprecate),
-    /// Store a token for a registry, and make that registry the default
+    /// Store a registry's token, and make that registry the default
     Login(login::Login),
     /// Forget the stored token of a registry
     Logout(login::Logout),
@@ -108,9 +109,9 @@ enum Command {
     Whoami(login::Whoami),
     /// Create, register, rotate, revoke and pin signing keys
     Key(key::Key),
-    /// Manage a registry: accounts, their names and tokens, the audit log, and backups
+    /// Manage accounts, names, tokens, the audit log and backups
     Admin(admin::Admin),
-    /// Copy profiles, with their imports, bundles and signatures, between registries or through a folder
+    /// Copy releases, with all they need, to a registry or a folder
     Mirror(mirror::Mirror),
     /// Run a registry
     #[cfg(feature = "serve")]
@@ -143,7 +144,7 @@ fn command_for(word: &str) -> Option<&'static str> {
 impl Cli {
     /// The error is wrong usage, or the text for `--help` or `--version`.
     pub fn from_arguments() -> Result<Self, clap::Error> {
-        let mut command = Self::command();
+        let mut command = help::by_task(Self::command());
         // CI systems give an empty text for a variable that has no value.
         if std::env::var_os("TOSCAPKG_REGISTRY").is_some_and(|value| value.is_empty()) {
             command = command.mut_arg("registry", |option| option.env(None));

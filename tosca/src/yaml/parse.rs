@@ -1,8 +1,12 @@
 //! Builds the tree from parser events. Typing, aliases, `<<` and repeated keys are handled here.
 
+mod cut;
+
 use std::borrow::Cow;
+use std::thread::ScopedJoinHandle;
 
 use bytestring::ByteString;
+use cut::{Cut, parse_rest};
 use granit_parser::{
     ErrorKind, Event, Options, Parser, ScalarStyle, ScanError, StructureStyle, Tag,
 };
@@ -53,18 +57,25 @@ pub fn decode(bytes: &[u8]) -> (Cow<'_, str>, Option<Fault>) {
 }
 
 pub fn parse(text: impl Into<ByteString>, limits: &Limits, faults: &mut Vec<Fault>) -> Yaml {
+    const WORTH_A_THREAD: usize = 48 << 10;
     let text = text.into();
-    let mut builder = Builder {
-        limits,
-        faults,
-        open: Vec::new(),
-        finished: Vec::new(),
-        anchors: FxHashMap::default(),
-        aliases: Vec::new(),
-        alias_nodes: 0,
-        last_end: 0,
+    let parts = match text.len() / WORTH_A_THREAD {
+        0 | 1 => 1,
+        // Each thread copies the rest of the text.
+        most => most.min(rayon::current_num_threads()).min(4),
     };
-    let root = builder.build(&text).unwrap_or_else(|fault| {
+    let cuts = (1..parts).filter_map(|part| Cut::after(&text, part * (text.len() / parts)));
+    parse_with_cuts(text.clone(), &Vec::from_iter(cuts), limits, faults)
+}
+
+fn parse_with_cuts(
+    text: ByteString,
+    cuts: &[Cut],
+    limits: &Limits,
+    faults: &mut Vec<Fault>,
+) -> Yaml {
+    let mut builder = Builder::new(&text, limits, faults);
+    let root = builder.build(&text, 0, cuts).unwrap_or_else(|fault| {
         builder.faults.push(*fault);
         Node::default()
     });
@@ -84,12 +95,14 @@ struct OpenCollection {
     is_map: bool,
     style: Style,
     start: u32,
+    column: usize,
     anchor: usize,
     first_child: usize,
     extent: Extent,
 }
 
 struct Builder<'a> {
+    text: &'a str,
     limits: &'a Limits,
     faults: &'a mut Vec<Fault>,
     open: Vec<OpenCollection>,
@@ -101,17 +114,59 @@ struct Builder<'a> {
     last_end: u32,
 }
 
-impl Builder<'_> {
-    fn build(&mut self, text: &str) -> Result<Node, Box<Fault>> {
+impl<'a> Builder<'a> {
+    fn new(text: &'a str, limits: &'a Limits, faults: &'a mut Vec<Fault>) -> Self {
+        Self {
+            text,
+            limits,
+            faults,
+            open: Vec::new(),
+            finished: Vec::new(),
+            anchors: FxHashMap::default(),
+            aliases: Vec::new(),
+            alias_nodes: 0,
+            last_end: 0,
+        }
+    }
+
+    /// Reads `part`, which stands at `offset` in the text. Another thread meanwhile begins at the
+    /// first of `cuts`. Its work counts only if this one finds the cut to be what it seemed.
+    fn build(&mut self, part: &str, offset: usize, cuts: &[Cut]) -> Result<Node, Box<Fault>> {
+        let (text, limits) = (self.text, self.limits);
+        // Not rayon's threads: one that waits takes up other work, which may wait for this file.
+        std::thread::scope(|threads| {
+            let ahead = cuts.first().and_then(|cut| {
+                let rest = || parse_rest(text, cuts, limits);
+                Some((cut, std::thread::Builder::new().spawn_scoped(threads, rest).ok()?))
+            });
+            self.read_events(part, offset, ahead)
+        })?;
+        self.only_document()
+    }
+
+    fn read_events(
+        &mut self,
+        part: &str,
+        offset: usize,
+        mut ahead: Option<(&Cut, ScopedJoinHandle<Option<Node>>)>,
+    ) -> Result<(), Box<Fault>> {
         let mut options = Options::default();
         options.block_scalar_eof_without_line_feed = true;
         options.flow_nesting_limit = self.limits.yaml_depth + 1;
         options.block_nesting_limit = self.limits.yaml_depth + 1;
-        for event in Parser::new_from_str_with_options(text, options) {
-            let (event, span) = event.map_err(|error| syntax_fault(text, &error, self.limits))?;
-            let span = span
-                .byte_range()
-                .map_or_else(Span::default, |range| Span::new(range.start, range.end));
+        for event in Parser::new_from_str_with_options(part, options) {
+            let (event, span) = event.map_err(|error| syntax_fault(part, &error, self.limits))?;
+            let column = span.start.col();
+            let span = span.byte_range().map_or_else(Span::default, |range| {
+                Span::new(offset + range.start, offset + range.end)
+            });
+            if matches!(event, Event::Scalar { .. })
+                && let Some((cut, rest)) = ahead.take_if(|(cut, _)| self.is_at(cut, span))
+                && let Ok(Some(rest)) = rest.join()
+                && self.graft(cut, &rest).is_some()
+            {
+                break;
+            }
             match event {
                 Event::Scalar { value, style, anchor_id, tag, .. } => {
                     // Long text counts for more, or a few aliases of it could fill the memory.
@@ -121,15 +176,19 @@ impl Builder<'_> {
                 }
                 Event::Alias { anchor_id, .. } => self.alias(anchor_id, span)?,
                 Event::SequenceStart { style, anchor_id, .. } => {
-                    self.start(false, style, anchor_id, span)?
+                    self.start(false, style, anchor_id, (span, column))?
                 }
                 Event::MappingStart { style, anchor_id, .. } => {
-                    self.start(true, style, anchor_id, span)?
+                    self.start(true, style, anchor_id, (span, column))?
                 }
-                Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.end(text, span),
+                Event::SequenceEnd { .. } | Event::MappingEnd { .. } => self.end(span),
                 _ => {}
             }
         }
+        Ok(())
+    }
+
+    fn only_document(&mut self) -> Result<Node, Box<Fault>> {
         let mut documents = self.finished.drain(..).filter(|document| !document.is_null());
         let root = documents.next().unwrap_or_default();
         match documents.next() {
@@ -207,7 +266,7 @@ impl Builder<'_> {
         is_map: bool,
         style: StructureStyle,
         anchor: usize,
-        span: Span,
+        (span, column): (Span, usize),
     ) -> Result<(), Box<Fault>> {
         self.check_depth(1, span)?;
         let style = if style == StructureStyle::Flow { Style::Flow } else { Style::Plain };
@@ -217,6 +276,7 @@ impl Builder<'_> {
             is_map,
             style,
             start: span.start,
+            column,
             anchor,
             first_child: self.finished.len(),
             extent,
@@ -224,11 +284,11 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn end(&mut self, text: &str, span: Span) {
+    fn end(&mut self, span: Span) {
         let Some(open) = self.open.pop() else { return };
         // A block collection's end event sits at the next token, and `[a: b]` has a map with no bracket.
         let bracketed =
-            open.style == Style::Flow && matches!(text.get(span.range()), Some("]" | "}"));
+            open.style == Style::Flow && matches!(self.text.get(span.range()), Some("]" | "}"));
         let span = Span {
             start: open.start,
             end: if bracketed { span.end } else { self.last_end }.max(open.start),
