@@ -129,6 +129,26 @@ fn it_works_when_installed_from_git_and_from_a_release_archive() {
     follow_tutorial(&user.path("toscapkg"));
 }
 
+fn listed_commands(help: &str) -> impl Iterator<Item = &str> {
+    let lines = help.lines().take_while(|line| !["Arguments:", "Options:"].contains(line));
+    let names = lines.filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    names.filter(|name| !["", "help"].contains(name))
+}
+
+#[test]
+fn the_help_puts_every_command_under_a_task() {
+    let user = User::new();
+    let (help, script) = (user.sh("--help").ok().stdout, user.sh("completions fish").ok().stdout);
+    let completed = script.lines().filter(|line| line.contains("__fish_toscapkg_needs_command"));
+    let completed = completed.filter_map(|line| line.split("-f -a \"").nth(1)?.split('"').next());
+    let [mut listed, mut all] =
+        [listed_commands(&help).collect(), Vec::from_iter(completed.filter(|it| *it != "help"))];
+    listed.sort_unstable();
+    all.sort_unstable();
+    assert_eq!(listed, all);
+    assert!(help.contains("\nRelease:\n  diff "), "{help}");
+}
+
 #[test]
 fn every_command_has_an_example_and_is_in_the_manual() {
     let (user, manual) =
@@ -137,15 +157,7 @@ fn every_command_has_an_example_and_is_in_the_manual() {
     while let Some(command) = pending.pop() {
         let help = user.sh(&format!("{command} --help")).ok().says("Example:").stdout;
         assert!(manual.contains(command.trim()), "`{command}` is not in docs/cli.md");
-        let listed = help
-            .split("Commands:\n")
-            .nth(1)
-            .unwrap_or_default()
-            .lines()
-            .take_while(|line| !line.is_empty());
-        let names = listed
-            .filter_map(|line| line.strip_prefix("  ")?.split(' ').next())
-            .filter(|name| !["", "help"].contains(name));
+        let names = listed_commands(&help);
         pending.extend(names.map(|name| format!("{command} {name}")));
     }
 }
