@@ -26,6 +26,7 @@ mod read;
 mod release_file;
 pub mod split;
 mod suggest;
+pub mod threads;
 mod unit;
 pub mod upgrade;
 mod weight;

@@ -320,7 +320,13 @@ impl<E> Loader<'_, E> {
 
     /// Each unit keeps its results, and `add_file` reports the failures.
     fn parse_together(&self, mut files: Vec<&(Arc<Unit>, String)>) {
-        files.sort_by_cached_key(|&(unit, path)| (unit.files.size(path), &unit.label, path));
+        const WORTH_THREADS: u64 = 32 << 10;
+        let mut bytes = 0_u64;
+        files.sort_by_cached_key(|&(unit, path)| {
+            let size = unit.files.size(path);
+            bytes = bytes.saturating_add(size.unwrap_or(WORTH_THREADS));
+            (size, &unit.label, path)
+        });
         // Helpers start with the largest, which leaves this thread time to see to profiles.
         let (unclaimed, scale) = (Mutex::new(files.iter()), &self.scale);
         let weigh = |(unit, path): &&(Arc<Unit>, String)| {
@@ -334,7 +340,7 @@ impl<E> Loader<'_, E> {
                 }
             }
         };
-        if files.len() <= 1 {
+        if files.len() <= 1 || bytes < WORTH_THREADS {
             return work();
         }
         let largest = || unclaimed.lock().ok()?.next_back();

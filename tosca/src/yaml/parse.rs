@@ -13,7 +13,7 @@ use granit_parser::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Entry, Node, ScalarKind, Span, Style, Text, Value};
-use crate::{Code, Fault, Limits};
+use crate::{Code, Fault, Limits, threads};
 
 /// One use of an anchor.
 #[derive(Clone, Copy, Debug)]
@@ -39,20 +39,19 @@ pub struct Yaml {
 /// UTF-8, or UTF-16 with a byte order mark. The mark is dropped.
 pub fn decode(bytes: &[u8]) -> (Cow<'_, str>, Option<Fault>) {
     let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
-    let fault =
-        text.find(if malformed { char::REPLACEMENT_CHARACTER } else { '\0' }).map(|offset| {
-            let span = Span::new(
-                offset,
-                offset + if malformed { char::REPLACEMENT_CHARACTER.len_utf8() } else { 1 },
-            );
-            Fault::new(
-                Code::Encoding,
-                span,
-                format!("this file is not valid {} text", encoding.name()),
-            )
+    let unreadable = match malformed {
+        true => text.find(char::REPLACEMENT_CHARACTER),
+        false => memchr::memchr(0, text.as_bytes()),
+    };
+    let fault = unreadable.map(|offset| {
+        let span = Span::new(
+            offset,
+            offset + if malformed { char::REPLACEMENT_CHARACTER.len_utf8() } else { 1 },
+        );
+        Fault::new(Code::Encoding, span, format!("this file is not valid {} text", encoding.name()))
             .label("the first byte that cannot be read")
             .help("save the file as UTF-8")
-        });
+    });
     (text, fault)
 }
 
@@ -62,7 +61,7 @@ pub fn parse(text: impl Into<ByteString>, limits: &Limits, faults: &mut Vec<Faul
     let parts = match text.len() / WORTH_A_THREAD {
         0 | 1 => 1,
         // Each thread copies the rest of the text.
-        most => most.min(rayon::current_num_threads()).min(4),
+        most => most.min(threads::count()).min(4),
     };
     let cuts = (1..parts).filter_map(|part| Cut::after(&text, part * (text.len() / parts)));
     parse_with_cuts(text.clone(), &Vec::from_iter(cuts), limits, faults)
@@ -134,10 +133,10 @@ impl<'a> Builder<'a> {
     fn build(&mut self, part: &str, offset: usize, cuts: &[Cut]) -> Result<Node, Box<Fault>> {
         let (text, limits) = (self.text, self.limits);
         // Not rayon's threads: one that waits takes up other work, which may wait for this file.
-        std::thread::scope(|threads| {
+        std::thread::scope(|scope| {
             let ahead = cuts.first().and_then(|cut| {
                 let rest = || parse_rest(text, cuts, limits);
-                Some((cut, std::thread::Builder::new().spawn_scoped(threads, rest).ok()?))
+                Some((cut, std::thread::Builder::new().spawn_scoped(scope, rest).ok()?))
             });
             self.read_events(part, offset, ahead)
         })?;

@@ -6,10 +6,9 @@ use std::sync::{Arc, Mutex};
 
 use package::Limits;
 use package::meta::{self, Meta};
-use rayon::prelude::*;
 use tosca::check::cases;
 use tosca::gather::Scope;
-use tosca::{Files, MemoryFiles, Origin, Parsed, Unit, path};
+use tosca::{Files, MemoryFiles, Origin, Parsed, Unit, path, threads};
 
 use super::disk::Disk;
 use super::parts::{Candidate, with_libraries, without_parts};
@@ -246,7 +245,7 @@ impl<'l> Tree<'l> {
         purpose: Purpose,
     ) -> Vec<Candidate> {
         let entries: BTreeSet<&str> = marked.iter().map(|each| each.entry.as_str()).collect();
-        let files = self.paths.par_iter().with_min_len(16).filter(|file| {
+        let files = self.paths.iter().filter(|file| {
             path::is_yaml(file) && !cases::is_cases_file(file) && !entries.contains(file.as_str())
         });
         let candidate = |file: &String| {
@@ -270,10 +269,12 @@ impl<'l> Tree<'l> {
                     generated: None,
                 })
         };
-        let found: Vec<Candidate> = files.filter_map(candidate).collect();
+        let found = threads::map(&Vec::from_iter(files), 100, |file| candidate(file));
         // Which file of a library is its entry shows only in the imports.
-        let (loose, profiles): (Vec<_>, Vec<_>) =
-            found.into_iter().partition(|each| each.is_loose && purpose != Purpose::Subjects);
+        let (loose, profiles): (Vec<_>, Vec<_>) = found
+            .into_iter()
+            .flatten()
+            .partition(|each| each.is_loose && purpose != Purpose::Subjects);
         profiles
             .into_iter()
             .chain(without_parts(loose, &self.survey, &self.limits.language))

@@ -9,10 +9,9 @@ use std::sync::Arc;
 
 use baseline::Baseline;
 use paths::Exclusions;
-use rayon::prelude::*;
 use serde_json::json;
 use tosca::diagnostic::{Cause, Reason, Unchecked};
-use tosca::{Code, Document, Program, Report, Severity};
+use tosca::{Code, Document, Program, Report, Severity, threads};
 use workspace::{LockFile, Mode, Options, Source, Together, Workspace};
 
 use super::test::Functions;
@@ -22,6 +21,8 @@ use crate::output::{self, Format, count};
 
 /// The PATH that stands for standard input.
 const STDIN: &str = "-";
+/// Enough programs to keep the cores busy, and few enough to hold in memory.
+const LOADED_AT_ONCE: usize = 16;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:
@@ -137,7 +138,7 @@ impl Findings<'_> {
     fn reports(&mut self, programs: Vec<&Program>) -> Vec<Report> {
         match &mut self.functions {
             Some(functions) => programs.into_iter().map(|each| functions.check(each)).collect(),
-            None => programs.into_par_iter().map(tosca::check::check).collect(),
+            None => threads::map(&programs, 2, |each| tosca::check::check(each)),
         }
     }
 
@@ -331,7 +332,7 @@ impl Check {
             findings.add(&program, report);
             findings.latest.push(program);
         }
-        for batch in alone.chunks(4 * rayon::current_num_threads()) {
+        for batch in alone.chunks(LOADED_AT_ONCE) {
             findings.check(batch, &workspace)?;
             progress.inc(batch.len() as u64);
         }

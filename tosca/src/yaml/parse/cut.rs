@@ -13,33 +13,33 @@ pub struct Cut {
     line_start: usize,
 }
 
-/// Each line of `text` with its offset and indentation, but for comments and empty lines.
-fn lines(text: &str) -> impl DoubleEndedIterator<Item = (usize, usize, &str)> {
-    text.split_inclusive('\n').filter_map(move |line| {
-        let content = line.trim_start_matches(' ');
-        let offset = line.as_ptr().addr() - text.as_ptr().addr();
-        let is_blank = content.starts_with(['#', '\r', '\n']);
-        (!is_blank).then_some((offset, line.len() - content.len(), line))
-    })
+/// The indentation of the line that starts `text`. `None` for a comment or an empty line.
+fn indent_of(text: &[u8]) -> Option<usize> {
+    text.iter().position(|byte| *byte != b' ').filter(|at| !b"#\r\n".contains(&text[*at]))
 }
 
 impl Cut {
     /// The outermost entry soon after the offset `from`.
     pub fn after(text: &str, from: usize) -> Option<Self> {
         const SEARCHED_LINES: usize = 100;
-        let from = from + memchr::memchr(b'\n', text.as_bytes().get(from..)?)? + 1;
-        let near = lines(&text[from..]).take(SEARCHED_LINES);
-        let (offset, ..) = near.min_by_key(|(_, indent, _)| *indent)?;
-        Self::at(text, from + offset)
+        let bytes = text.as_bytes();
+        let starts = memchr::memchr_iter(b'\n', bytes.get(from..)?).map(|end| from + end + 1);
+        let near =
+            starts.take(SEARCHED_LINES).filter_map(|at| Some((indent_of(&bytes[at..])?, at)));
+        Self::at(text, near.min()?.1)
     }
 
     fn at(text: &str, line_start: usize) -> Option<Self> {
-        let mut indent = text[line_start..].bytes().position(|byte| byte != b' ')?;
+        let bytes = text.as_bytes();
+        let mut indent = indent_of(&bytes[line_start..])?;
         let (mut indents, mut heading) = (vec![indent], String::new());
         let is_word = |line: &str| line.trim_start_matches(' ').starts_with(char::is_alphanumeric);
-        let mut before = lines(&text[..line_start]).rev();
+        let starts =
+            memchr::memrchr_iter(b'\n', &bytes[..line_start]).map(|end| end + 1).chain([0]);
+        let mut before = starts.filter_map(|at| Some((indent_of(&bytes[at..])?, at)));
         while indent > 0 {
-            let (_, outer, line) = before.find(|(_, outer, _)| *outer < indent)?;
+            let (outer, start) = before.find(|(outer, _)| *outer < indent)?;
+            let line = text[start..].split_inclusive('\n').next()?;
             line.trim_end().strip_suffix(':').filter(|line| is_word(line))?;
             indent = outer;
             indents.insert(0, indent);
@@ -47,7 +47,7 @@ impl Cut {
         }
         // A directive changes what the tags after it mean.
         let starts_line = |at: usize| at == 0 || text[..at].ends_with(['\n', '\r']);
-        let has_directive = memchr::memchr_iter(b'%', text.as_bytes()).any(starts_line);
+        let has_directive = memchr::memchr_iter(b'%', bytes).any(starts_line);
         (is_word(&text[line_start..]) && !has_directive).then_some(Self {
             indents,
             heading,
