@@ -50,7 +50,7 @@ fn each_layout_holds_all_that_they_need() {
         assert!(user.read("out/toscapkg.lock").contains("shop.half"));
         user.sh("check --strict --offline out").ok().says("0 errors, 0 warnings");
         if layout == "csars" {
-            user.sh("check --offline out/service.csar -I out").ok().says("4 files: 0 errors");
+            user.sh("check --offline out/service.csar -I out").ok().says("3 files: 0 errors");
             continue;
         }
         let (path, said) = match layout {

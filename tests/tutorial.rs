@@ -139,8 +139,9 @@ fn listed_commands(help: &str) -> impl Iterator<Item = &str> {
 fn the_help_puts_every_command_under_a_task() {
     let user = User::new();
     let (help, script) = (user.sh("--help").ok().stdout, user.sh("completions fish").ok().stdout);
-    let completed = script.lines().filter(|line| line.contains("__fish_toscapkg_needs_command"));
-    let completed = completed.filter_map(|line| line.split("-f -a \"").nth(1)?.split('"').next());
+    let completed = script
+        .lines()
+        .filter_map(|line| line.split("needs_command\" -f -a \"").nth(1)?.split('"').next());
     let [mut listed, mut all] =
         [listed_commands(&help).collect(), Vec::from_iter(completed.filter(|it| *it != "help"))];
     listed.sort_unstable();
