@@ -78,6 +78,10 @@ fn report_tree(packages: &[Comparison], global: &Global) -> Outcome {
         output::status("Compared", output::count(packages.len(), "package"));
         return Ok(());
     }
+    if packages.iter().all(|package| package.ok || package.error.is_some()) {
+        let message = format!("could not compare {}", output::count(failed, "package"));
+        return Err(Failure::input(message).after_output());
+    }
     let message = format!(
         "{} may break users, with no version that says so",
         output::count(failed, "package")

@@ -179,7 +179,7 @@ impl Init {
         let (root, mut files) = scaffold.finish();
         let name = match &existing {
             Some(bundle) if added == 0 => {
-                output::status("Unchanged", format_args!("{dir} binds all of {contract}"));
+                output::status("Unchanged", format_args!("{dir}: it binds all of {contract}"));
                 bundle.unit_name(bundle.root_unit())
             }
             Some(bundle) => {

@@ -80,7 +80,7 @@ impl Client {
         }
         Self::configured(options)?.ok_or_else(|| {
             Error::environment("no registry is set").hint(
-                "set TOSCAPKG_REGISTRY or pass `--registry URL`; \
+                "set TOSCAPKG_REGISTRY or pass `--registry`, with a URL or a folder; \
                  `toscapkg serve` starts one on this machine",
             )
         })
@@ -222,7 +222,7 @@ impl Client {
         let address = &self.address;
         self.ask(of_server, |_| {
             Err(Error::usage(format!("{address} is a static registry, and this needs a server"))
-                .hint("it has no accounts; `publish`, `yank` and `deprecate` change its folder, with `--to DIR`"))
+                .hint("it has no accounts, so just set TOSCAPKG_REGISTRY to read it; `publish`, `yank` and `deprecate` change its folder, with `--to DIR`"))
         })
     }
 

@@ -58,7 +58,7 @@ impl Outdated {
             }
         });
         match outdated.len() {
-            0 => output::status("Checked", "no newer version was found"),
+            0 => output::status("Checked", "the imports: there is no newer version"),
             some => output::status("Outdated", count(some, "release")),
         }
         Ok(())

@@ -201,7 +201,7 @@ impl Converter<'_, '_> {
             self.shared.replaced_in_compute.add(&without);
         }
         let reason = format!(
-            "`{}` is replaced here or in a derived type, which 2.0 forbids, so this now derives from a copy of `{original}` without it",
+            "this type or a derived one replaces `{}`, which 2.0 forbids, so it now derives from a copy of `{original}` without what is replaced",
             names.join("` and `")
         );
         self.note(self.program.definition(id).name.span, reason);
