@@ -19,7 +19,7 @@ use crate::sources::SourceId;
 use crate::{Download, Home, LockFile, Mode, Options, Result, Source, Sources, lock};
 
 pub struct Workspace {
-    pub sources: Sources,
+    pub sources: Arc<Sources>,
     pub(crate) options: Arc<Options>,
     pub(crate) downloads: Downloads,
     pub(crate) remotes: Remotes,
@@ -58,7 +58,8 @@ impl Workspace {
     /// The processor of the bundle that is split off a mixed profile which names none.
     pub const UNDECLARED: &str = "undeclared";
 
-    pub fn new(sources: Sources, options: Options, home: &Home) -> Result<Self> {
+    pub fn new(sources: impl Into<Arc<Sources>>, options: Options, home: &Home) -> Result<Self> {
+        let sources: Arc<Sources> = sources.into();
         let (options, limits) = (Arc::new(options), sources.limits);
         let locked = options.linking.previous().filter(|_| options.linking.locked);
         let locked = locked.map(|locked| published_part(locked, &sources)).transpose()?;

@@ -1,6 +1,6 @@
 //! Raises the versions of profiles, and carries along all that imports them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -32,6 +32,9 @@ pub struct Bump {
     pub carried: Vec<ReleaseId>,
     pub edits: Edits,
 }
+
+/// By the release that they name.
+type References = HashMap<Option<ReleaseId>, Vec<Reference>>;
 
 struct Package<'w> {
     source: &'w Source,
@@ -73,14 +76,22 @@ impl Workspace {
             }
         }
         // A release never changes, so a published package whose import changes needs a version too.
-        while let Some(package) = changed_package(&packages, &bump.edits, &settled) {
-            settled.insert(package.entry());
-            match self.called_for(package, true, &mut releases)? {
-                Some(raise) => self.raise(package, raise, &references, &mut releases, &mut bump)?,
-                None => bump.carried.push(package.id.clone()),
+        let owners = Owners::new(&packages);
+        loop {
+            let owning = bump.edits.paths().flat_map(|file| owners.of(file));
+            let changed = Vec::from_iter(owning.filter(|package| settled.insert(package.entry())));
+            if changed.is_empty() {
+                return Ok(bump);
+            }
+            for package in changed {
+                match self.called_for(package, true, &mut releases)? {
+                    Some(raise) => {
+                        self.raise(package, raise, &references, &mut releases, &mut bump)?
+                    }
+                    None => bump.carried.push(package.id.clone()),
+                }
             }
         }
-        Ok(bump)
     }
 
     fn versioned_packages(&self) -> Result<Vec<Package<'_>>> {
@@ -98,11 +109,7 @@ impl Workspace {
         Ok(packages)
     }
 
-    fn references_within(
-        &self,
-        folders: &[PathBuf],
-        packages: &[Package],
-    ) -> Result<Vec<Reference>> {
+    fn references_within(&self, folders: &[PathBuf], packages: &[Package]) -> Result<References> {
         let mut files: BTreeSet<PathBuf> =
             packages.iter().flat_map(|it| it.files.clone()).collect();
         for folder in folders.iter().filter(|folder| folder.is_dir()) {
@@ -114,8 +121,13 @@ impl Workspace {
                     .filter(|file| !file.is_symlink()),
             );
         }
-        let all = files.iter().map(|file| references::in_file(file, &self.sources.limits.language));
-        Ok(all.collect::<Result<Vec<_>>>()?.concat())
+        let mut all = References::new();
+        for file in &files {
+            for reference in references::in_file(file, &self.sources.limits.language)? {
+                all.entry(reference.id()).or_default().push(reference);
+            }
+        }
+        Ok(all)
     }
 
     /// The version that `package` needs, and why. `None` if the one that it has will do.
@@ -180,7 +192,7 @@ impl Workspace {
         &self,
         package: &Package,
         (to, reason): (Version, String),
-        references: &[Reference],
+        references: &References,
         releases: &mut Releases,
         bump: &mut Bump,
     ) -> Result {
@@ -196,7 +208,7 @@ impl Workspace {
                 .hint("choose another version; nothing was changed"));
         }
         set_version(package, &to, &mut bump.edits)?;
-        for reference in references.iter().filter(|reference| reference.id().as_ref() == Some(id)) {
+        for reference in references.get(&Some(id.clone())).into_iter().flatten() {
             // Such a file was written for the published contract, if there is one.
             match reference
                 .is_implemented()
@@ -248,19 +260,32 @@ fn newest_at<'p, 'w>(
     Ok(newest.into_values().collect())
 }
 
-/// A package that is not `settled`, and that has one of the edited files.
-fn changed_package<'p, 'w>(
-    packages: &'p [Package<'w>],
-    edits: &Edits,
-    settled: &BTreeSet<PathBuf>,
-) -> Option<&'p Package<'w>> {
-    edits.paths().find_map(|file| {
-        let around = packages
-            .iter()
-            .filter(|it| it.source.scope == Scope::Folder && file.starts_with(it.folder));
-        let importers = packages.iter().filter(|package| package.files.contains(file));
-        importers.chain(around.max_by_key(|it| it.folder)).find(|it| !settled.contains(&it.entry()))
-    })
+/// Finds the packages that change with a file.
+#[derive(Default)]
+struct Owners<'p, 'w> {
+    importers: HashMap<&'p Path, Vec<&'p Package<'w>>>,
+    /// Those that are packed with their whole folder.
+    folders: HashMap<&'p Path, &'p Package<'w>>,
+}
+
+impl<'p, 'w> Owners<'p, 'w> {
+    fn new(packages: &'p [Package<'w>]) -> Self {
+        let mut owners = Self::default();
+        for package in packages {
+            for file in &package.files {
+                owners.importers.entry(file).or_default().push(package);
+            }
+            if package.source.scope == Scope::Folder {
+                owners.folders.insert(package.folder, package);
+            }
+        }
+        owners
+    }
+
+    fn of(&self, file: &Path) -> impl Iterator<Item = &'p Package<'w>> {
+        let around = file.ancestors().find_map(|folder| self.folders.get(folder));
+        self.importers.get(file).into_iter().flatten().chain(around).copied()
+    }
 }
 
 /// In `profile:`, or in the `toscapkg.toml`, or in both.

@@ -136,17 +136,19 @@ impl Workspace {
         let (before, after) = (old.compared_sources(), self.compared_sources());
         let key = |source: &Source| source.name().unwrap_or(&source.unit.entry).to_owned();
         let mut all = Vec::new();
+        let mut by_name = BTreeMap::<String, Vec<(Option<Version>, &Source)>>::new();
+        for source in &before {
+            by_name.entry(key(source)).or_default().push((version_of(source), source));
+        }
         for source in &after {
-            let namesakes: Vec<&Source> =
-                before.iter().copied().filter(|it| key(it) == key(source)).collect();
-            let versions: Vec<Version> = namesakes.iter().filter_map(|it| version_of(it)).collect();
-            let version =
-                baseline(version_of(source).as_ref(), &Vec::from_iter(&versions)).cloned();
+            let namesakes = by_name.get(&key(source)).map_or(&[][..], Vec::as_slice);
+            let versions = Vec::from_iter(namesakes.iter().filter_map(|it| it.0.as_ref()));
+            let version = baseline(version_of(source).as_ref(), &versions);
             let earlier =
-                namesakes.iter().find(|it| version_of(it) == version).or(namesakes.first());
+                namesakes.iter().find(|it| it.0.as_ref() == version).or(namesakes.first());
             all.push(match earlier {
                 None => Comparison::new(source, Presence::Added, None, version_of(source)),
-                Some(earlier) => {
+                Some((_, earlier)) => {
                     let programs = old
                         .load_source(earlier)
                         .and_then(|it| Ok((Arc::new(it), self.load_source(source)?)));

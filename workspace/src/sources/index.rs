@@ -46,6 +46,7 @@ pub struct Sources {
     subjects: Found,
     /// One for each tier after the subjects.
     searched: [OnceLock<Result<Found>>; 3],
+    bundles: OnceLock<Vec<(SourceId, Option<Processor>)>>,
 }
 
 impl Found {
@@ -112,7 +113,8 @@ impl Sources {
         }
         subjects.retain(|source| !options.left_out.contains(&source.label()));
         let subjects = Found::new(subjects, Tier::Subjects);
-        Ok(Self { limits, reporter, options, discovery, subjects, searched: Default::default() })
+        let (searched, bundles) = Default::default();
+        Ok(Self { limits, reporter, options, discovery, subjects, searched, bundles })
     }
 
     /// The packages at the paths given.
@@ -177,7 +179,9 @@ impl Sources {
             is_bundle.then(|| describe::declared_processor(&entry).ok().flatten())
         };
         let all = self.subjects().iter().chain(self.included()?);
-        Ok(all.filter_map(|source| Some((source, processor(source)?))).collect())
+        let found = all.filter_map(|source| Some((source.id, processor(source)?)));
+        let found = self.bundles.get_or_init(|| found.collect()).iter();
+        Ok(found.filter_map(|(id, processor)| Some((self.get(*id)?, processor.clone()))).collect())
     }
 
     /// Whether anything local may have implementations for `processor`.

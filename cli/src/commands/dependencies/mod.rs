@@ -13,7 +13,7 @@ use package::lock::Lock;
 pub use tree::Tree;
 pub use update::Update;
 use workspace::dependencies::{Edit, Edits};
-use workspace::{Linking, LockFile, Mode, Options, Source, Workspace};
+use workspace::{Home, Linking, LockFile, Mode, Options, Source, Workspace};
 
 use crate::failure::{Failure, Outcome};
 use crate::options::{Global, Identity, Imports};
@@ -48,17 +48,17 @@ impl LockOption {
     }
 }
 
-/// A workspace that chooses bundles as `link` does.
+/// A workspace with the sources of `other`, that chooses bundles as `link` does.
 fn open_to_link(
     imports: &Imports,
-    path: &PathBuf,
+    other: &Workspace,
     linking: Linking,
     global: &Global,
 ) -> Outcome<Workspace> {
     let processor = Some(linking.processor.clone());
     let linking = Linking { processor_may_be_new: true, ..linking };
     let options = Options { processor, linking, ..imports.options(global, Mode::Link)? };
-    imports.open(std::slice::from_ref(path), &Identity::default(), options)
+    Ok(Workspace::new(other.sources.clone(), options, &Home::locate()?)?)
 }
 
 pub fn print_edits(edits: &Edits) {

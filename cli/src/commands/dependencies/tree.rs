@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::path::PathBuf;
 
 use package::Processor;
@@ -38,8 +40,8 @@ fn print(branch: &Branch, lead: &str, indent: &str) {
 impl Tree {
     pub fn run(self, global: &Global) -> Outcome {
         let workspace = self.lock.open(&self.imports, &self.path, global)?;
-        let subjects = workspace.sources.subjects().iter().enumerate();
-        let trees = subjects.map(|subject| self.tree(&workspace, subject, global));
+        let (subjects, mut shared) = (workspace.sources.subjects().iter(), BTreeMap::new());
+        let trees = subjects.map(|subject| self.tree(&workspace, subject, &mut shared, global));
         let trees = trees.collect::<Outcome<Vec<_>>>()?;
         global
             .format
@@ -47,10 +49,12 @@ impl Tree {
         Ok(())
     }
 
+    /// Packages with no lock file share a workspace for each processor, and so build their imports once.
     fn tree(
         &self,
         workspace: &Workspace,
-        (position, source): (usize, &Source),
+        source: &Source,
+        shared: &mut BTreeMap<Processor, Workspace>,
         global: &Global,
     ) -> Outcome<Branch> {
         source.check_settings()?;
@@ -69,10 +73,13 @@ impl Tree {
             let mut add = |locked| {
                 let linking =
                     Linking { lock: lock.clone(), locked, ..Linking::new(processor.clone()) };
-                let workspace = super::open_to_link(&self.imports, &self.path, linking, global)?;
-                let closure =
-                    workspace.closure_of_source(&workspace.sources.subjects()[position])?;
-                graph.add_bundles(&workspace, &processor, &closure);
+                let open = || super::open_to_link(&self.imports, workspace, linking, global);
+                let workspace: &Workspace = match shared.entry(processor.clone()) {
+                    _ if lock.closures.contains_key(&processor) => &open()?,
+                    Entry::Vacant(entry) => entry.insert(open()?),
+                    Entry::Occupied(entry) => entry.into_mut(),
+                };
+                graph.add_bundles(workspace, &processor, &workspace.closure_of_source(source)?);
                 Outcome::Ok(())
             };
             // A lock file that is out of date says nothing of the new imports.

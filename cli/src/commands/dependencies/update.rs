@@ -4,7 +4,7 @@ use package::lock::{Lock, LockedClosure};
 use package::{PackageKind, Processor, Query};
 use serde_json::json;
 use workspace::dependencies::Move;
-use workspace::{Linking, LockFile, Workspace};
+use workspace::{Linking, LockFile};
 
 use super::outdated::{verdict, warn_without_registry};
 use crate::failure::{Failure, Outcome};
@@ -48,8 +48,7 @@ impl Update {
             // A profile is locked as it builds from its files, so those come first.
             interrupt::defer(|| {
                 update.edits.apply()?;
-                let relocked =
-                    self.relock(&workspace, global).inspect_err(|_| drop(update.edits.undo()));
+                let relocked = self.relock(global).inspect_err(|_| drop(update.edits.undo()));
                 for (file, processor, closure) in relocked? {
                     let changes = file.lock.closures[&processor].differences(&closure);
                     file.update(&processor, &closure)?;
@@ -104,9 +103,10 @@ impl Update {
     }
 
     /// What changes in each package's lock file, for each processor that it has.
-    fn relock(&self, workspace: &Workspace, global: &Global) -> Outcome<Vec<Relocked>> {
+    fn relock(&self, global: &Global) -> Outcome<Vec<Relocked>> {
+        let workspace = &self.lock.open(&self.imports, &self.path, global)?;
         let (subjects, mut changed) = (workspace.sources.subjects(), Vec::new());
-        for (position, source) in subjects.iter().enumerate() {
+        for source in subjects {
             let Some(path) = self.lock.path_for(source) else {
                 continue;
             };
@@ -128,13 +128,8 @@ impl Update {
                 let close = |bundles| {
                     let linking =
                         Linking { lock: lock.clone(), bundles, ..Linking::new(processor.clone()) };
-                    let workspace =
-                        super::open_to_link(&self.imports, &self.path, linking, global)?;
-                    Outcome::Ok(
-                        workspace
-                            .closure_of_source(&workspace.sources.subjects()[position])?
-                            .locked,
-                    )
+                    let workspace = super::open_to_link(&self.imports, workspace, linking, global)?;
+                    Outcome::Ok(workspace.closure_of_source(source)?.locked)
                 };
                 // A third party's bundle is chosen only if it is named, as it was for the lock file.
                 let bundles = old

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use indexmap::IndexMap;
 use package::ReleaseId;
 use tosca::bind::{Bindings, Locations, MemberPath, Site, SiteNames};
 use tosca::yaml::{Entry, Node};
@@ -61,6 +62,39 @@ struct Bound {
     node: Node,
 }
 
+/// New bindings, by the keys that lead to them. Adding to a YAML map copies it, so each gets all at once.
+#[derive(Default)]
+struct Additions<'s> {
+    code: Option<Node>,
+    below: IndexMap<&'s str, Self>,
+}
+
+impl<'s> Additions<'s> {
+    fn bind(&mut self, site: &'s Site, code: Node) {
+        let keys = site.bundle_keys().into_iter();
+        keys.fold(self, |place, key| place.below.entry(key).or_default()).code = Some(code);
+    }
+
+    fn write(mut self, node: &mut Node) {
+        if let Some(code) = self.code {
+            node.set("implementation", code);
+        }
+        if self.below.is_empty() {
+            return;
+        }
+        node.edit_entries(|entries| {
+            for entry in entries.iter_mut() {
+                if let Some(below) = self.below.shift_remove(entry.name()) {
+                    below.write(&mut entry.value);
+                }
+            }
+            for (key, below) in self.below {
+                below.write(&mut entries.push_mut(Entry::new(key, Node::default())).value);
+            }
+        });
+    }
+}
+
 pub struct Scaffold<'p> {
     /// Its root is the bundle, or for a new bundle the contract. Either spells names as the bundle does.
     program: &'p Program,
@@ -69,6 +103,8 @@ pub struct Scaffold<'p> {
     bound: Vec<Bound>,
     root: Node,
     files: MemoryFiles,
+    /// How the bundle spells the artifact type of each kind of script.
+    script_types: BTreeMap<&'static str, String>,
 }
 
 fn map<const N: usize>(entries: [(&str, Node); N]) -> Node {
@@ -77,8 +113,16 @@ fn map<const N: usize>(entries: [(&str, Node); N]) -> Node {
 
 impl<'p> Scaffold<'p> {
     pub fn new(contract: &'p Program, root: Node, folder: &'p Path) -> Self {
-        let (bound, files) = Default::default();
-        Self { program: contract, contract: contract.root_unit(), folder, bound, root, files }
+        let (bound, files, script_types) = Default::default();
+        Self {
+            program: contract,
+            contract: contract.root_unit(),
+            folder,
+            bound,
+            root,
+            files,
+            script_types,
+        }
     }
 
     pub fn within(bundle: &'p Program, contract: &ReleaseId, folder: &'p Path) -> Outcome<Self> {
@@ -133,6 +177,7 @@ impl<'p> Scaffold<'p> {
         let prefixes = program.prefixes(program.root());
         let bound: BTreeSet<_> =
             self.bound.iter().map(|each| (each.definition, each.member.clone())).collect();
+        let partly_bound: BTreeSet<DefId> = bound.iter().map(|(id, _)| *id).collect();
         let mut missing: BTreeMap<DefId, Vec<Site>> = BTreeMap::new();
         for site in sites {
             let Some(id) = names.definition(self.contract, &site) else { continue };
@@ -142,26 +187,19 @@ impl<'p> Scaffold<'p> {
                 missing.entry(id).or_default().push(Site { definition, ..site });
             }
         }
-        let mut implementations = self.root.get("implementations").cloned().unwrap_or_default();
-        let mut set = |keys: &[&str], code: &Node| {
-            let place = keys.iter().fold(&mut implementations, |node, key| node.get_or_insert(key));
-            place.set("implementation", code.clone());
-        };
+        let mut added = Additions::default();
         for (&id, sites) in &missing {
             if program.kind(id) != Kind::Function {
-                sites
-                    .iter()
-                    .for_each(|site| set(&site.bundle_keys(), &self.operation(site, operations)));
+                sites.iter().for_each(|site| added.bind(site, self.operation(site, operations)));
                 continue;
             }
-            let is_partly_bound = bound.iter().any(|(definition, _)| *definition == id);
             let code = match functions {
-                Functions::Python => self.python_function(id, is_partly_bound),
+                Functions::Python => self.python_function(id, partly_bound.contains(&id)),
                 Functions::Plugin => self.plugin_function(id)?,
             };
-            sites.iter().for_each(|site| set(&site.bundle_keys(), &code));
+            sites.iter().for_each(|site| added.bind(site, code.clone()));
         }
-        self.root.set("implementations", implementations);
+        added.write(self.root.get_or_insert("implementations"));
         Ok(missing.values().map(Vec::len).sum())
     }
 
@@ -206,7 +244,11 @@ impl<'p> Scaffold<'p> {
         if !is_there(&file) {
             self.files.0.insert(file.clone(), stub);
         }
-        let type_name = Node::string(&self.artifact_type(script));
+        if !self.script_types.contains_key(script.name) {
+            let spelt = self.artifact_type(script);
+            self.script_types.insert(script.name, spelt);
+        }
+        let type_name = Node::string(&self.script_types[script.name]);
         map([("primary", map([("type", type_name), ("file", Node::string(&file))]))])
     }
 
