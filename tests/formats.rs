@@ -15,6 +15,7 @@ on_both!(
     the_export_of_format_2_imports,
     the_export_of_format_3_imports,
     the_database_opens,
+    the_database_of_schema_5_opens,
     an_older_search_index_is_made_again,
     a_third_partys_bundle_stays_one,
     the_export_imports,
@@ -92,9 +93,10 @@ fn assert_is_the_sample_registry(storage: &Storage) {
     assert_eq!(audit(), before);
 }
 
-fn sample_database(engine: Engine) -> (Storage, User) {
+fn sample_database(engine: Engine, folder: &str) -> (Storage, User) {
     let storage = Storage::new(engine);
-    let operator = with_samples(storage.operator());
+    let operator = storage.operator();
+    copy(&repository().join("tests/samples").join(folder), &operator.path(""));
     copy(&operator.path("export/packages"), &storage.data().join("packages"));
     storage.execute(&operator.read(if engine == Engine::Sqlite {
         "sqlite.sql"
@@ -105,7 +107,7 @@ fn sample_database(engine: Engine) -> (Storage, User) {
 }
 
 fn a_third_partys_bundle_stays_one(engine: Engine) {
-    let (storage, _) = sample_database(engine);
+    let (storage, _) = sample_database(engine, "1");
     storage.execute("UPDATE releases SET info = replace(info, 'contract_owner', 'third_party')");
     let registry = storage.serve();
     let closure = registry.get("/api/v1/resolve?profile=org.sample.shop&processor=engine").json();
@@ -115,7 +117,7 @@ fn a_third_partys_bundle_stays_one(engine: Engine) {
 }
 
 fn an_older_search_index_is_made_again(engine: Engine) {
-    let (storage, _) = sample_database(engine);
+    let (storage, _) = sample_database(engine, "1");
     storage.execute("UPDATE search_terms SET term = 'outdated' || term");
     let registry = storage.serve();
     let finds = |word: &str| {
@@ -130,7 +132,7 @@ fn an_older_search_index_is_made_again(engine: Engine) {
 }
 
 fn the_database_opens(engine: Engine) {
-    let (storage, operator) = sample_database(engine);
+    let (storage, operator) = sample_database(engine, "1");
     assert_is_the_sample_registry(&storage);
 
     storage.execute(
@@ -140,6 +142,14 @@ fn the_database_opens(engine: Engine) {
     for command in ["serve --listen 127.0.0.1:0", "admin fsck"] {
         operator.sh(command).exits(3).says("schema version 999").says("upgrade toscapkg");
     }
+}
+
+fn the_database_of_schema_5_opens(engine: Engine) {
+    let (storage, operator) = sample_database(engine, "3");
+    assert_eq!(storage.verified_releases(), 3);
+    let registry = storage.serve();
+    assert_has_results_and_a_service(&registry.visitor());
+    operator.sh("admin recover").ok();
 }
 
 fn the_export_imports(engine: Engine) {
@@ -192,6 +202,32 @@ fn the_mirror_folder_and_the_lock_file_work(engine: Engine) {
     admin.sh("mirror --from mirror").exits(1).says(&format!("the mirror folder {NEWER}"));
     make_newer(&admin, "linked/toscapkg.lock");
     admin.sh(link).exits(1).says(&format!("the lock file {NEWER}"));
+}
+
+#[test]
+fn the_manifest_of_format_2_verifies() {
+    let csar = repository().join("tests/samples/3/static/packages/org.sample.counter/1.0.csar");
+    User::new()
+        .run(&["verify", "--offline", csar.to_str().unwrap()])
+        .ok()
+        .says("org.sample.counter:1.0");
+    let entries = unzip(&fs::read(csar).unwrap());
+    let (.., manifest) = entries.iter().find(|(name, ..)| name == package::Manifest::PATH).unwrap();
+    assert_eq!(package::Manifest::parse(manifest).unwrap().format, 2);
+}
+
+#[test]
+fn the_baseline_knows_its_faults() {
+    let user = User::new();
+    copy(&repository().join("tests/samples/3/baseline"), &user.path(""));
+    user.sh("check . --offline").exits(1).says("2 errors");
+    let check = "check . --offline --baseline baseline.json";
+    user.sh(check).ok().says("0 errors");
+    user.write(
+        "baseline.json",
+        user.read("baseline.json").replace("\"version\": 1", "\"version\": 999"),
+    );
+    user.sh(check).exits(1).says("use a newer toscapkg");
 }
 
 #[test]
