@@ -2,7 +2,7 @@
 
 #[allow(dead_code, reason = "the tests use the rest")]
 #[path = "../tests/editing/editor.rs"]
-mod editor;
+pub mod editor;
 
 use std::path::PathBuf;
 

@@ -10,11 +10,14 @@ mod load;
 mod measure;
 mod peers;
 mod releases;
+mod running;
 mod searching;
 mod serving;
 mod shapes;
+mod steps;
 mod support;
 mod table;
+mod templates;
 mod tour;
 mod wide;
 
@@ -50,7 +53,9 @@ enum Group {
     Search,
     /// The language server's latency and memory
     Editing,
-    /// Every command, route and page in seven shapes, at two sizes
+    /// The cases that `test` runs in a second
+    Test,
+    /// Every command, route and page in many shapes, at two sizes
     Wide,
 }
 
@@ -129,6 +134,9 @@ fn main() {
     }
     if options.wants(Group::Editing) {
         editing::run(&options);
+    }
+    if options.wants(Group::Test) {
+        running::run(&options);
     }
     if options.wants(Group::Wide) {
         wide::run(&options);

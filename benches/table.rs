@@ -65,6 +65,12 @@ pub fn limit(work: &str, ours: Figure, most: Figure) {
     println!("| {work} | {ours} | | | at most {most} | {verdict} |");
 }
 
+/// As [`limit`], for a rate.
+pub fn floor(work: &str, ours: Figure, least: Figure) {
+    let verdict = verdict(ours.value() >= least.value());
+    println!("| {work} | {ours} | | | at least {least} | {verdict} |");
+}
+
 fn verdict(is_met: bool) -> &'static str {
     if is_met { "yes" } else { "**no**" }
 }

@@ -4,100 +4,17 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
+use serde_json::json;
+
+use crate::editing::editor::{Editor, position};
 use crate::load;
 use crate::measure::seconds;
 use crate::shapes::Shape;
+use crate::steps::steps;
 use crate::support::registry::ADMIN_TOKEN;
-use crate::support::{self, Registry, User};
+use crate::support::{self, Ran, Registry, User};
 
 const PATIENCE: Duration = Duration::from_secs(60);
-
-/// In order. `#` is the run's number, so that each writes to a new place. [`Tour::word`] fills in the rest.
-const COMMANDS: &str = "\
-check tree --offline
-build tree/subject -I tree --processor demo --out dist#
-verify dist0/subject-1.0.csar
-split tree/subject -I tree --processor demo --out split#
-diff tree/subject next -I tree
-doc tree/subject -I tree --processor demo --out site#
-login REGISTRY
-publish tree --processor demo
-publish next --processor demo --dry-run
-publish next --processor demo
-link subject:1.0 --processor demo --layout tree --out tree#
-link subject:1.0 --processor demo --layout csars --out csars#
-link subject:1.0 --processor demo --layout flat --out flat#
-init bundle# --implements subject:1.0 --processor other
-diff subject:1.0 subject:1.1
-which demo://subject:1.0/total
-info subject
-search top
-mirror subject --to mirror#
-mirror --from mirror0 --to OTHER_REGISTRY
-deprecate subject superseded#
-deprecate subject --undo
-yank subject:1.1
-yank subject:1.1 --undo
-key new --out key#
-key show
-key add key#.pub
-key list
-key pin elsewhere key#.pub
-key revoke key#.pub --compromised
-key rotate
-admin account add account#
-admin account list
-admin grant account0 --prefix granted#
-admin token create account0
-admin token list
-admin token revoke NEW_TOKEN
-admin audit
-admin fsck
-admin export export#
-admin import export0 --data import# --database-url NEW_DATABASE
-admin recover
-completions bash
-serve";
-
-const ROUTES: &str = "\
-/api/v1/resolve?profile=subject:1.0&processor=demo
-/api/v1/resolve?profile=subject
-/packages/subject/1.0.csar
-/import/demo/subject/1.0/profile.yaml
-/import/demo/subject.demo/1.0/run.sh
-/flat/demo/subject/1.0.yaml
-/api/v1/which?reference=total
-/api/v1/profiles/subject
-/api/v1/profiles/subject/1.0
-/api/v1/profiles/subject/1.0/node_types/Top
-/api/v1/search?q=top
-/api/v1/me
-/api/v1/keys
-/api/v1/keys/chain?fingerprint=OWN_KEY
-/api/v1/admin/accounts
-/api/v1/admin/tokens
-/api/v1/admin/audit
-/api/v1/openapi.json
-/healthz
-/readyz
-/metrics
-/
-/api
-/search?q=top
-/profiles
-/profiles/subject
-/profiles/subject/1.0
-/profiles/subject/1.0/node_types
-/profiles/subject/1.0/node_types/Top
-/profiles/subject/1.0/functions/total
-/profiles/subject/1.0/relationships
-/profiles/subject/1.0/portability
-/profiles/subject/1.0/files
-/profiles/subject/1.0/source/profile.yaml
-/profiles/subject/1.0/versions
-/profiles/subject/1.0/dependents
-/profiles/subject/1.1/changes/1.0
-/profiles/subject.demo/1.0";
 
 pub struct Cost {
     /// Of a first and a second run.
@@ -109,10 +26,6 @@ pub struct Cost {
 /// The error says why a run failed.
 pub type Outcome = Result<Cost, String>;
 
-pub fn steps() -> impl Iterator<Item = &'static str> {
-    COMMANDS.lines().chain(ROUTES.lines())
-}
-
 /// One outcome for each of the [`steps`].
 pub fn measure(shape: Shape, size: usize) -> Vec<Outcome> {
     let database = support::counting_database();
@@ -123,8 +36,11 @@ pub fn measure(shape: Shape, size: usize) -> Vec<Outcome> {
     let user = user.with("TOSCAPKG_TO_TOKEN", ADMIN_TOKEN);
     shape.write(&user, size);
     user.sh("key new").ok();
-    let mut tour = Tour { database, registry, other, user };
-    steps().map(|step| tour.twice(step)).collect()
+    for line in ["init -q", "add .", "-c user.name=a -c user.email=a@example.com commit -qm All"] {
+        Ran::of(Command::new("git").args(line.split(' ')).current_dir(user.path("tree"))).ok();
+    }
+    let mut tour = Tour { database, registry, other, user, editor: None };
+    steps(shape.subject()).map(|step| tour.twice(step)).collect()
 }
 
 struct Tour {
@@ -133,12 +49,16 @@ struct Tour {
     /// Starts empty, and is mirrored to.
     other: Registry,
     user: User,
+    /// It lasts for the two runs of a step.
+    editor: Option<Editor>,
 }
 
 impl Tour {
-    /// The first run has an empty download cache and a server that has just started.
+    /// The first run has an empty download cache and a server that has just started. An editor's
+    /// includes starting the language server and opening the file.
     fn twice(&mut self, step: &str) -> Outcome {
         self.registry.restart(&[]);
+        self.editor = None;
         std::fs::remove_dir_all(self.user.home().join("cache")).ok();
         let [first, second] = [0, 1].map(|run| self.fill(step, run));
         support::take_query_count(&self.database);
@@ -165,7 +85,8 @@ impl Tour {
             "OTHER_REGISTRY" => self.other.url.clone(),
             "NEW_DATABASE" => support::counting_database(),
             "NEW_TOKEN" => field("admin token create account0", "id"),
-            "OWN_KEY" => tosca::path::url_encode_segment(&field("key show", "fingerprint")),
+            "OWN_KEY" => field("key show", "fingerprint"),
+            "OWN_KEY_IN_URL" => tosca::path::url_encode_segment(&self.word("OWN_KEY")),
             _ => word.to_owned(),
         }
     }
@@ -175,9 +96,41 @@ impl Tour {
             Ok(seconds(|| self.registry.restart(&[])))
         } else if step.starts_with('/') {
             self.get(step)
+        } else if let Some((folder, method)) =
+            step.strip_prefix("lsp ").and_then(|it| it.split_once(' '))
+        {
+            self.edit(folder, method)
         } else {
-            time_command(self.user.command(&step.split(' ').collect::<Vec<_>>()))
+            let words = Vec::from_iter(step.trim_start_matches('!').split(' '));
+            time_command(self.user.command(&words), step.starts_with('!'))
         }
+    }
+
+    /// The cursor is on the parent of `Heir`.
+    fn edit(&mut self, folder: &str, method: &str) -> Result<f64, String> {
+        let file = if folder == "tree" { "subject/main.yaml" } else { "main.yaml" };
+        let text = self.user.read(&format!("{folder}/{file}"));
+        let lead = "Heir: {derived_from: T";
+        let (cursor, end) = (text.find(lead).unwrap() + lead.len(), position(&text, text.len()));
+        let start = Instant::now();
+        let editor = self.editor.get_or_insert_with(|| {
+            let options = ["--offline", "-I", "tree"];
+            let mut editor = Editor::start_in(&self.user, &self.user.path(folder), &options);
+            editor.check(file, &text);
+            editor
+        });
+        if method == "textDocument/didChange" {
+            let version = editor.replace(file, text.len()..text.len(), "\n");
+            editor.wait(file, |published| published["version"] == version);
+        } else {
+            let mut params = editor.at(file, cursor);
+            (params["newName"], params["query"]) = (json!("Summit"), json!("top"));
+            params["range"] = json!({"start": position(&text, 0), "end": end});
+            if editor.try_request(method, params)["result"].is_null() {
+                return Err("no answer".to_owned());
+            }
+        }
+        Ok(start.elapsed().as_secs_f64())
     }
 
     fn get(&self, path: &str) -> Result<f64, String> {
@@ -200,13 +153,14 @@ impl Tour {
     }
 }
 
-fn time_command(mut command: Command) -> Result<f64, String> {
+fn time_command(mut command: Command, may_find_faults: bool) -> Result<f64, String> {
     let start = Instant::now();
     let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
     let (stderr, (sender, ended)) = (child.stderr.take().unwrap(), mpsc::channel());
     std::thread::spawn(move || sender.send(std::io::read_to_string(stderr).unwrap_or_default()));
     let said = ended.recv_timeout(PATIENCE).inspect_err(|_| drop(child.kill()));
-    match (child.wait().unwrap().success(), said) {
+    let status = child.wait().unwrap();
+    match (status.success() || may_find_faults && status.code() == Some(1), said) {
         (true, _) => Ok(start.elapsed().as_secs_f64()),
         (_, Ok(said)) => {
             Err(said.lines().find(|line| line.starts_with("error")).unwrap_or("failed").to_owned())

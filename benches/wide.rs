@@ -4,8 +4,9 @@ use clap::ValueEnum;
 
 use crate::Options;
 use crate::shapes::Shape;
+use crate::steps::steps;
 use crate::table::Figure::Seconds;
-use crate::tour::{Outcome, measure, steps};
+use crate::tour::{Outcome, measure};
 
 /// Ten times the work may take this many times as long, which allows for noise and for sorting.
 const MOST_GROWTH: f64 = 20.0;
@@ -42,9 +43,9 @@ pub fn run(options: &Options) {
         println!("\n### {shape:?}: {size} and {} {unit}\n", size * 10);
         println!("| Work | Cold | 10x | Growth | Warm | 10x | Growth | Queries | 10x | Flag |");
         println!("| --- |{} --- |", " ---: |".repeat(8));
-        for ((step, usual), large) in steps().zip(usual).zip(large) {
+        for ((step, usual), large) in steps(shape.subject()).zip(usual).zip(large) {
             let (cells, flag) = cells(step, &usual, &large, size * 9);
-            let work = step.replace('#', "");
+            let work = step.replace(['#', '!'], "");
             println!("| `{work}` | {cells} | {} |", flag.as_deref().unwrap_or_default());
             flagged.extend(flag.map(|flag| format!("- {shape:?}: `{work}`: {flag}\n")));
         }
