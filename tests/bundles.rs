@@ -176,7 +176,12 @@ fn a_bundle_changes_nothing_but_implementations_and_binds_each_once() {
     check("{node_types: {shop:Store: {properties: {size: {type: integer}}}}}")
         .exits(1)
         .says("cannot set `properties`");
-    check("{node_types: {shop:Store: {interfaces: {Standard: {operations: {create: {implementation: a.py, inputs: {}}}}}}}}").exits(1).says("cannot set `inputs`");
+    check(
+        "{node_types: {shop:Store: {interfaces: {Standard: {operations: \
+         {create: {implementation: a.py, inputs: {}}}}}}}}",
+    )
+    .exits(1)
+    .says("cannot set `inputs`");
     with_bundle("node_types: {Mine: {}}\nimplementations: {functions: {shop:clamp: a.py}}\n")
         .sh("check all")
         .exits(1)
@@ -254,7 +259,14 @@ implementations:
     );
     user.write("all/bundle/README.md", "the bundle's")
         .write("all/south/README.md", "the contract's");
-    user.write("main.yaml", template("imports:\n- {profile: 'north:1.0', namespace: n}\n- {profile: 'south:1.0', namespace: s}\nservice_template:\n  node_templates:\n    a: {type: s:Store}\n"));
+    user.write(
+        "main.yaml",
+        template(
+            "imports:\n- {profile: 'north:1.0', namespace: n}\n\
+             - {profile: 'south:1.0', namespace: s}\n\
+             service_template:\n  node_templates:\n    a: {type: s:Store}\n",
+        ),
+    );
     for layout in ["tree", "flat", "csars"] {
         user.sh(&format!(
             "link main.yaml -I all --processor acme --layout {layout} --out {layout}"

@@ -86,7 +86,8 @@ fn documents_a_library_with_its_normative_parents() {
     let user = User::new();
     user.write(
         "old/types.yaml",
-        "tosca_definitions_version: tosca_simple_yaml_1_3\nnode_types:\n  old.Server:\n    derived_from: tosca.nodes.Compute\n    \
+        "tosca_definitions_version: tosca_simple_yaml_1_3\n\
+         node_types:\n  old.Server:\n    derived_from: tosca.nodes.Compute\n    \
          interfaces:\n      Standard:\n        create: create.sh\n",
     );
     user.write("old/create.sh", "true\n")

@@ -3,6 +3,7 @@
 mod completion;
 mod editor;
 mod fixes;
+mod messages;
 mod navigation;
 pub mod neovim;
 mod registry;

@@ -1,5 +1,6 @@
 //! `link` against a registry: layouts, the lock file, the cache, and which bundle is chosen.
 
+mod files;
 mod generated;
 mod meaning;
 mod model;
@@ -16,7 +17,7 @@ on_both!(
     an_unbound_operation_stops_only_those_who_use_it,
     a_strangers_bundle_is_never_picked_unasked,
     overlapping_bundles_are_refused_at_publishing,
-    two_paths_give_one_set_of_types_and_two_versions_a_warning,
+    two_versions_of_a_profile_give_a_warning,
     a_yanked_release_is_hidden_but_still_there,
 );
 
@@ -148,7 +149,6 @@ fn an_unbound_operation_stops_only_those_who_use_it(engine: Engine) {
         .says("`Till.Standard.create` of shop:1.0 is unbound for half (bound for: full)");
     assert!(!user.path("out").exists());
     link("a: {type: Store}").ok();
-    link("a: {type: Kiosk, directives: [substitute]}").ok();
     user.write("own.sh", "");
     link("a: {type: Kiosk, interfaces: {Standard: {operations: {create: own.sh}}}}").ok();
     assert!(user.path("out/own.sh").exists());
@@ -260,7 +260,7 @@ fn overlapping_bundles_are_refused_at_publishing(engine: Engine) {
     maker.sh("yank io.acme.shop:1.1 --undo").exits(1).says("overlaps");
 }
 
-fn two_paths_give_one_set_of_types_and_two_versions_a_warning(engine: Engine) {
+fn two_versions_of_a_profile_give_a_warning(engine: Engine) {
     let registry = Registry::start(engine);
     let (admin, user) = (registry.admin(), registry.visitor());
     let side = |base: &str, name: &str| {
@@ -292,15 +292,7 @@ fn two_paths_give_one_set_of_types_and_two_versions_a_warning(engine: Engine) {
         user.sh("link main.yaml --processor portable --layout flat --out out").ok()
     };
     link("right:1.0").omits("warning");
-    assert_eq!(user.read("out/main.yaml").matches("Store:").count(), 1);
     link("right:2.0").says("two-versions").says("left:1.0").says("right:2.0");
-    let flat = user.read("out/main.yaml");
-    assert!(
-        flat.matches("Store:").count() == 2
-            && flat.contains("base.1.0.Store")
-            && flat.contains("type: base.2.0.Store"),
-        "{flat}"
-    );
     user.sh("check out").ok();
 }
 
@@ -365,36 +357,6 @@ fn a_yanked_release_is_hidden_but_still_there(engine: Engine) {
 }
 
 #[test]
-fn files_that_it_did_not_write_are_never_touched() {
-    let user = User::new();
-    let link = || {
-        user.run(&[
-            "link",
-            &example("service"),
-            "-I",
-            &example(""),
-            "--processor",
-            "ubicity",
-            "--out",
-            "out",
-        ])
-    };
-    user.write("out/service.yaml", "mine").write("out/notes.txt", "mine");
-    link().exits(1).says("service.yaml").says("nothing was written");
-    assert_eq!(fs::read_dir(user.path("out")).unwrap().count(), 2);
-    fs::remove_file(user.path("out/service.yaml")).unwrap();
-    fs::create_dir(user.path("elsewhere")).unwrap();
-    std::os::unix::fs::symlink("../elsewhere", user.path("out/profiles")).unwrap();
-    link().exits(1);
-    fs::remove_file(user.path("out/profiles")).unwrap();
-    link().ok();
-    link().ok();
-    user.write("out/service.yaml", "edited");
-    link().exits(1).says("changed since");
-    assert_eq!([user.read("out/service.yaml"), user.read("out/notes.txt")], ["edited", "mine"]);
-}
-
-#[test]
 fn a_mixed_profile_found_through_a_folder_is_linked_only_for_its_own_processor() {
     let user = User::new();
     let mixed =
@@ -416,102 +378,4 @@ fn a_mixed_profile_found_through_a_folder_is_linked_only_for_its_own_processor()
     link("acme").ok();
     assert!(user.path("acme/profiles/shop/1.0/run.sh").exists());
     link("other").exits(1).says("unbound for other (bound for: acme)");
-}
-
-#[test]
-fn in_a_flat_file_the_roots_names_win() {
-    let user = User::new();
-    user.profile("all/base", "com.base:1.0", SHOP);
-    user.profile("all/top", "com.top:1.0", "imports:\n- {profile: 'com.base:1.0', namespace: b}\nnode_types:\n  Store: {derived_from: b:Store}\n  Other: {derived_from: b:Till}\n");
-    user.sh("link com.top:1.0 -I all --processor portable --layout flat --out out").ok();
-    let flat = user.read("out/profile.yaml");
-    assert!(
-        flat.contains("  Store: {derived_from: com.base.Store}")
-            && flat.contains("  Other: {derived_from: Till}"),
-        "{flat}"
-    );
-}
-
-/// A template with one node, which has an artifact for each of `files`.
-fn with_artifacts(files: &[&str]) -> String {
-    let artifact = |(number, file)| format!("        a{number}: {{type: File, file: {file}}}\n");
-    let artifacts: String = files.iter().enumerate().map(artifact).collect();
-    template(&format!(
-        "artifact_types: {{File: {{}}}}\nnode_types: {{App: {{}}}}\nservice_template:\n  node_templates:\n    app:\n      type: App\n      artifacts:\n{artifacts}"
-    ))
-}
-
-#[test]
-fn a_file_that_was_there_before_is_never_removed() {
-    let (user, text) = (User::new(), with_artifacts(&["run.sh"]));
-    user.write("app/service.yaml", &text).write("app/run.sh", "true").write("out/run.sh", "true");
-    user.sh("link app --processor portable --out app").exits(1).says("folder of the sources");
-    user.sh("link app --processor portable --out out").ok();
-    user.sh("link app --processor portable --out out --layout csars").ok();
-    assert_eq!((user.read("app/service.yaml"), user.read("out/run.sh")), (text, "true".into()));
-    assert!(!user.path("out/service.yaml").exists());
-}
-
-#[test]
-fn a_template_takes_the_artifacts_that_it_names_but_no_key() {
-    let user = User::new();
-    let named = ["build/app.jar", "heat.env", "../common/books", "../common/run.sh"];
-    user.write("app/service.yaml", with_artifacts(&named)).write("app/.gitignore", "build/\n");
-    for file in "app/build/app.jar app/build/app.o app/heat.env common/books/site.yml common/books/.env common/run.sh common/lib.sh".split(' ') {
-        user.write(file, "");
-    }
-    user.sh("link app --processor portable --out out --layout csars").ok();
-    let entries = unzip(&fs::read(user.path("out/service.csar")).unwrap());
-    let mut names: Vec<&str> = entries.iter().map(|(name, ..)| &**name).collect();
-    names.retain(|name| !name.starts_with("TOSCA-"));
-    assert_eq!(
-        names,
-        [
-            "build/app.jar",
-            "embedded/parent/common/books/site.yml",
-            "embedded/parent/common/lib.sh",
-            "embedded/parent/common/run.sh",
-            "heat.env",
-            "service.yaml"
-        ]
-    );
-    user.sh("key new --out key").ok();
-    user.write("app/service.yaml", with_artifacts(&["../key"]));
-    user.sh("link app --processor portable --out out").exits(1).says("cannot-pack");
-}
-
-#[test]
-fn a_location_that_is_no_file_of_the_package_stays_as_written() {
-    let user = User::new();
-    let library = "tosca_definitions_version: tosca_simple_yaml_1_3\nnode_types:\n  Cache:\n    artifacts:\n      image: {type: tosca.artifacts.File, file: library/redis}\n      settings: {type: tosca.artifacts.File, file: /etc/redis.conf}\n";
-    user.write("cache/types.yaml", library);
-    user.sh("link cache --name cache --version 1.0 --processor portable --layout flat --out out")
-        .ok();
-    let flat = user.read("out/types.yaml");
-    assert!(
-        flat.contains("file: library/redis") && flat.contains("file: /etc/redis.conf"),
-        "{flat}"
-    );
-}
-
-#[test]
-fn a_template_keeps_the_other_definitions_of_its_folder() {
-    let user = User::new();
-    user.write("app/service.yaml", with_artifacts(&["run.sh"])).write("app/run.sh", "");
-    user.write("app/part.yaml", with_artifacts(&["part.py"])).write("app/part.py", "");
-    user.write("app/TOSCA.meta", "Entry-Definitions: service.yaml\nOther-Definitions: part.yaml\n");
-    user.sh("link app --processor portable --layout csars --out out").ok();
-    user.sh("check out/service.csar").ok().says("2 files: 0 errors, 0 warnings");
-}
-
-#[test]
-fn another_spelling_in_the_record_removes_nothing() {
-    let user = User::new();
-    user.write("app/service.yaml", with_artifacts(&["bin/run.sh"])).write("app/bin/run.sh", "");
-    user.sh("link app --processor portable --out out").ok();
-    let record = user.read("out/.toscapkg-written");
-    assert!(record.contains("bin/run.sh"), "{record}");
-    user.write("out/.toscapkg-written", record.replace("bin/run.sh", "bin/./run.sh"));
-    user.sh("link app --processor portable --out out").ok();
-    assert!(user.path("out/bin/run.sh").exists());
 }

@@ -13,6 +13,7 @@ mod editing;
 mod examples;
 mod flat_forms;
 mod formats;
+mod fuzz;
 mod guidance;
 mod hosting;
 mod libraries;

@@ -1,7 +1,6 @@
 //! `upgrade`: TOSCA 1.x becomes 2.0, and what cannot is listed.
 
 mod corpus;
-mod fuzz;
 mod loose;
 mod model;
 

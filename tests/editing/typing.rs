@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::editor::{Editor, offset, range};
 use super::{SHOP, service};
+use crate::support::fuzzing::rounds;
 use crate::support::{User, corpus};
 
 /// Each range in a reply about the file itself must be one that its text has.
@@ -103,17 +104,15 @@ fn small_files(folder: &Path, found: &mut Vec<PathBuf>) {
     }
 }
 
-/// `TYPING_ROUNDS` lengthens the run.
 #[test]
 fn corpus_files_typed_in_end_as_check_finds_them() {
-    let rounds = std::env::var("TYPING_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
     let (profiles, mut random) =
         (corpus!("community/profiles/community"), fastrand::Rng::with_seed(17));
     for part in ["community", "conformance", "v1"] {
         let mut files = Vec::new();
         small_files(Path::new(&corpus!(part)), &mut files);
         files.sort();
-        for _ in 0..rounds {
+        for _ in rounds(1) {
             let text = std::fs::read_to_string(random.choice(&files).unwrap()).unwrap();
             type_in(&text, &["-I", &profiles], random.u64(..));
         }

@@ -9,14 +9,14 @@ use crate::support::csars::Upload;
 use crate::support::storage::{Storage, eventually};
 use crate::support::{Engine, Registry, on_both};
 
-on_both!(a_hundred_kills_lose_nothing, one_of_32_publishers_wins_a_version);
+on_both!(kills_lose_nothing, one_of_32_publishers_wins_a_version);
 
-fn a_hundred_kills_lose_nothing(engine: Engine) {
-    const KILLS: usize = 100;
+fn kills_lose_nothing(engine: Engine) {
     const PUBLISHERS: usize = 4;
+    let kills: usize = std::env::var("CRASH_KILLS").map_or(100, |kills| kills.parse().unwrap());
     let (storage, mut random) = (Storage::new(engine), fastrand::Rng::with_seed(7));
     let mut attempts: Vec<(Upload, bool)> = Vec::new();
-    for round in 0..KILLS {
+    for round in 0..kills {
         let mut registry = storage.serve();
         let (url, is_under_way) = (&registry.url.clone(), &AtomicBool::new(false));
         let publish_until_killed = move |publisher: usize| {
@@ -51,9 +51,9 @@ fn a_hundred_kills_lose_nothing(engine: Engine) {
     }
     assert_eq!(storage.verified_releases(), shown);
     let acknowledged = attempts.len() - cut_off.len();
-    assert!(acknowledged >= KILLS);
+    assert!(acknowledged >= kills);
     println!(
-        "{KILLS} kills: {acknowledged} acknowledged, {} cut off, of which {} were stored whole",
+        "{kills} kills: {acknowledged} acknowledged, {} cut off, of which {} were stored whole",
         cut_off.len(),
         shown - acknowledged
     );

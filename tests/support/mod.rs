@@ -4,7 +4,10 @@ pub mod browser;
 pub mod compilers;
 pub mod crawl;
 pub mod csars;
+#[allow(dead_code, reason = "the language's tests use the rest")]
+pub mod fuzzing;
 pub mod link;
+pub mod long_notation;
 pub mod mock;
 pub mod postgres;
 pub mod profiles;

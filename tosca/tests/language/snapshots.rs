@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::diff_cases::version;
 use crate::support::{cases, load};
 
-fn assert_snapshot(case: &str, output: &str) {
+pub fn assert_snapshot(case: &str, output: &str) {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/language/snapshots");
     let path = folder.join(case).with_extension("txt");
     if std::env::var_os("UPDATE_SNAPSHOTS").is_some() {

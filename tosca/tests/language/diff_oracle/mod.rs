@@ -1,6 +1,4 @@
 //! `diff` against the checker: what it calls harmless breaks no template, and a refactoring is not breaking.
-//!
-//! `ORACLE_ROUNDS` makes the run longer.
 
 mod corpus;
 mod edits;
@@ -52,7 +50,7 @@ struct Tally {
 }
 
 fn rounds(usual: u64) -> std::ops::Range<u64> {
-    0..std::env::var("ORACLE_ROUNDS").map_or(usual, |rounds| rounds.parse().unwrap())
+    0..crate::fuzzing::rounds(usual).count() as u64
 }
 
 fn error_lines(program: &Program) -> BTreeSet<usize> {

@@ -1,0 +1,17 @@
+tosca_definitions_version: tosca_2_0
+profile: shop:1.0
+metadata:
+  author: us
+  toscapkg.processor: acme
+  toscapkg.provided: [acme]
+imports:
+- {profile: acme, namespace: acme}
+- types.yaml
+functions:
+  slug:
+    signatures:
+    - implementation:
+        primary: {type: acme:Plugin, file: text.so}
+#--- types.yaml
+tosca_definitions_version: tosca_2_0
+#--- text.so
