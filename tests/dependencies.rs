@@ -2,8 +2,11 @@
 
 mod releasing;
 
+use std::time::Duration;
+
 use serde_json::{Value, json};
 
+use crate::support::link::Link;
 use crate::support::profiles::{SHOP, template};
 use crate::support::{Engine, Registry, User};
 
@@ -264,4 +267,34 @@ fn reordering_signatures_does_not_lose_the_files_other_changes() {
     user.write("code/main.yaml", code("1.0", "text.py", "number.py"));
     user.sh("update code -I lib --breaking").ok();
     assert_eq!(user.read("code/main.yaml"), code("1.1", "number.py", "text.py"));
+}
+
+#[test]
+fn round_trips_do_not_grow_with_the_number_of_packages() {
+    let registry = Registry::start(Engine::Sqlite);
+    let (admin, mut imports) = (registry.admin(), String::new());
+    for number in 0..12 {
+        let (id, folder) = (format!("shop{number}:1.0"), format!("code{number}"));
+        admin.profile(&format!("old/{number}"), &id, SHOP);
+        admin.profile(&format!("new/{number}"), &format!("shop{number}:1.1"), SHOP);
+        admin.bundle(&folder, &format!("shop{number}.acme:1.0"), "acme", &id, &["Store"]);
+        imports += &format!("- {{profile: '{id}', namespace: s{number}}}\n");
+    }
+    admin.sh("publish .").ok();
+    admin.write(
+        "app/main.yaml",
+        template(&format!("imports:\n{imports}service_template: {{node_templates: {{}}}}\n")),
+    );
+    // Downloads run side by side, in no fixed order, so the count is of a run that has them all.
+    let link = Link::to(&registry.url, Duration::ZERO);
+    let round_trips = |line: &str| {
+        let counts = [(); 2].map(|()| {
+            admin.sh(&format!("{line} --registry {}", link.url)).ok();
+            link.round_trips()
+        });
+        counts[1]
+    };
+    let lines =
+        ["diff old", "bump new --dry-run", "outdated app", "update app --dry-run", "tree app"];
+    assert_eq!(lines.map(round_trips), [3, 3, 3, 3, 4]);
 }

@@ -15,7 +15,7 @@ on_both!(
     the_export_of_format_2_imports,
     the_export_of_format_3_imports,
     the_database_opens,
-    the_database_of_schema_5_opens,
+    the_database_of_schema_6_opens,
     an_older_search_index_is_made_again,
     a_third_partys_bundle_stays_one,
     the_export_imports,
@@ -144,7 +144,7 @@ fn the_database_opens(engine: Engine) {
     }
 }
 
-fn the_database_of_schema_5_opens(engine: Engine) {
+fn the_database_of_schema_6_opens(engine: Engine) {
     let (storage, operator) = sample_database(engine, "3");
     assert_eq!(storage.verified_releases(), 3);
     let registry = storage.serve();

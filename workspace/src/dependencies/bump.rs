@@ -65,7 +65,12 @@ impl Workspace {
         let (packages, mut releases) = (self.versioned_packages()?, Releases::new(registry));
         let references = self.references_within(within, &packages)?;
         let (mut bump, mut settled) = (Bump::default(), BTreeSet::new());
-        for package in newest_at(given, &packages)? {
+        let newest = newest_at(given, &packages)?;
+        match version {
+            Some(_) => releases.list_ahead(newest.iter().map(|package| &package.id.name))?,
+            None => releases.fetch_baselines(newest.iter().map(|package| package.source))?,
+        }
+        for package in newest {
             let raise = match version {
                 Some(version) => Some((version.clone(), "as asked".to_owned())),
                 None => self.called_for(package, false, &mut releases)?,
@@ -83,6 +88,7 @@ impl Workspace {
             if changed.is_empty() {
                 return Ok(bump);
             }
+            releases.fetch_baselines(changed.iter().map(|package| package.source))?;
             for package in changed {
                 match self.called_for(package, true, &mut releases)? {
                     Some(raise) => {
@@ -175,7 +181,7 @@ impl Workspace {
         }
         // Its implementations are for one of the processors that have a bundle, so one must match.
         let mut verdicts = Vec::new();
-        for processor in self.published_processors(&package.id)? {
+        for processor in self.published_processors(std::slice::from_ref(&package.id))? {
             match self.build_for(package.source, processor) {
                 Err(error) if error.status == Status::Faults => {}
                 built => {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use package::verdict::{Verdict, next_version};
-use package::{ReleaseId, Version};
+use package::{PackageName, ReleaseId, Version};
 use tosca::diff::{Change, Impact, diff};
 use tosca::{Program, Report, Unit};
 
@@ -40,6 +40,10 @@ pub struct Comparison {
 
 pub(super) fn version_of(source: &Source) -> Option<Version> {
     source.version()?.parse().ok()
+}
+
+fn name_of(source: &Source) -> Option<PackageName> {
+    source.name()?.parse().ok()
 }
 
 impl Comparison {
@@ -103,6 +107,28 @@ pub(super) fn baseline<'v>(own: Option<&Version>, versions: &[&'v Version]) -> O
     let Some(own) = own else { return versions.iter().copied().max() };
     let same = versions.iter().copied().find(|each| each.key() == own.key());
     same.or_else(|| Verdict::baseline(own, versions.iter().copied()))
+}
+
+impl Releases<'_> {
+    /// The published release that the version `own` is held against.
+    fn baseline(&mut self, name: PackageName, own: Option<&Version>) -> Result<Option<ReleaseId>> {
+        let published = self.published(&name, &None)?.iter();
+        let usable = published.filter(|entry| !entry.yanked || Some(&entry.version) == own);
+        let version = baseline(own, &Vec::from_iter(usable.map(|entry| &entry.version))).cloned();
+        Ok(version.map(|version| ReleaseId { name, version }))
+    }
+
+    /// Fetches at once the releases that `sources` are compared with.
+    pub fn fetch_baselines<'s>(&mut self, sources: impl Iterator<Item = &'s Source>) -> Result {
+        let named = Vec::from_iter(sources.filter_map(|it| Some((name_of(it)?, version_of(it)))));
+        self.list_ahead(named.iter().map(|(name, _)| name))?;
+        let mut ids = Vec::new();
+        for (name, own) in named {
+            ids.extend(self.baseline(name, own.as_ref())?);
+        }
+        self.workspace.fetch_together(ids.into_iter().map(Into::into));
+        Ok(())
+    }
 }
 
 impl Workspace {
@@ -184,7 +210,9 @@ impl Workspace {
         let mut releases = Releases::new(registry);
         let named =
             self.compared_sources().into_iter().filter(|it| it.name().is_some() || it.is_package());
-        named.map(|source| self.compare_with_release(source, &mut releases)).collect()
+        let named = Vec::from_iter(named);
+        releases.fetch_baselines(named.iter().copied())?;
+        named.into_iter().map(|source| self.compare_with_release(source, &mut releases)).collect()
     }
 
     pub(super) fn compare_with_release(
@@ -193,25 +221,20 @@ impl Workspace {
         releases: &mut Releases,
     ) -> Result<Comparison> {
         let own = version_of(source);
-        let Some(name) = source.name().and_then(|name| name.parse().ok()) else {
+        let Some(name) = name_of(source) else {
             let nameless = Error::input(format!("`{}` has no name to look up", source.label()));
             let error = source.check_settings().and(self.load_source(source).map(drop)).err();
             return Comparison::of(source, None, Err(error.unwrap_or(nameless)));
         };
-        let published = releases.published(&name, &None)?.iter();
-        let usable =
-            published.filter(|entry| !entry.yanked || Some(&entry.version) == own.as_ref());
-        let versions: Vec<&Version> = usable.map(|entry| &entry.version).collect();
-        let Some(version) = baseline(own.as_ref(), &versions).cloned() else {
+        let Some(id) = releases.baseline(name, own.as_ref())? else {
             return Ok(Comparison::new(source, Presence::Added, None, own));
         };
-        let id = ReleaseId { name, version: version.clone() };
         let old = releases
             .program(&id, &None)?
             .ok_or_else(|| Error::input(format!("{id} is not to be had")));
         Comparison::of(
             source,
-            Some(version),
+            Some(id.version),
             old.and_then(|old| Ok((old, self.load_built(source)?))),
         )
     }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use package::api::ReleaseDetail;
 use package::lock::LockedClosure;
 use package::{PackageKind, Processor, Query, ReleaseId, Standing};
 use tosca::program::Imported;
@@ -91,9 +92,11 @@ impl Graph {
     pub fn add_bundles(&mut self, workspace: &Workspace, processor: &Processor, closure: &Closure) {
         let known: BTreeSet<String> = self.edges.keys().chain([&self.root]).cloned().collect();
         self.add_imports(&closure.program, |id| !known.contains(id));
+        let details = workspace.bundle_details(&closure.locked);
         for contract in &closure.locked.packages {
             for bundle in &contract.bundles {
-                let reason = workspace.reason_for(bundle, &contract.id(), &closure.locked);
+                let reason =
+                    reason_for(bundle, &contract.id(), &closure.locked, details.get(bundle));
                 let (contract, bundle) = (contract.id().to_string(), bundle.to_string());
                 // That a bundle imports its contract goes without saying.
                 self.edges.get_mut(&bundle).map(|edges| edges.shift_remove(&contract));
@@ -141,9 +144,8 @@ impl Workspace {
                 package::describe::declared_processor(program.document(it)).ok()?
             }),
         );
-        for id in program.units().filter_map(|unit| ReleaseId::of_unit(program.unit(unit))) {
-            processors.extend(self.published_processors(&id)?);
-        }
+        let ids = program.units().filter_map(|unit| ReleaseId::of_unit(program.unit(unit)));
+        processors.extend(self.published_processors(&Vec::from_iter(ids))?);
         Ok(processors)
     }
 
@@ -151,12 +153,16 @@ impl Workspace {
         self.options.registry.as_ref().filter(|client| client.is_reachable(self.options.offline))
     }
 
-    /// The processors for which the registry has a bundle of `id` that is chosen unasked.
-    pub(super) fn published_processors(&self, id: &ReleaseId) -> Result<BTreeSet<Processor>> {
-        let bundles = match self.reachable_registry().map(|client| client.release(id)) {
-            Some(Err(error)) if !error.is_missing() => return Err(error),
-            detail => detail.and_then(Result::ok).map(|detail| detail.bundles).unwrap_or_default(),
-        };
+    /// The processors for which the registry has a bundle of one of `ids` that is chosen unasked.
+    pub(super) fn published_processors(&self, ids: &[ReleaseId]) -> Result<BTreeSet<Processor>> {
+        let mut bundles = Vec::new();
+        for detail in self.reachable_registry().into_iter().flat_map(|client| client.releases(ids))
+        {
+            match detail {
+                Err(error) if error.is_missing() => {}
+                detail => bundles.extend(detail?.bundles),
+            }
+        }
         let eligible =
             bundles.into_iter().filter(|it| !it.yanked && it.standing != Standing::ThirdParty);
         Ok(eligible.filter_map(|bundle| bundle.processor).collect())
@@ -165,29 +171,37 @@ impl Workspace {
     /// The bundles that the registry chooses for `id`, for every processor.
     pub fn chosen_bundles(&self, id: &ReleaseId) -> Result<Vec<ReleaseId>> {
         let mut chosen = Vec::new();
-        for processor in self.published_processors(id)? {
+        for processor in self.published_processors(std::slice::from_ref(id))? {
             let bundles = self.downloads.bundles(std::slice::from_ref(id), &processor)?;
             chosen.extend(bundles.iter().map(|(_, bundle)| bundle.record.id()));
         }
         Ok(chosen)
     }
 
-    fn reason_for(
-        &self,
-        bundle: &ReleaseId,
-        contract: &ReleaseId,
-        locked: &LockedClosure,
-    ) -> &'static str {
-        if locked.package(bundle).is_some_and(|package| package.signer.is_none()) {
-            return "from local sources";
-        }
+    /// What the registry says of the signed bundles in `locked`.
+    fn bundle_details(&self, locked: &LockedClosure) -> BTreeMap<ReleaseId, ReleaseDetail> {
+        let signed = locked.packages.iter().filter(|it| it.signer.is_some());
+        let ids =
+            Vec::from_iter(signed.filter(|it| it.kind == PackageKind::Bundle).map(|it| it.id()));
         let client = self.options.registry.as_ref().filter(|_| !self.options.offline);
-        let detail = client.and_then(|client| client.release(bundle).ok());
-        match detail.and_then(|detail| detail.release.standing.get(contract).copied()) {
-            Some(Standing::ContractOwner) => "from the contract's owner",
-            Some(Standing::ProcessorOwner) => "from the processor's owner",
-            Some(Standing::ThirdParty) => "from a third party, named in the lock file",
-            None => "signed by its publisher",
-        }
+        let details = client.map(|client| client.releases(&ids)).unwrap_or_default();
+        ids.into_iter().zip(details).filter_map(|(id, detail)| Some((id, detail.ok()?))).collect()
+    }
+}
+
+fn reason_for(
+    bundle: &ReleaseId,
+    contract: &ReleaseId,
+    locked: &LockedClosure,
+    detail: Option<&ReleaseDetail>,
+) -> &'static str {
+    if locked.package(bundle).is_some_and(|package| package.signer.is_none()) {
+        return "from local sources";
+    }
+    match detail.and_then(|detail| detail.release.standing.get(contract)) {
+        Some(Standing::ContractOwner) => "from the contract's owner",
+        Some(Standing::ProcessorOwner) => "from the processor's owner",
+        Some(Standing::ThirdParty) => "from a third party, named in the lock file",
+        None => "signed by its publisher",
     }
 }

@@ -122,8 +122,15 @@ impl Workspace {
     pub fn plan_update(&self, wanted: &[Query], allows_breaking: bool) -> Result<Update> {
         let (mut releases, mut update, mut names) =
             (Releases::new(self), Update::default(), BTreeSet::new());
-        for source in self.sources.subjects() {
-            let references = references::of_source(source, &self.sources.limits.language)?;
+        let subjects = self.sources.subjects();
+        let all =
+            subjects.iter().map(|it| references::of_source(it, &self.sources.limits.language));
+        let all = all.collect::<Result<Vec<_>>>()?;
+        let usual = all.iter().flatten().filter(|reference| reference.registry.is_none());
+        let usual = BTreeSet::from_iter(usual.filter_map(Reference::id));
+        self.fetch_together(usual.iter().cloned().map(Query::from));
+        releases.fetch_newer(&usual)?;
+        for (source, references) in subjects.iter().zip(all) {
             names.extend(references.iter().map(|reference| reference.name.clone()));
             let mut by_name: BTreeMap<PackageName, Vec<Reference>> = BTreeMap::new();
             for reference in references.into_iter().filter(|it| it.version.is_some()) {

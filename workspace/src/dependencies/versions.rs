@@ -1,9 +1,9 @@
 //! The newer versions of what a package imports, and what each would do to it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use package::api::VersionEntry;
+use package::api::{VersionEntry, VersionList};
 use package::lock::Lock;
 use package::{PackageKind, PackageName, ReleaseId, Version};
 use tosca::Program;
@@ -62,13 +62,34 @@ impl<'w> Releases<'w> {
     /// The published versions of `name`, with the yanked ones.
     pub fn published(&mut self, name: &PackageName, named: &Named) -> Result<&[VersionEntry]> {
         if !self.versions.contains_key(name) {
-            let versions = match self.client(named).map(|client| client.versions(name)) {
-                Some(Err(error)) if !error.is_missing() => return Err(error),
-                list => list.and_then(Result::ok).map(|list| list.versions).unwrap_or_default(),
-            };
-            self.versions.insert(name.clone(), versions);
+            let list = self.client(named).map(|client| entries(client.versions(name)));
+            self.versions.insert(name.clone(), list.transpose()?.unwrap_or_default());
         }
         Ok(&self.versions[name])
+    }
+
+    /// Asks the usual registry about all of `names` at once, for [`published`](Self::published).
+    pub fn list_ahead<'n>(&mut self, names: impl Iterator<Item = &'n PackageName>) -> Result {
+        let names = BTreeSet::from_iter(names.filter(|name| !self.versions.contains_key(*name)));
+        let names = Vec::from_iter(names);
+        let lists = self.client(&None).map(|client| client.versions_of(&names));
+        for (name, list) in names.into_iter().zip(lists.unwrap_or_default()) {
+            self.versions.insert(name.clone(), entries(list)?);
+        }
+        Ok(())
+    }
+
+    /// Fetches at once what [`newer`](Self::newer) compares for these releases of the usual registry.
+    pub fn fetch_newer(&mut self, ids: &BTreeSet<ReleaseId>) -> Result {
+        self.list_ahead(ids.iter().map(|id| &id.name))?;
+        let mut wanted = BTreeSet::new();
+        for id in ids {
+            for version in self.newer_versions(id, &None)? {
+                wanted.extend([id.clone(), ReleaseId { name: id.name.clone(), version }]);
+            }
+        }
+        self.workspace.fetch_together(wanted.into_iter().map(Into::into));
+        Ok(())
     }
 
     /// `None` if there is no such release.
@@ -90,7 +111,7 @@ impl<'w> Releases<'w> {
     }
 
     /// The oldest first. A pre-release counts only after another.
-    pub fn newer(&mut self, id: &ReleaseId, named: &Named) -> Result<Vec<Newer>> {
+    fn newer_versions(&mut self, id: &ReleaseId, named: &Named) -> Result<Vec<Version>> {
         let published = self.published(&id.name, named)?.iter().filter(|entry| !entry.yanked);
         let mut versions: Vec<Version> = published.map(|entry| entry.version.clone()).collect();
         let local = self.workspace.sources.find(&id.name)?.filter(|_| named.is_none());
@@ -100,6 +121,12 @@ impl<'w> Releases<'w> {
         });
         versions.sort();
         versions.dedup();
+        Ok(versions)
+    }
+
+    /// Each newer version, compared with `id`.
+    pub fn newer(&mut self, id: &ReleaseId, named: &Named) -> Result<Vec<Newer>> {
+        let versions = self.newer_versions(id, named)?;
         let old = if versions.is_empty() { None } else { self.program(id, named)? };
         let mut all = Vec::new();
         for version in versions {
@@ -110,6 +137,14 @@ impl<'w> Releases<'w> {
             all.push(Newer { version, breaking, impact: impact.flatten() });
         }
         Ok(all)
+    }
+}
+
+/// A name that the registry lacks has none.
+fn entries(list: Result<VersionList>) -> Result<Vec<VersionEntry>> {
+    match list {
+        Err(error) if error.is_missing() => Ok(Vec::new()),
+        list => Ok(list?.versions),
     }
 }
 
@@ -152,6 +187,8 @@ impl Workspace {
             }
         }
         let (mut releases, mut outdated) = (Releases::new(self), Vec::new());
+        let usual = used.iter().filter(|(_, (named, _))| named.is_none());
+        releases.fetch_newer(&usual.map(|(id, _)| id.clone()).collect())?;
         for (id, (named, mut places)) in used {
             let is_asked = releases.client(&named).is_some();
             let published = releases.published(&id.name, &named)?;

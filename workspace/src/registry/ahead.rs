@@ -22,15 +22,22 @@ impl Workspace {
             let profiles = imports.filter(|own| matches!(own.target, ImportTarget::Profile(_)));
             names.extend(profiles.map(|import| import.location().to_string()));
         }
-        let published = names.iter().filter(|name| matches!(self.sources.find(name), Ok(None)));
-        let queries = published.filter_map(|name| name.parse::<Query>().ok());
-        let queries = queries.filter(|query| !matches!(query.version, VersionQuery::Range(_)));
+        let queries = names.iter().filter_map(|name| name.parse::<Query>().ok());
+        self.fetch_together(
+            queries.filter(|query| !matches!(query.version, VersionQuery::Range(_))),
+        );
+        Ok(())
+    }
+
+    /// Fetches those of `queries` that no local package answers.
+    pub(crate) fn fetch_together(&self, queries: impl Iterator<Item = Query>) {
+        let queries =
+            queries.filter(|query| matches!(self.sources.find(&query.to_string()), Ok(None)));
         // The import that a failure belongs to meets it again, and reports it.
         for some in Vec::from_iter(queries).chunks(AT_ONCE).filter(|some| some.len() > 1) {
             if self.downloads.fetch(some.to_vec()).is_err_and(|error| !error.is_missing()) {
                 break;
             }
         }
-        Ok(())
     }
 }
