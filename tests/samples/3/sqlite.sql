@@ -8,11 +8,12 @@ CREATE TABLE _sqlx_migrations (
     checksum BLOB NOT NULL,
     execution_time BIGINT NOT NULL
 );
-INSERT INTO _sqlx_migrations VALUES(1,'registry','2027-01-04 23:12:44',1,X'5f33889273ac200600c912326dbaa916d5250b76c7486ee3c87414bb50d1e830a9743fd95ce101b694330743beef85e5',7576560);
-INSERT INTO _sqlx_migrations VALUES(2,'search','2027-01-04 23:12:44',1,X'ef0594cebcd13de90d4b693df0dd36a5d227b23d1cccf2d2ecfd580095e424e4a39493777aae2f458af752b3a6ec82bd',3569343);
-INSERT INTO _sqlx_migrations VALUES(3,'events','2027-01-04 23:12:44',1,X'2bca76bb7105c7fc69300279d6fd174d861db22eceb569dad2ad872781c6d80ae029896b64264111d5c9d627b05d342f',10989961);
-INSERT INTO _sqlx_migrations VALUES(4,'changed by','2027-01-04 23:12:44',1,X'9870e6b00c9e55fe46442dc5b8a375f04a2ead8604a8eb198f79c3a77fd65100ee4b8778653a31caceca037de2a7bb94',987814);
-INSERT INTO _sqlx_migrations VALUES(5,'reindex','2027-01-04 23:12:44',1,X'c84c115fd4f1d07474a440f30f999510f62e8f2ba37cb8ca09cde37112ffa41e65e59aa5bfff39d1afc223461d59faff',1665694);
+INSERT INTO _sqlx_migrations VALUES(1,'registry','2027-01-04 23:32:36',1,X'5f33889273ac200600c912326dbaa916d5250b76c7486ee3c87414bb50d1e830a9743fd95ce101b694330743beef85e5',15354035);
+INSERT INTO _sqlx_migrations VALUES(2,'search','2027-01-04 23:32:36',1,X'ef0594cebcd13de90d4b693df0dd36a5d227b23d1cccf2d2ecfd580095e424e4a39493777aae2f458af752b3a6ec82bd',9221293);
+INSERT INTO _sqlx_migrations VALUES(3,'events','2027-01-04 23:32:36',1,X'2bca76bb7105c7fc69300279d6fd174d861db22eceb569dad2ad872781c6d80ae029896b64264111d5c9d627b05d342f',15819655);
+INSERT INTO _sqlx_migrations VALUES(4,'changed by','2027-01-04 23:32:36',1,X'9870e6b00c9e55fe46442dc5b8a375f04a2ead8604a8eb198f79c3a77fd65100ee4b8778653a31caceca037de2a7bb94',7721366);
+INSERT INTO _sqlx_migrations VALUES(5,'reindex','2027-01-04 23:32:36',1,X'c84c115fd4f1d07474a440f30f999510f62e8f2ba37cb8ca09cde37112ffa41e65e59aa5bfff39d1afc223461d59faff',6260097);
+INSERT INTO _sqlx_migrations VALUES(6,'plain ordinals','2027-01-04 23:32:36',1,X'624a1509c56c6809f355eb79568245fcd72d37c58ccfc01b89465d76c32d68e75255d386857c6dd83025447a4ae2da7e',4184831);
 CREATE TABLE state (generation BIGINT NOT NULL);
 INSERT INTO state VALUES(6);
 CREATE TABLE audit (
@@ -27,7 +28,7 @@ INSERT INTO audit VALUES(2,'2027-01-04T19:45:24Z','admin','publish','org.sample.
 INSERT INTO audit VALUES(3,'2027-01-04T19:45:25Z','admin','publish','org.sample.sums.engine:1.0','sha256:05dfa3c54df80efce78a838ab0860cfaf95f3ef11a988a39c12dfc1a1b14a202, signed by SHA256:+Jeux9lmoep5k4hk7iUYBLaTCbmJEtlvBYndYiQPMIU');
 INSERT INTO audit VALUES(4,'2027-01-04T19:45:25Z','admin','test-results','org.sample.sums.engine:1.0','');
 INSERT INTO audit VALUES(5,'2027-01-04T19:45:25Z','admin','publish','org.sample.counter:1.0','sha256:5d8cf08c32159b2f2201fba229891a9ed36ac65d5d459e490692cd89ac755c0d, signed by SHA256:+Jeux9lmoep5k4hk7iUYBLaTCbmJEtlvBYndYiQPMIU');
-INSERT INTO audit VALUES(6,'2027-01-04T23:12:45Z','admin','import','the export of 2027-01-04T19:45:26Z','3 releases');
+INSERT INTO audit VALUES(6,'2027-01-04T23:32:36Z','admin','import','the export of 2027-01-04T19:45:26Z','3 releases');
 CREATE TABLE accounts (
     name TEXT PRIMARY KEY,
     admin BIGINT NOT NULL
