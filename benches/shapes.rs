@@ -20,6 +20,7 @@ pub enum Shape {
     OlderService,
     OlderLibrary,
     OlderFiles,
+    OlderExamples,
 }
 
 /// What a shape's subject is, which decides the steps that it can take.
@@ -55,13 +56,14 @@ impl Shape {
             Self::OlderService => (300, "nodes in TOSCA 1.3"),
             Self::OlderLibrary => (200, "node types in a file of TOSCA 1.3"),
             Self::OlderFiles => (100, "files of TOSCA 1.3"),
+            Self::OlderExamples => (30, "templates in a library of TOSCA 1.3 with as many types"),
         }
     }
 
     pub fn subject(self) -> Subject {
         match self {
             Self::Service | Self::OlderService => Subject::Service,
-            Self::OlderLibrary | Self::OlderFiles => Subject::Library,
+            Self::OlderLibrary | Self::OlderFiles | Self::OlderExamples => Subject::Library,
             _ => Subject::Profile,
         }
     }
@@ -74,6 +76,7 @@ impl Shape {
             Self::OlderService => templates::older_service(size),
             Self::OlderLibrary => templates::older_library(size),
             Self::OlderFiles => templates::older_files(size),
+            Self::OlderExamples => templates::older_examples(size),
             _ => self.profile(user, size),
         };
         // Something to import and to remove. With it, any registry knows the processor.

@@ -128,6 +128,20 @@ pub fn older_library(size: usize) -> Files {
     package(format!("{}{loose}{OLDER_TOP}", inputs::library(0..size)))
 }
 
+/// Each template imports the whole library, and uses one of its types.
+pub fn older_examples(size: usize) -> Files {
+    let mut files = older_library(size);
+    files.extend((0..size).map(|number| {
+        let nodes =
+            format!("topology_template:\n  node_templates:\n    one: {{type: Service{number}}}\n");
+        (
+            format!("examples/example{number}.yaml"),
+            format!("{VERSION_1}imports: [../main.yaml]\n{nodes}"),
+        )
+    }));
+    files
+}
+
 /// A file for each type, which imports its parent's. The entry imports them all.
 pub fn older_files(size: usize) -> Files {
     let imports = numbered(size, "- types/type#.yaml\n");

@@ -16,7 +16,7 @@ use tosca::upgrade::{Input, SIMPLE_PROFILE, common_folder};
 use tosca::{Blob, Code, Dialect, MemoryFiles, Program, Severity, Unit, path};
 
 use crate::sources::package_path;
-use crate::{Error, IoContext, Result, Source, Target, Workspace};
+use crate::{Error, IoContext, Result, Source, Target, Together, Workspace};
 
 /// Each path is one in the new folder.
 #[derive(Default)]
@@ -212,14 +212,15 @@ impl Workspace {
         let packages = loaded.len();
         let mut reached: BTreeSet<String> = loaded.iter().flat_map(Loaded::places).collect();
         for (file, blob) in originals.0.iter().filter(|(file, _)| path::is_yaml(file)) {
-            let is_tosca =
-                || tosca::yaml::decode(&blob.bytes).0.contains("tosca_definitions_version");
+            if reached.contains(file)
+                || !tosca::yaml::decode(&blob.bytes).0.contains("tosca_definitions_version")
+            {
+                continue;
+            }
             let holds =
                 |each: &&Loaded| path::folders_above(file).any(|above| above == each.folder);
             let nearest = loaded[..packages].iter().filter(holds).max_by_key(|it| it.folder.len());
-            let Some(Loaded { source, folder, .. }) =
-                nearest.or(loaded.first()).filter(|_| !reached.contains(file) && is_tosca())
-            else {
+            let Some(Loaded { source, folder, .. }) = nearest.or(loaded.first()) else {
                 continue;
             };
             let entry = path::relative(&format!("{folder}/-"), file);
@@ -246,8 +247,12 @@ impl Workspace {
     /// What `check --strict` refuses in the subjects, apart from a Simple Profile that is not at hand.
     pub fn strict_errors(&self) -> Result<Vec<Finding>> {
         let mut errors = BTreeSet::new();
-        for source in self.sources.subjects() {
-            let mut report = tosca::check::check(&self.load(&source.unit)?);
+        let Together { checked, alone } =
+            self.check_together(&Vec::from_iter(self.sources.subjects()))?;
+        let alone =
+            alone.iter().map(|source| self.load(&source.unit).map(|it| tosca::check::check(&it)));
+        for report in checked.into_iter().map(|(_, report)| Ok(report)).chain(alone) {
+            let mut report = report?;
             report.make_strict();
             for diagnostic in report.diagnostics.iter().filter(|it| it.severity == Severity::Error)
             {
@@ -319,13 +324,14 @@ fn add_named_files(loaded: &Loaded, files: &mut MemoryFiles) -> Result {
 /// Brings a package's `TOSCA.meta` and its hashes up to date, and drops a signature that no longer holds.
 fn repackage(loaded: &Loaded, files: &mut MemoryFiles) -> Vec<Finding> {
     let (unit, folder) = (&loaded.source.unit, &loaded.folder);
+    if loaded.source.scope != Scope::Folder {
+        return Vec::new();
+    }
     let inside = |path: &str| path[folder.len()..].trim_start_matches('/').to_owned();
     let own = path::below(&files.0, folder).map(|(path, blob)| (inside(path), blob.clone()));
     let mut own = MemoryFiles(own.collect());
     let old_meta = own.0.keys().find(|path| meta::is_meta(path)).cloned();
-    if loaded.source.scope != Scope::Folder
-        || !(old_meta.is_some() || loaded.source.has_generated_entry())
-    {
+    if old_meta.is_none() && !loaded.source.has_generated_entry() {
         return Vec::new();
     }
     own.0.keys().for_each(|path| drop(files.0.remove(&loaded.place(path))));

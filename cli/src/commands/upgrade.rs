@@ -1,3 +1,4 @@
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
@@ -78,9 +79,8 @@ impl Upgrade {
             }
         }
         // A place that is listed already has the better reason.
-        errors.retain(|error| {
-            !hand_work.iter().any(|own| (&own.file, own.line) == (&error.file, error.line))
-        });
+        let listed = BTreeSet::from_iter(hand_work.iter().map(|own| (&own.file, own.line)));
+        errors.retain(|error| !listed.contains(&(&error.file, error.line)));
         hand_work.extend(errors);
         hand_work.sort();
         hand_work.dedup();

@@ -24,6 +24,7 @@ mod substitution;
 mod types;
 mod values;
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
@@ -57,15 +58,15 @@ pub(super) struct Shared {
     needs_relationship_root: bool,
     /// All that subtypes of `Compute` replace.
     replaced_in_compute: replaced::Replaced,
-    /// For each input.
-    widened: Vec<BTreeSet<String>>,
+    /// For each input, once it is needed.
+    widened: Vec<OnceCell<BTreeSet<String>>>,
     pub imports_profile: bool,
 }
 
 impl Shared {
     pub fn new(support: Option<String>, inputs: &[Places]) -> Self {
         Self {
-            widened: inputs.iter().map(|each| replaced::widened_names(each.program)).collect(),
+            widened: vec![OnceCell::new(); inputs.len()],
             support,
             kept: IndexMap::new(),
             builtins: BTreeSet::new(),

@@ -97,7 +97,7 @@ fn may_be_absent(property: &EffectiveProperty) -> bool {
 }
 
 /// The names of the members that some type widens. Only those need a look at whole subtrees.
-pub fn widened_names(program: &Program) -> BTreeSet<String> {
+fn widened_names(program: &Program) -> BTreeSet<String> {
     let (types, mut names) = (program.types(), BTreeSet::new());
     for id in program.definitions() {
         let Some(parent) = program.parent_type(id) else { continue };
@@ -120,9 +120,13 @@ pub fn widened_names(program: &Program) -> BTreeSet<String> {
 }
 
 impl Converter<'_, '_> {
+    fn widened(&self) -> &BTreeSet<String> {
+        self.shared.widened[self.input].get_or_init(|| widened_names(self.program))
+    }
+
     /// `id`, and those of its subtypes that may widen its member `name`.
     fn wideners(&self, id: DefId, name: &str) -> impl Iterator<Item = DefId> + use<> {
-        let is_widened = self.shared.widened[self.input].contains(name) && !self.is_normative(id);
+        let is_widened = !self.is_normative(id) && self.widened().contains(name);
         let subtree = if is_widened { self.program.subtree(id).to_vec() } else { Vec::new() };
         std::iter::once(id).chain(subtree)
     }
@@ -206,7 +210,7 @@ impl Converter<'_, '_> {
     /// Writes what `id` no longer gets from its parent, and widens what its subtypes would not fit.
     pub(super) fn fit_members(&mut self, id: DefId, body: &mut Node) {
         let (replaced, parent) = (self.replaced_members(id), self.program.parent_type(id));
-        let mut names = self.shared.widened[self.input].clone();
+        let mut names = self.widened().clone();
         let loosened = parent.filter(|it| self.comes_from_profile(*it)).map(|it| self.loosened(it));
         names.extend(loosened.into_iter().flatten().map(|each| each.name.to_string()));
         let has_other_parent = replaced != Replaced::default();
