@@ -144,6 +144,7 @@ fn a_shared_file_is_counted_and_reported_once_under_its_own_name() {
     for dialect in ["tosca_2_0", OLDER] {
         let user = hub(dialect, 100);
         user.sh("check tree").ok().says("Checked 201 files: 0 errors, 0 warnings");
+        user.sh("check tree --processor any").ok().says("Checked 201 files: 0 errors");
         let faulty = user.read("tree/types/part7.yaml").replace("{}", "{propertes: {}}");
         user.write("tree/types/part7.yaml", faulty);
         let ran = user.sh("check tree --format short").exits(1).says("201 files: 1 error,");
@@ -163,4 +164,130 @@ fn a_limit_is_for_each_root_and_not_for_their_sum() {
     user.write("tree/3.yaml", types(120));
     let ran = user.sh("check tree --format short").exits(1).says("8 files: 1 error,");
     assert!(ran.stdout.starts_with("tree/3.yaml:1:1: error[limit-exceeded]"), "{}", ran.stdout);
+}
+
+/// Writes `files` under `tree/`, and holds the check of all that are named `root…` against the oracle.
+fn agrees(user: &User, dialect: &str, files: &[(String, String)]) -> BTreeSet<String> {
+    let mut roots = Vec::new();
+    for (path, body) in files {
+        let path = format!("tree/{path}.yaml");
+        user.write(&path, format!("tosca_definitions_version: {dialect}\n{body}\n"));
+        roots.extend(path.contains("root").then_some(path));
+    }
+    let roots: Vec<&str> = roots.iter().map(String::as_str).collect();
+    let alone: BTreeSet<String> = roots.iter().flat_map(|root| findings(user, &[root])).collect();
+    assert_eq!(findings(user, &roots), alone);
+    alone
+}
+
+fn files<const N: usize>(files: [(&str, &str); N]) -> Vec<(String, String)> {
+    files.map(|(path, body)| (path.to_owned(), body.to_owned())).into()
+}
+
+#[test]
+fn one_roots_many_faults_hide_none_of_anothers() {
+    let faulty = |count| {
+        let each =
+            |number| format!("  T{number}: {{properties: {{p: {{type: integer, default: x}}}}}}\n");
+        format!("node_types:\n{}", String::from_iter((0..count).map(each)))
+    };
+    let tree = files([("root1", &faulty(4000)), ("root2", &faulty(4000)), ("root3", &faulty(1))]);
+    assert_eq!(agrees(&User::new(), "tosca_2_0", &tree).len(), 8001);
+}
+
+#[test]
+fn a_prefix_means_what_the_own_root_says() {
+    let root =
+        |own| format!("imports:\n- {{file: {own}.yaml, namespace_prefix: p}}\n- shared.yaml");
+    let tree = files([
+        ("root1", &root("one")),
+        ("root2", &root("two")),
+        ("one", "node_types: {T: {}}"),
+        ("two", "node_types: {T: {description: another}}"),
+        ("shared", "node_types: {U: {derived_from: p.T}}"),
+    ]);
+    assert!(agrees(&User::new(), OLDER, &tree).iter().all(|each| !each.contains("error")));
+}
+
+#[test]
+fn copies_of_a_type_in_other_roots_change_nothing() {
+    let mut tree = Vec::new();
+    for number in 0..20 {
+        let service = "topology_template:
+  node_templates:
+    host: {type: Big}
+    app: {type: App, requirements: [{on: host}]}";
+        let big = "capability_types: {C: {}}
+node_types: {Host: {capabilities: {c: C}}, Big: {derived_from: Host}}";
+        let app = "capability_types: {C: {}}
+node_types: {Host: {capabilities: {c: C}}, App: {requirements: [{on: {capability: C, node: Host}}]}}";
+        tree.extend(files([
+            (
+                &format!("root{number}"),
+                &format!("imports: [big{number}.yaml, app{number}.yaml]\n{service}"),
+            ),
+            (&format!("big{number}"), big),
+            (&format!("app{number}"), app),
+        ]));
+    }
+    assert!(agrees(&User::new(), OLDER, &tree).iter().all(|each| !each.contains("error")));
+}
+
+#[test]
+fn each_of_many_syntax_errors_is_the_only_fault_of_its_file() {
+    let body = "node_types:\n  A: {derived_from: Lost}\n  Lost: {properties: [";
+    let tree =
+        Vec::from_iter((0..20).map(|number| {
+            (format!("root{number}"), body.replace("Lost", &format!("Lost{number}")))
+        }));
+    assert_eq!(agrees(&User::new(), "tosca_2_0", &tree).len(), 20);
+}
+
+#[test]
+fn a_bad_module_is_a_fault_of_each_file_that_names_it() {
+    let user = User::new();
+    user.write("tree/code.wasm", "no module");
+    let body =
+        "artifact_types: {A: {}}\nnode_types: {T: {artifacts: {a: {type: A, file: code.wasm}}}}";
+    assert_eq!(agrees(&user, "tosca_2_0", &files([("root1", body), ("root2", body)])).len(), 2);
+}
+
+#[test]
+fn a_cycle_is_reported_at_one_place_from_wherever_it_is_entered() {
+    let tree = files([
+        ("root1", "imports: [a.yaml]"),
+        ("root2", "imports: [b.yaml]"),
+        ("a", "imports: [b.yaml]\nnode_types: {A: {derived_from: B}}"),
+        ("b", "imports: [a.yaml]\nnode_types: {B: {derived_from: A}}"),
+    ]);
+    assert_eq!(agrees(&User::new(), "tosca_2_0", &tree).len(), 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_out_of_the_tree_leads_where_it_does_for_one_root() {
+    let (user, root) =
+        (User::new(), "imports: [../link/types.yaml]\nnode_types: {T: {derived_from: Base}}");
+    user.write("tree/base.yaml", "tosca_definitions_version: tosca_2_0\n");
+    std::os::unix::fs::symlink("../outside/inner", user.path("tree/link")).unwrap();
+    let tree = files([
+        ("a/root", root),
+        ("b/root", root),
+        ("../outside/inner/types", "imports: [../base.yaml]"),
+        ("../outside/base", "node_types: {Base: {}}"),
+    ]);
+    assert_eq!(agrees(&user, "tosca_2_0", &tree), BTreeSet::new());
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_above_a_linked_folder_is_named_by_a_path_that_leads_to_it() {
+    let user = User::new();
+    user.write(
+        "real/app/root.yaml",
+        "tosca_definitions_version: tosca_2_0\nimports: [../base.yaml]\n",
+    );
+    user.write("real/base.yaml", "tosca_definitions_version: tosca_2_0\nnode_typs: {}\n");
+    std::os::unix::fs::symlink("real/app", user.path("app")).unwrap();
+    user.sh("check ./app/root.yaml --format short").exits(1).says("app/../base.yaml:2:1");
 }

@@ -32,6 +32,11 @@ pub trait Files: Send + Sync {
     /// The one name of the file or folder at `path`, or `None` if there is none.
     fn locate(&self, path: &str) -> Option<String>;
 
+    /// Whether the way to `path` passes a symbolic link.
+    fn passes_link(&self, _path: &str) -> bool {
+        false
+    }
+
     /// The paths of the files in `folder`, for suggestions.
     fn neighbours(&self, _folder: &str) -> Vec<String> {
         Vec::new()

@@ -1,14 +1,15 @@
 //! Sorts the files of a `check` into groups that can be loaded as one program.
 
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
-use std::sync::Arc;
 
 use indexmap::IndexMap;
 use package::lock::Lock;
 use rayon::prelude::*;
 use tosca::check::{Apart, check_together};
 use tosca::model::ImportTarget;
-use tosca::{FileId, Program, Report, keys, path};
+use tosca::{Document, FileId, Kind, Program, Report, keys, path};
 
 use crate::remote::local_artifacts;
 use crate::{Result, Source, Workspace};
@@ -37,7 +38,7 @@ impl Workspace {
     /// Checks those of `sources` that are no release, with each file that they share checked once.
     pub fn check_together<'w>(&self, sources: &[&'w Source]) -> Result<Together<'w>> {
         let mut together = Together::default();
-        if sources.len() < 2 || self.options.processor.is_some() {
+        if sources.len() < 2 {
             together.alone = sources.to_vec();
             return Ok(together);
         }
@@ -83,7 +84,10 @@ impl Workspace {
         let remarked = self.remarks(&source, &program);
         let mut special: Vec<FileId> = remarked.flat_map(|it| program.files_of(it.of)).collect();
         if !is_one_folder(group) {
-            special.extend(self.depending_on_folder(&program));
+            special.extend(self.depending_on_folder(&program, &source, group));
+        }
+        if self.options.processor.is_some() {
+            special.extend(program.files().filter(|file| needs_bundles(program.document(*file))));
         }
         special.sort_unstable();
         let report = check_together(&program, |file| special.binary_search(&file).is_ok());
@@ -91,15 +95,32 @@ impl Workspace {
     }
 
     /// The files that write a path which may be found from the root's folder, and not beside them.
-    fn depending_on_folder(&self, program: &Program) -> Vec<FileId> {
-        let unit = program.unit(program.root_unit());
+    fn depending_on_folder(
+        &self,
+        program: &Program,
+        joined: &Source,
+        group: &[&Source],
+    ) -> Vec<FileId> {
+        let files = &joined.unit.files;
+        let folders: HashSet<&Path> =
+            group.iter().chain([&joined]).filter_map(|each| each.folder.as_deref()).collect();
+        let known = RefCell::new(HashMap::new());
+        let is_nowhere = |location: &str| {
+            let look = || !folders.iter().any(|it| it.join(path::join("", location)).exists());
+            !location.contains('%')
+                && *known.borrow_mut().entry(location.to_owned()).or_insert_with(look)
+        };
         let is_plain = |file: FileId, location: &str| match path::scheme(location) {
             Some(scheme) => {
                 scheme != "file" && location.parse().is_ok_and(|url| !self.remotes.is_mapped(&url))
             }
+            None if location.starts_with(['/', '\\']) => false,
             None => {
                 let beside = path::join(&program.file(file).path, location);
-                !location.starts_with(['/', '\\']) && unit.files.locate(&beside) == Some(beside)
+                match files.locate(&beside) {
+                    Some(_) => !files.passes_link(&beside),
+                    None => is_nowhere(location),
+                }
             }
         };
         let importers = program.files_of(program.root_unit()).filter(|file| {
@@ -114,10 +135,17 @@ impl Workspace {
     }
 }
 
+/// Whether it may use a bundle's artifacts or functions. Each root has its own choice of bundles.
+fn needs_bundles(document: &Document) -> bool {
+    !document.implementations.is_empty()
+        || document.definitions.iter().any(|each| each.kind == Kind::Function)
+        || document.calls.iter().any(|call| call.builtin.is_none())
+}
+
 /// What sources must have in common to be checked together. `None` for one that never is.
 fn group_key(source: &Source) -> Option<impl std::hash::Hash + Eq + Send> {
     let is_plain = source.is_plain_file();
-    let entry: Arc<tosca::Document> = is_plain.then(|| source.entry())??;
+    let entry = is_plain.then(|| source.entry())??;
     let speaks_for_all = [keys::PROCESSOR, keys::PROVIDED, keys::GENERATED]
         .iter()
         .any(|key| entry.metadata(key).is_some());

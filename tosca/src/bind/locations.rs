@@ -197,7 +197,7 @@ impl<'p> Locations<'p> {
 
     pub(super) fn faults(&self, files: impl Iterator<Item = FileId>) -> Vec<(FileId, Fault)> {
         let mut faults = Vec::new();
-        let mut validated = FxHashSet::default();
+        let (mut wasm_errors, mut reported) = (FxHashMap::default(), FxHashSet::default());
         for file in
             files.filter(|file| !matches!(self.program.unit_of(*file).origin, Origin::Remote(_)))
         {
@@ -211,9 +211,13 @@ impl<'p> Locations<'p> {
                     None if location.is_bare && unbound.contains(&location.name.span) => None,
                     None => Some(self.missing(file, location)),
                     Some(path)
-                        if path::extension(&path) == "wasm" && validated.insert(path.clone()) =>
+                        if path::extension(&path) == "wasm"
+                            && reported.insert((file, path.clone())) =>
                     {
-                        self.wasm_fault(file, &path, location.name)
+                        let error = wasm_errors
+                            .entry((self.program.file(file).unit, path))
+                            .or_insert_with_key(|(_, path)| self.wasm_error(file, path));
+                        error.as_deref().map(|error| wasm_fault(location.name, error))
                     }
                     Some(_) => None,
                 };
@@ -271,21 +275,17 @@ impl<'p> Locations<'p> {
         Fault::new(Code::MissingArtifact, name.span, message).help(help).suggest(near)
     }
 
-    fn wasm_fault(&self, file: FileId, path: &str, name: &Name) -> Option<Fault> {
+    fn wasm_error(&self, file: FileId, path: &str) -> Option<String> {
         let bytes = self.program.unit_of(file).files.read(path).ok()?;
         let error = wasmparser::Validator::new_with_features(wasmparser::WasmFeatures::all())
             .validate_all(&bytes)
             .err()?;
-        let fault = Fault::new(
-            Code::InvalidWasm,
-            name.span,
-            format!("`{name}` is not a valid Wasm module or component"),
-        );
         let reason = error.message().lines().next().unwrap_or_default();
-        Some(
-            fault
-                .note(format!("{reason}, at byte {}", error.offset()))
-                .help("build the binary again"),
-        )
+        Some(format!("{reason}, at byte {}", error.offset()))
     }
+}
+
+fn wasm_fault(name: &Name, error: &str) -> Fault {
+    let message = format!("`{name}` is not a valid Wasm module or component");
+    Fault::new(Code::InvalidWasm, name.span, message).note(error).help("build the binary again")
 }

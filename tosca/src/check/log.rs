@@ -12,6 +12,8 @@ use crate::{Code, Fault, FileId, Report};
 const MOST_FAULTS: usize = 5_000;
 /// Of a form that some profiles use throughout, in one file.
 const MOST_REPEATS: usize = 3;
+/// Files with a syntax error whose lost lines are searched for names.
+pub(super) const MOST_DAMAGED: usize = 16;
 
 #[derive(Default)]
 pub(super) struct Log {
@@ -128,9 +130,8 @@ impl Checker<'_> {
     /// What the lines lost to a syntax error seem to leave missing is no fault of its own.
     fn drop_consequences_of_syntax_errors(&mut self) {
         let program = self.program;
-        let damaged =
-            program.files().filter(|file| !program.document(*file).yaml.skipped.is_empty());
-        let damaged: Vec<_> = damaged.take(16).map(|file| (file, OnceCell::new())).collect();
+        let damaged = program.damaged_files().take(MOST_DAMAGED);
+        let damaged: Vec<_> = damaged.map(|file| (file, OnceCell::new())).collect();
         if damaged.is_empty() {
             return;
         }

@@ -152,7 +152,7 @@ impl<'p> Checker<'p> {
         self.file = self.program.root();
         self.two_versions();
         self.unused_clashes();
-        self.imports_and_artifacts();
+        self.report_all(import_and_artifact_faults(self.program));
     }
 
     fn check_files(&mut self, files: impl Iterator<Item = FileId>) {
@@ -167,17 +167,8 @@ impl<'p> Checker<'p> {
         }
     }
 
-    fn imports_and_artifacts(&mut self) {
-        let program = self.program;
-        for (file, fault) in
-            program.load_faults().iter().cloned().chain(crate::bind::check(program))
-        {
-            // Unfurl also takes the name of a command or a class for an artifact.
-            let is_unfurl = program.document(file).extension == Some(Extension::Unfurl);
-            if !(is_unfurl && fault.code == Code::MissingArtifact && fault.fix.is_none()) {
-                self.report_in(file, fault);
-            }
-        }
+    fn report_all(&mut self, faults: impl Iterator<Item = (FileId, Fault)>) {
+        faults.for_each(|(file, fault)| self.report_in(file, fault));
     }
 
     fn check_file(&mut self) {
@@ -278,6 +269,15 @@ impl<'p> Checker<'p> {
         }
         member
     }
+}
+
+fn import_and_artifact_faults(program: &Program) -> impl Iterator<Item = (FileId, Fault)> {
+    let all = program.load_faults().iter().cloned().chain(crate::bind::check(program));
+    all.filter(|(file, fault)| {
+        // Unfurl also takes the name of a command or a class for an artifact.
+        let is_unfurl = program.document(*file).extension == Some(Extension::Unfurl);
+        !(is_unfurl && fault.code == Code::MissingArtifact && fault.fix.is_none())
+    })
 }
 
 fn outside<'a, T>(

@@ -5,9 +5,10 @@
 
 use rayon::prelude::*;
 
-use super::Checker;
+use super::log::MOST_DAMAGED;
+use super::{Checker, import_and_artifact_faults};
 use crate::model::{Import, ImportTarget};
-use crate::{Code, FileId, Program, Report};
+use crate::{Code, Fault, FileId, Program, Report};
 
 /// Why the roots cannot be checked together.
 pub enum Apart {
@@ -30,21 +31,20 @@ pub fn check_together(
     let is_apart = |file: &FileId| depends_on_root(program, *file) || is_special(*file);
     let mut special: Vec<FileId> = files.par_iter().copied().filter(is_apart).collect();
     special.extend(program.second_versions().map(|[_, (second, ..)]| second));
+    special.extend(program.damaged_files().skip(MOST_DAMAGED));
     hand_back(program, special)?;
 
-    // The parts do not depend on the number of cores, since each has its own budget and quota.
-    let parts = files.par_chunks(files.len().div_ceil(64).max(32)).map(|part| {
-        let mut checker = Checker::new(program, None);
+    let files_part = |part: &[FileId], checker: &mut Checker| {
         checker.check_files(part.iter().copied());
-        checker.into_report()
-    });
+    };
+    let faults_part = |part: &[(FileId, Fault)], checker: &mut Checker| {
+        checker.report_all(part.iter().cloned());
+    };
+    // The parts do not depend on the number of cores, so neither does the report.
+    let parts = files.par_chunks(files.len().div_ceil(64).max(32));
     let (mut report, parts): (_, Vec<Report>) = rayon::join(
-        || {
-            let mut checker = Checker::new(program, None);
-            checker.imports_and_artifacts();
-            checker.into_report()
-        },
-        || parts.collect(),
+        || check_whole(program, &Vec::from_iter(import_and_artifact_faults(program)), &faults_part),
+        || parts.map(|part| check_whole(program, part, &files_part)).collect(),
     );
     if report.diagnostics.iter().any(|each| each.fault.code == Code::LimitExceeded) {
         return Err(Apart::TooLarge);
@@ -54,12 +54,25 @@ pub fn check_together(
     Ok(report)
 }
 
+/// Halves a part that spends its budget or its quota of faults, so that no file hides another's.
+fn check_whole<T>(program: &Program, part: &[T], check: &impl Fn(&[T], &mut Checker)) -> Report {
+    let mut checker = Checker::new(program, None);
+    check(part, &mut checker);
+    if part.len() < 2 || !checker.log.is_cut_short && checker.out_of_budget_at.is_none() {
+        return checker.into_report();
+    }
+    let (first, second) = part.split_at(part.len() / 2);
+    let mut report = check_whole(program, first, check);
+    report.extend(check_whole(program, second, check));
+    report
+}
+
 fn hand_back(program: &Program, files: Vec<FileId>) -> Result<(), Apart> {
     if files.is_empty() {
         return Ok(());
     }
     let leads_there = program.leading_to(files);
-    let roots: Vec<bool> = program.roots().iter().map(|root| leads_there(*root)).collect();
+    let roots: Vec<bool> = program.starts().map(leads_there).collect();
     // Every root has the normative types, though none imports them.
     Err(Apart::Roots(if roots.contains(&true) { roots } else { vec![true; roots.len()] }))
 }

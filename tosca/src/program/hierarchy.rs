@@ -98,15 +98,33 @@ impl Program {
                 reached_from[current.0] = Some(start);
                 let Parent::Type(parent) = families[current.0].parent else { break };
                 if reached_from[parent.0] == Some(start) {
-                    families[current.0].parent = Parent::Unknown;
-                    self.report_cycle(current, parent);
+                    let last = self.last_of_cycle(current);
+                    families[last.0].parent = Parent::Unknown;
+                    self.report_cycle(last);
                 }
                 current = parent;
             }
         }
     }
 
-    fn report_cycle(&mut self, id: DefId, parent: DefId) {
+    fn declared_parent_type(&self, id: DefId) -> Option<DefId> {
+        match self.declared_parent(id) {
+            Parent::Type(parent) => Some(parent),
+            _ => None,
+        }
+    }
+
+    /// The same member, whichever file is loaded first.
+    fn last_of_cycle(&self, member: DefId) -> DefId {
+        let next = |id: &DefId| self.declared_parent_type(*id).filter(|next| *next != member);
+        let place = |id: &DefId| {
+            let name = &self.definition(*id).name;
+            (name.span.start, &**name)
+        };
+        std::iter::successors(Some(member), next).max_by_key(place).unwrap_or(member)
+    }
+
+    fn report_cycle(&mut self, id: DefId) {
         let definition = self.definition(id);
         let span = definition.parent.as_ref().unwrap_or(&definition.name).span;
         let mut fault = Fault::new(
@@ -114,7 +132,7 @@ impl Program {
             span,
             format!("`{}` derives from itself", definition.name),
         );
-        if parent != id {
+        if let Some(parent) = self.declared_parent_type(id).filter(|parent| *parent != id) {
             fault = fault.label(format!(
                 "`{}` derives from `{}`",
                 self.definition(parent).name,
@@ -173,14 +191,17 @@ impl Program {
     /// Whether `id` will do for `ancestor`. Libraries of 1.x hold copies of each other's types and
     /// of the normative ones, and their tools go by the name.
     pub fn is_a(&self, id: DefId, ancestor: DefId) -> bool {
-        const MOST_COPIES: usize = 16;
         let is_shared = |id: DefId| self.document(self.file_of(id)).shares_names;
-        let mut copies = std::iter::once(ancestor)
-            .filter(|ancestor| is_shared(*ancestor))
-            .flat_map(|ancestor| self.named(self.kind(ancestor), &self.definition(ancestor).name))
-            .take(MOST_COPIES);
+        let name = &*self.definition(ancestor).name;
+        // Either list has the answer, so the search ends with the shorter one.
+        let by_name = || {
+            self.lineage(id).zip(self.named(self.kind(ancestor), name)).any(|(own, &copy)| {
+                is_shared(own) && *self.definition(own).name == *name
+                    || is_shared(copy) && self.derives_from(id, copy)
+            })
+        };
         self.derives_from(id, ancestor)
-            || copies.any(|copy| is_shared(*copy) && self.derives_from(id, *copy))
+            || is_shared(ancestor) && self.kind(id) == self.kind(ancestor) && by_name()
     }
 
     /// The built-in type that a data type derives from in the end.

@@ -170,6 +170,11 @@ impl Program {
         self.files().filter(move |file| self.file(*file).unit == unit)
     }
 
+    /// Those that lost lines to a syntax error.
+    pub(crate) fn damaged_files(&self) -> impl Iterator<Item = FileId> {
+        self.files().filter(|file| !self.document(*file).yaml.skipped.is_empty())
+    }
+
     pub fn file(&self, file: FileId) -> &File {
         &self.files[file.0]
     }

@@ -161,11 +161,7 @@ impl Program {
             (found @ Lookup::Found(_), _) => found,
             (_, Some(builtin)) => Lookup::Builtin(builtin),
             (lookup, _) if self.document(file).shares_names && kind != Kind::Function => {
-                let lenient = self.lookup_leniently(file, kind, name, lookup.clone());
-                if !lenient.found().map_or(lenient == lookup, |id| self.is_built_in(id)) {
-                    self.file(file).note_leaning();
-                }
-                lenient
+                self.lookup_leniently(file, kind, name, lookup)
             }
             (Lookup::Missing, _) if kind == Kind::Artifact && self.provides(file, kind, name) => {
                 Lookup::Provided
@@ -338,23 +334,29 @@ impl Program {
 
     /// 1.x tools keep one table of names: a file may use what its importer imports, with or without a prefix.
     fn lookup_leniently(&self, file: FileId, kind: Kind, name: &str, strict: Lookup) -> Lookup {
+        let lean = || self.file(file).note_leaning();
         if let Lookup::Ambiguous(candidates) = &strict {
             // As in tosca-parser, the last import wins.
+            lean();
             return Lookup::Found(candidates[candidates.len() - 1]);
         }
         let anywhere = |name: &str| {
             let is_shared = |id: &&DefId| self.document(self.file_of(**id)).shares_names;
             let all = || self.named(kind, name).iter().filter(is_shared);
-            all().find(|id| self.sees(file, self.file_of(**id))).or_else(|| all().next()).copied()
+            let seen = all().find(|id| self.sees(file, self.file_of(**id)));
+            let found = *seen.or_else(|| all().next())?;
+            (!self.is_built_in(found)).then(lean);
+            Some(found)
         };
         let behind_prefixes = || {
             let splits =
                 name.match_indices(['.', ':']).map(|(at, _)| (&name[..at], &name[at + 1..]));
             splits.filter_map(|(prefix, local)| {
                 let declared = self.names.namespaces.get(prefix)?;
-                let imports: Vec<Imported> =
-                    declared.iter().map(|(_, imported)| *imported).collect();
-                let near = self.namespace(file, prefix).unwrap_or(imports);
+                let near = self.namespace(file, prefix).unwrap_or_else(|_| {
+                    lean();
+                    declared.iter().map(|(_, imported)| *imported).collect()
+                });
                 Some(self.lookup_plain(&near, kind, local))
             })
         };
@@ -372,6 +374,7 @@ impl Program {
                 Lookup::Provided
             }
             None if self.names.incomplete.iter().any(|(_, miss)| *miss == Lookup::Unknowable) => {
+                (strict != Lookup::Unknowable).then(lean);
                 Lookup::Unknowable
             }
             None => strict,

@@ -89,16 +89,17 @@ impl Discovery {
                 Error::usage(format!("`{}` is not named in UTF-8", given.display()))
             })?;
             let typed = given.to_string_lossy();
-            let label = typed.strip_suffix(&entry).map_or_else(
-                || {
-                    format!(
-                        "{}/{}",
-                        parent.unwrap_or(Path::new(".")).display(),
-                        "../".repeat(levels_up)
-                    )
-                },
-                str::to_owned,
-            );
+            let label =
+                typed.strip_prefix("./").unwrap_or(&typed).strip_suffix(&entry).map_or_else(
+                    || {
+                        format!(
+                            "{}/{}",
+                            parent.unwrap_or(Path::new(".")).display(),
+                            "../".repeat(levels_up)
+                        )
+                    },
+                    str::to_owned,
+                );
             let paths = self.markers_in(root);
             Result::<_>::Ok((Tree::new(Storage::Disk(root.to_owned()), paths, label, self), entry))
         };

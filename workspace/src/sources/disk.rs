@@ -24,7 +24,7 @@ pub struct Disk {
     limits: Limits,
     /// Each stage of a build asks for the same paths, and each answer takes a call for every folder
     /// above.
-    located: Mutex<HashMap<String, Option<String>>>,
+    real_paths: Mutex<HashMap<String, Option<String>>>,
 }
 
 fn file_error(error: std::io::Error) -> FileError {
@@ -119,15 +119,12 @@ fn is_bad_pattern(error: &ignore::Error) -> bool {
 
 impl Disk {
     pub fn new(root: PathBuf, nested: Vec<String>, limits: &Limits) -> Self {
-        Self { root, nested, limits: *limits, located: Mutex::default() }
+        Self { root, nested, limits: *limits, real_paths: Mutex::default() }
     }
 
-    fn real_name(&self, path: &str) -> Option<String> {
-        let real = package_path(&self.root, &fs::canonicalize(self.root.join(path)).ok()?)?;
-        // A link out of the package keeps its own name, under which it is never packed.
-        let keeps_name =
-            !path::leaves_package(path) && (path::leaves_package(&real) || !path::is_yaml(path));
-        Some(if keeps_name { path.to_owned() } else { real })
+    fn real_path(&self, path: &str) -> Option<String> {
+        let find = || package_path(&self.root, &fs::canonicalize(self.root.join(path)).ok()?);
+        crate::lock(&self.real_paths).entry(path.to_owned()).or_insert_with(find).clone()
     }
 
     /// Adds the files at `within` to `listed`, under the name `alias`, which differs behind a link
@@ -193,8 +190,15 @@ impl Files for Disk {
     }
 
     fn locate(&self, path: &str) -> Option<String> {
-        let mut located = crate::lock(&self.located);
-        located.entry(path.to_owned()).or_insert_with(|| self.real_name(path)).clone()
+        let real = self.real_path(path)?;
+        // A link out of the package keeps its own name, under which it is never packed.
+        let keeps_name =
+            !path::leaves_package(path) && (path::leaves_package(&real) || !path::is_yaml(path));
+        Some(if keeps_name { path.to_owned() } else { real })
+    }
+
+    fn passes_link(&self, path: &str) -> bool {
+        self.real_path(path).is_some_and(|real| real != path)
     }
 
     fn neighbours(&self, folder: &str) -> Vec<String> {

@@ -1,7 +1,8 @@
 //! Divides the files of a folder or archive among the packages that it holds.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::PathBuf;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use package::Limits;
@@ -92,7 +93,11 @@ impl<'l> Tree<'l> {
         survey.shared = Some(Parsed::default());
         if let Storage::Disk(root) = &storage {
             let named = survey.label.rsplit('/').skip(1).zip(root.iter().rev());
-            survey.real_folders = named.take_while(|(typed, real)| typed == real).count();
+            let folders = Path::new(survey.label.trim_end_matches('/')).ancestors();
+            let is_real = |((typed, real), folder): &((&str, &OsStr), &Path)| {
+                typed == real && !folder.is_symlink()
+            };
+            survey.real_folders = named.zip(folders).take_while(is_real).count();
             survey.shared = Some(discovery.parsed.within(root));
         }
         Self { storage, paths, survey, limits, discovery, opened: Mutex::default() }

@@ -40,7 +40,9 @@ impl Cut {
         while indent > 0 {
             let (outer, start) = before.find(|(outer, _)| *outer < indent)?;
             let line = text[start..].split_inclusive('\n').next()?;
-            line.trim_end().strip_suffix(':').filter(|line| is_word(line))?;
+            line.trim_end()
+                .strip_suffix(':')
+                .filter(|line| is_word(line) && !line.contains('\r'))?;
             indent = outer;
             indents.insert(0, indent);
             heading.insert_str(0, line);
@@ -112,7 +114,7 @@ mod tests {
     use crate::yaml::parse::parse_with_cuts;
 
     /// Most open or fill a map. The rest only look as if they did, or span lines.
-    const LINES: [&str; 32] = [
+    const LINES: [&str; 33] = [
         "K:",
         "K:",
         "K:",
@@ -144,6 +146,7 @@ mod tests {
         "? K",
         "K: &y # v:",
         "---",
+        "a: 1\rK:",
         "K: !!str é",
     ];
 
