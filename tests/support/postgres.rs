@@ -87,7 +87,7 @@ impl Postgres {
         )
         .ok();
         let port = free_port();
-        let script = r#""$0" -D "$1" -l "$1/log" -o "$2" -w start >/dev/null; echo; read -r _; "$0" -D "$1" -m immediate stop >/dev/null; rm -rf "$1""#;
+        let script = r#""$0" -D "$1" -l "$1/log" -o "$2" -w start >/dev/null; echo $?; read -r _; "$0" -D "$1" -m immediate stop >/dev/null; rm -rf "$1""#;
         let options = format!("-p {port} -h 127.0.0.1 -c unix_socket_directories= {settings}");
         let mut command = as_owner(Path::new("sh"), &folder);
         command
@@ -102,7 +102,10 @@ impl Postgres {
             .stderr(Stdio::null())
             .spawn()
             .unwrap();
-        BufReader::new(keeper.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
+        let mut status = String::new();
+        BufReader::new(keeper.stdout.take().unwrap()).read_line(&mut status).unwrap();
+        // If it did not start, whatever answers on that port is someone else's.
+        assert_eq!(status, "0\n", "{:?}", std::fs::read_to_string(folder.join("log")));
         Self { folder, port, keeper, databases: AtomicUsize::new(0) }
     }
 
