@@ -226,13 +226,14 @@ fn secrets_ignored_files_and_links_out_are_never_packed() {
 }
 
 #[test]
-fn a_missing_artifact_is_a_warning_in_check_and_an_error_in_build() {
+fn a_missing_artifact_is_an_error_in_build_and_in_a_strict_check() {
     let user = mixed();
     fs::rename(user.path("shop/scripts/create.sh"), user.path("shop/scripts/Create.sh")).unwrap();
-    user.sh("check --strict shop")
+    user.sh("check shop")
         .ok()
         .says("warning[missing-artifact]")
         .says("did you mean `scripts/Create.sh`?");
+    user.sh("check --strict shop").exits(1).says("error[missing-artifact]");
     user.sh("build shop --processor acme --out dist").exits(1).says("error[missing-artifact]");
 }
 

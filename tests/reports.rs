@@ -127,6 +127,18 @@ fn excluded_files_are_left_out_and_counted_if_imported() {
 }
 
 #[test]
+fn a_baseline_in_a_package_is_not_part_of_its_release() {
+    let user = User::new();
+    user.write("a/profile.yaml", profile("com.example.a:1.0", ""));
+    user.sh("key new").ok();
+    user.sh("build a --out before").ok();
+    user.sh("check a --baseline a/toscapkg-baseline.json --update-baseline").ok();
+    user.sh("build a --out after").ok();
+    let archive = |out| std::fs::read(user.path(out).join("com.example.a-1.0.csar")).unwrap();
+    assert_eq!(archive("before"), archive("after"));
+}
+
+#[test]
 fn a_baseline_passes_old_faults_only_and_no_release() {
     let user = User::new();
     let text = |types: &str| profile("com.example.a:1.0", &format!("node_types:\n{types}"));

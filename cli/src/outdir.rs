@@ -105,10 +105,8 @@ fn claim(folder: &Path, files: &MemoryFiles, own: &Record) -> Outcome<Record> {
     if in_the_way.is_empty() {
         return Ok(claimed);
     }
-    let message = format!(
-        "`{}` has files that toscapkg did not write, or that were changed since",
-        folder.display()
-    );
+    let message =
+        format!("`{}` has other files of these names, which may be your work", folder.display());
     Err(Failure::input(message)
         .details(in_the_way)
         .hint("move them away, or choose another folder; nothing was written"))

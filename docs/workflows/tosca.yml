@@ -15,6 +15,8 @@ env:
   PROCESSOR: ubicity
   PUBLIC_URL: ${{ vars.PUBLIC_URL }}
   TOSCAPKG_SOURCE: ${{ vars.TOSCAPKG_SOURCE }}
+  # The program gets your signing key, so it changes only when you choose.
+  TOSCAPKG_COMMIT: ${{ vars.TOSCAPKG_COMMIT }}
 
 jobs:
   gate:
@@ -25,7 +27,7 @@ jobs:
         with:
           fetch-depth: 0
       - name: Install toscapkg
-        run: cargo install --locked --no-default-features --git "$TOSCAPKG_SOURCE" toscapkg
+        run: cargo install --locked --no-default-features --git "$TOSCAPKG_SOURCE" --rev "${TOSCAPKG_COMMIT:?}" toscapkg
       - name: Get the registry
         run: |
           if git rev-parse --verify --quiet origin/registry; then
@@ -56,7 +58,7 @@ jobs:
         with:
           fetch-depth: 0
       - name: Install toscapkg
-        run: cargo install --locked --no-default-features --git "$TOSCAPKG_SOURCE" toscapkg
+        run: cargo install --locked --no-default-features --git "$TOSCAPKG_SOURCE" --rev "${TOSCAPKG_COMMIT:?}" toscapkg
       - name: Get the registry
         run: |
           git worktree add --detach "$RUNNER_TEMP/registry"

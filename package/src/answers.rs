@@ -117,7 +117,9 @@ pub fn no_release<'n>(
     } else if let Some(name) = tosca::closest(&query.name, near) {
         format!("did you mean `{name}`?")
     } else {
-        "look for it with `toscapkg search`; an import that is not published needs `-I DIR`".into()
+        "look for it with `toscapkg search`; an import that is not published needs `-I DIR`, \
+         and one from another registry `toscapkg mirror`"
+            .into()
     };
     Refusal::new(format!("no profile `{query}` in the registry"), hint)
 }

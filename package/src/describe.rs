@@ -100,11 +100,17 @@ pub fn dependencies(program: &Program) -> Vec<Dependency> {
         .collect()
 }
 
-/// The checker's report, as it counts for a release: a 2.0 package must hold every file that it names.
+/// The checker's report, as it counts for a release.
 pub fn check(program: &Program) -> Report {
     let mut report = tosca::check::check(program);
+    require_artifacts(program, &mut report);
+    report
+}
+
+/// A 2.0 package must hold every file that it names.
+pub fn require_artifacts(program: &Program, report: &mut Report) {
     if !program.document(program.root()).dialect.is_v2() {
-        return report;
+        return;
     }
     let is_service = kind(program) == PackageKind::Service;
     for each in
@@ -115,7 +121,6 @@ pub fn check(program: &Program) -> Report {
             each.severity = Severity::Error;
         }
     }
-    report
 }
 
 /// A service's artifact may be a name such as `nginx:1.25` or `ubuntu-24.04`, which is no file.

@@ -72,7 +72,9 @@ pub fn next_version(previous: &Version, impact: Option<Impact>) -> String {
 /// What to do about a version that is taken.
 pub fn new_version_hint(kind: PackageKind, newest: &Version) -> String {
     let next = newest.next_fix();
-    let hint = format!("a release never changes: give this one a new version, such as {next}");
+    let hint = format!(
+        "a release never changes: give this one a new version: {next} for a fix, or what `toscapkg bump` finds"
+    );
     if kind != PackageKind::Bundle {
         return hint;
     }

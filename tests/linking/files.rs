@@ -31,7 +31,7 @@ fn files_that_it_did_not_write_are_never_touched() {
     link().ok();
     link().ok();
     user.write("out/service.yaml", "edited");
-    link().exits(1).says("changed since");
+    link().exits(1).says("may be your work");
     assert_eq!([user.read("out/service.yaml"), user.read("out/notes.txt")], ["edited", "mine"]);
 }
 

@@ -249,8 +249,14 @@ impl Workspace {
         let mut errors = BTreeSet::new();
         let Together { checked, alone } =
             self.check_together(&Vec::from_iter(self.sources.subjects()))?;
-        let alone =
-            alone.iter().map(|source| self.load(&source.unit).map(|it| tosca::check::check(&it)));
+        let alone = alone.iter().map(|source| {
+            let check = if source.name().is_some() {
+                package::describe::check
+            } else {
+                tosca::check::check
+            };
+            self.load(&source.unit).map(|program| check(&program))
+        });
         for report in checked.into_iter().map(|(_, report)| Ok(report)).chain(alone) {
             let mut report = report?;
             report.make_strict();

@@ -23,7 +23,7 @@ pub fn has_packable_name(path: &str, is_named: bool) -> bool {
         || ["p12", "pfx", "jks"].contains(&&*ending)
         || name == "credentials.toml";
     let is_doubtful = ["env", "csar"].contains(&&*ending)
-        || name == crate::lock::Lock::FILE_NAME
+        || [crate::lock::Lock::FILE_NAME, "toscapkg-baseline.json"].contains(&name)
         || is_editor_backup(name);
     !is_secret && (is_named || !is_doubtful)
 }

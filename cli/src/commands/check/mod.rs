@@ -68,6 +68,7 @@ pub struct Check {
 struct Findings<'a> {
     /// Runs declared functions, if a processor is given.
     functions: Option<Functions<'a>>,
+    is_strict: bool,
     report: Report,
     files: Vec<String>,
     /// The programs that were checked last, which need never be freed.
@@ -106,7 +107,10 @@ impl Findings<'_> {
             }
         }
         let reports = self.reports(loaded.iter().map(|(program, _)| program).collect());
-        for ((program, package), report) in loaded.iter().zip(reports) {
+        for ((program, package), mut report) in loaded.iter().zip(reports) {
+            if self.is_strict && package.is_some_and(|source| source.name().is_some()) {
+                package::describe::require_artifacts(program, &mut report);
+            }
             if let Some(source) = package.filter(|_| !report.has_errors())
                 && let Err(error) = workspace.check_limits(source, program)
             {
@@ -317,7 +321,7 @@ impl Check {
             let Self { imports, paths, identity, allow_run, .. } = self;
             Functions::new(global, imports, paths, identity, processor, *allow_run)
         });
-        let mut findings = Findings { functions, ..Findings::default() };
+        let mut findings = Findings { functions, is_strict: self.strict, ..Findings::default() };
         if reads_stdin {
             let name = self.stdin_filename.as_deref().unwrap_or(Path::new("<stdin>"));
             findings.check_stdin(name, &workspace)?;
