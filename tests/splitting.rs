@@ -7,7 +7,7 @@ use std::path::Path;
 
 use crate::support::long_notation::data;
 use crate::support::profiles::{ids, unzip};
-use crate::support::{User, corpus};
+use crate::support::{Engine, Registry, User, corpus};
 
 /// Each file's run bit and bytes.
 type Files = BTreeMap<String, (bool, Vec<u8>)>;
@@ -114,22 +114,50 @@ fn the_halves_keep_run_bits_and_build_to_the_releases_of_the_whole() {
     );
 }
 
+const LENDER: &str = "artifact_types:\n  Bash: {}\ninterface_types:\n  Standard: {operations: {create: {}, delete: {}}}\nnode_types:\n  Base:\n    artifacts:\n      run: {type: Bash, file: run.sh}\n    interfaces:\n      Standard: {type: Standard, operations: {create: run}}\n";
+const BORROWER: &str = "imports:\n- {profile: 'base:1.0', namespace: b}\nnode_types:\n  Shop:\n    derived_from: b:Base\n    interfaces:\n      Standard: {operations: {delete: run}}\n";
+
 #[test]
 fn an_inherited_artifact_resolves_in_the_ancestors_bundle() {
     let user = User::new();
-    let base = "artifact_types:\n  Bash: {}\ninterface_types:\n  Standard: {operations: {create: {}, delete: {}}}\nnode_types:\n  Base:\n    artifacts:\n      run: {type: Bash, file: run.sh}\n    interfaces:\n      Standard: {type: Standard, operations: {create: run}}\n";
     user.profile(
         "lib/base",
         "base:1.0",
-        &format!("metadata: {{toscapkg.processor: acme}}\n{base}"),
+        &format!("metadata: {{toscapkg.processor: acme}}\n{LENDER}"),
     )
     .write("lib/base/run.sh", "");
-    let derived = "imports:\n- {profile: 'base:1.0', namespace: b}\nnode_types:\n  Shop:\n    derived_from: b:Base\n    interfaces:\n      Standard: {operations: {delete: run}}\n";
-    user.profile("source", "shop:1.0", derived);
+    user.profile("source", "shop:1.0", BORROWER);
     round_trip(&user, "-I lib");
     user.sh("build halves -I lib --out dist").ok();
     assert_eq!(
         ids(&user.sh("verify dist/shop.acme-1.0.csar --format json").json()["dependencies"]),
         ["base.acme:1.0", "shop:1.0"]
     );
+}
+
+#[test]
+fn an_inherited_artifact_resolves_before_the_processor_is_known() {
+    let registry = Registry::start(Engine::Sqlite);
+    let user = registry.admin();
+    user.profile("tree/base", "base:1.0", LENDER).write("tree/base/run.sh", "");
+    user.profile("tree/shop", "shop:1.0", BORROWER);
+    for command in ["check --strict tree", "doc tree --out site", "show shop/Shop -I tree"] {
+        user.sh(command).ok().omits("missing-artifact");
+    }
+    user.sh("build tree/shop -I tree --out dist").exits(1).says("nothing says which processor");
+    user.sh("publish tree --processor acme").ok();
+    user.sh("publish tree/base --processor other").ok();
+    for command in
+        ["diff tree", "diff tree/shop", "bump tree --dry-run", "check --strict tree/shop"]
+    {
+        user.sh(command).ok().omits("missing-artifact");
+    }
+    // `check` asks the bundles that `publish` will.
+    for (processor, status) in [("acme", 0), ("third", 1)] {
+        user.write("tree/shop/toscapkg.toml", format!("processor = '{processor}'"));
+        user.sh("check --strict tree/shop").exits(status);
+        user.sh("publish tree/shop").exits(status);
+    }
+    user.profile("typo", "typo:1.0", &BORROWER.replace("run", "ran"));
+    user.sh("check --strict typo").exits(1).says("no artifact or file `ran`");
 }

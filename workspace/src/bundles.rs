@@ -83,7 +83,7 @@ impl<'w> Imports<'w, '_> {
         processor: Option<&Processor>,
     ) -> Result<Vec<(&'w Source, Chosen)>, Halt<'w>> {
         let is_wanted = |own: &Processor| {
-            processor.is_none_or(|wanted| wanted == own) && **own != *Workspace::UNDECLARED
+            processor.map_or(**own != *Workspace::UNDECLARED, |wanted| wanted == own)
         };
         let is_contract = |written: &str| {
             contracts.iter().any(|id| written == &*id.name || written == id.to_string())

@@ -272,8 +272,31 @@ impl<'w> TryResolver<Halt<'w>> for Imports<'w, '_> {
 }
 
 impl<'w> Dependencies<Halt<'w>> for Imports<'w, '_> {
-    /// These only lend their artifacts, so a choice that fails for the input's sake lends none.
     fn bundles(
+        &self,
+        contracts: &[ReleaseId],
+        processor: Option<&Processor>,
+    ) -> Result<Vec<Arc<Unit>>, Halt<'w>> {
+        if let Some(known) = processor.filter(|own| ***own != *Workspace::UNDECLARED) {
+            return self.lenders(contracts, known);
+        }
+        let workspace = self.workspace;
+        // Without the registry's answer, an artifact is only reported as missing.
+        let mut processors = workspace.published_processors(contracts).unwrap_or_default();
+        processors.extend(workspace.sources.bundles()?.into_iter().filter_map(|(_, own)| own));
+        let built = workspace.local_releases();
+        processors.extend(built.iter().filter_map(|(_, own)| own.manifest.processor.clone()));
+        let mut units = Vec::new();
+        for processor in &processors {
+            units.extend(self.lenders(contracts, processor)?);
+        }
+        Ok(units)
+    }
+}
+
+impl<'w> Imports<'w, '_> {
+    /// These bundles only lend their artifacts, so a choice that fails for the input's sake lends none.
+    fn lenders(
         &self,
         contracts: &[ReleaseId],
         processor: &Processor,

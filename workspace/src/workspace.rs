@@ -75,7 +75,9 @@ impl Workspace {
     }
 
     pub fn load(&self, unit: &Arc<Unit>) -> Result<Program> {
-        let processor = self.options.processor.as_ref();
+        let named = self.sources.source_of(unit).filter(|source| source.name().is_some());
+        let processor =
+            self.options.processor.as_ref().or_else(|| named?.settings.processor.as_ref());
         let lock = self.lock_of(unit)?;
         // Without a processor any will do, as they differ only in their bundles.
         let closures = lock.as_ref().map(|lock| &lock.closures);

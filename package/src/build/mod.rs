@@ -21,7 +21,12 @@ use crate::{
 
 /// A resolver that answers with releases, and knows their bundles.
 pub trait Dependencies<E>: TryResolver<E> {
-    fn bundles(&self, contracts: &[ReleaseId], processor: &Processor) -> Result<Vec<Arc<Unit>>, E>;
+    /// With no `processor`, the bundles are those of any.
+    fn bundles(
+        &self,
+        contracts: &[ReleaseId],
+        processor: Option<&Processor>,
+    ) -> Result<Vec<Arc<Unit>>, E>;
 }
 
 #[derive(Clone, Debug)]
@@ -55,12 +60,13 @@ pub fn load<E>(
 ) -> Result<Program, E> {
     let options = load_options(processor, limits);
     let program = Program::try_load(unit, &[], dependencies, &options)?;
-    let declared = describe::declared_processor(program.document(program.root())).ok().flatten();
-    let Some(processor) =
-        declared.as_ref().or(processor).filter(|processor| !processor.is_portable())
-    else {
+    let entry = program.document(program.root());
+    let declared = describe::declared_processor(entry).ok().flatten();
+    let processor = declared.as_ref().or(processor);
+    // A profile may learn its processor only when it is published.
+    if processor.map_or(describe::declared_profile(entry).is_none(), Processor::is_portable) {
         return Ok(program);
-    };
+    }
     let locations = Locations::new(&program, &Bindings::of(&program));
     let names_unknown_artifact = program.files_of(program.root_unit()).any(|file| {
         let mut bare = locations

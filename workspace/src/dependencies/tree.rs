@@ -154,7 +154,7 @@ impl Workspace {
     }
 
     /// The processors for which the registry has a bundle of one of `ids` that is chosen unasked.
-    pub(super) fn published_processors(&self, ids: &[ReleaseId]) -> Result<BTreeSet<Processor>> {
+    pub(crate) fn published_processors(&self, ids: &[ReleaseId]) -> Result<BTreeSet<Processor>> {
         let mut bundles = Vec::new();
         for detail in self.reachable_registry().into_iter().flat_map(|client| client.releases(ids))
         {

@@ -218,9 +218,13 @@ impl Sources {
         self.tier(id.tier).ok()?.sources.get(id.position)
     }
 
-    /// The folder of the package that has the files of `unit`.
+    /// The package that has the files of `unit`.
+    pub(crate) fn source_of(&self, unit: &Unit) -> Option<&Source> {
+        self.known().find(|source| Arc::ptr_eq(&source.unit.files, &unit.files))
+    }
+
     pub(crate) fn folder_of(&self, unit: &Unit) -> Option<&Path> {
-        self.known().find(|source| Arc::ptr_eq(&source.unit.files, &unit.files))?.folder.as_deref()
+        self.source_of(unit)?.folder.as_deref()
     }
 
     pub(crate) fn suggestion(&self, import: &str) -> Option<String> {
