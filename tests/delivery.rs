@@ -183,7 +183,12 @@ fn assert_ranges(registry: &Registry, path: &str, whole: &[u8]) {
         assert_eq!(refusal.header("content-range"), format!("bytes */{size}"));
         assert_eq!(refusal.json()["code"], "range-not-satisfiable");
     }
-    get(&[past, ("if-none-match", tag)]).is(304);
+    get(&[past, ("if-none-match", "\"old\""), ("if-none-match", tag)]).is(304);
+    get(&[first, ("if-match", &format!("\"old\", {tag}"))]).is(206);
+    for stale in ["\"old\"", &format!("W/{tag}")] {
+        get(&[first, ("if-match", stale)]).is(412);
+        get(&[("if-match", stale), ("if-none-match", tag)]).is(412);
+    }
     for ignored in [
         &[first, ("if-range", &format!("W/{tag}"))][..],
         &[past, ("if-range", "Mon, 04 Jan 2021 00:00:00 GMT")],

@@ -23,6 +23,7 @@ pub enum Code {
     Conflict,
     BreakingChange,
     BundleOverlap,
+    PreconditionFailed,
     TooLarge,
     RangeNotSatisfiable,
     InvalidPackage,
@@ -52,6 +53,7 @@ impl Code {
             Self::BreakingChange => ("breaking-change", StatusCode::CONFLICT),
             Self::BundleOverlap => ("bundle-overlap", StatusCode::CONFLICT),
             Self::Ambiguous => ("ambiguous", StatusCode::CONFLICT),
+            Self::PreconditionFailed => ("precondition-failed", StatusCode::PRECONDITION_FAILED),
             Self::TooLarge => ("too-large", StatusCode::PAYLOAD_TOO_LARGE),
             Self::RangeNotSatisfiable => {
                 ("range-not-satisfiable", StatusCode::RANGE_NOT_SATISFIABLE)

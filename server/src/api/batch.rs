@@ -79,7 +79,7 @@ struct Call {
 }
 
 /// Nothing is run unless all of the batch is well-formed.
-async fn calls(source: &Source, methods: &[Method]) -> ApiResult<Vec<Call>> {
+async fn calls(source: &Source, methods: &[Method], prefix: &str) -> ApiResult<Vec<Call>> {
     let malformed = |why: &str| Code::BadRequest.error(format!("the batch is not valid: {why}"));
     let (heads, start) = batch::heads::<RequestHead>(&blobs::range(source, 0, LARGEST_PART).await?)
         .map_err(|error| malformed(&error.to_string()))?;
@@ -93,7 +93,7 @@ async fn calls(source: &Source, methods: &[Method]) -> ApiResult<Vec<Call>> {
         let method = methods.iter().find(|own| **own == *method).cloned();
         let method =
             method.ok_or_else(|| malformed("POST takes GET, and PUT takes PUT and PATCH"))?;
-        let uri = path.parse().ok().filter(|_| path.starts_with('/'));
+        let uri = format!("{prefix}{path}").parse().ok().filter(|_| path.starts_with('/'));
         let uri = uri.ok_or_else(|| malformed("a `path` is not a URL's path"))?;
         if needs.iter().any(|position| *position >= calls.len()) {
             return Err(malformed("a request needs one that is not before it"));
@@ -116,7 +116,7 @@ async fn run(
     // The client sees progress, and a server that is stopping does not have to cut the batch off.
     let deadline = Instant::now() + registry.config.timeout / 3;
     let mut answers: Vec<(AnswerHead, Bytes)> = Vec::new();
-    for call in calls(&source, methods).await? {
+    for call in calls(&source, methods, &entrance.token_prefix).await? {
         let has_failed = |position: &usize| answers[*position].0.status >= 300;
         if call.needs.iter().any(has_failed) {
             answers.push((AnswerHead { status: batch::NOT_RUN, length: 0 }, Bytes::new()));

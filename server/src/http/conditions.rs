@@ -1,4 +1,4 @@
-//! How much of a reply a request wants: `If-None-Match`, `Range` and `If-Range`.
+//! How much of a reply a request wants: `If-Match`, `If-None-Match`, `Range` and `If-Range`.
 
 use std::num::NonZeroUsize;
 use std::ops::Range;
@@ -11,7 +11,8 @@ use http_range_header::{ParsedRanges, parse_range_header_with_max_ranges};
 use crate::error::Code;
 
 pub struct Conditions {
-    known_tags: Option<HeaderValue>,
+    required_tags: Vec<HeaderValue>,
+    known_tags: Vec<HeaderValue>,
     /// A `Range` that is malformed or has several parts is ignored.
     range: Option<ParsedRanges>,
     if_range: Option<HeaderValue>,
@@ -24,6 +25,14 @@ pub enum Extent {
     PastTheEnd,
 }
 
+fn tags(lines: &[HeaderValue]) -> impl Iterator<Item = &str> {
+    lines
+        .iter()
+        .filter_map(|line| line.to_str().ok())
+        .flat_map(|line| line.split(','))
+        .map(str::trim)
+}
+
 impl Conditions {
     pub fn new(method: &Method, headers: &HeaderMap) -> Self {
         let parse = |range: &HeaderValue| {
@@ -31,7 +40,11 @@ impl Conditions {
         };
         let range = headers.get(header::RANGE).filter(|_| method == Method::GET).and_then(parse);
         let if_range = range.as_ref().and_then(|_| headers.get(header::IF_RANGE)).cloned();
-        Self { known_tags: headers.get(header::IF_NONE_MATCH).cloned(), range, if_range }
+        // By the time that a write has its reply, it is too late to refuse it.
+        let is_read = method == Method::GET || method == Method::HEAD;
+        let lines = |name| headers.get_all(name).iter().filter(|_| is_read).cloned().collect();
+        let (required_tags, known_tags) = (lines(header::IF_MATCH), lines(header::IF_NONE_MATCH));
+        Self { required_tags, known_tags, range, if_range }
     }
 
     pub fn has_range(&self) -> bool {
@@ -39,11 +52,13 @@ impl Conditions {
     }
 
     fn knows(&self, tag: Option<&HeaderValue>) -> bool {
-        let known = self.known_tags.as_ref().and_then(|known| known.to_str().ok());
-        known.zip(tag).is_some_and(|(known, tag)| {
-            let mut known = known.split(',').map(|each| each.trim().trim_start_matches("W/"));
-            known.any(|each| each == "*" || tag == each)
-        })
+        let mut known = tags(&self.known_tags).map(|each| each.trim_start_matches("W/"));
+        tag.is_some_and(|tag| known.any(|each| each == "*" || tag == each))
+    }
+
+    fn allows(&self, tag: Option<&HeaderValue>) -> bool {
+        let is_own = |each: &str| each == "*" || tag.is_some_and(|tag| tag == each);
+        self.required_tags.is_empty() || tags(&self.required_tags).any(is_own)
     }
 
     /// `headers` are those of the whole download. Nothing here has a date, so none in `If-Range` matches.
@@ -58,12 +73,16 @@ impl Conditions {
         }
     }
 
-    /// Makes it a 304 if the client has it already.
+    /// Makes it a 412 if the client wants another version, and a 304 if it has this one already.
     pub fn revalidate(&self, response: &mut Response) {
-        if self.known_tags.is_some()
-            && response.status() == StatusCode::OK
-            && self.knows(response.headers().get(header::ETAG))
-        {
+        if self.required_tags.is_empty() && self.known_tags.is_empty() {
+            return;
+        }
+        let tag = response.headers().get(header::ETAG);
+        if response.status().is_success() && !self.allows(tag) {
+            let message = "it has changed since it had the tag in `If-Match`";
+            *response = Code::PreconditionFailed.error(message).into_response();
+        } else if response.status() == StatusCode::OK && self.knows(tag) {
             *response.status_mut() = StatusCode::NOT_MODIFIED;
             *response.body_mut() = Body::empty();
             response.headers_mut().remove(header::CONTENT_LENGTH);

@@ -28,7 +28,12 @@ pub struct Front {
 
 /// Takes in the requests of a batch, as its sender's. They get no entrance of their own.
 #[derive(Clone)]
-pub struct Entrance(Arc<Front>, IpAddr);
+pub struct Entrance {
+    front: Arc<Front>,
+    peer: IpAddr,
+    /// What each path must start with, to carry the token that the batch's own path has.
+    pub token_prefix: String,
+}
 
 #[derive(Clone)]
 struct InBatch;
@@ -36,7 +41,7 @@ struct InBatch;
 impl Entrance {
     pub async fn answer(&self, mut request: Request<Body>) -> Response {
         request.extensions_mut().insert(InBatch);
-        self.0.answer(request, self.1).await
+        self.front.answer(request, self.peer).await
     }
 }
 
@@ -131,7 +136,11 @@ impl Front {
             return (Code::BadRequest.error("the URL is not valid").into_response(), Label::Pages);
         };
         if request.extensions_mut().remove::<InBatch>().is_none() {
-            request.extensions_mut().insert(Entrance(self.clone(), peer));
+            request.extensions_mut().insert(Entrance {
+                front: self.clone(),
+                peer,
+                token_prefix: target.token_prefix(),
+            });
         }
         *request.uri_mut() = uri;
         request.extensions_mut().insert(Arrival { target: target.0.to_owned(), peer });
