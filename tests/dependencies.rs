@@ -103,6 +103,10 @@ fn outdated_says_which_versions_break() {
     ]);
     assert_eq!(user.sh("outdated main.yaml --format json").ok().json()["outdated"], expected);
     user.sh("outdated main.yaml --offline").ok().says("no registry was asked");
+    user.write("other.yaml", service("1.0", "1.1"))
+        .sh("outdated .")
+        .ok()
+        .says("main.yaml:3 and 1 more");
 }
 
 #[test]
@@ -206,6 +210,18 @@ main.yaml
     assert_eq!((&shop["kind"], &shop["dependencies"]), (&json!("contract"), &json!([])));
     user.write("main.yaml", template("imports: [{profile: 'absent:1.0'}]\n"));
     user.sh("tree main.yaml").exits(1).says("import-not-found");
+    user.write("sound.yaml", template("imports: [{profile: 'mall:1.0'}]\n"));
+    user.sh("tree .").exits(1).says("import-not-found").says("└── mall:1.0");
+}
+
+#[test]
+fn tree_works_with_a_token_for_one_prefix() {
+    let registry = Registry::start_as(Engine::Sqlite.operator(), &["--private"]);
+    publish(&registry.admin(), "shop:1.0", SHOP);
+    let token = registry.token("admin --access read --prefix shop");
+    let user = registry.visitor().with("TOSCAPKG_TOKEN", &token);
+    user.write("main.yaml", template("imports: [{profile: 'shop:1.0'}]\n"));
+    user.sh("tree main.yaml").ok().says("└── shop:1.0").says("pass `--processor`");
 }
 
 #[test]

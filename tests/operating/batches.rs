@@ -108,6 +108,22 @@ fn a_refusal_stops_only_what_needs_it(engine: Engine) {
 }
 
 #[test]
+fn a_dry_run_holds_each_version_against_the_one_before_it_in_the_tree() {
+    let registry = Registry::start(Engine::Sqlite);
+    let admin = registry.admin();
+    admin.profile("first", "shop:1.0", "").sh("publish first").ok();
+    let runs = [(admin, "--dry-run"), (registry.visitor(), "--dry-run"), (registry.admin(), "")];
+    for (user, flag) in runs {
+        user.profile("t/a", "shop:1.1", SHOP).profile("t/b", "shop:1.2", SHOP);
+        user.profile("t/c", "shop:1.3", "")
+            .sh(format!("publish t {flag}").trim())
+            .exits(1)
+            .says("shop:1.2 (contract, no change of definitions since 1.1)")
+            .says("shop:1.3 breaks users of 1.2");
+    }
+}
+
+#[test]
 fn a_server_or_a_proxy_without_batches_gets_each_release_alone() {
     let registry = Registry::start(Engine::Sqlite);
     let (proxy, admin) = (Proxy::before(&registry, &[Mishap::Refuse(413)]), registry.admin());
@@ -206,6 +222,9 @@ fn a_batch_is_judged_request_by_request(engine: Engine) {
     assert_eq!(statuses(send(&registry, "POST", ADMIN_TOKEN, &reads)), [200, 200, 404]);
     let confined = registry.token("admin --access read --prefix shop");
     assert_eq!(statuses(send(&registry, "POST", &confined, &reads)), [200, 403, 403]);
+    let body = format!("{}\n", json!([reads[0].0, reads[1].0]));
+    let in_path = format!("/t/{confined}/api/v1/batch");
+    assert_eq!(statuses(registry.request("POST", &in_path, &[], body.as_bytes())), [200, 403]);
     send(&registry, "PUT", &confined, &[late]).is(403);
     send(&registry, "POST", "unknown", &reads).is(401);
 }

@@ -50,6 +50,13 @@ fn a_mirror_skips_what_either_side_has_removed() {
     operator.sh(&line).ok();
     operator.sh("admin remove other:1.0").ok();
     operator.sh(&line).ok().says("other:1.0 is skipped").says("unchanged top:1.0");
+    admin.profile("new/a", "near:1.0", "imports:\n- profile: other:1.0\n");
+    admin.profile("new/b", "far:1.0", "imports:\n- profile: near:1.0\n").sh("publish new").ok();
+    operator
+        .sh(&format!("{line} far"))
+        .ok()
+        .says("near:1.0 is skipped: it needs other:1.0")
+        .says("far:1.0 is skipped: it needs near:1.0");
 
     admin.sh("admin remove shop:1.0").ok();
     operator.sh(&format!("{line} --to usb")).ok().says("top:1.0 is skipped").says("copied other");

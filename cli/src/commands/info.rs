@@ -114,6 +114,8 @@ fn tested(release: &ReleaseInfo) -> String {
     match passed.map(|signature| signature.cases as usize).sum() {
         _ if release.kind != PackageKind::Bundle => String::new(),
         0 => "not tested".to_owned(),
-        cases => format!("{} passed, by its publisher's word", output::count(cases, "case")),
+        cases => {
+            format!("{} passed, by its publisher's word", output::count(cases, "function case"))
+        }
     }
 }

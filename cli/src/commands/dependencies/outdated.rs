@@ -48,7 +48,12 @@ impl Outdated {
                 let newer =
                     each.newer.iter().map(|it| (it.version.to_string(), verdict(it.breaking)));
                 let none = each.newer.is_empty().then(|| ("-".to_owned(), "-"));
-                let place = each.places.first().cloned().unwrap_or_default();
+                let place = match &each.places[..] {
+                    [first, others @ ..] if !others.is_empty() => {
+                        format!("{first} and {} more", others.len())
+                    }
+                    one => one.concat(),
+                };
                 newer.chain(none).map(move |(version, verdict)| {
                     [each.name.to_string(), own.clone(), version, verdict.to_owned(), place.clone()]
                 })

@@ -1,5 +1,5 @@
-use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use package::Processor;
@@ -7,7 +7,8 @@ use serde_json::json;
 use workspace::dependencies::{Branch, Graph};
 use workspace::{Linking, LockFile, Source, Workspace};
 
-use crate::failure::Outcome;
+use crate::commands::build::subject_name;
+use crate::failure::{Failure, Outcome, Status};
 use crate::options::{Global, Imports};
 use crate::output;
 
@@ -40,13 +41,26 @@ fn print(branch: &Branch, lead: &str, indent: &str) {
 impl Tree {
     pub fn run(self, global: &Global) -> Outcome {
         let workspace = self.lock.open(&self.imports, &self.path, global)?;
-        let (subjects, mut shared) = (workspace.sources.subjects().iter(), BTreeMap::new());
-        let trees = subjects.map(|subject| self.tree(&workspace, subject, &mut shared, global));
-        let trees = trees.collect::<Outcome<Vec<_>>>()?;
-        global
-            .format
-            .print(&json!({"trees": trees}), |_| trees.iter().for_each(|tree| print(tree, "", "")));
-        Ok(())
+        let (subjects, mut shared) = (workspace.sources.subjects(), BTreeMap::new());
+        let (mut trees, mut failed) = (Vec::new(), Vec::new());
+        for subject in subjects {
+            match self.tree(&workspace, subject, &mut shared, global) {
+                Err(failure) if failure.status == Status::Faults && subjects.len() > 1 => {
+                    let package = subject_name(subject);
+                    failed.push(json!({"package": package, "error": failure.json()}));
+                    failure.about(package).print();
+                }
+                tree => trees.push(tree?),
+            }
+        }
+        global.format.print(&json!({"trees": trees, "failed": failed}), |_| {
+            trees.iter().for_each(|tree| print(tree, "", ""));
+        });
+        if failed.is_empty() {
+            return Ok(());
+        }
+        let message = format!("could not show {}", output::count(failed.len(), "package"));
+        Err(Failure::input(message).after_output())
     }
 
     /// Packages with no lock file share a workspace for each processor, and so build their imports once.
@@ -66,7 +80,15 @@ impl Tree {
             // A bundle is linked only with its contract.
             _ if program.document(program.root()).bindings.is_some() => return Ok(graph.tree()),
             Some(processor) => [processor.clone()].into(),
-            None => workspace.processors_for(&program)?,
+            None => match workspace.processors_for(&program) {
+                Err(error) if error.code.as_deref() == Some("forbidden") => {
+                    output::warning(
+                        "this token is not told which processors have bundles: pass `--processor`",
+                    );
+                    BTreeSet::new()
+                }
+                processors => processors?,
+            },
         };
         processors.extend(lock.closures.keys().filter(|_| self.processor.is_none()).cloned());
         for processor in processors.into_iter().filter(|processor| !processor.is_portable()) {

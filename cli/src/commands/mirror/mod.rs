@@ -55,6 +55,8 @@ struct Run {
     done: Vec<serde_json::Value>,
     failures: Vec<serde_json::Value>,
     failed: BTreeSet<ReleaseId>,
+    /// Those that one side has removed, and those that need them.
+    skipped: BTreeSet<ReleaseId>,
     /// What the target made of the yanked releases, which are offered first.
     yanks: BTreeMap<ReleaseId, MirrorStatus>,
 }
@@ -87,7 +89,7 @@ impl Mirror {
         let records = selection::select(&source, &self.profiles, &self.processors)?;
         let target =
             Target::open(target, self.public_url.as_ref(), &self.key, self.limits.limits())?;
-        let (done, failures, failed, yanks) = Default::default();
+        let (done, failures, failed, skipped, yanks) = Default::default();
         let mut run = Run {
             source,
             target,
@@ -96,6 +98,7 @@ impl Mirror {
             done,
             failures,
             failed,
+            skipped,
             yanks,
         };
         let copied = run.copy_all(&records);
@@ -137,6 +140,7 @@ impl Run {
 
     fn tell(&mut self, record: &MirrorRecord, result: Outcome<&str>) -> Outcome {
         let id = record.id.clone();
+        let lacking = record.dependencies.iter().find(|each| self.skipped.contains(each));
         match result {
             Ok(status) => {
                 if self.format == Format::Text {
@@ -148,8 +152,11 @@ impl Run {
                 }));
             }
             Err(failure) if failure.status != Status::Faults => return Err(failure.about(id)),
-            Err(failure) if failure.is_removed() => {
-                output::warning(format_args!("{id} is skipped: {}", failure.message));
+            Err(failure) if failure.is_removed() || lacking.is_some() => {
+                let needs = lacking.map(|lacking| format!("it needs {lacking}"));
+                let reason = needs.as_ref().unwrap_or(&failure.message);
+                output::warning(format_args!("{id} is skipped: {reason}"));
+                self.skipped.insert(id);
             }
             Err(failure) => {
                 self.failures.push(json!({"package": id, "error": failure.json()}));

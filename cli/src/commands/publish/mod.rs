@@ -14,6 +14,7 @@ use package::api::Published;
 use package::build::Built;
 use package::keys::SigningKey;
 use package::{PackageKind, Release, ReleaseId};
+use rehearsal::Rehearsed;
 use report::{Step, Untold};
 use workspace::{Address, Attempt, Client, Options, Source, Workspace};
 
@@ -61,8 +62,7 @@ struct Run<'a> {
     progress: indicatif::ProgressBar,
     /// The releases of this run that failed.
     failed: HashSet<ReleaseId>,
-    /// Those that a dry run would have published.
-    pending: HashSet<ReleaseId>,
+    rehearsed: Rehearsed,
     /// Those that are in a folder, and are not announced until its index lists them.
     unlisted: Vec<Published>,
     has_skipped: bool,
@@ -113,7 +113,7 @@ impl Publish {
             tally: Tally::default(),
             progress: output::progress("Publishing", builds.len()),
             failed: HashSet::new(),
-            pending: HashSet::new(),
+            rehearsed: Rehearsed::default(),
             unlisted: Vec::new(),
             has_skipped: false,
         };
@@ -147,9 +147,11 @@ impl Run<'_> {
             self.untold.steps.push(Step::Skipped(id, published.clone()));
             return Ok(());
         }
-        // In a dry run, who judges a release depends on the verdicts on its dependencies.
-        let mut dependencies = release.manifest.dependencies.iter().map(|each| each.id());
-        if self.command.dry_run && dependencies.any(|id| self.untold.uploads.contains_key(&id)) {
+        // In a dry run, who judges a release depends on the verdicts on those that it is held against.
+        let dependencies =
+            Vec::from_iter(release.manifest.dependencies.iter().map(|each| each.id()));
+        let bears_on_it = |other: &ReleaseId| other.name == id.name || dependencies.contains(other);
+        if self.command.dry_run && self.untold.uploads.keys().any(bears_on_it) {
             self.tell()?;
         }
         let mut notes = Vec::new();

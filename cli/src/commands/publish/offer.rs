@@ -74,10 +74,12 @@ impl Run<'_> {
 
     fn upload(&mut self, source: &Source, release: &Release) -> Outcome<Pending<Published>> {
         let dependencies = || release.manifest.dependencies.iter().map(|each| each.id());
-        // A server has the last word, but it can judge only with a token, a key and every dependency.
+        // A server has the last word, but it can judge only with a token, a key, and every release
+        // that this one is held against.
         let can_judge = self.destination.client.has_token()
             && (self.key.is_some() || source.csar.is_some())
-            && dependencies().all(|id| !self.pending.contains(&id));
+            && self.rehearsed.of(&release.manifest.name).is_empty()
+            && dependencies().all(|id| self.rehearsed.get(&id).is_none());
         if self.command.dry_run && self.destination.folder.is_none() && !can_judge {
             return self.rehearse(release).map(Pending::Done);
         }

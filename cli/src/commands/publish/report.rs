@@ -87,7 +87,7 @@ impl Run<'_> {
         }
     }
 
-    fn conclude(&mut self, release: &Release, notes: Notes, offer: Outcome<Offer>) -> Outcome {
+    fn conclude(&mut self, release: &Arc<Release>, notes: Notes, offer: Outcome<Offer>) -> Outcome {
         let id = release.id();
         let result = self.require_dependencies(release).and_then(|()| {
             self.progress.suspend(|| notes.into_iter().for_each(|print| print()));
@@ -130,10 +130,10 @@ impl Run<'_> {
         Ok(published)
     }
 
-    fn succeed(&mut self, release: &Release, published: Published) {
+    fn succeed(&mut self, release: &Arc<Release>, published: Published) {
         let id = release.id();
         if published.status == PublishStatus::WouldPublish {
-            self.pending.insert(id.clone());
+            self.rehearsed.add(release.clone());
         }
         let verb = if self.command.dry_run { "Would yank" } else { "Yanked" };
         for other in &published.displaced {
