@@ -26,7 +26,7 @@ impl Resolver for Standalone {
 }
 
 impl Dependencies<Error> for Standalone {
-    fn bundles(&self, _: &[ReleaseId], _: &Processor) -> Result<Vec<Arc<Unit>>> {
+    fn bundles(&self, _: &[ReleaseId], _: Option<&Processor>) -> Result<Vec<Arc<Unit>>> {
         Ok(Vec::new())
     }
 }
