@@ -23,6 +23,17 @@ pub fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("")
 }
 
+/// A copy, as an install makes and as the peers are. The file that the linker wrote is slower to map.
+fn program() -> &'static str {
+    static COPY: LazyLock<&str> = LazyLock::new(|| {
+        let copy = concat!(env!("CARGO_TARGET_TMPDIR"), "/toscapkg");
+        std::fs::remove_file(copy).ok();
+        std::fs::copy(env!("CARGO_BIN_EXE_toscapkg"), copy).unwrap();
+        copy
+    });
+    &COPY
+}
+
 /// A new database on a Postgres with default settings. The tests' own does not sync its writes.
 pub fn database() -> String {
     static POSTGRES: LazyLock<Postgres> = LazyLock::new(|| Postgres::start(""));

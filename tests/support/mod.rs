@@ -61,3 +61,7 @@ pub fn say_skipped(reason: &str) {
         format!("skipped {}: {reason}\n", std::thread::current().name().unwrap_or("a test"));
     std::io::Write::write_all(&mut std::io::stderr(), notice.as_bytes()).unwrap();
 }
+
+fn program() -> &'static str {
+    env!("CARGO_BIN_EXE_toscapkg")
+}

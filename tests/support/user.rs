@@ -64,8 +64,7 @@ impl User {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut words =
-            self.launcher.iter().map(String::as_str).chain([env!("CARGO_BIN_EXE_toscapkg")]);
+        let mut words = self.launcher.iter().map(String::as_str).chain([super::program()]);
         let mut command = Command::new(words.next().unwrap());
         command
             .args(words)
