@@ -120,6 +120,7 @@ fn it_works_when_installed_from_git_and_from_a_release_archive() {
         user.read("completions/toscapkg.bash").contains("publish")
             && user.read("LICENSE").contains("Apache")
     );
+    assert!(user.read("editors/neovim/toscapkg.lua").contains("lsp"));
     assert!(user.path("toscapkg-wasm").is_file(), "the archive has no Wasm runner");
     // It must be found beside `toscapkg`, with no setting.
     let mut test = Command::new(user.path("toscapkg"));
