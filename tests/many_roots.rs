@@ -291,3 +291,16 @@ fn a_file_above_a_linked_folder_is_named_by_a_path_that_leads_to_it() {
     std::os::unix::fs::symlink("real/app", user.path("app")).unwrap();
     user.sh("check ./app/root.yaml --format short").exits(1).says("app/../base.yaml:2:1");
 }
+
+#[test]
+fn the_template_of_an_imported_file_counts_as_not_checked_unless_it_is_named() {
+    let (user, head) = (User::new(), "tosca_definitions_version: tosca_2_0\n");
+    let nodes = "service_template: {node_templates: {one: {type: Site}}}\n";
+    user.write("c/part.yaml", format!("{head}node_types: {{Site: {{}}}}\n{nodes}"));
+    user.write("c/main.yaml", format!("{head}imports: [part.yaml]\n{nodes}"));
+    user.sh("check c")
+        .ok()
+        .says("c/part.yaml:3:1: `service_template` was not checked")
+        .says("1 not checked");
+    user.sh("check c c/part.yaml").ok().omits("not checked");
+}

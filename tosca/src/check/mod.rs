@@ -42,6 +42,7 @@ pub use probe::{Answer, Fulfilment, Probe};
 use rustc_hash::FxHashMap;
 pub use together::{Apart, check_together};
 
+use crate::diagnostic::Reason;
 use crate::effective::{Member, Properties, Refinable, Source, Table, Types, Typing};
 use crate::evaluate::{DeclaredFunctions, Evaluator};
 use crate::model::{Extension, Members, Name, Service};
@@ -181,6 +182,13 @@ impl<'p> Checker<'p> {
         );
         for fault in outside(&document.faults, skipped.map(|service| &service.faults)) {
             self.report(fault.clone());
+        }
+        let mut top = document.yaml.root.entries().iter().filter(|_| skipped.is_some());
+        if let Some(entry) =
+            top.find(|it| ["service_template", "topology_template"].contains(&it.name()))
+            && self.program.file(self.file).unit == self.program.root_unit()
+        {
+            self.not_checked(entry.key.span, Reason::Imported);
         }
         self.references(outside(&document.references, skipped.map(|service| &service.references)));
         self.shadowed_imports();

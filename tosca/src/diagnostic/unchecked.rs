@@ -20,6 +20,8 @@ pub enum Reason {
     UnknownType,
     /// It names a type that the processor of its dialect has built in.
     Provided,
+    /// It is the service template of an imported file.
+    Imported,
 }
 
 impl Reason {
@@ -32,6 +34,7 @@ impl Reason {
             Self::Clause => "clause",
             Self::UnknownType => "unknown-type",
             Self::Provided => "provided",
+            Self::Imported => "imported",
         }
     }
 
@@ -47,6 +50,9 @@ impl Reason {
             }
             Self::UnknownType => "its type is not known".to_owned(),
             Self::Provided => "the processor provides this type".to_owned(),
+            Self::Imported => {
+                "an import takes only the types, so name this file to check the rest".to_owned()
+            }
         }
     }
 }

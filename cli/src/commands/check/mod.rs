@@ -3,6 +3,7 @@ mod baseline;
 mod paths;
 mod sarif;
 
+use std::collections::HashSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -71,6 +72,8 @@ struct Findings<'a> {
     is_strict: bool,
     report: Report,
     files: Vec<String>,
+    /// The files whose service templates were checked.
+    roots: HashSet<String>,
     /// The programs that were checked last, which need never be freed.
     latest: Vec<Program>,
     /// Faults of a whole package, which no line of TOSCA is to blame for.
@@ -149,6 +152,8 @@ impl Findings<'_> {
     fn add(&mut self, program: &Program, report: Report) {
         self.files
             .extend(program.files_of(program.root_unit()).map(|file| program.file_name(file)));
+        let roots = program.files().filter(|file| program.file(*file).is_root);
+        self.roots.extend(roots.map(|file| program.file_name(file)));
         self.report.extend(report);
     }
 
@@ -341,6 +346,8 @@ impl Check {
             progress.inc(batch.len() as u64);
         }
         drop(progress);
+        let Findings { report, roots, .. } = &mut findings;
+        report.unchecked.retain(|it| it.reason != Reason::Imported || !roots.contains(&*it.file));
         findings.files.sort_unstable();
         findings.files.dedup();
         // Freeing a large model takes as long as checking it, and the process is about to end.
