@@ -86,6 +86,36 @@ fn add_refuses_names_that_would_clash_and_gives_1_x_a_url() {
     user.sh("add old.yaml old:1.0").ok();
     user.sh("update old.yaml").ok();
     assert!(user.read("old.yaml").contains("/import/portable/old/1.1/types.yaml"));
+
+    admin.sh("upgrade old --out upgraded --name old --version 2.0").ok();
+    admin.sh("publish upgraded").ok();
+    user.sh("update old.yaml old:2.0").exits(1).says("old:2.0 is TOSCA 2.0");
+    user.sh("update old.yaml --breaking").ok().says("old:2.0 is TOSCA 2.0");
+    assert!(user.read("old.yaml").contains("/old/1.1/"));
+    user.sh("upgrade old.yaml --out new").exits(1).says("move this import with `toscapkg update`");
+    user.sh("update new old:2.0").ok();
+    user.sh("check --strict new").ok();
+}
+
+#[test]
+fn a_yank_or_a_second_version_further_down_is_shown() {
+    let (registry, admin) = shelf();
+    admin.sh("yank core:1.1").ok();
+    let user = registry.visitor();
+    user.write("main.yaml", template("imports: [{profile: 'core:1.0', namespace: c}]\n"));
+    user.sh("add main.yaml web --dry-run")
+        .ok()
+        .says("with web:1.1, core:1.1 is yanked")
+        .says("are both in use");
+    user.sh("add main.yaml web:1.0 --dry-run").ok().omits("warning");
+    user.sh("add main.yaml core:1.0 --namespace other").exits(1).says("write `namespace`");
+
+    user.write("main.yaml", template("imports: [{profile: 'web:1.1'}]\n"));
+    user.sh("tree main.yaml").ok().says("core:1.1 (yanked)  (imported at");
+    user.sh("link main.yaml --processor portable --out out --lock toscapkg.lock").ok();
+    user.sh("outdated main.yaml").ok().says("1.1 (yanked)").says("toscapkg.lock");
+    admin.sh("yank core:1.1 --undo").ok();
+    user.sh("outdated main.yaml").ok().says("no newer version");
 }
 
 #[test]
@@ -129,7 +159,7 @@ fn update_keeps_the_closure_on_one_version_of_each_profile() {
     assert_eq!(user.read("main.yaml"), service("1.1", "1.1"));
     user.sh("update main.yaml --breaking").ok().says("is breaking");
     assert_eq!(user.read("main.yaml"), service("2.0", "2.0"));
-    user.sh("update main.yaml web:1.0").ok().says("no versions give");
+    user.sh("update main.yaml web:1.0").ok().says("no newer versions give");
     user.sh("update main.yaml cor").exits(1).says("did you mean `core`");
     user.sh("update main.yaml core:9.0").exits(1).says("no release");
 }
@@ -212,6 +242,21 @@ main.yaml
     user.sh("tree main.yaml").exits(1).says("import-not-found");
     user.write("sound.yaml", template("imports: [{profile: 'mall:1.0'}]\n"));
     user.sh("tree .").exits(1).says("import-not-found").says("└── mall:1.0");
+}
+
+#[test]
+fn tree_does_not_credit_the_owner_with_a_bundle_that_another_signed() {
+    let (owner, maker) = (User::new(), User::new());
+    let publish = "--to public --public-url https://example.com";
+    owner.sh("key new").ok();
+    owner.profile("shop", "shop:1.0", SHOP).sh(&format!("publish shop {publish}")).ok();
+    maker.sh("key new").ok();
+    maker.bundle("code", "shop.acme:1.0", "acme", "shop:1.0", &["Store"]);
+    let (shop, sent) = (owner.path("shop"), owner.path("sent"));
+    maker.sh(&format!("build code -I {} --out {}", shop.display(), sent.display())).ok();
+    owner.sh(&format!("publish sent/shop.acme-1.0.csar {publish}")).ok();
+    owner.write("main.yaml", template("imports: [{profile: 'shop:1.0'}]\n"));
+    owner.sh("tree main.yaml --registry public").ok().says("signed by another key");
 }
 
 #[test]

@@ -119,6 +119,9 @@ pub fn require_artifacts(program: &Program, report: &mut Report) {
         let written = each.document.yaml.text.get(each.fault.span.range()).unwrap_or_default();
         if !is_service || !may_be_image(written) {
             each.severity = Severity::Error;
+            if let Some(help) = each.fault.help.as_mut().filter(|_| each.fault.fix.is_none()) {
+                *help += "; add it, or give the artifact a `repository`";
+            }
         }
     }
 }

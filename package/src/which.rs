@@ -188,7 +188,7 @@ pub fn settle(reference: &str, mut candidates: Vec<Candidate>) -> Result<Candida
         1 => return Ok(candidates.remove(0)),
         0 => (
             format!("no function matches `{reference}`"),
-            "leave out the processor or the argument types to see what there is",
+            "leave out the processor or the argument types to see what there is; with no version, only the latest is searched",
         ),
         count => (
             format!("`{reference}` is ambiguous: it has {count} candidates"),

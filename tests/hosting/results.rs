@@ -41,7 +41,7 @@ fn results_travel_with_their_bundle(engine: Engine) {
     // The runtime is installed later, and the release stays as it is.
     let user = equipped(user);
     user.sh("publish sums own").ok().says("unchanged sums.engine:1.0");
-    user.sh("info sums.engine").ok().says("2 cases passed");
+    user.sh("info sums.engine").ok().says("2 function cases passed");
     user.sh("publish sums own").ok().omits("passed");
     let results = tested(&user, &source.url);
     user.sh("mirror --to usb").ok().says("updated sums.engine:1.0");

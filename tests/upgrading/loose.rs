@@ -189,3 +189,21 @@ topology_template:
     assert_has(&text, &["v1:Compute.no_capability_endpoint", "v1:Compute.no_public_address"]);
     assert_has(&one_line(&user.read("new/tosca-1x-types.yaml")), &["node: Base.Compute"]);
 }
+
+#[test]
+fn a_path_to_what_some_hosts_replace_is_kept_with_a_note() {
+    let body = "node_types:
+  App:
+    derived_from: SoftwareComponent
+    interfaces:
+      Standard: {inputs: {ip: {type: string, value: {get_attribute: [HOST, private_address]}}}}
+  Many:
+    derived_from: Compute
+    attributes: {private_address: {type: list, entry_schema: string}}
+";
+    let (user, text) = upgraded(body);
+    assert_has(&text, &["[SELF, RELATIONSHIP, host, TARGET, private_address]"]);
+    user.sh("upgrade main.yaml --out again").ok().says("some hosts give `private_address` another");
+    user.write("main.yaml", older(&body.replace("{private_address", "{public_address")));
+    user.sh("upgrade main.yaml --out other").ok().omits("some hosts");
+}

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use package::ReleaseId;
 use tosca::model::Import;
-use tosca::{Code, Diagnostic, Fault, FileId, Program, Report, UnitId};
+use tosca::{Code, Diagnostic, Fault, FileId, Program, Report, Unit, UnitId};
 
-use crate::{Source, Workspace};
+use crate::{Download, Source, Workspace};
 
 /// The root unit's import through which `file` was first reached, and the file that has it.
 fn leading_import(program: &Program, file: FileId) -> Option<(FileId, &Import, FileId)> {
@@ -56,14 +56,15 @@ impl Workspace {
         remarks.into_iter()
     }
 
+    /// `None` for a local package, also if the registry has one of the same name and version.
+    pub(crate) fn download_of(&self, unit: &Arc<Unit>) -> Option<Arc<Download>> {
+        let download = self.downloaded(&ReleaseId::of_unit(unit)?.into())?;
+        Arc::ptr_eq(&download.csar.release.unit, unit).then_some(download)
+    }
+
     /// What the registry has said of the release that holds `file`.
     fn notices(&self, program: &Program, file: FileId, import: &Import) -> Vec<Fault> {
-        let unit = program.unit_of(file);
-        let download = ReleaseId::of_unit(unit).and_then(|id| self.downloaded(&id.into()));
-        let Some(download) = download.filter(|each| Arc::ptr_eq(&each.csar.release.unit, unit))
-        else {
-            return Vec::new();
-        };
+        let Some(download) = self.download_of(program.unit_of(file)) else { return Vec::new() };
         let (id, notices, span) = (download.record.id(), &download.notices, import.location().span);
         let compromised = notices.compromised.then(|| {
             let message = format!("{id} is signed by a key that was revoked as compromised");

@@ -67,6 +67,13 @@ impl Workspace {
         let loaded = self.load_everything(given, out.as_deref(), &originals)?;
         for each in &loaded {
             add_named_files(each, &mut originals)?;
+            let source = &each.source;
+            let has_settings = source.unit.files.locate("toscapkg.toml").is_some();
+            if source.is_service() && source.settings.name.is_some() && !has_settings {
+                self.sources.reporter.warning(
+                    "a service template has no `profile:`, so give `--name` and `--version` to `publish`",
+                );
+            }
         }
         let inputs = loaded.iter().map(|each| {
             let Loaded { source, folder, program } = each;

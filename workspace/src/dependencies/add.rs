@@ -3,11 +3,16 @@
 use package::{PackageKind, Processor, Query, ReleaseId};
 use serde_json::{Value, json};
 use tosca::yaml::{self, Entry, Node};
+use tosca::{Code, Report, Severity};
 
 use super::edits::{Edits, TextFile};
 use super::references;
-use super::update::new_errors;
-use crate::{Error, Result, Target, Workspace};
+use super::update::new_diagnostics;
+use crate::{Error, Result, Source, Target, Workspace};
+
+/// The warnings that another version of the import might spare the user.
+const ABOUT_RELEASES: [Code; 4] =
+    [Code::TwoVersions, Code::YankedImport, Code::DeprecatedImport, Code::CompromisedImport];
 
 pub struct Added {
     pub id: ReleaseId,
@@ -26,6 +31,14 @@ fn json_with_import(text: &str, root: &Node, import: &Node) -> Option<String> {
         None => (after(&root.entries().first()?.value), format!(", \"imports\": [{import}]")),
     };
     Some([text.get(..range.start)?, new.as_str(), text.get(range.end..)?].concat())
+}
+
+/// `id` is TOSCA 2.0, and `source` is not.
+pub(super) fn too_new(id: &ReleaseId, source: &Source) -> Error {
+    let (name, label) = (&id.name, source.label());
+    Error::input(format!("{id} is TOSCA 2.0, and `{label}` is 1.x")).hint(format!(
+        "`toscapkg upgrade` turns it into 2.0, and `toscapkg info {name}` may list an older version"
+    ))
 }
 
 impl Workspace {
@@ -55,12 +68,12 @@ impl Workspace {
                 let id = present[0].id().unwrap_or(id);
                 return Ok(Added { id, edits });
             }
-            return Err(Error::input(format!(
-                "{} imports `{}` already",
-                present[0].place(),
-                id.name
-            ))
-            .hint(format!("`toscapkg update {} {id}` changes its version", source.label())));
+            let hint = match is_same {
+                true => "write `namespace` into that import, and the prefix before the names that it gives".to_owned(),
+                false => format!("`toscapkg update {} {id}` changes its version", source.label()),
+            };
+            let message = format!("{} imports `{}` already", present[0].place(), id.name);
+            return Err(Error::input(message).hint(hint));
         }
         let (keynames, is_v2) = (document.dialect.keynames(), document.dialect.is_v2());
         let location = match (package::describe::kind(&imported), is_v2) {
@@ -74,13 +87,7 @@ impl Workspace {
             (PackageKind::Library, false) => {
                 Entry::new(keynames.location, Node::string(&self.import_url(&id)?))
             }
-            (_, false) => {
-                return Err(Error::input(format!(
-                    "{id} is TOSCA 2.0, and `{}` is 1.x",
-                    source.label()
-                ))
-                .hint("`toscapkg upgrade` turns it into 2.0"));
-            }
+            (_, false) => return Err(too_new(&id, source)),
         };
         let import = match namespace.map(|name| Entry::new(keynames.namespace, Node::string(name)))
         {
@@ -104,10 +111,20 @@ impl Workspace {
         let change = file.difference(&text);
         let offset = change.0.start;
         edits.replace(&file, change, (offset, None, id.to_string()));
-        let after = tosca::check::check(&self.load(&edits.preview(source, limits))?);
-        let errors = new_errors(&tosca::check::check(&before), after);
-        if errors.diagnostics.iter().any(|it| it.fault.code == tosca::Code::NameClash) {
-            return Err(Error::from(errors).hint("pass `--namespace NAME`; nothing was changed"));
+        let judge = |program: &tosca::Program| {
+            let mut report = tosca::check::check(program);
+            report.extend(self.review(source, program));
+            report
+        };
+        let after = judge(&self.load(&edits.preview(source, limits))?);
+        let (errors, warnings): (Vec<_>, Vec<_>) =
+            new_diagnostics(&judge(&before), after).partition(|it| it.severity == Severity::Error);
+        if errors.iter().any(|it| it.fault.code == Code::NameClash) {
+            let errors = Error::from(Report::from_iter(errors));
+            return Err(errors.hint("pass `--namespace NAME`; nothing was changed"));
+        }
+        for warning in warnings.iter().filter(|it| ABOUT_RELEASES.contains(&it.fault.code)) {
+            self.sources.reporter.warning(&format!("with {id}, {}", warning.fault.message));
         }
         Ok(Added { id, edits })
     }

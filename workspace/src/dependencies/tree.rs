@@ -18,6 +18,8 @@ pub struct Branch {
     pub id: String,
     /// `None` for a template, a file by URL, or a profile that the processor has built in.
     pub kind: Option<PackageKind>,
+    /// Which of `compromised`, `yanked` and `deprecated` it is.
+    pub marks: Vec<&'static str>,
     /// Empty for the root.
     pub why: String,
     /// What it depends on is shown where it came first.
@@ -30,16 +32,18 @@ pub struct Graph {
     root: String,
     edges: BTreeMap<String, IndexMap<String, String>>,
     kinds: BTreeMap<String, PackageKind>,
+    marks: BTreeMap<String, Vec<&'static str>>,
 }
 
 impl Graph {
-    pub fn new(source: &Source, program: &Program) -> Self {
+    pub fn new(workspace: &Workspace, source: &Source, program: &Program) -> Self {
         let root = match (source.name(), source.version()) {
             (Some(name), Some(version)) => format!("{name}:{version}"),
             (name, _) => name.map_or(source.label(), str::to_owned),
         };
-        let mut graph = Self { root, edges: BTreeMap::new(), kinds: BTreeMap::new() };
-        graph.add_imports(program, |_| true);
+        let (edges, kinds, marks) = Default::default();
+        let mut graph = Self { root, edges, kinds, marks };
+        graph.add_imports(workspace, program, |_| true);
         graph
     }
 
@@ -52,7 +56,15 @@ impl Graph {
         }
     }
 
-    fn add_imports(&mut self, program: &Program, is_wanted: impl Fn(&str) -> bool) {
+    fn add_imports(
+        &mut self,
+        workspace: &Workspace,
+        program: &Program,
+        is_wanted: impl Fn(&str) -> bool,
+    ) {
+        for download in program.units().filter_map(|id| workspace.download_of(program.unit(id))) {
+            self.marks.insert(download.record.id().to_string(), download.notices.marks());
+        }
         for file in program.files() {
             let (from, own) = (self.id(program, file), program.file(file));
             if !is_wanted(&from) {
@@ -91,7 +103,7 @@ impl Graph {
     /// Adds the bundles that a link for `processor` takes. `workspace` has made `closure`.
     pub fn add_bundles(&mut self, workspace: &Workspace, processor: &Processor, closure: &Closure) {
         let known: BTreeSet<String> = self.edges.keys().chain([&self.root]).cloned().collect();
-        self.add_imports(&closure.program, |id| !known.contains(id));
+        self.add_imports(workspace, &closure.program, |id| !known.contains(id));
         let details = workspace.bundle_details(&closure.locked);
         for contract in &closure.locked.packages {
             for bundle in &contract.bundles {
@@ -118,6 +130,7 @@ impl Graph {
         Branch {
             id: id.to_owned(),
             kind: self.kinds.get(id).copied(),
+            marks: self.marks.get(id).cloned().unwrap_or_default(),
             why: why.to_owned(),
             repeated,
             dependencies,
@@ -195,10 +208,16 @@ fn reason_for(
     locked: &LockedClosure,
     detail: Option<&ReleaseDetail>,
 ) -> &'static str {
-    if locked.package(bundle).is_some_and(|package| package.signer.is_none()) {
+    let signer = |id| locked.package(id).map(|package| &package.signer);
+    if signer(bundle) == Some(&None) {
         return "from local sources";
     }
+    let has_other_signer =
+        signer(contract).is_some_and(|own| own.is_some() && Some(own) != signer(bundle));
     match detail.and_then(|detail| detail.release.standing.get(contract)) {
+        Some(Standing::ContractOwner) if has_other_signer => {
+            "added by the contract's owner, and signed by another key"
+        }
         Some(Standing::ContractOwner) => "from the contract's owner",
         Some(Standing::ProcessorOwner) => "from the processor's owner",
         Some(Standing::ThirdParty) => "from a third party, named in the lock file",

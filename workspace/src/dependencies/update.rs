@@ -1,10 +1,12 @@
 //! Chooses newer versions for a package's imports, so that its closure has one version of each profile.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use package::{PackageName, Query, ReleaseId, Version, VersionQuery};
-use tosca::{Program, Report, Severity};
+use tosca::{Diagnostic, Program, Report, Severity};
 
+use super::add::too_new;
 use super::edits::Edits;
 use super::implementing;
 use super::references::{self, Reference};
@@ -109,12 +111,11 @@ fn releases_in(program: &Program) -> Vec<ReleaseId> {
     ids.collect()
 }
 
-/// The errors that `after` has and `before` has not. Their places may have moved.
-pub(super) fn new_errors(before: &Report, after: Report) -> Report {
+/// What `after` has and `before` has not. The places may have moved.
+pub(super) fn new_diagnostics(before: &Report, after: Report) -> impl Iterator<Item = Diagnostic> {
     let known: BTreeSet<_> =
         before.diagnostics.iter().map(|it| (&it.file, &it.fault.message)).collect();
-    let errors = after.diagnostics.into_iter().filter(|it| it.severity == Severity::Error);
-    errors.filter(|it| !known.contains(&(&it.file, &it.fault.message))).collect()
+    after.diagnostics.into_iter().filter(move |it| !known.contains(&(&it.file, &it.fault.message)))
 }
 
 impl Workspace {
@@ -256,11 +257,13 @@ impl Workspace {
         let is_forced = imports.iter().any(|import| import.is_forced);
         let (mut taken, mut first_refusal) = (None, None);
         for choice in choices {
-            let tried = edits_for(imports, &choice, releases).and_then(|edits| {
+            let tried = edits_for(source, imports, &choice, releases).and_then(|edits| {
                 let errors = if edits.file_count() == 0 {
                     Report::default()
                 } else {
-                    new_errors(&before, check(&edits)?)
+                    new_diagnostics(&before, check(&edits)?)
+                        .filter(|it| it.severity == Severity::Error)
+                        .collect()
                 };
                 // A binding that resolves to nothing is never written.
                 match errors.has_errors() && (is_bundle || !is_forced) {
@@ -317,16 +320,26 @@ impl Workspace {
     }
 }
 
-fn edits_for(imports: &[Import], choice: &[&Candidate], releases: &mut Releases) -> Result<Edits> {
+fn edits_for(
+    source: &Source,
+    imports: &[Import],
+    choice: &[&Candidate],
+    releases: &mut Releases,
+) -> Result<Edits> {
     let mut edits = Edits::default();
+    let is_older = source.entry().is_some_and(|entry| !entry.dialect.is_v2());
     for (import, Candidate { version, .. }) in imports.iter().zip(choice) {
         for reference in &import.references {
             let Some(old) = reference.id().filter(|id| id.version != *version) else { continue };
+            let new = ReleaseId { name: old.name.clone(), version: version.clone() };
+            let is_v2 = |program: Arc<Program>| program.document(program.root()).dialect.is_v2();
+            if is_older && releases.program(&new, &reference.registry)?.is_some_and(is_v2) {
+                return Err(too_new(&new, source));
+            }
             if !reference.is_implemented() {
                 reference.move_to(version, &mut edits);
                 continue;
             }
-            let new = ReleaseId { name: old.name.clone(), version: version.clone() };
             let both = releases.program(&old, &None)?.zip(releases.program(&new, &None)?);
             let (old, new) = both.ok_or_else(|| {
                 Error::input(format!(
@@ -354,5 +367,8 @@ fn misalignment(source: &Source, imports: &[Import], choice: &[&Candidate]) -> S
             format!("`{name}` is {}", each.collect::<Vec<_>>().join(" and "))
         });
     let split = split.collect::<Vec<_>>().join("; ");
-    format!("no versions give `{}` one of each profile: {split}", source.label())
+    format!(
+        "no newer versions give `{}` one of each profile: {split}; name an older one to go back",
+        source.label()
+    )
 }

@@ -68,6 +68,11 @@ impl<'w> Releases<'w> {
         Ok(&self.versions[name])
     }
 
+    fn is_yanked(&mut self, id: &ReleaseId, named: &Named) -> Result<bool> {
+        let published = self.published(&id.name, named)?;
+        Ok(published.iter().any(|entry| entry.version == id.version && entry.yanked))
+    }
+
     /// Asks the usual registry about all of `names` at once, for [`published`](Self::published).
     pub fn list_ahead<'n>(&mut self, names: impl Iterator<Item = &'n PackageName>) -> Result {
         let names = BTreeSet::from_iter(names.filter(|name| !self.versions.contains_key(*name)));
@@ -154,12 +159,13 @@ pub(super) fn lock_of(source: &Source) -> Result<LockFile> {
 }
 
 impl Workspace {
-    /// The subjects' imports and locked bundles that have a newer version, or are yanked.
-    /// `lock_file` takes the place of the one beside each.
+    /// The subjects' imports and locked bundles that have a newer version, or are yanked; and any
+    /// other locked release that is yanked. `lock_file` takes the place of the one beside each.
     pub fn outdated(&self, lock_file: Option<&LockFile>) -> Result<Vec<Outdated>> {
         let mut used: BTreeMap<ReleaseId, (Named, Vec<String>)> = BTreeMap::new();
         // The contracts that each locked bundle was chosen for.
         let mut bound: BTreeMap<ReleaseId, Vec<ReleaseId>> = BTreeMap::new();
+        let mut signed: BTreeMap<ReleaseId, Vec<String>> = BTreeMap::new();
         for source in self.sources.subjects() {
             let (lock, lock_place) = match lock_file {
                 Some(file) => (file.lock.clone(), file.path.display().to_string()),
@@ -180,6 +186,9 @@ impl Workspace {
                     .push(reference.place());
             }
             for contract in lock.closures.values().flat_map(|closure| &closure.packages) {
+                if contract.signer.is_some() {
+                    signed.entry(contract.id()).or_default().push(lock_place.clone());
+                }
                 for bundle in &contract.bundles {
                     used.entry(bundle.clone()).or_default().1.push(lock_place.clone());
                     bound.entry(bundle.clone()).or_default().push(contract.id());
@@ -188,16 +197,19 @@ impl Workspace {
         }
         let (mut releases, mut outdated) = (Releases::new(self), Vec::new());
         let usual = used.iter().filter(|(_, (named, _))| named.is_none());
-        releases.fetch_newer(&usual.map(|(id, _)| id.clone()).collect())?;
+        let usual = BTreeSet::from_iter(usual.map(|(id, _)| id.clone()));
+        signed.retain(|id, _| !used.contains_key(id));
+        releases.list_ahead(usual.iter().chain(signed.keys()).map(|id| &id.name))?;
+        releases.fetch_newer(&usual)?;
         for (id, (named, mut places)) in used {
             let is_asked = releases.client(&named).is_some();
+            let yanked = releases.is_yanked(&id, &named)?;
             let published = releases.published(&id.name, &named)?;
             if is_asked && published.is_empty() && self.sources.find(&id.name)?.is_none() {
                 let message =
                     format!("`{}` is not in the registry, so {id} is not checked", id.name);
                 self.sources.reporter.warning(&message);
             }
-            let yanked = published.iter().any(|entry| entry.version == id.version && entry.yanked);
             let is_bundle = published.iter().any(|entry| entry.kind == PackageKind::Bundle);
             let mut newer = releases.newer(&id, &named)?;
             // A bundle for another version of the contract comes with that version.
@@ -219,6 +231,14 @@ impl Workspace {
                     newer,
                     places,
                 });
+            }
+        }
+        // Only the release that imports such a one can move it, so no newer version is offered.
+        for (id, mut places) in signed {
+            if releases.is_yanked(&id, &None)? {
+                places.dedup();
+                let ReleaseId { name, version } = id;
+                outdated.push(Outdated { name, version, yanked: true, newer: Vec::new(), places });
             }
         }
         Ok(outdated)

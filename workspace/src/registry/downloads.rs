@@ -26,6 +26,17 @@ pub struct Notices {
     pub compromised: bool,
 }
 
+impl Notices {
+    pub fn marks(&self) -> Vec<&'static str> {
+        let all = [
+            (self.compromised, "compromised"),
+            (self.yanked, "yanked"),
+            (self.deprecated.is_some(), "deprecated"),
+        ];
+        all.into_iter().filter(|(holds, _)| *holds).map(|(_, mark)| mark).collect()
+    }
+}
+
 /// What is known of a release before it is fetched.
 type Wanted = (LockedPackage, Notices);
 

@@ -30,7 +30,8 @@ pub struct Tree {
 fn print(branch: &Branch, lead: &str, indent: &str) {
     let why = if branch.why.is_empty() { String::new() } else { format!("  ({})", branch.why) };
     let repeated = if branch.repeated { " (*)" } else { "" };
-    output::data(format_args!("{lead}{}{why}{repeated}", branch.id));
+    let marks = String::from_iter(branch.marks.iter().map(|mark| format!(" ({mark})")));
+    output::data(format_args!("{lead}{}{marks}{why}{repeated}", branch.id));
     for (position, each) in branch.dependencies.iter().enumerate() {
         let is_last = position + 1 == branch.dependencies.len();
         let (own, below) = if is_last { ("└── ", "    ") } else { ("├── ", "│   ") };
@@ -73,7 +74,7 @@ impl Tree {
     ) -> Outcome<Branch> {
         source.check_settings()?;
         let program = workspace.load_to_compare(&source.unit)?;
-        let mut graph = Graph::new(source, &program);
+        let mut graph = Graph::new(workspace, source, &program);
         let lock = self.lock.path_for(source).map(|path| LockFile::read(&path));
         let lock = lock.transpose()?.map(|file| file.lock).unwrap_or_default();
         let mut processors = match &self.processor {

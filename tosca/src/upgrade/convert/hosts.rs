@@ -6,6 +6,7 @@
 
 use super::replaced::Replaced;
 use super::{Converter, prepend};
+use crate::effective::{EffectiveProperty, Member};
 use crate::yaml::Node;
 use crate::{DefId, Kind};
 
@@ -22,6 +23,18 @@ impl Converter<'_, '_> {
         self.shared.replaced_in_compute != Replaced::default()
             && self.is_normative(id)
             && (self.is_compute(id) || host().is_some_and(|host| self.needs_own_compute(host)))
+    }
+
+    /// A type's host is now only known to be the base, which may lack the `member` that `path` reads.
+    pub(super) fn reads_of_host(&mut self, member: &Member<EffectiveProperty>, path: &Node) {
+        let name = &member.name;
+        let is_of_compute = member.declaration.source.owner.is_some_and(|id| self.is_compute(id));
+        if is_of_compute && self.shared.replaced_in_compute.has("attributes", name) {
+            let reason = format!(
+                "some hosts give `{name}` another type, so `{BASE}` lacks it, and `check` warns that it cannot follow this path"
+            );
+            self.note(path.span, reason);
+        }
     }
 
     /// `Compute` without `without`, as a type that derives from the base.

@@ -61,6 +61,15 @@ impl Converter<'_, '_> {
             item.remove("namespace_uri");
         }
         let ImportTarget::File { repository, .. } = &import.target else { return };
+        let is_older_release = |file| {
+            matches!(self.program.unit_of(file).origin, Origin::Release { .. })
+                && self.program.file(file).unit != self.program.root_unit()
+                && !self.program.document(file).dialect.is_v2()
+        };
+        if target.is_some_and(is_older_release) {
+            let reason = "this release is TOSCA 1.x: upgrade and publish it, and then move this import with `toscapkg update`";
+            return self.ask(location.span, reason);
+        }
         let Some((target, from)) = target.zip(self.places.of(self.file)) else { return };
         let Some(to) = self.places.of(target) else { return };
         let is_remote = self.program.file(target).unit != self.program.root_unit();

@@ -119,6 +119,9 @@ impl<'p> Converter<'p, '_> {
         let (steps, typing) = match route {
             Some(route) => {
                 self.reads(route.member, &written);
+                if own.template.is_none() && route.steps.len() > 1 {
+                    self.reads_of_host(route.member, &written);
+                }
                 let typing = self.part(&route.member.typing, &route.rest);
                 ([route.steps, route.rest].concat(), typing)
             }
