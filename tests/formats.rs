@@ -176,7 +176,7 @@ fn the_export_of_format_3_imports(engine: Engine) {
 }
 
 fn assert_has_results_and_a_service(user: &User) {
-    user.sh("info org.sample.sums.engine").ok().says("2 cases passed");
+    user.sh("info org.sample.sums.engine").ok().says("2 function cases passed");
     user.sh("link org.sample.counter --processor engine --out linked").ok();
     user.sh("search double").ok().says("org.sample.sums:1.0");
 }
