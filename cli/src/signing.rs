@@ -74,7 +74,7 @@ impl KeyOption {
         let mut folder = Folder::open_existing(path, package::Limits::default())?;
         let key = self.for_folder(&folder)?;
         let result = change(&mut folder, &key)?;
-        folder.commit(&key, &Home::locate()?)?;
+        commit(folder, &key)?;
         Ok(result)
     }
 
@@ -88,6 +88,19 @@ impl KeyOption {
             .or_else(|failure| self.find()?.map(drop).ok_or(failure))?;
         self.require()
     }
+}
+
+/// Writes a static registry's changes, and signs its index.
+pub fn commit(folder: Folder, key: &SigningKey) -> Outcome {
+    let withheld = folder.commit(key, &Home::locate()?)?;
+    if let Some(first) = withheld.first() {
+        output::warning(format_args!(
+            "left out {} of mirrored releases that would run on your site, such as `{first}`",
+            output::count(withheld.len(), "file")
+        ));
+        output::hint("`toscapkg link` and `toscapkg pull` still give such files");
+    }
+    Ok(())
 }
 
 fn read_text(path: &Path) -> Outcome<String> {

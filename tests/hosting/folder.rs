@@ -174,6 +174,38 @@ fn a_mirror_is_a_static_registry_whose_own_yanks_stay() {
 }
 
 #[test]
+fn a_strangers_files_do_not_become_pages_of_a_mirror() {
+    let (author, stranger) = (User::new(), User::new());
+    let pages: [(&str, &[u8]); 6] = [
+        ("index.HTML", b"Hello <script></script>"),
+        ("index.html.j2", b"Hello"),
+        ("run.php", b"Hello"),
+        ("logo.svg", b"\xEF\xBB\xBF\r\n<svg/>"),
+        ("feed.atom", b"\xFE\xFF\0<\0a\0/\0>"),
+        ("notice", b" <html>"),
+    ];
+    author.profile("shop", "shop:1.0", "").write("shop/html/html.sh", "cat <<END");
+    pages.iter().for_each(|(name, bytes)| _ = author.write(&format!("shop/{name}"), bytes));
+    publish(&author, "shop").ok().omits("left out");
+    let from = author.path("public");
+    let mirror =
+        format!("mirror --from {} --to copy --public-url https://a.example", from.display());
+    author.sh(&mirror).ok().omits("left out");
+    stranger.sh(&mirror).ok().says("left out 6 files of mirrored releases");
+    stranger.sh("link shop:1.0 --processor portable --registry copy --out linked").ok();
+    let linked = files(&stranger.path("linked"));
+    for (name, _) in pages {
+        let served = |user: &User, folder: &str| {
+            user.path(&format!("{folder}/import/portable/shop/1.0/{name}")).exists()
+        };
+        assert!(served(&author, "public") && served(&author, "copy"), "{name}");
+        assert!(!served(&stranger, "copy"), "{name}");
+        assert!(linked.keys().any(|path| path.ends_with(name)), "{name}");
+    }
+    assert_eq!(stranger.read("copy/import/portable/shop/1.0/html/html.sh"), "cat <<END");
+}
+
+#[test]
 fn an_older_copy_is_not_signed_again() {
     let owner = User::new();
     let release = |id: &str| publish(owner.profile("next", id, ""), "next");

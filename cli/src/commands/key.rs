@@ -220,7 +220,7 @@ fn rotate_in_folder(path: &Path) -> Outcome<api::Key> {
         let added = folder.add_key(new.public(), Some(old.endorse(&new.public())?))?;
         folder.add_key(old.public(), None)?;
         folder.revoke_key(&old.public().fingerprint(), false)?;
-        folder.commit(new, &Home::locate()?)?;
+        signing::commit(folder, new)?;
         Ok(added)
     })
 }

@@ -116,6 +116,6 @@ impl Target {
 
     pub fn finish(self) -> Outcome {
         let Some((folder, key)) = self.folder else { return Ok(()) };
-        Ok(folder.commit(&key, &Home::locate()?)?)
+        signing::commit(folder, &key)
     }
 }

@@ -4,7 +4,7 @@ use package::ReleaseId;
 use package::api::{PublishStatus, Published};
 use package::keys::SigningKey;
 use package::tested::SignedResults;
-use workspace::{Call, Client, Folder, Home, Pending, Queue, Ticket};
+use workspace::{Call, Client, Folder, Pending, Queue, Ticket};
 
 use super::Publish;
 use crate::failure::{Failure, Outcome};
@@ -94,7 +94,7 @@ impl Destination {
     /// A folder shows all of a run's releases at once.
     pub fn finish(self, key: Option<&SigningKey>) -> Outcome {
         match self.folder.zip(key) {
-            Some((folder, key)) => Ok(folder.commit(key, &Home::locate()?)?),
+            Some((folder, key)) => signing::commit(folder, key),
             None => Ok(()),
         }
     }

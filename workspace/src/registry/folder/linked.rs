@@ -9,7 +9,7 @@ use tosca::check::Valid;
 use tosca::link::Linker;
 
 use super::disk::Disk;
-use super::{Folder, release_folder};
+use super::{Folder, active, release_folder};
 use crate::{Error, OUTPUT_RECORD, Result};
 
 fn flat_path(processor: &Processor, id: &ReleaseId) -> String {
@@ -25,11 +25,13 @@ pub fn remove(disk: &Disk, processor: &Processor, id: &ReleaseId) -> Result {
     disk.remove(&flat_path(processor, id))
 }
 
-/// Git or the web server would obey such a file, and some disks cannot create the others.
-fn may_be_written(path: &str) -> bool {
-    const OBEYED: [&str; 5] = [".git", ".gitignore", ".gitattributes", ".gitmodules", ".htaccess"];
-    let is_obeyed = |name: &str| OBEYED.iter().any(|own| own.eq_ignore_ascii_case(name));
-    tosca::portable::fault(path).is_none() && !path.split('/').any(is_obeyed)
+/// The paths of one release that must not be there.
+#[derive(Default)]
+struct Absent {
+    /// A server would refuse these.
+    refused: Vec<String>,
+    /// These would run as pages of the site, and a stranger wrote them.
+    withheld: Vec<String>,
 }
 
 impl Folder {
@@ -38,13 +40,17 @@ impl Folder {
     }
 
     /// Links `affected` for every processor, and every release for a processor that is not `known`.
+    /// Gives the paths that were withheld, of mirrored releases that `signer` did not sign.
     pub(super) fn write_linked(
         &self,
         disk: &Disk,
         affected: &BTreeSet<ReleaseId>,
         known: &BTreeSet<Processor>,
-    ) -> Result {
-        let (Some(url), processors) = (self.public_url(), self.processors()) else { return Ok(()) };
+        signer: &str,
+    ) -> Result<Vec<String>> {
+        let (Some(url), processors) = (self.public_url(), self.processors()) else {
+            return Ok(Vec::new());
+        };
         // `-I DIR` must find the signed archives, and not these copies of their files.
         ["import/", "flat/"].into_iter().try_for_each(|folder| disk.mark_as_output(folder))?;
         let mut jobs = Vec::new();
@@ -62,33 +68,34 @@ impl Folder {
             .family(&id.name)?
             .pick(&id.clone().into())
         {
-            Some(release) => self.link(disk, url, release, processor),
-            None => Ok(Vec::new()),
+            Some(release) => self.link(disk, url, release, processor, signer),
+            None => Ok(Absent::default()),
         };
-        let stale: Vec<Vec<String>> = jobs.par_iter().map(link).collect::<Result<_>>()?;
+        let absent: Vec<Absent> = jobs.par_iter().map(link).collect::<Result<_>>()?;
         // Removing takes empty folders along, so it waits until nothing is being written.
-        stale.iter().flatten().try_for_each(|path| disk.remove(path))?;
+        let mut stale = absent.iter().flat_map(|each| each.refused.iter().chain(&each.withheld));
+        stale.try_for_each(|path| disk.remove(path))?;
         if self.was_interrupted {
             let names = processors.iter().map(ToString::to_string);
             let names = names.chain([OUTPUT_RECORD.to_owned()]).collect();
             ["import", "flat"].into_iter().try_for_each(|folder| disk.retain(folder, &names))?;
         }
-        Ok(())
+        Ok(absent.into_iter().flat_map(|each| each.withheld).collect())
     }
 
-    /// Gives the paths that a server would refuse, and that must not be there.
     fn link(
         &self,
         disk: &Disk,
         url: &str,
         info: &Arc<ReleaseInfo>,
         processor: &Processor,
-    ) -> Result<Vec<String>> {
+        signer: &str,
+    ) -> Result<Absent> {
         let id = info.id();
         let (folder, flat_path) = (import_folder(processor, &id), flat_path(processor, &id));
         let is_of_another = info.processor.as_ref().is_some_and(|own| own != processor);
         if is_of_another || info.compromised {
-            return Ok(vec![folder, flat_path]);
+            return Ok(Absent { refused: vec![folder, flat_path], withheld: Vec::new() });
         }
         let closure = self.closure(info, Some(processor).filter(|own| !own.is_portable()))?;
         let (release, program) = self.load_among(info, closure.iter().map(|each| &each.release))?;
@@ -98,25 +105,33 @@ impl Folder {
         let is_sound = closure.iter().all(|each| !each.release.compromised);
         let linker = Valid::released(&program).map(|valid| Linker::new(valid, &request));
         let linker = linker.filter(|linker| is_sound && !linker.report().has_errors());
-        let (base, mut stale) = (format!("{url}/import/{processor}"), Vec::new());
-        let mut put = |path: String, text: Option<String>| match text {
-            Some(text) => disk.write(&path, text.as_bytes()),
-            None => {
-                stale.push(path);
-                Ok(())
+        let (base, mut absent) = (format!("{url}/import/{processor}"), Absent::default());
+        let is_strangers = info.mirrored && info.signer != signer;
+        let mut put = |path: String, bytes: Option<&[u8]>| {
+            match bytes {
+                None => absent.refused.push(path),
+                Some(bytes) if is_strangers && active::is_page(&path, bytes) => {
+                    absent.withheld.push(path);
+                }
+                Some(bytes) => return disk.write(&path, bytes),
             }
+            Ok(())
         };
         let flattener = linker.as_ref().filter(|_| info.kind != PackageKind::Bundle);
-        put(flat_path, flattener.and_then(|linker| linker.served_flat(&base).ok()))?;
-        for path in release.manifest.files.keys().filter(|path| may_be_written(path)) {
+        let flat = flattener.and_then(|linker| linker.served_flat(&base).ok());
+        put(flat_path, flat.as_ref().map(String::as_bytes))?;
+        let may_be_written =
+            |path: &&String| tosca::portable::fault(path).is_none() && !active::is_obeyed(path);
+        for path in release.manifest.files.keys().filter(may_be_written) {
             let target = format!("{folder}/{path}");
             if let Some(file) = program.file_at(path) {
-                put(target, linker.as_ref().and_then(|own| own.served_file(file, &base).ok()))?;
+                let text = linker.as_ref().and_then(|own| own.served_file(file, &base).ok());
+                put(target, text.as_ref().map(String::as_bytes))?;
             } else {
                 let unreadable = |error| Error::input(format!("{id}: `{path}`: {error}"));
-                disk.write(&target, &release.unit.files.read(path).map_err(unreadable)?)?;
+                put(target, Some(&release.unit.files.read(path).map_err(unreadable)?))?;
             }
         }
-        Ok(stale)
+        Ok(absent)
     }
 }

@@ -3,6 +3,7 @@
 //! Changes gather in memory, and show when [`Folder::commit`] replaces the signed index in one step.
 //! All that the new index lists is in place by then.
 
+mod active;
 mod admit;
 mod disk;
 mod library;
@@ -242,12 +243,13 @@ impl Folder {
     }
 
     /// Writes all that follows from the changes, and signs the index. With no change, it writes nothing.
-    pub fn commit(mut self, key: &SigningKey, home: &Home) -> Result {
+    /// Gives the paths that it withheld: strangers' files that would run as pages of the site.
+    pub fn commit(mut self, key: &SigningKey, home: &Home) -> Result<Vec<String>> {
         let before = self.found.as_ref().map(|(root, _)| root.clone()).unwrap_or_default();
         let has_moved = before.public_url != self.index.root.public_url && self.found.is_some();
         let has_changed = self.index.table.has_changes() || has_moved || !self.changed.is_empty();
         if !has_changed && !self.was_interrupted {
-            return Ok(());
+            return Ok(Vec::new());
         }
         self.note_key(&key.public())?;
         let written_by = env!("CARGO_PKG_VERSION").to_owned();
@@ -255,11 +257,12 @@ impl Folder {
             self.changed.extend(self.index.all_releases()?.iter().map(|release| release.id()));
         }
         self.list_changed()?;
-        let Some(disk) = &self.disk else { return Ok(()) };
+        let Some(disk) = &self.disk else { return Ok(Vec::new()) };
         disk.begin(None)?;
         disk.prepare_for_hosts()?;
         let affected = self.affected()?;
-        self.write_linked(disk, &affected, &before.processors)?;
+        let signer = key.public().fingerprint();
+        let withheld = self.write_linked(disk, &affected, &before.processors, &signer)?;
         self.write_pages(disk, &Vec::from_iter(affected))?;
 
         let parts = self.index.table.save(|name, text| {
@@ -280,7 +283,7 @@ impl Folder {
         disk.end()?;
         // The registry is whole, even if the home folder cannot be written.
         home.trust_index(self.address(), Some(root.seen(&key.public()))).ok();
-        Ok(())
+        Ok(withheld)
     }
 }
 
