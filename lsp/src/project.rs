@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use package::Query;
 use tosca::{Document, MemoryFiles, Origin, Unit};
-use workspace::{Options, Reporter, Result, Source, SourceOptions, Sources, Target, Workspace};
+use workspace::{Options, Reporter, Result, SourceOptions, Sources, Target, Workspace};
 
 use crate::Settings;
 use crate::buffers::{Buffers, declares_tosca};
@@ -209,7 +209,7 @@ impl Project {
     }
 
     fn unit_of_file(&self, path: &Path) -> Arc<Unit> {
-        let source = Source::of_file(path, &self.workspace.sources.limits);
+        let source = self.workspace.sources.of_file(path);
         source.map(|source| source.unit).unwrap_or_else(|_| {
             let folder = format!("{}/", path.parent().unwrap_or(path).display());
             let name = path.file_name().unwrap_or_default().to_string_lossy();

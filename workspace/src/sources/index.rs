@@ -122,6 +122,11 @@ impl Sources {
         &self.subjects.sources
     }
 
+    /// The file at `path` as a package, whether or not it is saved yet. Its folder must exist.
+    pub fn of_file(&self, path: &Path) -> Result<Source> {
+        self.discovery.single_file(path)
+    }
+
     /// Every version of `name` among the subjects.
     pub(crate) fn subjects_named(&self, name: &str) -> impl Iterator<Item = &Source> {
         self.subjects.versions(name)

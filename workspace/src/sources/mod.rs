@@ -10,7 +10,7 @@ mod parts;
 mod tree;
 mod unpacked;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use discover::{Discovery, Given, Purpose};
@@ -118,11 +118,6 @@ impl Source {
         self.is_generated = unit.entry == library::ENTRY;
         unit.others.extend((!self.is_generated).then(|| library::ENTRY.to_owned()));
         self.unit = Arc::new(unit);
-    }
-
-    /// The file at `path` as a package, whether or not it is saved yet. Its folder must exist.
-    pub fn of_file(path: &Path, limits: &package::Limits) -> Result<Self> {
-        Discovery::new(*limits).single_file(path)
     }
 
     /// Fails if its `toscapkg.toml`, `TOSCA.meta` or archive is damaged. That stops no other package.

@@ -130,7 +130,7 @@ impl Findings<'_> {
         let (limits, mut bytes) = (&workspace.sources.limits, Vec::new());
         let mut input = std::io::stdin().take(limits.language.yaml_bytes as u64 + 1);
         input.read_to_end(&mut bytes).cannot("read", Path::new("standard input"))?;
-        let Source { unit, folder, .. } = Source::of_file(name, limits)?;
+        let Source { unit, folder, .. } = workspace.sources.of_file(name)?;
         // A file may stand for the whole library around it, whose entry it is not.
         let real = name.canonicalize().ok();
         let within =
