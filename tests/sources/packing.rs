@@ -116,6 +116,16 @@ fn a_hard_link_in_a_tar_is_a_copy() {
 }
 
 #[test]
+fn a_file_that_two_paths_lead_to_counts_once() {
+    let (user, importer) = (User::new(), template("imports: [hub.yaml]"));
+    user.write("hub.yaml", template(SHOP)).write("a.yaml", &importer).write("b.yaml", &importer);
+    user.write("other/README.md", "");
+    for second in [user.path("b.yaml").to_str().unwrap(), "other/../b.yaml", "./b.yaml"] {
+        user.run(&["check", "a.yaml", second]).ok().says("3 files: 0 errors");
+    }
+}
+
+#[test]
 fn malformed_settings_stop_only_their_own_package() {
     let user = User::new();
     user.profile("tree/good", "good:1.0", SHOP).profile("tree/bad", "bad:1.0", SHOP);

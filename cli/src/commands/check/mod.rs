@@ -197,7 +197,8 @@ impl Findings<'_> {
                 note_unchecked(report);
             }
             Format::Json => output::json(&json!({
-                "ok": errors == 0, "files": self.files.len(), "errors": errors, "warnings": warnings,
+                "ok": errors == 0, "files": paths::count_distinct(&self.files),
+                "errors": errors, "warnings": warnings,
                 "diagnostics": Vec::from_iter(causes.iter().map(Cause::record)),
                 "not_checked": Vec::from_iter(report.unchecked.iter().map(Unchecked::record)),
                 "failed": Vec::from_iter(failures.iter().map(Failure::json)),
@@ -225,7 +226,7 @@ impl Findings<'_> {
         let (errors, warnings) = self.print(format);
         let mut summary = format!(
             "{}: {}, {}",
-            count(self.files.len(), "file"),
+            count(paths::count_distinct(&self.files), "file"),
             count(errors, "error"),
             count(warnings, "warning")
         );

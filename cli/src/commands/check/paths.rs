@@ -1,5 +1,6 @@
 //! The names of checked files, as other tools and `--exclude` need them.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
@@ -16,6 +17,13 @@ pub fn with_slashes(path: &Path) -> String {
 pub fn from_here(file: &str) -> String {
     let here = std::env::current_dir().unwrap_or_default();
     with_slashes(Path::new(file).strip_prefix(here).unwrap_or(Path::new(file)))
+}
+
+/// A file is named after the PATH that led to it, so one file may have several names.
+pub fn count_distinct(files: &[String]) -> usize {
+    let here = std::env::current_dir().unwrap_or_default();
+    let in_full = |file| tosca::path::join("", &here.join(file).to_string_lossy());
+    files.iter().map(in_full).collect::<HashSet<_>>().len()
 }
 
 /// Patterns as in a `.gitignore`, which count from the working folder and from each PATH.
