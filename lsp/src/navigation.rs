@@ -8,7 +8,7 @@ use tosca::check::cases::Cases;
 use tosca::check::editor::{Focus, inspect};
 use tosca::model::Expr;
 use tosca::yaml::{Node, Span};
-use tosca::{Dialect, FileId, Kind};
+use tosca::{Dialect, FileId, Kind, threads};
 
 use crate::loaded::{File, Loaded, normal};
 use crate::marker::scalar_at;
@@ -120,18 +120,27 @@ impl Server {
         project.load_all(buffers);
         let own = (symbol.file.clone(), BTreeSet::from([symbol.span]));
         let mut found = Occurrences::from([(symbol.file.path.clone(), own)]);
-        for root in project.roots_with(&symbol.file.path) {
-            let Ok(loaded) = project.load(root, buffers) else { continue };
-            let (analysis, notes) = inspect(&loaded.program, Focus::default());
-            for ((file, span), (home, first)) in notes.occurrences(&loaded.program, &analysis) {
-                if first == symbol.span && loaded.files[&home].path == symbol.file.path {
+        for roots in project.roots_with(&symbol.file.path).chunks(threads::PROGRAMS_AT_ONCE) {
+            let loaded = roots.iter().filter_map(|root| project.load(*root, buffers).ok());
+            let loaded = Vec::from_iter(loaded);
+            let uses = threads::map(&loaded, 2, |loaded| in_program(loaded, symbol));
+            for (loaded, uses) in loaded.iter().zip(uses) {
+                for (file, span) in uses {
                     let file = &loaded.files[&file];
                     let entry = found.entry(file.path.clone());
                     entry.or_insert_with(|| (file.clone(), BTreeSet::new())).1.insert(span);
                 }
+                found.extend(in_cases(loaded, symbol));
             }
-            found.extend(in_cases(&loaded, symbol));
         }
         Some(found)
     }
+}
+
+fn in_program(loaded: &Loaded, symbol: &Symbol) -> Vec<(FileId, Span)> {
+    let (analysis, notes) = inspect(&loaded.program, Focus::default());
+    let uses = notes.occurrences(&loaded.program, &analysis).filter(|(_, (home, first))| {
+        *first == symbol.span && loaded.files[home].path == symbol.file.path
+    });
+    uses.map(|(name, _)| name).collect()
 }

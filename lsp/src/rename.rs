@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use serde_json::{Map, Value, json};
 use tosca::check::cases::is_cases_file;
 use tosca::check::editor::{Focus, inspect};
@@ -211,10 +212,9 @@ impl Server {
         let roots = project.roots_with(&symbol.file.path);
         let read = |trial: &Trial, symbol: Option<&Symbol>| -> Result<Vec<Reading>, Refusal> {
             let loaded = roots.iter().map(|root| project.try_out(*root, &self.buffers, trial));
-            let readings = loaded.map(|loaded| Ok(Reading::new(loaded?, symbol)));
-            readings
-                .collect::<workspace::Result<_>>()
-                .map_err(|error| Refusal::failed(&error.message))
+            let loaded: workspace::Result<Vec<_>> = loaded.collect();
+            let loaded = loaded.map_err(|error| Refusal::failed(&error.message))?;
+            Ok(loaded.into_par_iter().map(|loaded| Reading::new(loaded, symbol)).collect())
         };
         let before = read(&Trial::new(), Some(symbol))?;
         let mut all = before.iter().flat_map(|reading| &reading.report.diagnostics);

@@ -4,6 +4,9 @@ use std::sync::LazyLock;
 
 use rayon::prelude::*;
 
+/// Enough programs to keep the cores busy, and few enough to hold in memory.
+pub const PROGRAMS_AT_ONCE: usize = 16;
+
 pub fn count() -> usize {
     static COUNT: LazyLock<usize> =
         LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));

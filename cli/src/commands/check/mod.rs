@@ -22,8 +22,6 @@ use crate::output::{self, Format, count};
 
 /// The PATH that stands for standard input.
 const STDIN: &str = "-";
-/// Enough programs to keep the cores busy, and few enough to hold in memory.
-const LOADED_AT_ONCE: usize = 16;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:
@@ -342,7 +340,7 @@ impl Check {
             findings.add(&program, report);
             findings.latest.push(program);
         }
-        for batch in alone.chunks(LOADED_AT_ONCE) {
+        for batch in alone.chunks(threads::PROGRAMS_AT_ONCE) {
             findings.check(batch, &workspace)?;
             progress.inc(batch.len() as u64);
         }
