@@ -3,7 +3,6 @@
 mod cut;
 
 use std::borrow::Cow;
-use std::sync::Barrier;
 use std::thread::ScopedJoinHandle;
 
 use bytestring::ByteString;
@@ -133,18 +132,11 @@ impl<'a> Builder<'a> {
     /// first of `cuts`. Its work counts only if this one finds the cut to be what it seemed.
     fn build(&mut self, part: &str, offset: usize, cuts: &[Cut]) -> Result<Node, Box<Fault>> {
         let (text, limits) = (self.text, self.limits);
-        let started = &Barrier::new(2);
         // Not rayon's threads: one that waits takes up other work, which may wait for this file.
         std::thread::scope(|scope| {
             let ahead = cuts.first().and_then(|cut| {
-                let rest = move || {
-                    started.wait();
-                    parse_rest(text, cuts, limits)
-                };
-                let thread = std::thread::Builder::new().spawn_scoped(scope, rest).ok()?;
-                // A new thread may be queued behind this one. Waking up moves this one to a free core.
-                started.wait();
-                Some((cut, thread))
+                let rest = || parse_rest(text, cuts, limits);
+                Some((cut, std::thread::Builder::new().spawn_scoped(scope, rest).ok()?))
             });
             self.read_events(part, offset, ahead)
         })?;
