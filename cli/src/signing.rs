@@ -92,13 +92,17 @@ impl KeyOption {
 
 /// Writes a static registry's changes, and signs its index.
 pub fn commit(folder: Folder, key: &SigningKey) -> Outcome {
+    const SHOWN: usize = 20;
     let withheld = folder.commit(key, &Home::locate()?)?;
-    if let Some(first) = withheld.first() {
+    if !withheld.is_empty() {
         output::warning(format_args!(
-            "left out {} of mirrored releases that would run on your site, such as `{first}`",
+            "left out {} that another key signed, and that could run as a web page on your site",
             output::count(withheld.len(), "file")
         ));
-        output::hint("`toscapkg link` and `toscapkg pull` still give such files");
+        for (id, path) in withheld.iter().take(SHOWN) {
+            output::line(format_args!("  {id}: {path}"));
+        }
+        output::hint("compilers cannot fetch such files by URL: use `toscapkg link`");
     }
     Ok(())
 }

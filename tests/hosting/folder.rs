@@ -176,22 +176,32 @@ fn a_mirror_is_a_static_registry_whose_own_yanks_stay() {
 #[test]
 fn a_strangers_files_do_not_become_pages_of_a_mirror() {
     let (author, stranger) = (User::new(), User::new());
-    let pages: [(&str, &[u8]); 6] = [
+    let pages: [(&str, &[u8]); 7] = [
         ("index.HTML", b"Hello <script></script>"),
-        ("index.html.j2", b"Hello"),
-        ("run.php", b"Hello"),
+        ("index.html.j2", b"Hello <b>"),
+        ("run.php5", b"#!/bin/php\n<?php"),
+        ("page.html.gz", b"\x1F\x8B"),
         ("logo.svg", b"\xEF\xBB\xBF\r\n<svg/>"),
         ("feed.atom", b"\xFE\xFF\0<\0a\0/\0>"),
         ("notice", b" <html>"),
     ];
-    author.profile("shop", "shop:1.0", "").write("shop/html/html.sh", "cat <<END");
+    let scripts = [
+        ("html/html.sh", "echo '<b>'"),
+        ("deploy.php.sh", "php < job"),
+        ("create.ps1", "<# Help #>"),
+        ("merge.yaml", "<<: {a: b}"),
+    ];
+    author.profile("shop", "shop:1.0", "");
+    scripts.iter().for_each(|(name, text)| _ = author.write(&format!("shop/{name}"), text));
     pages.iter().for_each(|(name, bytes)| _ = author.write(&format!("shop/{name}"), bytes));
     publish(&author, "shop").ok().omits("left out");
     let from = author.path("public");
     let mirror =
         format!("mirror --from {} --to copy --public-url https://a.example", from.display());
     author.sh(&mirror).ok().omits("left out");
-    stranger.sh(&mirror).ok().says("left out 6 files of mirrored releases");
+    author.sh("key rotate --to copy").ok();
+    author.sh("deprecate shop Old --to copy").ok().omits("left out");
+    stranger.sh(&mirror).ok().says("left out 7 files").says("shop:1.0: logo.svg");
     stranger.sh("link shop:1.0 --processor portable --registry copy --out linked").ok();
     let linked = files(&stranger.path("linked"));
     for (name, _) in pages {
@@ -202,7 +212,9 @@ fn a_strangers_files_do_not_become_pages_of_a_mirror() {
         assert!(!served(&stranger, "copy"), "{name}");
         assert!(linked.keys().any(|path| path.ends_with(name)), "{name}");
     }
-    assert_eq!(stranger.read("copy/import/portable/shop/1.0/html/html.sh"), "cat <<END");
+    for (name, text) in scripts {
+        assert_eq!(stranger.read(&format!("copy/import/portable/shop/1.0/{name}")), text);
+    }
 }
 
 #[test]

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use tosca::check::Valid;
 use tosca::link::Linker;
 
-use super::disk::Disk;
+use super::disk::{Disk, has_bytes};
 use super::{Folder, active, release_folder};
 use crate::{Error, OUTPUT_RECORD, Result};
 
@@ -25,13 +25,14 @@ pub fn remove(disk: &Disk, processor: &Processor, id: &ReleaseId) -> Result {
     disk.remove(&flat_path(processor, id))
 }
 
-/// The paths of one release that must not be there.
+/// The files of strangers' releases that would run as pages of the site, each by its path in the release.
+pub type Withheld = BTreeSet<(ReleaseId, String)>;
+
+/// What must not be there of one release.
 #[derive(Default)]
 struct Absent {
-    /// A server would refuse these.
-    refused: Vec<String>,
-    /// These would run as pages of the site, and a stranger wrote them.
-    withheld: Vec<String>,
+    paths: Vec<String>,
+    withheld: Withheld,
 }
 
 impl Folder {
@@ -40,16 +41,16 @@ impl Folder {
     }
 
     /// Links `affected` for every processor, and every release for a processor that is not `known`.
-    /// Gives the paths that were withheld, of mirrored releases that `signer` did not sign.
+    /// A mirrored release that `signer` did not sign is a stranger's.
     pub(super) fn write_linked(
         &self,
         disk: &Disk,
         affected: &BTreeSet<ReleaseId>,
         known: &BTreeSet<Processor>,
         signer: &str,
-    ) -> Result<Vec<String>> {
+    ) -> Result<Withheld> {
         let (Some(url), processors) = (self.public_url(), self.processors()) else {
-            return Ok(Vec::new());
+            return Ok(Withheld::new());
         };
         // `-I DIR` must find the signed archives, and not these copies of their files.
         ["import/", "flat/"].into_iter().try_for_each(|folder| disk.mark_as_output(folder))?;
@@ -73,8 +74,7 @@ impl Folder {
         };
         let absent: Vec<Absent> = jobs.par_iter().map(link).collect::<Result<_>>()?;
         // Removing takes empty folders along, so it waits until nothing is being written.
-        let mut stale = absent.iter().flat_map(|each| each.refused.iter().chain(&each.withheld));
-        stale.try_for_each(|path| disk.remove(path))?;
+        absent.iter().flat_map(|each| &each.paths).try_for_each(|path| disk.remove(path))?;
         if self.was_interrupted {
             let names = processors.iter().map(ToString::to_string);
             let names = names.chain([OUTPUT_RECORD.to_owned()]).collect();
@@ -95,7 +95,7 @@ impl Folder {
         let (folder, flat_path) = (import_folder(processor, &id), flat_path(processor, &id));
         let is_of_another = info.processor.as_ref().is_some_and(|own| own != processor);
         if is_of_another || info.compromised {
-            return Ok(Absent { refused: vec![folder, flat_path], withheld: Vec::new() });
+            return Ok(Absent { paths: vec![folder, flat_path], ..Absent::default() });
         }
         let closure = self.closure(info, Some(processor).filter(|own| !own.is_portable()))?;
         let (release, program) = self.load_among(info, closure.iter().map(|each| &each.release))?;
@@ -108,13 +108,17 @@ impl Folder {
         let (base, mut absent) = (format!("{url}/import/{processor}"), Absent::default());
         let is_strangers = info.mirrored && info.signer != signer;
         let mut put = |path: String, bytes: Option<&[u8]>| {
+            // What an earlier key of the folder has let in stays.
+            let is_new = |bytes| !has_bytes(&self.path.join(&path), bytes);
             match bytes {
-                None => absent.refused.push(path),
-                Some(bytes) if is_strangers && active::is_page(&path, bytes) => {
-                    absent.withheld.push(path);
+                Some(bytes) if is_strangers && active::is_page(&path, bytes) && is_new(bytes) => {
+                    let own = path.strip_prefix(&format!("{folder}/")).unwrap_or(&path);
+                    absent.withheld.insert((id.clone(), own.to_owned()));
                 }
                 Some(bytes) => return disk.write(&path, bytes),
+                None => {}
             }
+            absent.paths.push(path);
             Ok(())
         };
         let flattener = linker.as_ref().filter(|_| info.kind != PackageKind::Bundle);

@@ -18,6 +18,7 @@ use std::path::{Path, PathBuf};
 
 use disk::Disk;
 use library::Library;
+use linked::Withheld;
 pub use older::open_older;
 use package::api::KeyState;
 use package::keys::{PublicKey, SigningKey};
@@ -243,13 +244,12 @@ impl Folder {
     }
 
     /// Writes all that follows from the changes, and signs the index. With no change, it writes nothing.
-    /// Gives the paths that it withheld: strangers' files that would run as pages of the site.
-    pub fn commit(mut self, key: &SigningKey, home: &Home) -> Result<Vec<String>> {
+    pub fn commit(mut self, key: &SigningKey, home: &Home) -> Result<Withheld> {
         let before = self.found.as_ref().map(|(root, _)| root.clone()).unwrap_or_default();
         let has_moved = before.public_url != self.index.root.public_url && self.found.is_some();
         let has_changed = self.index.table.has_changes() || has_moved || !self.changed.is_empty();
         if !has_changed && !self.was_interrupted {
-            return Ok(Vec::new());
+            return Ok(Withheld::new());
         }
         self.note_key(&key.public())?;
         let written_by = env!("CARGO_PKG_VERSION").to_owned();
@@ -257,7 +257,7 @@ impl Folder {
             self.changed.extend(self.index.all_releases()?.iter().map(|release| release.id()));
         }
         self.list_changed()?;
-        let Some(disk) = &self.disk else { return Ok(Vec::new()) };
+        let Some(disk) = &self.disk else { return Ok(Withheld::new()) };
         disk.begin(None)?;
         disk.prepare_for_hosts()?;
         let affected = self.affected()?;
