@@ -72,6 +72,9 @@ impl Server {
                 }
             }
         }
+        if let Some(project) = self.project.as_mut().filter(|_| self.due.is_empty()) {
+            self.due.extend(project.new_roots(&self.buffers));
+        }
         if self.due.is_empty() {
             self.clear_unwatched();
         }

@@ -3,7 +3,8 @@
 //! Parsed files stay in their units from one load to the next. What is on disk is read once, so a
 //! change there calls for a new project.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet, VecDeque};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -33,7 +34,10 @@ pub struct Project {
     /// The root that each file is checked in.
     homes: HashMap<PathBuf, usize>,
     pub copies: PathBuf,
-    has_stray_files: bool,
+    /// The files that still need a root. `None` until they are looked for.
+    strays: Option<VecDeque<PathBuf>>,
+    /// How many roots [`new_roots`](Self::new_roots) has given.
+    known_roots: usize,
     has_libraries: bool,
 }
 
@@ -61,6 +65,16 @@ pub fn open_workspace(settings: &Settings, options: Options) -> Result<Workspace
     Workspace::new(sources, options, &settings.home)
 }
 
+/// Also those that are kept out of a release, since they may use its names.
+fn yaml_files(folder: &Path, largest: usize) -> impl Iterator<Item = PathBuf> + use<> {
+    let mut walk = ignore::WalkBuilder::new(folder);
+    walk.require_git(false).max_filesize(Some(largest as u64)).sort_by_file_name(Ord::cmp);
+    walk.filter_entry(|entry| !entry.path().join(workspace::OUTPUT_RECORD).exists());
+    let files = walk.build().flatten().filter(|it| it.file_type().is_some_and(|it| it.is_file()));
+    let paths = files.map(ignore::DirEntry::into_path);
+    paths.filter(|path| tosca::path::is_yaml(&path.to_string_lossy()))
+}
+
 /// `unit`, with the file at `path` as its entry.
 fn entered_at(unit: &Unit, path: &Path) -> Option<Arc<Unit>> {
     let entry = path.strip_prefix(loaded::normal(&unit.label)).ok()?.to_str()?;
@@ -75,7 +89,8 @@ impl Project {
             roots: Vec::new(),
             homes: HashMap::new(),
             copies: loaded::copies(&settings.home),
-            has_stray_files: false,
+            strays: None,
+            known_roots: 0,
             has_libraries: false,
         };
         let on_disk = project.workspace.sources.subjects().iter().filter(|it| it.folder.is_some());
@@ -217,29 +232,34 @@ impl Project {
         })
     }
 
+    /// Brings one more file that no package holds into a root, if it is TOSCA. Gives whether there was one.
+    fn adopt_stray(&mut self, buffers: &Buffers) -> bool {
+        if self.strays.is_none() {
+            (0..self.roots.len()).for_each(|root| _ = self.refresh(root, buffers));
+            let held = self.roots.iter().flat_map(|root| &root.files);
+            // A service template is checked only in a root of its own.
+            let held = held.filter(|(_, file)| file.document.template.is_none());
+            let held: HashSet<&PathBuf> = held.map(|(path, _)| path).collect();
+            let largest = self.workspace.sources.limits.language.yaml_bytes;
+            let all = buffers.folders.iter().flat_map(|(folder, _)| yaml_files(folder, largest));
+            self.strays = Some(all.filter(|path| !held.contains(path)).collect());
+        }
+        let Some(path) = self.strays.as_mut().and_then(VecDeque::pop_front) else { return false };
+        if std::fs::read(&path).is_ok_and(|bytes| declares_tosca(&tosca::yaml::decode(&bytes).0)) {
+            self.home(&path, true, buffers);
+        }
+        true
+    }
+
+    /// The roots that no earlier call gave. If there are none, it looks for one among the stray files.
+    pub fn new_roots(&mut self, buffers: &Buffers) -> Range<usize> {
+        while self.known_roots == self.roots.len() && self.adopt_stray(buffers) {}
+        std::mem::replace(&mut self.known_roots, self.roots.len())..self.roots.len()
+    }
+
     /// Brings every TOSCA file of the folders into some root, also those that no package holds.
     pub fn load_all(&mut self, buffers: &Buffers) {
-        if !std::mem::replace(&mut self.has_stray_files, true) {
-            let largest = self.workspace.sources.limits.language.yaml_bytes as u64;
-            let walk = |(folder, _): &(PathBuf, PathBuf)| {
-                let mut walk = ignore::WalkBuilder::new(folder);
-                walk.require_git(false).max_filesize(Some(largest)).sort_by_file_name(Ord::cmp);
-                let is_output =
-                    |entry: &ignore::DirEntry| entry.path().join(workspace::OUTPUT_RECORD).exists();
-                walk.filter_entry(move |entry| !is_output(entry)).build().flatten()
-            };
-            for entry in buffers.folders.iter().flat_map(walk) {
-                let (path, is_file) =
-                    (entry.path(), entry.file_type().is_some_and(|it| it.is_file()));
-                let is_tosca = |bytes: Vec<u8>| declares_tosca(&tosca::yaml::decode(&bytes).0);
-                if is_file
-                    && tosca::path::is_yaml(&path.to_string_lossy())
-                    && std::fs::read(path).is_ok_and(is_tosca)
-                {
-                    self.home(path, true, buffers);
-                }
-            }
-        }
+        while self.adopt_stray(buffers) {}
         for root in 0..self.roots.len() {
             self.refresh(root, buffers);
         }

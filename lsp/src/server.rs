@@ -350,9 +350,9 @@ impl Server {
             None => {
                 let folders = self.buffers.folders.iter();
                 self.settings.sources.paths = folders.map(|(real, _)| real.clone()).collect();
-                let project = Project::open(&self.settings)?;
+                let mut project = Project::open(&self.settings)?;
                 self.network.lend_files(&project.workspace);
-                self.due.extend(0..project.roots.len());
+                self.due.extend(project.new_roots(&self.buffers));
                 project
             }
         };

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::editor::{Editor, offset, range};
 use super::{SHOP, service};
 use crate::support::fuzzing::rounds;
+use crate::support::profiles::template;
 use crate::support::{User, corpus};
 
 /// Each range in a reply about the file itself must be one that its text has.
@@ -116,5 +117,21 @@ fn corpus_files_typed_in_end_as_check_finds_them() {
             let text = std::fs::read_to_string(random.choice(&files).unwrap()).unwrap();
             type_in(&text, &["-I", &profiles], random.u64(..));
         }
+    }
+}
+
+#[test]
+fn a_closed_example_in_a_package_shows_what_an_edit_breaks() {
+    let user = User::new();
+    let library = |name: &str| template(&format!("node_types: {{{name}: {{}}}}\n"));
+    let example = "imports: [../main.yaml]\nservice_template: {node_templates: {n: {type: A}}}\n";
+    user.write("main.yaml", library("A")).write("toscapkg.toml", "entry = 'main.yaml'");
+    user.write("examples/one.yaml", template(example))
+        .write("examples/two.yaml", template(example));
+    let mut editor = Editor::start(&user);
+    for (name, codes) in [("B", &["unknown-type"][..]), ("A", &[])] {
+        editor.check("main.yaml", &library(name));
+        editor.wait_for("examples/one.yaml", codes);
+        editor.wait_for("examples/two.yaml", codes);
     }
 }
