@@ -120,9 +120,32 @@ fn a_file_that_two_paths_lead_to_counts_once() {
     let (user, importer) = (User::new(), template("imports: [hub.yaml]"));
     user.write("hub.yaml", template(SHOP)).write("a.yaml", &importer).write("b.yaml", &importer);
     user.write("other/README.md", "");
-    for second in [user.path("b.yaml").to_str().unwrap(), "other/../b.yaml", "./b.yaml"] {
+    std::os::unix::fs::symlink(user.path(""), user.path("linked")).unwrap();
+    for second in [user.path("b.yaml").to_str().unwrap(), "other/../b.yaml", "linked/b.yaml"] {
         user.run(&["check", "a.yaml", second]).ok().says("3 files: 0 errors");
     }
+}
+
+#[test]
+fn no_file_of_a_folder_is_passed_over_in_silence() {
+    let (user, faulty) = (User::new(), template("node_types: {A: {derived_from: Nope}}"));
+    user.write("top/main.yaml", template("imports: [types/a.yaml]"));
+    user.write("top/types/a.yaml", template(SHOP)).write("top/types/play.yaml", "- hosts: all");
+    user.write("top/examples/b.yaml", &faulty);
+    user.sh("check top").exits(1).says("top/examples/b.yaml").says("3 files: 1 error");
+
+    let assert_is_counted = || {
+        let result = user.sh("check top --format json").ok().json();
+        let [file] = &result["not_checked"].as_array().unwrap()[..] else { panic!("{result}") };
+        assert_eq!([&file["file"], &file["reason"]], ["top/examples/b.yaml", "not-imported"]);
+        user.sh("check top").ok().says("this file was not checked").says("1 not checked");
+        user.sh("check top --exclude examples").ok().omits("not checked");
+        user.sh("check top ./top/examples").exits(1).omits("not checked");
+    };
+    user.write("top/TOSCA.meta", "CSAR-Version: 2.0\nEntry-Definitions: main.yaml\n");
+    assert_is_counted();
+    user.write("top/main.yaml", profile("shop:1.0", "imports: [types/a.yaml]"));
+    assert_is_counted();
 }
 
 #[test]

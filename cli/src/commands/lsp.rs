@@ -27,6 +27,7 @@ impl Lsp {
     pub fn run(self, global: &Global) -> Outcome {
         let Self { strict, processor, imports, .. } = self;
         let mut sources = imports.source_options(&[], &Identity::default());
+        sources.loose_files = true;
         // The server tells files apart by their real paths.
         for folder in &mut sources.include {
             let missing = |error| Failure::usage(format!("`-I {}`: {error}", folder.display()));

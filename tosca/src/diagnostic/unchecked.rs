@@ -22,6 +22,8 @@ pub enum Reason {
     Provided,
     /// It is the service template of an imported file.
     Imported,
+    /// It is a whole file in a package's folder, which nothing imports.
+    NotImported,
 }
 
 impl Reason {
@@ -35,6 +37,7 @@ impl Reason {
             Self::UnknownType => "unknown-type",
             Self::Provided => "provided",
             Self::Imported => "imported",
+            Self::NotImported => "not-imported",
         }
     }
 
@@ -53,6 +56,7 @@ impl Reason {
             Self::Imported => {
                 "an import takes only the types, so name this file to check the rest".to_owned()
             }
+            Self::NotImported => "nothing imports it, so give it as a PATH".to_owned(),
         }
     }
 }
@@ -84,15 +88,25 @@ pub struct UncheckedRecord {
 }
 
 impl Unchecked {
+    /// The file is not read for this.
+    pub fn not_imported(file: &str) -> Self {
+        let document = Arc::new(Document::parse("", &crate::Limits::default()));
+        Self { file: file.into(), document, span: Span::default(), reason: Reason::NotImported }
+    }
+
     pub fn record(&self) -> UncheckedRecord {
         let Position { line, column } = self.document.position(self.span.start);
         let written = clip(self.document.yaml.text.get(self.span.range()).unwrap_or_default());
+        let subject = match self.reason {
+            Reason::NotImported => "this file".to_owned(),
+            _ => format!("`{written}`"),
+        };
         UncheckedRecord {
             file: self.file.to_string(),
             line,
             column,
             reason: self.reason.name().to_owned(),
-            message: format!("`{written}` was not checked: {}", self.reason.explanation()),
+            message: format!("{subject} was not checked: {}", self.reason.explanation()),
         }
     }
 

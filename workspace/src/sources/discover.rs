@@ -7,11 +7,11 @@ use std::sync::Mutex;
 
 use bytes::Bytes;
 use package::{Csar, Limits, archive, meta};
-use tosca::{Parsed, path};
+use tosca::{Parsed, Unit, path};
 
 use super::disk;
-use super::tree::{Marker, Storage, Tree, is_marker};
-use super::{Source, library};
+use super::tree::{Marker, Storage, Tree, is_marker, may_be_tosca};
+use super::{Glance, Source, library};
 use crate::{Error, IoContext, Result};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,6 +30,8 @@ pub struct Given<'a> {
     pub entry: Option<&'a str>,
     /// It was given a name, so the path is meant as one package.
     pub is_named: bool,
+    /// See [`SourceOptions::loose_files`](super::SourceOptions::loose_files).
+    pub loose_files: bool,
 }
 
 /// What the searches of one command share, as a shell may give it thousands of paths.
@@ -37,11 +39,18 @@ pub struct Discovery {
     pub limits: Limits,
     pub parsed: Parsed,
     markers: Mutex<HashMap<PathBuf, Vec<String>>>,
+    /// Each folder or archive of subjects, with the paths in it.
+    surveyed: Mutex<Vec<(Unit, Vec<String>)>>,
 }
 
 impl Discovery {
     pub fn new(limits: Limits) -> Self {
-        Self { limits, parsed: Parsed::default(), markers: Mutex::default() }
+        Self {
+            limits,
+            parsed: Parsed::default(),
+            markers: Mutex::default(),
+            surveyed: Mutex::default(),
+        }
     }
 
     pub fn at(&self, given: &Path, options: Given, purpose: Purpose) -> Result<Vec<Source>> {
@@ -74,7 +83,24 @@ impl Discovery {
                 Error::input(format!("`{}` holds no TOSCA file", given.display())).hint(hint)
             );
         }
+        if purpose == Purpose::Subjects {
+            crate::lock(&self.surveyed).push((tree.survey, tree.paths));
+        }
         Ok(sources)
+    }
+
+    /// The names of the TOSCA files in the subjects' folders and archives that are `wanted`.
+    pub fn tosca_files(&self, mut wanted: impl FnMut(&str) -> bool) -> Vec<String> {
+        let mut names = Vec::new();
+        for (survey, paths) in crate::lock(&self.surveyed).iter() {
+            for path in paths.iter().filter(|path| may_be_tosca(path)) {
+                let name = survey.name_of(path);
+                if wanted(&name) && Glance::at(survey, path, &self.limits.language).is_tosca {
+                    names.push(name);
+                }
+            }
+        }
+        names
     }
 
     /// A file that is the entry of the package around it stands for that package.

@@ -27,6 +27,8 @@ pub struct SourceOptions {
     pub version: Option<Version>,
     /// A tree's service templates are packages too.
     pub services: bool,
+    /// A folder that nothing marks as one package gives all its TOSCA files, at any depth.
+    pub loose_files: bool,
     /// The labels of subjects that are left out, so that their importers get the published release.
     pub left_out: Vec<String>,
     pub limits: Limits,
@@ -78,7 +80,11 @@ fn entry_file(source: &Source) -> Option<PathBuf> {
 impl Sources {
     pub fn open(options: SourceOptions, reporter: Arc<dyn Reporter>) -> Result<Self> {
         let (limits, mut subjects) = (options.limits, Vec::new());
-        let given = Given { entry: options.entry.as_deref(), is_named: options.name.is_some() };
+        let given = Given {
+            entry: options.entry.as_deref(),
+            is_named: options.name.is_some(),
+            loose_files: options.loose_files,
+        };
         let discovery = Discovery::new(limits);
         for path in &options.paths {
             let mut found = discovery.at(path, given, Purpose::Subjects)?;
@@ -120,6 +126,11 @@ impl Sources {
     /// The packages at the paths given.
     pub fn subjects(&self) -> &[Source] {
         &self.subjects.sources
+    }
+
+    /// The names of the TOSCA files under the paths given that are `wanted`, in a package or not.
+    pub fn tosca_files(&self, wanted: impl FnMut(&str) -> bool) -> Vec<String> {
+        self.discovery.tosca_files(wanted)
     }
 
     /// The file at `path` as a package, whether or not it is saved yet. Its folder must exist.

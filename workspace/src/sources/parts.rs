@@ -23,15 +23,17 @@ pub struct Candidate {
 /// The files that each file imports by URL.
 type Imports = BTreeMap<String, Vec<String>>;
 
-/// Drops each file that another imports by URL, and loose files within another's folder.
+/// Drops each file that another imports by URL, and loose files within another's folder. A loose
+/// file at the top has the whole tree as its folder only if that `is_package`.
 pub fn without_parts(
     mut candidates: Vec<Candidate>,
+    is_package: bool,
     survey: &Unit,
     limits: &Limits,
 ) -> Vec<Candidate> {
     let imports = imports_from(&candidates, survey, limits);
     drop_imported(&mut candidates, &imports);
-    drop_enclosed(&mut candidates);
+    drop_enclosed(&mut candidates, is_package);
     candidates.sort_by(|one, other| one.entry.cmp(&other.entry));
     candidates
 }
@@ -126,15 +128,15 @@ fn drop_imported(candidates: &mut Vec<Candidate>, imports: &Imports) {
     });
 }
 
-/// Drops the loose files below a profile's folder. With no profile, a loose file at the top counts
-/// as one.
-fn drop_enclosed(candidates: &mut Vec<Candidate>) {
+/// Drops the loose files below a profile's folder. With no profile, a loose file at the top of a
+/// package counts as one.
+fn drop_enclosed(candidates: &mut Vec<Candidate>, is_package: bool) {
     let has_profiles = candidates.iter().any(|each| !each.is_loose);
     let encloses = |each: &&Candidate| {
         if has_profiles {
             !each.is_loose && !each.folder.is_empty()
         } else {
-            each.folder.is_empty()
+            is_package && each.folder.is_empty()
         }
     };
     let folders: BTreeSet<String> =

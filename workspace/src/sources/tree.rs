@@ -38,7 +38,7 @@ pub struct Tree<'l> {
     storage: Storage,
     pub paths: Vec<String>,
     /// The whole tree as one unit, for a first look at its files.
-    survey: Unit,
+    pub survey: Unit,
     limits: &'l Limits,
     discovery: &'l Discovery,
     /// By folder, for the loose files in it. There may be thousands.
@@ -48,6 +48,10 @@ pub struct Tree<'l> {
 /// Whether a file of this name says something of its folder.
 pub fn is_marker(name: &str) -> bool {
     name.eq_ignore_ascii_case(SETTINGS) || meta::is_meta(name)
+}
+
+pub fn may_be_tosca(path: &str) -> bool {
+    path::is_yaml(path) && !cases::is_cases_file(path)
 }
 
 fn is_within(path: &str, folder: &str) -> bool {
@@ -162,7 +166,15 @@ impl<'l> Tree<'l> {
         let unmarked = self.unmarked(&markers, &candidates, purpose);
         candidates.extend(unmarked);
         if purpose == Purpose::Subjects && candidates.len() > 1 {
-            candidates = without_parts(candidates, &self.survey, &self.limits.language);
+            let is_package = !given.loose_files
+                || given.is_named
+                || markers.contains_key("")
+                || matches!(self.storage, Storage::Memory(_))
+                || self
+                    .paths
+                    .iter()
+                    .any(|file| !file.contains('/') && path::extension(file) == "mf");
+            candidates = without_parts(candidates, is_package, &self.survey, &self.limits.language);
         }
         let is_named = |folder: &str| {
             (folder.is_empty() && given.is_named)
@@ -250,9 +262,8 @@ impl<'l> Tree<'l> {
         purpose: Purpose,
     ) -> Vec<Candidate> {
         let entries: BTreeSet<&str> = marked.iter().map(|each| each.entry.as_str()).collect();
-        let files = self.paths.iter().filter(|file| {
-            path::is_yaml(file) && !cases::is_cases_file(file) && !entries.contains(file.as_str())
-        });
+        let files =
+            self.paths.iter().filter(|file| may_be_tosca(file) && !entries.contains(file.as_str()));
         let candidate = |file: &String| {
             let marker = path::folders_above(file).find_map(|folder| markers.get_key_value(folder));
             if marker.is_some_and(|(_, marker)| marker.entry.is_some())
@@ -282,7 +293,7 @@ impl<'l> Tree<'l> {
             .partition(|each| each.is_loose && purpose != Purpose::Subjects);
         profiles
             .into_iter()
-            .chain(without_parts(loose, &self.survey, &self.limits.language))
+            .chain(without_parts(loose, true, &self.survey, &self.limits.language))
             .collect()
     }
 

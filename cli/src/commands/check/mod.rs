@@ -9,16 +9,18 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use baseline::Baseline;
-use paths::Exclusions;
+use paths::{Exclusions, FileSet};
 use serde_json::json;
 use tosca::diagnostic::{Cause, Reason, Unchecked};
 use tosca::{Code, Document, Program, Report, Severity, threads};
-use workspace::{LockFile, Mode, Options, Source, Together, Workspace};
+use workspace::{
+    Home, LockFile, Mode, Options, Source, SourceOptions, Sources, Together, Workspace,
+};
 
 use super::test::Functions;
 use crate::failure::{Failure, IoContext, Outcome};
 use crate::options::{Global, Identity, Imports};
-use crate::output::{self, Format, count};
+use crate::output::{self, Format, Terminal, count};
 
 /// The PATH that stands for standard input.
 const STDIN: &str = "-";
@@ -153,6 +155,14 @@ impl Findings<'_> {
         let roots = program.files().filter(|file| program.file(*file).is_root);
         self.roots.extend(roots.map(|file| program.file_name(file)));
         self.report.extend(report);
+    }
+
+    /// A package is checked from its entry, which may not lead to all the files in its folder.
+    fn note_passed_over(&mut self, workspace: &Workspace) {
+        let mut seen = FileSet::default();
+        self.files.iter().for_each(|name| _ = seen.insert(name));
+        let passed_over = workspace.sources.tosca_files(|name| seen.insert(name));
+        self.report.unchecked.extend(passed_over.iter().map(|name| Unchecked::not_imported(name)));
     }
 
     /// An excluded file is still read if another imports it. What it gets wrong is only counted.
@@ -320,7 +330,10 @@ impl Check {
             let missing = || Failure::usage(format!("there is no lock file `{}`", path.display()));
             options.linking.lock = file.bytes.map(|_| file.lock).ok_or_else(missing)?;
         }
-        let workspace = self.imports.open(&self.paths, &self.identity, options)?;
+        let usual = self.imports.source_options(&self.paths, &self.identity);
+        let sources =
+            Sources::open(SourceOptions { loose_files: true, ..usual }, Arc::new(Terminal))?;
+        let workspace = Workspace::new(sources, options, &Home::locate()?)?;
         let functions = self.processor.clone().map(|processor| {
             let Self { imports, paths, identity, allow_run, .. } = self;
             Functions::new(global, imports, paths, identity, processor, *allow_run)
@@ -349,6 +362,7 @@ impl Check {
         report.unchecked.retain(|it| it.reason != Reason::Imported || !roots.contains(&*it.file));
         findings.files.sort_unstable();
         findings.files.dedup();
+        findings.note_passed_over(&workspace);
         // Freeing a large model takes as long as checking it, and the process is about to end.
         std::mem::forget((workspace, std::mem::take(&mut findings.latest)));
         Ok(findings)

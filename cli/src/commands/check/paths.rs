@@ -1,6 +1,6 @@
 //! The names of checked files, as other tools and `--exclude` need them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
@@ -19,11 +19,27 @@ pub fn from_here(file: &str) -> String {
     with_slashes(Path::new(file).strip_prefix(here).unwrap_or(Path::new(file)))
 }
 
-/// A file is named after the PATH that led to it, so one file may have several names.
-pub fn count_distinct(files: &[String]) -> usize {
-    let here = std::env::current_dir().unwrap_or_default();
-    let in_full = |file| tosca::path::join("", &here.join(file).to_string_lossy());
-    files.iter().map(in_full).collect::<HashSet<_>>().len()
+/// A set of files. Each is named after the PATH that led to it, so one may have several names.
+#[derive(Default)]
+pub struct FileSet {
+    real_folders: HashMap<PathBuf, PathBuf>,
+    files: HashSet<PathBuf>,
+}
+
+impl FileSet {
+    /// Gives whether the file is new.
+    pub fn insert(&mut self, name: &str) -> bool {
+        let path = Path::new(".").join(name);
+        let folder = path.parent().unwrap_or(&path).to_owned();
+        let real = |folder: &PathBuf| folder.canonicalize().unwrap_or_else(|_| folder.clone());
+        let folder = self.real_folders.entry(folder).or_insert_with_key(real);
+        self.files.insert(folder.join(path.file_name().unwrap_or_default()))
+    }
+}
+
+pub fn count_distinct(names: &[String]) -> usize {
+    let mut files = FileSet::default();
+    names.iter().filter(|name| files.insert(name)).count()
 }
 
 /// Patterns as in a `.gitignore`, which count from the working folder and from each PATH.
