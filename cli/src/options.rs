@@ -72,9 +72,13 @@ impl Imports {
         identity: &Identity,
         options: Options,
     ) -> Outcome<Workspace> {
-        let sources = Sources::open(self.source_options(paths, identity), Arc::new(Terminal))?;
-        Ok(Workspace::new(sources, options, &Home::locate()?)?)
+        open_workspace(self.source_options(paths, identity), options)
     }
+}
+
+pub fn open_workspace(sources: SourceOptions, options: Options) -> Outcome<Workspace> {
+    let sources = Sources::open(sources, Arc::new(Terminal))?;
+    Ok(Workspace::new(sources, options, &Home::locate()?)?)
 }
 
 fn mapping(text: &str) -> Result<(String, PathBuf), String> {

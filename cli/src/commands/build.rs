@@ -1,15 +1,14 @@
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use package::build::Built;
 use package::{Csar, Release};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 use tosca::MemoryFiles;
-use workspace::{Home, Mode, Options, Source, SourceOptions, Sources, Workspace};
+use workspace::{Mode, Options, Source, SourceOptions, Workspace};
 
 use crate::failure::{Failure, Outcome};
-use crate::options::{Global, Identity, Imports, Splitting};
+use crate::options::{Global, Identity, Imports, Splitting, open_workspace};
 use crate::outdir::{self, Existing};
 use crate::output::{self, Format};
 use crate::signing::{self, KeyOption};
@@ -61,9 +60,7 @@ impl Packages {
     /// `left_out` are the labels of the packages to pass over.
     pub fn open_without(&self, left_out: Vec<String>, options: Options) -> Outcome<Workspace> {
         let usual = self.imports.source_options(&self.paths, &self.identity);
-        let sources = SourceOptions { services: self.services, left_out, ..usual };
-        let sources = Sources::open(sources, Arc::new(output::Terminal))?;
-        Ok(Workspace::new(sources, options, &Home::locate()?)?)
+        open_workspace(SourceOptions { services: self.services, left_out, ..usual }, options)
     }
 
     /// `--bundle-version` is meant for one mixed profile.

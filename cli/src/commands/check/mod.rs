@@ -13,14 +13,12 @@ use paths::{Exclusions, FileSet};
 use serde_json::json;
 use tosca::diagnostic::{Cause, Reason, Unchecked};
 use tosca::{Code, Document, Program, Report, Severity, threads};
-use workspace::{
-    Home, LockFile, Mode, Options, Source, SourceOptions, Sources, Together, Workspace,
-};
+use workspace::{LockFile, Mode, Options, Source, SourceOptions, Together, Workspace};
 
 use super::test::Functions;
 use crate::failure::{Failure, IoContext, Outcome};
-use crate::options::{Global, Identity, Imports};
-use crate::output::{self, Format, Terminal, count};
+use crate::options::{Global, Identity, Imports, open_workspace};
+use crate::output::{self, Format, count};
 
 /// The PATH that stands for standard input.
 const STDIN: &str = "-";
@@ -185,7 +183,7 @@ impl Findings<'_> {
     }
 
     /// Prints the diagnostics, and gives the numbers of errors and warnings.
-    fn print(&self, format: Format) -> (usize, usize) {
+    fn print(&self, format: Format, files: usize) -> (usize, usize) {
         let Self { report, failures, .. } = self;
         let causes = report.causes();
         let warnings =
@@ -205,8 +203,7 @@ impl Findings<'_> {
                 note_unchecked(report);
             }
             Format::Json => output::json(&json!({
-                "ok": errors == 0, "files": paths::count_distinct(&self.files),
-                "errors": errors, "warnings": warnings,
+                "ok": errors == 0, "files": files, "errors": errors, "warnings": warnings,
                 "diagnostics": Vec::from_iter(causes.iter().map(Cause::record)),
                 "not_checked": Vec::from_iter(report.unchecked.iter().map(Unchecked::record)),
                 "failed": Vec::from_iter(failures.iter().map(Failure::json)),
@@ -231,10 +228,11 @@ impl Findings<'_> {
     }
 
     fn finish(self, format: Format) -> Outcome {
-        let (errors, warnings) = self.print(format);
+        let files = paths::count_distinct(&self.files);
+        let (errors, warnings) = self.print(format, files);
         let mut summary = format!(
             "{}: {}, {}",
-            count(paths::count_distinct(&self.files), "file"),
+            count(files, "file"),
             count(errors, "error"),
             count(warnings, "warning")
         );
@@ -331,9 +329,7 @@ impl Check {
             options.linking.lock = file.bytes.map(|_| file.lock).ok_or_else(missing)?;
         }
         let usual = self.imports.source_options(&self.paths, &self.identity);
-        let sources =
-            Sources::open(SourceOptions { loose_files: true, ..usual }, Arc::new(Terminal))?;
-        let workspace = Workspace::new(sources, options, &Home::locate()?)?;
+        let workspace = open_workspace(SourceOptions { loose_files: true, ..usual }, options)?;
         let functions = self.processor.clone().map(|processor| {
             let Self { imports, paths, identity, allow_run, .. } = self;
             Functions::new(global, imports, paths, identity, processor, *allow_run)
