@@ -166,14 +166,7 @@ impl<'l> Tree<'l> {
         let unmarked = self.unmarked(&markers, &candidates, purpose);
         candidates.extend(unmarked);
         if purpose == Purpose::Subjects && candidates.len() > 1 {
-            let is_package = !given.loose_files
-                || given.is_named
-                || markers.contains_key("")
-                || matches!(self.storage, Storage::Memory(_))
-                || self
-                    .paths
-                    .iter()
-                    .any(|file| !file.contains('/') && path::extension(file) == "mf");
+            let is_package = !given.loose_files || given.is_named || self.is_marked(&markers);
             candidates = without_parts(candidates, is_package, &self.survey, &self.limits.language);
         }
         let is_named = |folder: &str| {
@@ -239,6 +232,14 @@ impl<'l> Tree<'l> {
             sources.push(Source { fault: Some(fault.clone()), ..source });
         }
         sources
+    }
+
+    /// Whether it shows itself to be one package: as an archive, or by settings or an ETSI manifest at its top.
+    fn is_marked(&self, markers: &BTreeMap<String, Marker>) -> bool {
+        let is_manifest = |file: &String| !file.contains('/') && path::extension(file) == "mf";
+        matches!(self.storage, Storage::Memory(_))
+            || markers.contains_key("")
+            || self.paths.iter().any(is_manifest)
     }
 
     /// The packages in the tree's CSARs. A damaged CSAR is one package, which has only its fault.
