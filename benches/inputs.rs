@@ -134,10 +134,12 @@ pub fn repository(families: usize) -> Vec<(String, String)> {
         files.push((format!("family{family}_caps.yaml"), capabilities));
         for version in 0..9 {
             let mut imports = format!(
-                "- {{url: common.yaml, namespace: common}}\n- {{url: family{family}_caps.yaml, namespace: caps}}\n"
+                "- {{url: common.yaml, namespace: common}}\n\
+                 - {{url: family{family}_caps.yaml, namespace: caps}}\n"
             );
             let mut uses = format!(
-                "  Resource:\n    derived_from: common:Service4\n    capabilities: {{feature: caps:Feature{family}}}\n    properties:\n"
+                "  Resource:\n    derived_from: common:Service4\n    \
+                 capabilities: {{feature: caps:Feature{family}}}\n    properties:\n"
             );
             for link in 0..4 {
                 let other = scatter(family * 4 + link) as usize % families;

@@ -25,7 +25,8 @@ fn a_template_is_offered_what_fits_each_place() {
     let cases = [
         (
             "      ‸",
-            "directives properties attributes requirements capabilities interfaces artifacts count node_filter copy description metadata",
+            "directives properties attributes requirements capabilities interfaces artifacts \
+             count node_filter copy description metadata",
         ),
         ("      directives: [‸", "create select substitute"),
         ("      properties:\n        ‸", "name address memory public"),

@@ -16,12 +16,17 @@ fn write_tree(user: &User) -> &User {
         image: {type: Script, file: 'nginx:1.25'}
 ";
     let till = "service_template:\n  node_templates:\n    till: {type: Till}\n";
+    let meta = "CSAR-Version: 2.0\nCreated-By: Acme\nEntry-Definitions: main.yaml\n\
+                Other-Definitions: till.yaml\n";
     user.profile("tree/shop", "acme.shop:1.0", SHOP)
         .profile("tree/units", "acme.units:1.0", "data_types:\n  Count: {derived_from: integer}\n")
         .bundle("engine", "acme.shop.engine:1.0", "engine", "acme.shop:1.0", &["Store", "Till"])
         .write("tree/town/main.yaml", template(&format!("{IMPORT}{store}")))
-        .write("tree/town/till.yaml", template(&format!("{IMPORT}- profile: acme.units:1.0\n{till}")))
-        .write("tree/town/TOSCA.meta", "CSAR-Version: 2.0\nCreated-By: Acme\nEntry-Definitions: main.yaml\nOther-Definitions: till.yaml\n")
+        .write(
+            "tree/town/till.yaml",
+            template(&format!("{IMPORT}- profile: acme.units:1.0\n{till}")),
+        )
+        .write("tree/town/TOSCA.meta", meta)
         .write("tree/town/toscapkg.toml", "name = 'acme.town'\nversion = '2.0'\n")
         .write("tree/town/data/stock.sh", "echo stock\n")
 }

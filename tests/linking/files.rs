@@ -40,7 +40,8 @@ fn with_artifacts(files: &[&str]) -> String {
     let artifact = |(number, file)| format!("        a{number}: {{type: File, file: {file}}}\n");
     let artifacts: String = files.iter().enumerate().map(artifact).collect();
     template(&format!(
-        "artifact_types: {{File: {{}}}}\nnode_types: {{App: {{}}}}\nservice_template:\n  node_templates:\n    app:\n      type: App\n      artifacts:\n{artifacts}"
+        "artifact_types: {{File: {{}}}}\nnode_types: {{App: {{}}}}\nservice_template:\n  \
+         node_templates:\n    app:\n      type: App\n      artifacts:\n{artifacts}"
     ))
 }
 
@@ -60,7 +61,9 @@ fn a_template_takes_the_artifacts_that_it_names_but_no_key() {
     let user = User::new();
     let named = ["build/app.jar", "heat.env", "../common/books", "../common/run.sh"];
     user.write("app/service.yaml", with_artifacts(&named)).write("app/.gitignore", "build/\n");
-    for file in "app/build/app.jar app/build/app.o app/heat.env common/books/site.yml common/books/.env common/run.sh common/lib.sh".split(' ') {
+    let files = "app/build/app.jar app/build/app.o app/heat.env common/books/site.yml \
+                 common/books/.env common/run.sh common/lib.sh";
+    for file in files.split(' ') {
         user.write(file, "");
     }
     user.sh("link app --processor portable --out out --layout csars").ok();

@@ -30,7 +30,10 @@ const WORKING_MEMORY: u64 = 2 * LARGEST_PART;
 #[utoipa::path(
     post, path = "/api/v1/batch", tag = "Resolving",
     request_body(content_type = "application/octet-stream", description = "The requests."),
-    responses((status = 200, description = "The answers to the first of them, in order.", content_type = "application/octet-stream"))
+    responses((
+        status = 200, description = "The answers to the first of them, in order.",
+        content_type = "application/octet-stream"
+    ))
 )]
 pub async fn read(
     registry: State,
@@ -49,7 +52,10 @@ pub async fn read(
 #[utoipa::path(
     put, path = "/api/v1/batch", tag = "Publishing", security(("token" = [])),
     request_body(content_type = "application/octet-stream", description = "The requests."),
-    responses((status = 200, description = "The answers to the first of them, in order.", content_type = "application/octet-stream"))
+    responses((
+        status = 200, description = "The answers to the first of them, in order.",
+        content_type = "application/octet-stream"
+    ))
 )]
 pub async fn write(
     registry: State,

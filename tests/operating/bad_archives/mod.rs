@@ -234,7 +234,8 @@ fn check_refuses_each() {
 }
 
 fn each_limit_can_be_set_and_is_named(engine: Engine) {
-    let limits = "--max-upload 9000 --max-unpacked 20000 --max-files 8 --max-yaml 3000 --max-depth 6 --max-alias-nodes 20 --max-yaml-entries 50 --max-closure 2";
+    let limits = "--max-upload 9000 --max-unpacked 20000 --max-files 8 --max-yaml 3000 \
+                  --max-depth 6 --max-alias-nodes 20 --max-yaml-entries 50 --max-closure 2";
     let registry = Registry::start_as(engine.operator(), &limits.split(' ').collect::<Vec<_>>());
     let with = |body: &str, others: &[(&str, &[u8])]| {
         crate::support::profiles::zip(&signed_entries(ID, body, others))
